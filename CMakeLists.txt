@@ -1,0 +1,67 @@
+cmake_minimum_required(VERSION 3.18...4.0)
+project(pytreerae LANGUAGES CXX)
+
+option(PYTREERAE_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+# The cmeel-eigen wheel keeps Eigen in a `cmeel.prefix` folder on Python's path.
+execute_process(
+  COMMAND "${Python_EXECUTABLE}" -c
+          "import sys; print(*(p + '/cmeel.prefix' for p in sys.path if p), sep=';', end='')"
+  OUTPUT_VARIABLE cmeel_prefixes)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE HINTS ${cmeel_prefixes})
+
+add_library(core_settings INTERFACE)
+target_include_directories(core_settings INTERFACE csrc)
+target_link_libraries(core_settings INTERFACE Eigen3::Eigen Threads::Threads)
+target_compile_definitions(core_settings INTERFACE EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
+if(NOT MSVC)
+  target_compile_options(core_settings INTERFACE -Wall -Wextra -Wno-ignored-attributes
+                         -fno-math-errno $<$<BOOL:${PYTREERAE_WERROR}>:-Werror>)
+endif()
+
+file(GLOB core_sources CONFIGURE_DEPENDS csrc/*/*.cpp)
+file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
+# No link-time optimisation: it could move code between instruction sets.
+pybind11_add_module(_core NO_EXTRAS ${core_sources} ${binding_sources})
+target_link_libraries(_core PRIVATE core_settings)
+install(TARGETS _core DESTINATION pytreerae)
+
+# One source, built for each instruction set, in a namespace of its own (Eigen's too).
+function(add_kernels isa)
+  add_library(kernels_${isa} OBJECT csrc/kernels/simd/variant.cpp)
+  target_link_libraries(kernels_${isa} PRIVATE core_settings)
+  target_compile_definitions(kernels_${isa} PRIVATE PYTREERAE_ISA=${isa} Eigen=Eigen_${isa})
+  target_compile_options(kernels_${isa} PRIVATE ${ARGN})
+  target_sources(_core PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
+endfunction()
+
+add_kernels(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64"
+   AND NOT MSVC)
+  add_kernels(avx2 -mavx2 -mfma)
+  # GCC 12's own AVX-512 headers trip its uninitialised-value warnings.
+  add_kernels(avx512 -mavx512f -mavx512dq -mfma
+              $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>)
+  target_compile_definitions(_core PRIVATE PYTREERAE_X86_VARIANTS)
+endif()
+
+file(GLOB scanners CONFIGURE_DEPENDS bindings/*.pyx)
+foreach(scanner ${scanners})
+  get_filename_component(name ${scanner} NAME_WE)
+  add_custom_command(
+    OUTPUT ${name}.cpp
+    COMMAND Python::Interpreter -m cython --cplus -3 --module-name pytreerae.formats.${name}
+            ${scanner} -o ${name}.cpp
+    DEPENDS ${scanner})
+  python_add_library(${name} MODULE WITH_SOABI ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  install(TARGETS ${name} DESTINATION pytreerae/formats)
+endforeach()

@@ -1,0 +1,99 @@
+// Checks on what Python hands to the core, which trusts its arguments.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <climits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/gradients.h"
+
+namespace pytreerae::bindings {
+
+namespace py = pybind11;
+using namespace pybind11::literals;
+
+using MaybeArray = std::optional<py::array>;
+using Unlocked = py::gil_scoped_release;
+
+constexpr py::ssize_t kAnySize = -1;
+
+inline void require(bool condition, const char* name, const char* problem) {
+  if (!condition) throw py::value_error(std::string(name) + " " + problem);
+}
+
+// The data of a C-contiguous array of the given shape. Arrays are never converted or copied.
+// A non-const T asks for a writable array.
+template <class T>
+T* data(const py::array& array, const char* name, std::initializer_list<py::ssize_t> shape) {
+  using Value = std::remove_const_t<T>;
+  require(py::isinstance<py::array_t<Value, py::array::c_style>>(array), name,
+          "has the wrong dtype or is not contiguous");
+  require(array.ndim() == static_cast<py::ssize_t>(shape.size()), name, "has the wrong rank");
+  int axis = 0;
+  for (const py::ssize_t size : shape) {
+    require(size == kAnySize || array.shape(axis) == size, name, "has the wrong shape");
+    ++axis;
+  }
+  require(std::is_const_v<T> || array.writeable(), name, "is read-only");
+  return static_cast<T*>(const_cast<void*>(array.data()));
+}
+
+inline int extent(const py::array& array, int axis) {
+  require(axis < array.ndim(), "an array", "has the wrong rank");
+  require(array.shape(axis) < INT_MAX / 2, "an array", "is too large");
+  return static_cast<int>(array.shape(axis));
+}
+
+// Rows that the core only reads, each of exactly `stride` floats.
+inline Rows plain_rows(const py::array& array, const char* name, py::ssize_t count, int stride) {
+  const float* values = data<const float>(array, name, {count, stride});
+  return {const_cast<float*>(values), extent(array, 0), stride};
+}
+
+// Rows of `width` floats and their padding.
+inline Rows input_rows(const py::array& array, const char* name, py::ssize_t count, int width) {
+  return plain_rows(array, name, count, padded(width));
+}
+
+inline Rows output_rows(const MaybeArray& array, const char* name, py::ssize_t count, int width) {
+  if (!array) return {};
+  require(array->writeable(), name, "is read-only");
+  return input_rows(*array, name, count, width);
+}
+
+// Indices from `lowest` up to, but not including, `bound`.
+inline const int* indices(const py::array& array, const char* name,
+                          std::initializer_list<py::ssize_t> shape, int bound, int lowest = 0) {
+  const int* values = data<const int>(array, name, shape);
+  const py::ssize_t size = array.size();
+  int outside = 0;
+  for (py::ssize_t i = 0; i < size; ++i) outside |= (values[i] < lowest) | (values[i] >= bound);
+  require(!outside, name, "holds an index out of range");
+  return values;
+}
+
+// Gradients, with a hold on every object whose memory they point into.
+struct HeldGradients {
+  Gradients gradients;
+  std::vector<py::object> rows;  // until the next update
+  py::set parameters;
+
+  template <class... Parameters>
+  void hold(std::initializer_list<py::handle> arrays, Parameters*... used) {
+    for (const py::handle array : arrays) rows.push_back(py::reinterpret_borrow<py::object>(array));
+    (parameters.add(py::cast(used, py::return_value_policy::reference)), ...);
+  }
+};
+
+void bind_runtime(py::module_& module);
+void bind_parameters(py::module_& module);
+void bind_kernels(py::module_& module);
+void bind_search(py::module_& module);
+void bind_tree(py::module_& module);
+
+}  // namespace pytreerae::bindings

@@ -1,0 +1,127 @@
+#include "border.h"
+#include "kernels/dense.h"
+#include "kernels/linear_algebra.h"
+#include "kernels/losses.h"
+
+namespace pytreerae::bindings {
+namespace {
+
+void check_bias(const Table* bias, const Weights& weights) {
+  require(!bias || bias->width() == weights.outputs(), "bias", "does not fit the weights");
+}
+
+void checked_look_up(const Table& table, const py::array& ids, const py::array& out) {
+  const Rows rows = output_rows(out, "out", kAnySize, table.width());
+  const int* checked_ids = indices(ids, "ids", {rows.count}, table.count());
+  const Unlocked unlocked;
+  look_up(table, checked_ids, rows);
+}
+
+void checked_affine(const Weights& weights, const Table* bias, const py::array& x,
+                    const py::array& y, bool accumulate, bool squash) {
+  check_bias(bias, weights);
+  require(!(bias && accumulate), "bias", "cannot be added when accumulating");
+  const Rows inputs = input_rows(x, "x", kAnySize, weights.inputs());
+  const Rows outputs = output_rows(y, "y", inputs.count, weights.outputs());
+  const Unlocked unlocked;
+  affine(weights, bias, inputs, outputs, accumulate, squash);
+}
+
+void checked_affine_backward(Weights& weights, Table* bias, const py::array& x, const py::array& dy,
+                             const MaybeArray& dx, HeldGradients* held, const MaybeArray& squashed,
+                             bool accumulate) {
+  check_bias(bias, weights);
+  const Rows inputs = input_rows(x, "x", kAnySize, weights.inputs());
+  const int count = inputs.count;
+  const Rows results =
+      squashed ? input_rows(*squashed, "squashed", count, weights.outputs()) : Rows{};
+  const Rows deltas = output_rows(dy, "dy", count, weights.outputs());
+  const Rows input_deltas = output_rows(dx, "dx", count, weights.inputs());
+  if (held) held->hold({x, dy}, &weights, bias);
+  const Unlocked unlocked;
+  affine_backward(weights, bias, inputs, results, deltas, input_deltas, accumulate,
+                  held ? &held->gradients : nullptr);
+}
+
+// What every loss takes: guesses, targets, a weight for each row, and room for the gradients.
+struct LossArguments {
+  LossArguments(const py::array& y_array, const py::array& x_array, int width,
+                const py::array& weight_array, const py::array& dy_array,
+                const MaybeArray& dx_array)
+      : y(input_rows(y_array, "y", kAnySize, width)),
+        x(input_rows(x_array, "x", y.count, width)),
+        dy(output_rows(dy_array, "dy", y.count, width)),
+        dx(output_rows(dx_array, "dx", y.count, width)),
+        weights(data<const float>(weight_array, "weights", {y.count})) {
+    require(width > 0, "width", "must be positive");
+  }
+  Rows y, x, dy, dx;
+  const float* weights;
+};
+
+double checked_squared_distance(const py::array& y, const py::array& x, int width,
+                                const py::array& weights, const py::array& dy,
+                                const MaybeArray& dx) {
+  const LossArguments in(y, x, width, weights, dy, dx);
+  const Unlocked unlocked;
+  return squared_distance(in.y, in.x, width, in.weights, in.dy, in.dx);
+}
+
+double checked_bit_cross_entropy(const py::array& logits, const py::array& bits, int width,
+                                 const py::array& weights, const py::array& dlogits) {
+  const LossArguments in(logits, bits, width, weights, dlogits, std::nullopt);
+  const Unlocked unlocked;
+  return bit_cross_entropy(in.y, in.x, width, in.weights, in.dy);
+}
+
+double checked_sampled_softmax(const py::array& y, const py::array& x, int width,
+                               const py::array& weights, const py::array& dy, const MaybeArray& dx,
+                               const py::array& ids, const py::array& negative_ids,
+                               const py::array& negatives, const MaybeArray& dnegatives,
+                               float sharpness) {
+  const LossArguments in(y, x, width, weights, dy, dx);
+  const int* words = data<const int>(ids, "ids", {in.y.count});
+  const Rows vectors = input_rows(negatives, "negatives", kAnySize, width);
+  require(vectors.count > 0, "negatives", "is empty");
+  const Negatives contrasts{data<const int>(negative_ids, "negative_ids", {vectors.count}), vectors,
+                            output_rows(dnegatives, "dnegatives", vectors.count, width)};
+  const Unlocked unlocked;
+  return sampled_softmax(in.y, in.x, words, width, contrasts, sharpness, in.weights, in.dy, in.dx);
+}
+
+void checked_orthonormalise(const py::array& matrices) {
+  float* values = data<float>(matrices, "matrices", {kAnySize, kAnySize, kAnySize});
+  const int count = extent(matrices, 0), rows = extent(matrices, 1), columns = extent(matrices, 2);
+  const Unlocked unlocked;
+  orthonormalise(values, count, rows, columns);
+}
+
+void checked_whiten(const py::array& vectors) {
+  float* values = data<float>(vectors, "vectors", {kAnySize, kAnySize});
+  const int count = extent(vectors, 0), width = extent(vectors, 1);
+  require(width > 0, "vectors", "has no columns");
+  const Unlocked unlocked;
+  whiten(values, count, width);
+}
+
+}  // namespace
+
+void bind_kernels(py::module_& module) {
+  module.def("look_up", &checked_look_up, "table"_a, "ids"_a, "out"_a);
+  module.def("affine", &checked_affine, "weights"_a, "bias"_a, "x"_a, "y"_a, py::kw_only(),
+             "accumulate"_a = false, "squash"_a = false);
+  module.def("affine_backward", &checked_affine_backward, "weights"_a, "bias"_a, "x"_a, "dy"_a,
+             "dx"_a, "gradients"_a, py::kw_only(), "squashed"_a = py::none(),
+             "accumulate"_a = false);
+  module.def("squared_distance", &checked_squared_distance, "y"_a, "x"_a, "width"_a, "weights"_a,
+             "dy"_a, "dx"_a);
+  module.def("bit_cross_entropy", &checked_bit_cross_entropy, "logits"_a, "bits"_a, "width"_a,
+             "weights"_a, "dlogits"_a);
+  module.def("sampled_softmax", &checked_sampled_softmax, "y"_a, "x"_a, "width"_a, "weights"_a,
+             "dy"_a, "dx"_a, py::kw_only(), "ids"_a, "negative_ids"_a, "negatives"_a,
+             "dnegatives"_a, "sharpness"_a);
+  module.def("orthonormalise", &checked_orthonormalise, "matrices"_a);
+  module.def("whiten", &checked_whiten, "vectors"_a);
+}
+
+}  // namespace pytreerae::bindings

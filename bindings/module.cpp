@@ -1,0 +1,11 @@
+#include "border.h"
+
+PYBIND11_MODULE(_core, module) {
+  using namespace pytreerae::bindings;
+  module.doc() = "The native core of pytreerae. Private: see _core.pyi.";
+  bind_runtime(module);
+  bind_parameters(module);
+  bind_kernels(module);
+  bind_search(module);
+  bind_tree(module);
+}

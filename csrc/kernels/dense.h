@@ -1,0 +1,22 @@
+// Operators that treat every row of a batch alike.
+#pragma once
+
+#include "kernels/gradients.h"
+
+namespace pytreerae {
+
+// out[i] = table[ids[i]]
+void look_up(const Table& table, const int* ids, const Rows& out);
+
+// y = W x + bias, or y += W x with `accumulate`; then y = tanh(y) with `squash`.
+// `bias` may be null.
+void affine(const Weights& weights, const Table* bias, const Rows& x, const Rows& y,
+            bool accumulate, bool squash);
+
+// `dy` holds the gradient of the result. If `squashed` holds the result of tanh, `dy` is first
+// taken back through it, in place. Then dx = transpose(W) dy, or dx += with `accumulate`.
+// `squashed`, `dx`, `bias` and `gradients` may each be null.
+void affine_backward(Weights& weights, Table* bias, const Rows& x, const Rows& squashed,
+                     const Rows& dy, const Rows& dx, bool accumulate, Gradients* gradients);
+
+}  // namespace pytreerae

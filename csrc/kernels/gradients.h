@@ -1,0 +1,65 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/parameters.h"
+#include "kernels/rows.h"
+
+namespace pytreerae {
+
+// The gradients of one step, recorded as the addresses of the rows that make them up.
+//
+// Nothing is computed until `update`, which takes one product for each matrix that the batch
+// touched and applies AdaGrad while each panel is in cache. Recorded rows must stay unchanged
+// until then. Sums run in the order of recording, whatever the thread count.
+class Gradients {
+ public:
+  // The gradient of `matrix` gains deltas[d] * transpose(inputs[i]) for `count` pairs (i, d),
+  // taken from the two index lists. A null list counts from zero.
+  void add_products(Weights& weights, int matrix, const Rows& inputs, const int* input_rows,
+                    const Rows& deltas, const int* delta_rows, int count);
+  // The gradient of row ids[i] gains deltas[delta_rows[i]]. Null `ids` all mean row zero.
+  void add_rows(Table& table, const int* ids, const Rows& deltas, const int* delta_rows, int count);
+
+  // Takes an AdaGrad step on all that was recorded, and forgets it.
+  void update();
+  void clear();
+
+  // Adds the recorded gradient to `out`, which is shaped like the parameter.
+  void read(const Weights& weights, float* out) const;
+  void read(const Table& table, float* out) const;
+
+ private:
+  struct MatrixTerms {
+    std::vector<const float*> inputs, deltas;
+  };
+  struct WeightsTerms {
+    Weights* parameter;
+    std::vector<MatrixTerms> matrices;
+  };
+  struct TableTerms {
+    Table* parameter;
+    std::vector<int> ids;
+    std::vector<const float*> deltas;
+  };
+  struct Task {
+    std::size_t cost;
+    bool is_table;
+    int terms;  // index into `weights_` or `tables_`
+    int part;   // the matrix, or the shard of rows
+    int first_panel, end_panel;
+  };
+
+  static const float* panel_gradient(const WeightsTerms& terms, int matrix, int column);
+  template <class Visit>
+  static void for_each_row_gradient(const TableTerms& terms, int shard, int shards,
+                                    const Visit& visit);
+  void plan_tasks();
+
+  // Entries outlive a step, so that their vectors keep their capacity.
+  std::vector<WeightsTerms> weights_;
+  std::vector<TableTerms> tables_;
+  std::vector<Task> tasks_;
+};
+
+}  // namespace pytreerae

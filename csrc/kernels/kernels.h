@@ -1,0 +1,78 @@
+// The border between portable code and the builds for each instruction set.
+// Only plain data crosses it: an inline function here would be compiled for several sets at once.
+#pragma once
+
+#include <cstddef>
+
+namespace pytreerae {
+
+// A packed matrix has `depth` rows and `width` columns, and multiplies row vectors from the right.
+// Its columns are padded with zeros to a multiple of `lanes` and cut into panels of `panel_width`
+// (the last may be narrower). Each panel is row-major, and the one that starts at column c
+// starts at float `c * depth`.
+struct PackedMatrix {
+  const float* data;
+  int depth;
+  int width;
+};
+
+// y[r] = scale * x[r] * matrix + addends[r]. `addends` may be null, and may alias `y`.
+struct Product {
+  PackedMatrix matrix;
+  const float* const* x;
+  const float* const* addends;
+  float* const* y;
+  int rows;
+  float scale;
+};
+
+// w -= rate * g / sqrt(squares + epsilon), after squares += g * g, where g = scale * gradient.
+struct AdaGrad {
+  float rate;
+  float epsilon;
+  float scale;
+};
+
+// Receives the scores of one candidate against a panel of queries.
+struct ScoreSink {
+  void (*offer)(void* context, int candidate, const float* scores);
+  void* context;
+};
+
+// No kernel's result for a row depends on the other rows of the call. Unless a kernel says
+// otherwise, it reads and writes rows in whole vectors, so they must be padded.
+struct Kernels {
+  int lanes;
+  int panel_width;
+
+  void (*multiply)(const Product& product);
+  // panel[k][j] = sum over r of x[r][k] * deltas[r][column + j], for k < depth and j < width.
+  void (*sum_outer_products)(const float* const* x, const float* const* deltas, int rows, int depth,
+                             int column, int width, float* panel);
+  // Copies the panel of `source` that starts at `column` into the packed transpose of `source`.
+  void (*transpose_panel)(const PackedMatrix& source, int column, float* transposed);
+  // Needs no padding.
+  void (*adagrad)(const AdaGrad& step, const float* gradient, float* squares, float* weights,
+                  std::size_t size);
+
+  // y += scale * x. Needs no padding.
+  void (*add_scaled)(float* y, const float* x, float scale, int size);
+  // Needs no padding.
+  float (*dot)(const float* a, const float* b, int size);
+  void (*tanh)(float* y, int size);
+  // delta *= 1 - y * y, where y is the result of tanh.
+  void (*tanh_backward)(float* delta, const float* y, int size);
+  // y = exp(y - shift). Returns the sum. Needs no padding.
+  float (*exp_and_sum)(float* y, float shift, int size);
+  // Needs no padding.
+  float (*maximum)(const float* x, int size);
+
+  // Scores rows [begin, end) of an unpadded table against one panel of queries, adds `biases`
+  // (null for none), and offers each row that beats some query's floor. The sink may raise floors.
+  void (*scan)(const PackedMatrix& queries, const float* table, const float* biases, int begin,
+               int end, const float* floors, const ScoreSink& sink);
+};
+
+const Kernels& kernels();
+
+}  // namespace pytreerae

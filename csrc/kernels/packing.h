@@ -1,0 +1,39 @@
+// Conversion to and from the layout that `PackedMatrix` describes.
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/kernels.h"
+#include "runtime/buffer.h"
+
+namespace pytreerae {
+
+// Floats in a packed matrix, rounded up so that the next one starts on a cache line.
+inline std::size_t packed_size(int depth, int width) {
+  const std::size_t size = static_cast<std::size_t>(depth) * round_up(width, kernels().lanes);
+  return (size + kRowPadding - 1) / kRowPadding * kRowPadding;
+}
+
+inline int panel_count(int width) {
+  return (width + kernels().panel_width - 1) / kernels().panel_width;
+}
+
+// The padded width of the panel that starts at `column`.
+inline int width_of_panel(int width, int column) {
+  return std::min(kernels().panel_width, round_up(width, kernels().lanes) - column);
+}
+
+// Calls `visit(k, j, offset)` for each element of a packed matrix, skipping the padding.
+template <class Visit>
+void for_each_packed(int depth, int width, const Visit& visit) {
+  for (int column = 0; column < width; column += kernels().panel_width) {
+    const int stride = width_of_panel(width, column);
+    const int end = std::min(width, column + stride);
+    std::size_t row = static_cast<std::size_t>(column) * depth;
+    for (int k = 0; k < depth; ++k, row += stride) {
+      for (int j = column; j < end; ++j) visit(k, j, row + (j - column));
+    }
+  }
+}
+
+}  // namespace pytreerae

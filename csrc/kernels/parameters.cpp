@@ -1,0 +1,126 @@
+#include "kernels/parameters.h"
+
+#include <cmath>
+
+#include "kernels/packing.h"
+#include "runtime/thread_pool.h"
+
+namespace pytreerae {
+
+Weights::Copy::Copy(int count, int depth, int width)
+    : depth(depth),
+      width(width),
+      size(packed_size(depth, width)),
+      values(size * count),
+      states(count) {}
+
+Weights::Weights(float* values, int count, int outputs, int inputs, float scale, Learning learning)
+    : values_(values),
+      count_(count),
+      outputs_(outputs),
+      inputs_(inputs),
+      scale_(scale),
+      learning_(learning),
+      forward_(count, inputs, outputs),
+      backward_(count, outputs, inputs),
+      squares_(trainable() ? forward_.size * count : 0) {}
+
+float* Weights::plain(int matrix) const {
+  return values_ + static_cast<std::size_t>(matrix) * outputs_ * inputs_;
+}
+
+template <class Pack>
+PackedMatrix Weights::packed(const Copy& copy, int matrix, const Pack& pack) {
+  std::atomic<State>& state = copy.states[matrix];
+  if (state != kPacked) {
+    State expected = kUnpacked;
+    if (state.compare_exchange_strong(expected, kPacking)) {
+      pack(copy.matrix(matrix));
+      state = kPacked;
+    }
+    spin_until([&] { return state == kPacked; });
+  }
+  return {copy.matrix(matrix), copy.depth, copy.width};
+}
+
+PackedMatrix Weights::forward(int matrix) const {
+  return packed(forward_, matrix, [&](float* target) {
+    const float* source = plain(matrix);
+    for_each_packed(inputs_, outputs_,
+                    [&](int k, int j, std::size_t at) { target[at] = source[j * inputs_ + k]; });
+  });
+}
+
+PackedMatrix Weights::backward(int matrix) const {
+  return packed(backward_, matrix, [&](float* target) {
+    const PackedMatrix source = forward(matrix);
+    for (int column = 0; column < outputs_; column += kernels().panel_width) {
+      kernels().transpose_panel(source, column, target);
+    }
+  });
+}
+
+void Weights::multiply(int matrix, const float* const* x, const float* const* addends,
+                       float* const* y, int rows) const {
+  kernels().multiply({forward(matrix), x, addends, y, rows, scale_});
+}
+
+void Weights::multiply_transposed(int matrix, const float* const* x, const float* const* addends,
+                                  float* const* y, int rows) const {
+  kernels().multiply({backward(matrix), x, addends, y, rows, scale_});
+}
+
+void Weights::update_panel(int matrix, int column, const float* gradient) {
+  const PackedMatrix current = forward(matrix);
+  const std::size_t start = matrix * forward_.size + static_cast<std::size_t>(column) * inputs_;
+  kernels().adagrad({learning_.rate, learning_.epsilon, scale_}, gradient, squares_.data() + start,
+                    forward_.values.data() + start,
+                    static_cast<std::size_t>(inputs_) * width_of_panel(outputs_, column));
+  if (backward_.states[matrix] == kPacked) {
+    kernels().transpose_panel(current, column, backward_.matrix(matrix));
+  }
+}
+
+void Weights::store() const {
+  if (!trainable()) return;
+  parallel_for(count_, [&](int matrix) {
+    if (forward_.states[matrix] != kPacked) return;
+    const float* source = forward_.matrix(matrix);
+    float* target = plain(matrix);
+    for_each_packed(inputs_, outputs_,
+                    [&](int k, int j, std::size_t at) { target[j * inputs_ + k] = source[at]; });
+  });
+}
+
+Table::Table(float* values, int count, int width, bool unit_rows, Learning learning)
+    : values_(values),
+      count_(count),
+      width_(width),
+      unit_rows_(unit_rows),
+      learning_(learning),
+      squares_(trainable() ? static_cast<std::size_t>(count) * width : 0) {}
+
+void Table::project(int row, float* gradient) const {
+  if (!unit_rows_) return;
+  const float* values = (*this)[row];
+  kernels().add_scaled(gradient, values, -kernels().dot(gradient, values, width_), width_);
+}
+
+void Table::update_row(int row, const float* gradient) {
+  float* values = (*this)[row];
+  kernels().adagrad({learning_.rate, learning_.epsilon, 1}, gradient,
+                    squares_.data() + (values - values_), values, width_);
+  if (!unit_rows_) return;
+  const float length = std::sqrt(kernels().dot(values, values, width_));
+  if (length > 0) kernels().add_scaled(values, values, 1 / length - 1, width_);
+}
+
+float* padded_bias(const Table* bias, int width) {
+  thread_local Buffer copy;
+  copy.reserve(padded(width));
+  std::fill_n(copy.data(), padded(width), 0.0f);
+  if (bias) std::copy_n((*bias)[0], width, copy.data());
+  return copy.data();
+}
+
+}  // namespace pytreerae

@@ -1,0 +1,97 @@
+// Trainable values. Both kinds wrap plain row-major memory that the caller owns and keeps alive.
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "kernels/kernels.h"
+#include "runtime/buffer.h"
+
+namespace pytreerae {
+
+// AdaGrad's settings. A rate of zero freezes the parameter: no gradient is recorded for it.
+struct Learning {
+  float rate = 0;
+  float epsilon = 1e-8f;
+};
+
+// A stack of matrices, each `outputs` by `inputs`, that compute y = scale * W x.
+//
+// Each matrix is packed on first use, once for each direction; any number of threads may read.
+// Training changes only the packed copies, and `store` writes them back.
+class Weights {
+ public:
+  Weights(float* values, int count, int outputs, int inputs, float scale, Learning learning);
+
+  int count() const { return count_; }
+  int outputs() const { return outputs_; }
+  int inputs() const { return inputs_; }
+  float scale() const { return scale_; }
+  bool trainable() const { return learning_.rate > 0; }
+
+  // y[r] = scale * W x[r] + addends[r]
+  void multiply(int matrix, const float* const* x, const float* const* addends, float* const* y,
+                int rows) const;
+  // y[r] = scale * transpose(W) x[r] + addends[r]
+  void multiply_transposed(int matrix, const float* const* x, const float* const* addends,
+                           float* const* y, int rows) const;
+
+  // One AdaGrad step on the panel that starts at output `column`, repacked while it is in cache.
+  // `gradient` is laid out as that panel, and does not yet include `scale`.
+  void update_panel(int matrix, int column, const float* gradient);
+  void store() const;
+
+ private:
+  enum State : char { kUnpacked, kPacking, kPacked };
+  struct Copy {
+    Copy(int count, int depth, int width);
+    float* matrix(int index) const { return values.data() + index * size; }
+
+    int depth, width;
+    std::size_t size;
+    Buffer values;
+    mutable std::vector<std::atomic<State>> states;
+  };
+
+  PackedMatrix forward(int matrix) const;
+  PackedMatrix backward(int matrix) const;
+  float* plain(int matrix) const;
+  template <class Pack>
+  static PackedMatrix packed(const Copy& copy, int matrix, const Pack& pack);
+
+  float* values_;
+  int count_, outputs_, inputs_;
+  float scale_;
+  Learning learning_;
+  Copy forward_, backward_;
+  Buffer squares_;
+};
+
+// Unpadded rows that are looked up by index and updated in place: word vectors, or one bias.
+class Table {
+ public:
+  // With `unit_rows`, a row stands for its direction: it is kept at length one, and its
+  // gradient is that of normalising on look-up.
+  Table(float* values, int count, int width, bool unit_rows, Learning learning);
+
+  int count() const { return count_; }
+  int width() const { return width_; }
+  bool trainable() const { return learning_.rate > 0; }
+  float* operator[](int row) const { return values_ + static_cast<std::size_t>(row) * width_; }
+
+  // Removes the part of a row's gradient that `unit_rows` makes void.
+  void project(int row, float* gradient) const;
+  void update_row(int row, const float* gradient);
+
+ private:
+  float* values_;
+  int count_, width_;
+  bool unit_rows_;
+  Learning learning_;
+  Buffer squares_;
+};
+
+// A padded copy of a bias (zeros for null), valid until this thread's next call.
+float* padded_bias(const Table* bias, int width);
+
+}  // namespace pytreerae

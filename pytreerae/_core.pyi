@@ -1,0 +1,136 @@
+"""The native core. Private.
+
+Arrays are C-contiguous and never converted. A matrix of activations has `padded(width)` columns,
+and its padding must be zeros. The headers under csrc/ state each operator's contract.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pytreerae.arrays import Floats, Ints, Longs, Mask
+
+def padded(width: int) -> int: ...
+def supported_isas() -> list[str]: ...
+def active_isa() -> str: ...
+def thread_count() -> int: ...
+def set_thread_count(count: int) -> None: ...
+def parallel_seconds() -> float: ...
+
+class Weights:
+    def __init__(
+        self, values: Floats, *, rate: float = 0, scale: float = 1, epsilon: float = 1e-8
+    ) -> None: ...
+    def store(self) -> None: ...
+
+class Table:
+    def __init__(
+        self, values: Floats, *, rate: float = 0, unit_rows: bool = False, epsilon: float = 1e-8
+    ) -> None: ...
+
+class Gradients:
+    def add_rows(self, table: Table, ids: Ints, deltas: Floats) -> None: ...
+    def update(self) -> None: ...
+    def clear(self) -> None: ...
+    def read(self, parameter: Weights | Table) -> Floats: ...
+
+def look_up(table: Table, ids: Ints, out: Floats) -> None: ...
+def affine(
+    weights: Weights,
+    bias: Table | None,
+    x: Floats,
+    y: Floats,
+    *,
+    accumulate: bool = False,
+    squash: bool = False,
+) -> None: ...
+def affine_backward(
+    weights: Weights,
+    bias: Table | None,
+    x: Floats,
+    dy: Floats,
+    dx: Floats | None,
+    gradients: Gradients | None,
+    *,
+    squashed: Floats | None = None,
+    accumulate: bool = False,
+) -> None: ...
+def squared_distance(
+    y: Floats, x: Floats, width: int, weights: Floats, dy: Floats, dx: Floats | None
+) -> float: ...
+def bit_cross_entropy(
+    logits: Floats, bits: Floats, width: int, weights: Floats, dlogits: Floats
+) -> float: ...
+def sampled_softmax(
+    y: Floats,
+    x: Floats,
+    width: int,
+    weights: Floats,
+    dy: Floats,
+    dx: Floats | None,
+    *,
+    ids: Ints,
+    negative_ids: Ints,
+    negatives: Floats,
+    dnegatives: Floats | None,
+    sharpness: float,
+) -> float: ...
+def top_k(queries: Floats, table: Floats, biases: Floats | None, k: int) -> tuple[Ints, Floats]: ...
+def weigh_shortlists(
+    queries: Floats, table: Floats, biases: Floats, ids: Ints, unsearched_mass: float, open: Mask
+) -> tuple[Floats, Ints, Mask]: ...
+def orthonormalise(matrices: Floats) -> None: ...
+def whiten(vectors: Floats) -> None: ...
+
+class Forest:
+    def assign(
+        self, heads: Ints, matrices: Ints, siblings: Ints, sibling_matrices: Ints
+    ) -> None: ...
+    def __len__(self) -> int: ...
+
+def lay_out(
+    offsets: Longs,
+    corpus_heads: NDArray[np.uint16],
+    corpus_relations: NDArray[np.uint16],
+    relation_rows: Ints,
+    slots: Ints,
+    spares: Ints,
+    sentences: Longs,
+    starts: Ints,
+    positions: Longs,
+    heads: Ints,
+    matrices: Ints,
+    siblings: Ints,
+    places: Ints,
+    weights: Floats,
+    roots: Ints,
+) -> None: ...
+def synthesize(forest: Forest, relations: Weights, h: Floats, messages: Floats) -> None: ...
+def synthesize_backward(
+    forest: Forest,
+    relations: Weights,
+    h: Floats,
+    seeds: Floats,
+    seed_rows: Ints | None,
+    da: Floats,
+    gradients: Gradients | None,
+) -> None: ...
+def decompose(
+    forest: Forest,
+    relations: Weights,
+    siblings: Weights,
+    bias: Table,
+    tops: Floats,
+    top_rows: Ints,
+    u: Floats,
+) -> None: ...
+def decompose_backward(
+    forest: Forest,
+    relations: Weights,
+    siblings: Weights,
+    bias: Table,
+    u: Floats,
+    du: Floats,
+    messages: Floats,
+    sibling_messages: Floats,
+    gradients: Gradients,
+) -> None: ...
