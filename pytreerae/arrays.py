@@ -1,0 +1,48 @@
+"""Array types and index arithmetic that every layer shares."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int32]
+Longs = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+
+def offsets_of(lengths: Array) -> Longs:
+    """Where each run starts, and where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def ranges(starts: Array, lengths: Array) -> Longs:
+    """The indices of the runs, one after another."""
+    offsets = offsets_of(lengths)
+    indices: Longs = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+    return indices
+
+
+def count_values(values: Array, size: int) -> Longs:
+    """`np.bincount`, without its 8-byte copy of the whole input."""
+    counts = np.zeros(size, np.int64)
+    step = 1 << 22
+    for start in range(0, len(values), step):
+        counts += np.bincount(values[start : start + step], minlength=size)
+    return counts
+
+
+def runs_within(lengths: Array, budget: int) -> list[slice]:
+    """Cuts a list into runs whose lengths sum to at most `budget`, or that hold one item."""
+    offsets = offsets_of(lengths)
+    runs, start = [], 0
+    while start < len(lengths):
+        end = max(start + 1, int(np.searchsorted(offsets, offsets[start] + budget, "right")) - 1)
+        runs.append(slice(start, end))
+        start = end
+    return runs

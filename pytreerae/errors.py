@@ -1,0 +1,37 @@
+"""The errors and warnings that pytreerae gives its users."""
+
+from __future__ import annotations
+
+import os
+import warnings
+
+
+class Error(Exception):
+    """A failure that the user can mend; the message says how."""
+
+
+class InputError(Error, ValueError):
+    """A file that cannot be read. `line` counts from 1, and is None if no one line is at fault."""
+
+    def __init__(self, path: str | os.PathLike[str], line: int | None, cause: str) -> None:
+        super().__init__(path, line, cause)
+        self.path = os.fspath(path)
+        self.line = line
+        self.cause = cause
+
+    def __str__(self) -> str:
+        name = "standard input" if self.path == "-" else self.path
+        place = name if self.line is None else f"{name}, line {self.line}"
+        return f"{place}: {self.cause}"
+
+
+class UsageError(Error, ValueError):
+    """Arguments or settings that do not fit each other, or the model."""
+
+
+class PytreeraeWarning(UserWarning):
+    """The work went on, but the result may not be what was meant."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, PytreeraeWarning, stacklevel=3)

@@ -1,0 +1,32 @@
+"""Plain text, one sentence a line."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from pytreerae.formats._scan_lines import split_lines
+from pytreerae.formats.decoding import SKIPPED_LINE, read_blocks, report_skipped
+from pytreerae.formats.source import PathLike
+
+
+def read_lines(
+    path: PathLike, *, encoding: str | None = None, skip_invalid: bool = False
+) -> list[str]:
+    """The lines of a text file, blank ones included. Only LF and CRLF end a line.
+
+    The file is UTF-8, unless a BOM or `encoding` says otherwise. With `skip_invalid`, a line that
+    cannot be decoded reads as blank, and a warning gives the count.
+    """
+    return list(scan_lines(path, read_blocks(path, encoding, skip_invalid)))
+
+
+def scan_lines(path: PathLike, blocks: Iterable[bytes]) -> Iterator[str]:
+    skipped, first_skipped, number = 0, 0, 0
+    for block in blocks:
+        for line in split_lines(block):
+            number += 1
+            if line == SKIPPED_LINE:
+                skipped, first_skipped, line = skipped + 1, first_skipped or number, ""
+            yield line
+    if skipped:
+        report_skipped(path, skipped, first_skipped, "not valid text")

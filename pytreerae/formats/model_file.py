@@ -1,0 +1,114 @@
+"""The model file: safetensors, with sorted JSON under one metadata key."""
+
+from __future__ import annotations
+
+import json
+import math
+import mmap
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from pytreerae.arrays import Array
+from pytreerae.errors import InputError
+from pytreerae.formats.output import draft_of
+from pytreerae.formats.source import PathLike, unreadable
+
+FORMAT_VERSION = 1
+
+_METADATA_KEY = "pytreerae"
+_DTYPES = {"F32": "<f4", "I64": "<i8", "I32": "<i4", "U16": "<u2", "U8": "u1"}
+
+
+@dataclass
+class ModelFile:
+    """What a model is saved as. `settings` must be JSON; long lists of strings go in tensors."""
+
+    kind: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    tensors: dict[str, Array] = field(default_factory=dict)
+    version: int = FORMAT_VERSION  # of the file that it was read from
+
+    def put_strings(self, name: str, strings: list[str]) -> None:
+        self.tensors[name] = np.frombuffer(
+            json.dumps(strings, separators=(",", ":")).encode(), np.uint8
+        )
+
+    def strings(self, name: str) -> list[str]:
+        strings = json.loads(self.tensors[name].tobytes())
+        if not isinstance(strings, list) or not set(map(type, strings)) <= {str}:
+            raise ValueError(f"{name} is not a list of strings")
+        return strings
+
+    def tensor(self, name: str, dtype: type, shape: tuple[int | None, ...]) -> Array:
+        """The tensor, if it has this type and shape; None stands for any size."""
+        tensor = self.tensors[name]
+        fits = len(shape) == tensor.ndim and all(
+            size in (None, actual) for size, actual in zip(shape, tensor.shape, strict=True)
+        )
+        if tensor.dtype != dtype or not fits:
+            raise ValueError(f"{name} has the wrong type or shape")
+        return tensor
+
+
+def write_model_file(model: ModelFile, path: PathLike) -> None:
+    header = {"format_version": FORMAT_VERSION, "kind": model.kind, "settings": model.settings}
+    metadata = {_METADATA_KEY: json.dumps(header, sort_keys=True)}
+    tensors = {name: np.ascontiguousarray(tensor) for name, tensor in model.tensors.items()}
+    with draft_of(path) as draft:
+        try:
+            safetensors.numpy.save_file(tensors, str(draft), metadata)
+        except safetensors.SafetensorError as error:
+            raise OSError(str(error)) from None
+
+
+def read_model_file(path: PathLike) -> ModelFile:
+    """The tensors are read-only views of the mapped file, which processes share."""
+    try:
+        with Path(path).open("rb") as file:
+            # The library checks the layout, but would copy each tensor.
+            with safetensors.safe_open(str(path), "np") as checked:
+                metadata = checked.metadata() or {}
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    except OSError as error:
+        raise unreadable(path, error) from None
+    except safetensors.SafetensorError as error:
+        raise InputError(
+            path, None, f"not a model file, or cut short or damaged ({error})"
+        ) from None
+    if _METADATA_KEY not in metadata:
+        raise InputError(path, None, "a safetensors file, but not a pytreerae model")
+    try:
+        header = json.loads(metadata[_METADATA_KEY])
+        version = header["format_version"]
+        if version <= FORMAT_VERSION:
+            return ModelFile(header["kind"], header["settings"], _map_tensors(content), version)
+    except (KeyError, TypeError, ValueError) as error:
+        raise damaged(path, error) from None
+    raise InputError(
+        path,
+        None,
+        f"the model has format version {version}, but this pytreerae reads up to "
+        f"{FORMAT_VERSION}; upgrade pytreerae",
+    )
+
+
+def damaged(path: PathLike, error: Exception) -> InputError:
+    detail = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+    return InputError(path, None, f"the model file is damaged: {detail}")
+
+
+def _map_tensors(content: mmap.mmap) -> dict[str, Array]:
+    start = 8 + int.from_bytes(content[:8], "little")
+    entries = json.loads(content[8:start])
+    del entries["__metadata__"]
+    tensors = {}
+    for name, entry in entries.items():
+        dtype, shape, offset = _DTYPES[entry["dtype"]], entry["shape"], entry["data_offsets"][0]
+        tensor = np.frombuffer(content, dtype, math.prod(shape), start + offset).reshape(shape)
+        tensors[name] = np.require(tensor, requirements="A")
+    return tensors

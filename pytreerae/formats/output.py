@@ -1,0 +1,95 @@
+"""Writing a file whole or not at all."""
+
+from __future__ import annotations
+
+import contextlib
+import gzip
+import os
+import secrets
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, cast
+
+from pytreerae.errors import Error
+from pytreerae.formats.source import PathLike
+
+
+@contextlib.contextmanager
+def draft_of(path: PathLike) -> Iterator[Path]:
+    """An empty temporary file that becomes `path` if the block ends without an error.
+
+    `-`, a pipe or a device is not replaced: the finished draft is copied into it.
+    """
+    try:
+        with _copied_draft(path) if _is_stream(path) else _renamed_draft(path) as draft:
+            yield draft
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise Error(f"{os.fspath(path)}: cannot be written: {error.strerror or error}") from None
+
+
+@contextlib.contextmanager
+def open_output(path: PathLike) -> Iterator[IO[bytes]]:
+    """A stream to `path`, compressed if the name ends in `.gz`. `-` streams to standard output."""
+    if os.fspath(path) == "-":
+        yield sys.stdout.buffer
+        return
+    with draft_of(path) as draft, draft.open("wb") as file:
+        if os.fspath(path).endswith(".gz"):
+            with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
+                yield cast(IO[bytes], packed)
+        else:
+            yield file
+
+
+def check_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    """Refuses a path now that would fail only after the work was done, or destroy an input."""
+    for source in inputs:
+        with contextlib.suppress(OSError):
+            if not _is_stream(path) and Path(path).samefile(source):
+                raise Error(f"{os.fspath(path)}: this is also an input; name another output file")
+    with contextlib.suppress(_Discard), draft_of(path):
+        raise _Discard
+
+
+class _Discard(Exception):
+    pass
+
+
+def _is_stream(path: PathLike) -> bool:
+    target = Path(path)
+    return os.fspath(path) == "-" or (target.exists() and not target.is_file())
+
+
+@contextlib.contextmanager
+def _renamed_draft(path: PathLike) -> Iterator[Path]:
+    target = Path(path).resolve()
+    draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+    draft.touch(exist_ok=False)
+    try:
+        mode = (target if target.exists() else draft).stat().st_mode
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.chmod(mode)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def _copied_draft(path: PathLike) -> Iterator[Path]:
+    if Path(path).is_dir():
+        raise IsADirectoryError("it is a folder")
+    with tempfile.TemporaryDirectory() as folder:
+        draft = Path(folder, "draft")
+        draft.touch()
+        yield draft
+        with contextlib.ExitStack() as stack:
+            to_stdout = os.fspath(path) == "-"
+            target = sys.stdout.buffer if to_stdout else stack.enter_context(Path(path).open("wb"))
+            shutil.copyfileobj(stack.enter_context(draft.open("rb")), target)

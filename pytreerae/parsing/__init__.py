@@ -1,0 +1,1 @@
+"""Raw text to dependency trees, through UDPipe."""

@@ -1,0 +1,1 @@
+"""Trees, corpora, vocabularies, and the way back from words to text."""

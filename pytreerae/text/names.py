@@ -1,0 +1,66 @@
+"""Making one word of a name."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from pytreerae.arrays import Longs, offsets_of
+from pytreerae.text.corpus import Columns, Strings
+
+_NAME_RELATIONS = ("flat", "compound", "name")
+
+
+def join_names(columns: Columns) -> Columns:
+    """Merges each unbroken run of proper nouns that `flat` or `compound` links into one node.
+
+    The choice rests on tags and relations alone, so it is the same with the words blanked out.
+    """
+    heads = columns.absolute_heads()
+    tops = _name_tops(columns, heads)
+    positions = np.arange(len(tops))
+    kept = tops == positions
+    if kept.all():
+        return columns
+    sizes = np.bincount(tops, minlength=len(tops))
+    firsts = np.flatnonzero(np.diff(tops, prepend=-1))
+    lasts = firsts + sizes[kept] - 1
+
+    form_ids, names = columns.forms.ids[kept], list(columns.forms.names)
+    for node in np.flatnonzero(lasts > firsts):
+        span = slice(firsts[node], lasts[node] + 1)
+        parts = zip(columns.forms[span], columns.space_after[span].tolist(), strict=True)
+        form_ids[node] = len(names)
+        names.append("".join(word + " " * space for word, space in parts).rstrip(" "))
+    distinct = Strings.of(names)
+
+    kept_before = offsets_of(kept)
+    offsets = kept_before[columns.offsets]
+    local_heads = kept_before[tops[heads[kept]]] - np.repeat(offsets[:-1], np.diff(offsets)) + 1
+    first, length, form = columns.multiwords.T
+    in_names = offsets_of(sizes[tops] > 1)
+    whole = in_names[first + length] == in_names[first]
+    return Columns(
+        offsets=offsets,
+        forms=Strings(distinct.ids[form_ids], distinct.names),
+        lemmas=columns.lemmas.take(kept),
+        tags=columns.tags.take(kept),
+        relations=columns.relations.take(kept),
+        heads=np.where(columns.heads[kept] > 0, local_heads, 0).astype(np.uint16),
+        space_after=columns.space_after[lasts],
+        multiwords=np.stack([kept_before[first], length, distinct.ids[form]], axis=1)[whole],
+    )
+
+
+def _name_tops(columns: Columns, heads: Longs) -> Longs:
+    """The head word of the name that each word is part of, or the word itself."""
+    upos, relations = columns.upos, columns.relations
+    proper = np.array([tag == "PROPN" for tag in upos.names], bool)[upos.ids]
+    linking = np.array(
+        [name.partition(":")[0] in _NAME_RELATIONS for name in relations.names], bool
+    )
+    positions = np.arange(len(heads))
+    tops = np.where(proper & proper[heads] & linking[relations.ids], heads, positions)
+    while not np.array_equal(higher := tops[tops], tops):
+        tops = higher
+    runs = np.bincount(tops[np.diff(tops, prepend=-1) != 0], minlength=len(tops))
+    return np.where(runs[tops] == 1, tops, positions)

@@ -1,0 +1,92 @@
+"""One parsed sentence."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass, field
+
+from pytreerae.errors import UsageError
+
+MOST_WORDS = 20_000
+UNSPECIFIED = "_"
+_TEXT_FIELDS = ("words", "relations", "upos", "xpos", "features", "lemmas")
+
+
+@dataclass
+class Tree:
+    """A dependency tree, with one entry for each word in every list but `multiwords`.
+
+    `heads` count from 1, with 0 for the root. Tags and lemmas that are not given are `_`.
+    A multiword token is `(first, last, text)`, also counting from 1, such as `(2, 3, "du")`
+    over "de" and "le". A tree with no words stands for a blank line.
+    """
+
+    words: list[str] = field(default_factory=list)
+    heads: list[int] = field(default_factory=list)
+    relations: list[str] = field(default_factory=list)
+    _: KW_ONLY
+    upos: list[str] = field(default_factory=list)
+    xpos: list[str] = field(default_factory=list)
+    features: list[str] = field(default_factory=list)
+    lemmas: list[str] = field(default_factory=list)
+    space_after: list[bool] = field(default_factory=list)
+    multiwords: list[tuple[int, int, str]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.words, self.relations = list(self.words), list(self.relations)
+        self.heads = [operator.index(head) for head in self.heads]
+        for name in ("upos", "xpos", "features", "lemmas"):
+            setattr(self, name, list(getattr(self, name)) or [UNSPECIFIED] * len(self))
+        self.space_after = list(self.space_after) or [True] * len(self)
+        check_tree(self)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @property
+    def text(self) -> str:
+        """The sentence as it was written, from its spacing and multiword tokens."""
+        return "".join(token + " " * space for token, space in self._tokens()).rstrip(" ")
+
+    def _tokens(self) -> Iterator[tuple[str, bool]]:
+        multiwords = {first: (last, text) for first, last, text in self.multiwords}
+        first = 1
+        while first <= len(self):
+            last, text = multiwords.get(first, (first, self.words[first - 1]))
+            yield text, self.space_after[last - 1]
+            first = last + 1
+
+
+def check_tree(tree: Tree) -> None:
+    """Raises UsageError unless the fields agree and the heads make a tree."""
+    size = len(tree)
+    if size > MOST_WORDS:
+        raise UsageError(f"a tree has {size:,} words; the limit is {MOST_WORDS:,}")
+    for name in (*_TEXT_FIELDS, "heads", "space_after"):
+        if len(getattr(tree, name)) != size:
+            raise UsageError(f"a tree has {size} words but {len(getattr(tree, name))} {name}")
+    for name in _TEXT_FIELDS:
+        values = getattr(tree, name)
+        joined = "".join(values)
+        if "" in values or "\t" in joined or "\n" in joined or "\0" in joined:
+            raise UsageError(f"a tree's {name} must not be empty or hold a tab, newline or NUL")
+    if any(not 1 <= first < last <= size for first, last, _ in tree.multiwords):
+        raise UsageError("a multiword token must span two or more of the tree's words")
+    if size:
+        _check_heads(tree.heads)
+
+
+def _check_heads(heads: list[int]) -> None:
+    if min(heads) < 0 or max(heads) > len(heads):
+        raise UsageError(f"heads must be from 0 to {len(heads)}, the number of words")
+    if heads.count(0) != 1:
+        raise UsageError(f"a tree needs exactly one root (head 0), not {heads.count(0)}")
+    reached_from = [-1] + [0] * len(heads)
+    for start in range(1, len(heads) + 1):
+        word = start
+        while not reached_from[word]:
+            reached_from[word] = start
+            word = heads[word - 1]
+        if reached_from[word] == start:
+            raise UsageError(f"the heads form a cycle through word {word}")
