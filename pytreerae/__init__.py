@@ -1,0 +1,72 @@
+"""Sentences to vectors and back, fast, on CPUs.
+
+The names in `__all__` are the public interface; every submodule is private.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pytreerae.api.loading import load
+    from pytreerae.api.tree_rae import TreeRAE
+    from pytreerae.autoencoder.evaluation import Evaluation
+    from pytreerae.errors import Error, InputError, PytreeraeWarning, UsageError
+    from pytreerae.formats.conllu import read_conllu, write_conllu
+    from pytreerae.formats.lines import read_lines
+    from pytreerae.formats.vectors import WordVectors, read_vectors
+    from pytreerae.parsing.parser import Parser
+    from pytreerae.text.corpus import Corpus
+    from pytreerae.text.decoded import Decoded
+    from pytreerae.text.tree import Tree
+    from pytreerae.text.vocabulary import Vocabulary
+
+__version__: str
+
+__all__ = [
+    "Corpus",
+    "Decoded",
+    "Error",
+    "Evaluation",
+    "InputError",
+    "Parser",
+    "PytreeraeWarning",
+    "Tree",
+    "TreeRAE",
+    "UsageError",
+    "Vocabulary",
+    "WordVectors",
+    "load",
+    "read_conllu",
+    "read_lines",
+    "read_vectors",
+    "write_conllu",
+]
+
+# Names are imported on first use, so that `--help` and parser processes start without NumPy.
+_HOMES = {
+    "api.loading": ("load",),
+    "api.tree_rae": ("TreeRAE",),
+    "autoencoder.evaluation": ("Evaluation",),
+    "errors": ("Error", "InputError", "PytreeraeWarning", "UsageError"),
+    "formats.conllu": ("read_conllu", "write_conllu"),
+    "formats.lines": ("read_lines",),
+    "formats.vectors": ("WordVectors", "read_vectors"),
+    "parsing.parser": ("Parser",),
+    "text.corpus": ("Corpus",),
+    "text.decoded": ("Decoded",),
+    "text.tree": ("Tree",),
+    "text.vocabulary": ("Vocabulary",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return importlib.import_module("importlib.metadata").version(__name__)
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""The public models, and the way in to them from files."""

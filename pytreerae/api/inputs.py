@@ -1,0 +1,64 @@
+"""Trees from any input: CoNLL-U as it is, text through the parser."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from pytreerae.errors import InputError
+from pytreerae.formats.conllu import is_conllu, scan_conllu
+from pytreerae.formats.decoding import read_blocks
+from pytreerae.formats.lines import scan_lines
+from pytreerae.formats.source import PathLike
+from pytreerae.parsing.parser import Parser
+from pytreerae.text.corpus import PART_SIZE, Columns, Corpus, corpus_of
+from pytreerae.text.tree import Tree
+
+_CONLLU_NAME = re.compile(r"\.conllu(\.gz)?$", re.I)
+
+
+@dataclass
+class TreeReader:
+    """How inputs are to be read. The parser is opened only if some input is text."""
+
+    parser: PathLike | None = None
+    jobs: int | None = None
+    cache: bool = True
+    encoding: str | None = None
+    skip_invalid: bool = False
+    progress: bool = False
+
+    def whole(self, paths: Iterable[PathLike]) -> Corpus:
+        parts = [columns for path in paths for columns in self._scan(path, None)]
+        return corpus_of(Columns.concatenate(parts))
+
+    def parts(self, path: PathLike) -> Iterator[Corpus]:
+        """The input in parts of bounded size."""
+        return map(corpus_of, self._scan(path, PART_SIZE))
+
+    def trees(self, path: PathLike) -> Iterator[Tree]:
+        return itertools.chain.from_iterable(self.parts(path))
+
+    @functools.cached_property
+    def _parser(self) -> Parser | None:
+        return (
+            None if self.parser is None else Parser(self.parser, jobs=self.jobs, cache=self.cache)
+        )
+
+    def _scan(self, path: PathLike, part_size: int | None) -> Iterator[Columns]:
+        blocks = read_blocks(path, self.encoding, self.skip_invalid)
+        first = next(blocks, b"")
+        blocks = itertools.chain([first], blocks)
+        if not first or is_conllu(first) or _CONLLU_NAME.search(os.fspath(path)):
+            return scan_conllu(path, blocks, self.skip_invalid, part_size)
+        if self._parser is None:
+            remedy = "pass --parser FILE with a UDPipe model, or set PYTREERAE_PARSER"
+            raise InputError(
+                path, None, f"this is text, not CoNLL-U, so it needs a parser; {remedy}"
+            )
+        lines = scan_lines(path, blocks)
+        return self._parser._scan(path, lines, self.skip_invalid, self.progress, part_size)

@@ -1,0 +1,251 @@
+"""The autoencoder's public face."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pytreerae.arrays import Floats
+from pytreerae.autoencoder.coder import Coder
+from pytreerae.autoencoder.config import make_config
+from pytreerae.autoencoder.evaluation import Evaluation, Scorer
+from pytreerae.autoencoder.network import Network
+from pytreerae.autoencoder.storage import get_network, put_network
+from pytreerae.autoencoder.train import train_network, untrained_network
+from pytreerae.autoencoder.writing import write
+from pytreerae.errors import UsageError
+from pytreerae.formats.model_file import ModelFile, write_model_file
+from pytreerae.formats.source import PathLike
+from pytreerae.formats.vectors import WordVectors
+from pytreerae.generation.bank import TreeBank, sample_sentences
+from pytreerae.generation.random_tree import paraphrase_by_random_tree
+from pytreerae.text.corpus import Columns, columns_of, corpus_of, in_parts
+from pytreerae.text.decoded import Decoded
+from pytreerae.text.names import join_names
+from pytreerae.text.tree import Tree
+from pytreerae.text.vocabulary import Vocabulary
+from pytreerae.threads import use_threads
+
+KIND = "tree-rae"
+_MEAN_SENTENCES = 2000
+
+
+class TreeRAE:
+    """A dependency-tree recursive autoencoder. Make one with `TreeRAE.train` or `load`.
+
+    Each method gives one result for each sentence, in order. An empty tree encodes to zeros, and
+    zeros decode to an empty string. `threads` defaults to every core, and never changes a result.
+    """
+
+    def __init__(self, _file: ModelFile) -> None:
+        self._file = _file
+        self._coder = Coder(get_network(_file))
+        self._design = self._coder.design
+        self._bank = TreeBank.get(_file)
+        self._mean_vector = _file.tensor("mean_vector", np.float32, (self.hidden,))
+        self._training = dict(_file.settings["training"])
+
+    @classmethod
+    def train(
+        cls,
+        trees: Iterable[Tree],
+        *,
+        vectors: WordVectors | PathLike | None = None,
+        dev: Iterable[Tree] | None = None,
+        preset: str = "default",
+        threads: int | None = None,
+        progress: bool = False,
+        **settings: Any,
+    ) -> TreeRAE:
+        """Trains a model. `preset` is "default" or "paper".
+
+        `settings` change the preset's: `hidden`, `epochs`, `batch_size`, `seed` and the others in
+        docs/autoencoder.md. Given a path, `vectors` keeps in memory only the words it needs.
+        """
+        config = make_config(preset, settings)
+        columns = _prepared(trees, config.join_names)
+        dev_columns = None if dev is None else _prepared(dev, config.join_names)
+        with use_threads(threads):
+            network = untrained_network(columns, vectors, config)
+            if settings.get("word_size") not in (None, size := network.config.word_size):
+                raise UsageError(f"word_size is {config.word_size}, but the vectors have {size}")
+            history = train_network(network, columns, dev_columns, progress)
+            return cls(_assemble(network, columns, {"preset": preset, "history": history}))
+
+    def save(self, path: PathLike) -> None:
+        """Writes one safetensors file, whole or not at all."""
+        write_model_file(self._file, path)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._file,)
+
+    def __repr__(self) -> str:
+        return f"<TreeRAE with {self.hidden} numbers a sentence, {len(self.vocabulary):,} words>"
+
+    @property
+    def hidden(self) -> int:
+        """The length of a sentence vector."""
+        return self._design.config.hidden
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self._design.vocabulary
+
+    def info(self) -> dict[str, Any]:
+        """What the model is and how it was trained, as plain data."""
+        return {
+            "kind": KIND,
+            "format_version": self._file.version,
+            "vocabulary": len(self.vocabulary),
+            "relations": len(self._design.slots.relations),
+            "slots": self._design.slots.count,
+            "parameters": sum(array.size for array in self._coder.network.values.values()),
+            "bank": len(self._bank),
+            **deepcopy(self._training),
+            "settings": dataclasses.asdict(self._design.config),
+        }
+
+    def encode(self, trees: Iterable[Tree], *, threads: int | None = None) -> Floats:
+        """A float32 matrix with a row of `hidden` numbers for each sentence."""
+        with use_threads(threads):
+            return self._coder.encode(self._prepared(trees))
+
+    def decode(
+        self, vectors: ArrayLike, trees: Iterable[Tree] | None = None, *, threads: int | None = None
+    ) -> list[Decoded]:
+        """A sentence for each vector: through its tree, whose words are never read, or alone."""
+        rows = self._checked(vectors)
+        with use_threads(threads):
+            if trees is None:
+                return [write(self._design, reading) for reading in self._coder.grow(rows)]
+            shapes = self._prepared(trees)
+            if len(shapes.lengths) != len(rows):
+                raise UsageError(
+                    f"there are {len(rows):,} vectors but {len(shapes.lengths):,} trees"
+                )
+            pairs = zip(self._coder.decode(rows, shapes), corpus_of(shapes), strict=True)
+            return [write(self._design, reading, shape) for reading, shape in pairs]
+
+    def reconstruct(
+        self, trees: Iterable[Tree], *, copy: bool = True, threads: int | None = None
+    ) -> list[Decoded]:
+        """Encodes each sentence and decodes it through its own tree.
+
+        With `copy`, names, numbers, dates and unknown words are carried over from the input.
+        """
+        with use_threads(threads):
+            return self._reconstruct(self._prepared(trees), copy, refine=True)
+
+    def interpolate(
+        self,
+        a: Tree | ArrayLike,
+        b: Tree | ArrayLike,
+        steps: int = 5,
+        *,
+        threads: int | None = None,
+    ) -> list[Decoded]:
+        """The sentences at `steps` points on the arc from `a` to `b`, both ends included."""
+        if steps < 2:
+            raise UsageError(f"steps must be at least 2, not {steps}")
+        ends = [
+            self.encode([end]) if isinstance(end, Tree) else self._checked(end) for end in (a, b)
+        ]
+        if any(len(end) != 1 for end in ends):
+            raise UsageError("each end must be one tree or one vector")
+        # A straight line passes through shorter vectors, in which every word is half gone.
+        path = np.linspace(ends[0][0], ends[1][0], steps)
+        lengths = np.linalg.norm(path, axis=1, keepdims=True)
+        path *= np.linspace(lengths[0], lengths[-1], steps) / np.where(lengths > 0, lengths, 1)
+        return self.decode(path, threads=threads)
+
+    def paraphrase(
+        self,
+        trees: Iterable[Tree],
+        n: int = 1,
+        *,
+        method: str = "random-tree",
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> list[list[Decoded]]:
+        """Up to `n` distinct paraphrases of each sentence.
+
+        "random-tree" is the paper's method: it decodes through a random training tree with no
+        more words than the input.
+        """
+        if method != "random-tree":
+            raise UsageError(f"there is no method {method!r}; choose random-tree")
+        if n < 1 or seed < 0:
+            raise UsageError(f"n must be at least 1 and seed at least 0, not {n} and {seed}")
+        with use_threads(threads):
+            return paraphrase_by_random_tree(
+                self._coder, self._bank, self._prepared(trees), n, seed
+            )
+
+    def evaluate(
+        self,
+        trees: Iterable[Tree],
+        *,
+        copy: bool = False,
+        given_trees: bool = True,
+        refine: bool = True,
+        threads: int | None = None,
+    ) -> Evaluation:
+        """Scores reconstruction, or with `given_trees=False`, decoding from the vector alone."""
+        if not given_trees and (copy or not refine):
+            raise UsageError("decoding without the trees always refines, and cannot copy")
+        scorer = Scorer(self.vocabulary)
+        with use_threads(threads):
+            for part in in_parts(trees):
+                columns = self._prepared(part)
+                if given_trees:
+                    outputs = self._reconstruct(columns, copy, refine)
+                else:
+                    outputs = self.decode(self._coder.encode(columns), threads=threads)
+                means = np.tile(self._mean_vector, (len(outputs), 1))
+                baselines = self._coder.decode(means, columns, refine=False)
+                for tree, output, base in zip(corpus_of(columns), outputs, baselines, strict=True):
+                    if tree:
+                        scorer.add(tree, output.tree, base.words.tolist() if base else [])
+        return scorer.result(copy, given_trees)
+
+    def _reconstruct(self, columns: Columns, copy: bool, refine: bool) -> list[Decoded]:
+        readings = self._coder.decode(self._coder.encode(columns), columns, refine)
+        pairs = zip(readings, corpus_of(columns), strict=True)
+        return [
+            write(self._design, reading, tree, tree if copy else None) for reading, tree in pairs
+        ]
+
+    def _prepared(self, trees: Iterable[Tree]) -> Columns:
+        return _prepared(trees, self._design.config.join_names)
+
+    def _checked(self, vectors: ArrayLike) -> Floats:
+        rows = np.asarray(vectors)
+        rows = rows.reshape(0, self.hidden) if rows.shape == (0,) else np.atleast_2d(rows)
+        if rows.dtype.kind not in "fiu" or rows.shape[1:] != (self.hidden,):
+            found = f"{rows.dtype} of shape {np.shape(vectors)}"
+            raise UsageError(f"the model needs rows of {self.hidden} numbers, not {found}")
+        if not np.isfinite(rows).all():
+            raise UsageError("the vectors hold NaN or infinity")
+        # Every encoding comes out of tanh.
+        clipped: Floats = np.clip(rows, -1.0, 1.0).astype(np.float32)
+        return clipped
+
+
+def _prepared(trees: Iterable[Tree], names_joined: bool) -> Columns:
+    return join_names(columns_of(trees)) if names_joined else columns_of(trees)
+
+
+def _assemble(network: Network, columns: Columns, training: dict[str, Any]) -> ModelFile:
+    config, lengths = network.config, columns.lengths
+    sizes = {"sentences": int(np.count_nonzero(lengths)), "words": len(columns.heads)}
+    file = ModelFile(KIND, {"training": {**training, **sizes}})
+    put_network(file, network)
+    TreeBank(columns.take(sample_sentences(lengths, config.bank_size, config.seed))).put(file)
+    sample = columns.take(sample_sentences(lengths, _MEAN_SENTENCES, config.seed))
+    file.tensors["mean_vector"] = Coder(network).encode(sample).mean(axis=0)
+    return file

@@ -1,0 +1,65 @@
+"""From a corpus to the arrays that the network reads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pytreerae import _core
+from pytreerae.arrays import Floats, Ints, Longs
+from pytreerae.autoencoder.design import Design
+from pytreerae.autoencoder.slots import Nodes
+from pytreerae.text.casing import case_of
+from pytreerae.text.corpus import Columns
+from pytreerae.training.workspace import Workspace
+
+
+@dataclass
+class Batch:
+    """Valid until its workspace loads another."""
+
+    nodes: Nodes
+    forest: _core.Forest
+    words: Ints
+    sibling_matrices: Ints
+    marks: Floats | None
+
+
+class Batches:
+    """A corpus as one model sees it. Words are looked up a batch at a time, not copied."""
+
+    def __init__(self, design: Design, columns: Columns) -> None:
+        self.columns = columns
+        self._design = design
+        self._relation_rows = design.slots.rows_for(columns.relations.names)
+        # A slice of a corpus keeps all of its strings, and may use few of them.
+        names = columns.forms.names
+        used = (
+            np.unique(columns.forms.ids) if len(columns.heads) < len(names) else range(len(names))
+        )
+        forms = [names[index] for index in used]
+        self._word_ids, self._cases = np.zeros(len(names), np.int32), np.zeros(len(names), np.int8)
+        self._word_ids[used] = design.vocabulary.ids(forms)
+        if design.marks:
+            self._cases[used] = [case_of(form) for form in forms]
+        self._sibling_matrices = design.sibling_matrices(columns.tags.names)
+
+    def load(self, sentences: Longs, work: Workspace) -> Batch:
+        """No sentence may be empty."""
+        columns, marks = self.columns, self._design.marks
+        nodes = self._design.slots.lay_out(columns, self._relation_rows, sentences, work)
+        size = len(nodes.heads)
+        forms = columns.forms.ids.take(nodes.positions, out=work.vector("forms", size))
+        words = self._word_ids.take(forms, out=work.vector("words", size))
+        links = work.vector("sibling_matrices", size)
+        if self._design.tags:
+            self._sibling_matrices.take(columns.tags.ids[nodes.positions], out=links)
+        forest = work.forest("batch")
+        forest.assign(nodes.heads, nodes.slots, nodes.siblings, links)
+        bits = None
+        if marks:
+            bits = work.rows("marks", size, marks.width)
+            marks.fill_shape(bits, nodes.heads, nodes.slots, nodes.places)
+            marks.fill_surface(bits, self._cases[forms], ~columns.space_after[nodes.positions])
+        return Batch(nodes, forest, words, links, bits)

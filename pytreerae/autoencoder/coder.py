@@ -1,0 +1,108 @@
+"""Encoding and decoding whole corpora, a bounded batch at a time."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+
+import numpy as np
+
+from pytreerae.arrays import Floats, Longs, Mask, runs_within
+from pytreerae.autoencoder.batches import Batch, Batches
+from pytreerae.autoencoder.candidates import Candidates
+from pytreerae.autoencoder.guess import Guess, Reading
+from pytreerae.autoencoder.network import Network
+from pytreerae.autoencoder.refinement import Refinement
+from pytreerae.autoencoder.slots import NONE
+from pytreerae.autoencoder.word_search import WordSearch
+from pytreerae.errors import UsageError
+from pytreerae.text.corpus import Columns
+from pytreerae.training.workspace import Workspace
+
+_BATCH_WORDS = 8192
+_GROWN_SENTENCES = 384
+
+
+class Coder:
+    """An empty tree encodes to zeros, and zeros or an empty tree decode to None."""
+
+    def __init__(self, network: Network) -> None:
+        self.network, self.design, self.config = network, network.design, network.config
+
+    @functools.cached_property
+    def _search(self) -> WordSearch:
+        return WordSearch(self.network)
+
+    def encode(self, columns: Columns) -> Floats:
+        network, work = self.network, Workspace()
+        vectors = np.zeros((len(columns.lengths), self.config.hidden), np.float32)
+        for sentences, batch in self._batches(columns, columns.lengths > 0, work):
+            h = network.synthesize(
+                batch.forest, network.embed(batch.words, work), batch.marks, work
+            )
+            vectors[sentences] = h[batch.nodes.roots, : self.config.hidden]
+        return vectors
+
+    def decode(self, vectors: Floats, shapes: Columns, refine: bool = True) -> list[Reading | None]:
+        """Decodes each vector through its tree, whose words are never read."""
+        readings: list[Reading | None] = [None] * len(vectors)
+        work, chosen = Workspace(), (shapes.lengths > 0) & vectors.any(axis=1)
+        for sentences, batch in self._batches(shapes.without_words(), chosen, work):
+            if refine and self.config.refine_steps:
+                refinement = Refinement(self.network, self._search, vectors[sentences], grow=False)
+                decoded = refinement.run(self._guess_through(batch))
+            else:
+                decoded = self._decode_once(vectors[sentences], batch, work)
+            for sentence, reading in zip(sentences.tolist(), decoded, strict=True):
+                readings[sentence] = reading
+        return readings
+
+    def grow(self, vectors: Floats) -> list[Reading | None]:
+        """Decodes each vector alone, growing its tree from the root."""
+        if not (self.config.marks and self.config.refine_steps):
+            raise UsageError(
+                "this model decodes only through given trees (--trees); "
+                "one trained with the default preset needs none"
+            )
+        readings: list[Reading | None] = [None] * len(vectors)
+        chosen = np.flatnonzero(vectors.any(axis=1))
+        for start in range(0, len(chosen), _GROWN_SENTENCES):
+            sentences = chosen[start : start + _GROWN_SENTENCES]
+            nothing = np.full(len(sentences), NONE)
+            roots = Guess.blank(self.design, np.arange(len(sentences)), nothing, nothing)
+            decoded = Refinement(self.network, self._search, vectors[sentences], grow=True).run(
+                roots
+            )
+            for sentence, reading in zip(sentences.tolist(), decoded, strict=True):
+                readings[sentence] = reading
+        return readings
+
+    def _batches(
+        self, columns: Columns, chosen: Mask, work: Workspace
+    ) -> Iterator[tuple[Longs, Batch]]:
+        batches, sentences = Batches(self.design, columns), np.flatnonzero(chosen)
+        for run in runs_within(columns.lengths[sentences], _BATCH_WORDS):
+            yield sentences[run], batches.load(sentences[run], work)
+
+    def _guess_through(self, batch: Batch) -> Guess:
+        nodes, marks = batch.nodes, self.design.marks
+        sentences = np.repeat(np.arange(len(nodes.roots)), np.diff(nodes.starts))
+        guess = Guess.blank(self.design, sentences, nodes.heads, nodes.slots)
+        guess.siblings, guess.sibling_matrices = nodes.siblings, batch.sibling_matrices
+        if marks:
+            marks.fill_shape(guess.marks, nodes.heads, nodes.slots, nodes.places)
+        return guess
+
+    def _decode_once(self, vectors: Floats, batch: Batch, work: Workspace) -> list[Reading]:
+        """The decoder's own answer, as in the paper."""
+        network, marks, guess = self.network, self.design.marks, self._guess_through(batch)
+        tops = work.padded("tops", vectors)
+        y, logits = network.decompose(
+            batch.forest, tops, np.arange(len(tops), dtype=np.int32), work
+        )
+        guess.words = self._search.nearest(y)
+        if marks and logits is not None:
+            guess.marks[:, marks.surface] = marks.probabilities(logits)[:, marks.surface]
+        candidates = Candidates(network, self._search, tops, grown=False)
+        candidates.offer(guess)
+        return candidates.best()

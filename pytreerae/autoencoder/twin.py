@@ -1,0 +1,40 @@
+"""A network and its batches as the reference implementation takes them."""
+
+from __future__ import annotations
+
+from pytreerae.autoencoder.batches import Batch
+from pytreerae.autoencoder.network import Network
+from pytreerae.autoencoder.slots import NONE
+from pytreerae.reference.autoencoder import Autoencoder
+from pytreerae.reference.layout import Sentence
+
+
+def twin_of(network: Network, dtype: type) -> Autoencoder:
+    config = network.config
+    return Autoencoder(
+        {name: array.astype(dtype) for name, array in network.values.items()},
+        linear_output=config.linear_output,
+        sibling_weight=config.sibling_weight,
+        sharpness=config.sharpness,
+        mark_weight=config.mark_weight,
+        unfold=config.unfold,
+        train_embeddings=config.train_embeddings,
+        unit_words=config.negatives > 0,
+    )
+
+
+def sentences_of(network: Network, batch: Batch) -> list[Sentence]:
+    nodes, marks, sentences = batch.nodes, network.design.marks, []
+    for start, end in zip(nodes.starts[:-1].tolist(), nodes.starts[1:].tolist(), strict=True):
+        heads, siblings = (
+            [NONE if node == NONE else node - start for node in links[start:end].tolist()]
+            for links in (nodes.heads, nodes.siblings)
+        )
+        words, slots = batch.words[start:end].tolist(), nodes.slots[start:end].tolist()
+        sentence = Sentence(
+            words, heads, slots, siblings, batch.sibling_matrices[start:end].tolist()
+        )
+        if marks and batch.marks is not None:
+            sentence.marks = batch.marks[start:end, : marks.width].tolist()
+        sentences.append(sentence)
+    return sentences

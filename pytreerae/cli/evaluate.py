@@ -1,0 +1,74 @@
+from __future__ import annotations
+
+import dataclasses
+from typing import TYPE_CHECKING
+
+import click
+
+import pytreerae as rae
+from pytreerae.cli import options, printing
+
+if TYPE_CHECKING:
+    from pytreerae.api.inputs import TreeReader
+
+
+@click.command("evaluate")
+@options.model_argument
+@options.input_argument
+@click.option("--copy", is_flag=True, help="Carry names, numbers, dates and unknown words over.")
+@click.option("--no-trees", is_flag=True, help="Decode from the vector alone.")
+@click.option("--no-refine", is_flag=True, help="Score the decoder's first answer.")
+@options.json_option
+@options.threads_option
+@options.reader_options
+def command(
+    model_path: str,
+    input_path: str,
+    copy: bool,
+    no_trees: bool,
+    no_refine: bool,
+    as_json: bool,
+    threads: int | None,
+    reader: TreeReader,
+) -> None:
+    """Measure how much of each sentence comes back.
+
+    \b
+    Example:
+      pytreerae evaluate m.safetensors test.conllu
+    """
+    result = rae.load(model_path).evaluate(
+        reader.trees(input_path),
+        copy=copy,
+        given_trees=not no_trees,
+        refine=not no_refine,
+        threads=threads,
+    )
+    if as_json:
+        printing.print_lines([printing.json_line(dataclasses.asdict(result))])
+        return
+    by_length = result.accuracy_by_length.items()
+    printing.print_table(
+        [
+            ("sentences", f"{result.sentences:,}"),
+            ("words", f"{result.words:,}"),
+            (
+                "decoded",
+                "through the given trees" if result.given_trees else "from the vectors alone",
+            ),
+            ("copying", "on" if result.copy else "off"),
+            ("word accuracy", _percent(result.word_accuracy)),
+            ("  known words", _percent(result.known_word_accuracy)),
+            *((f"  in sentences of {band} words", _percent(share)) for band, share in by_length),
+            ("exact sentences", _percent(result.exact_sentences)),
+            ("  with all words known", _percent(result.exact_known_sentences)),
+            ("  with case and spacing", _percent(result.exact_text)),
+            ("BLEU", f"{result.bleu:.1f}"),
+            ("unknown words", _percent(result.unknown_words)),
+            ("baseline: tree and mean vector", _percent(result.baseline_known_word_accuracy)),
+        ]
+    )
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.2%}"

@@ -1,0 +1,72 @@
+"""The `pytreerae` command: its subcommands, and how a failure reaches the user."""
+
+from __future__ import annotations
+
+import os
+import sys
+import warnings
+from typing import Any
+
+import click
+
+from pytreerae.cli import (
+    decode,
+    demo,
+    encode,
+    evaluate,
+    info,
+    paraphrase,
+    parse,
+    reconstruct,
+    train,
+)
+from pytreerae.errors import Error, PytreeraeWarning
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", PytreeraeWarning)
+            warnings.showwarning = lambda message, *_, **__: click.echo(
+                f"Warning: {message}", err=True
+            )
+            try:
+                result = super().invoke(ctx)
+                sys.stdout.flush()
+                return result
+            except BrokenPipeError:
+                _drop_output()
+                ctx.exit(0)
+            except Error as error:
+                raise click.ClickException(str(error)) from None
+            except MemoryError:
+                raise click.ClickException("out of memory; try a smaller model or batch") from None
+            except OSError as error:
+                _drop_output()
+                raise click.ClickException(str(error)) from None
+
+
+def _drop_output() -> None:
+    """Keeps Python from failing again when it flushes standard output at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@click.group(
+    cls=_Commands,
+    commands=[
+        module.command
+        for module in (demo, parse, train, encode, decode, reconstruct, evaluate, paraphrase, info)
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="pytreerae", prog_name="pytreerae")
+def main() -> None:
+    """Turn sentences into vectors, and vectors back into sentences.
+
+    An INPUT is CoNLL-U, or text with one sentence a line (which needs --parser). `-` is standard
+    input, and a .gz file reads like its content.
+
+    \b
+    Example:
+      pytreerae demo
+    """

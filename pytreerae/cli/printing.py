@@ -1,0 +1,51 @@
+"""Results on standard output: UTF-8, and exactly one line for each."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pytreerae import Decoded
+
+# What some reader of lines would break at, though a word may hold it.
+_LINE_BREAKS = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    text = "".join(_LINE_BREAKS.sub(" ", line) + "\n" for line in lines)
+    sys.stdout.buffer.write(text.encode(errors="replace"))
+    sys.stdout.buffer.flush()
+
+
+def json_line(record: dict[str, Any]) -> str:
+    text = json.dumps(record, ensure_ascii=False)
+    return _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def as_text(sentence: Decoded, tokens: bool) -> str:
+    return " ".join(word.replace(" ", "_") for word in sentence.tokens) if tokens else sentence
+
+
+def as_record(sentence: Decoded) -> dict[str, Any]:
+    return {
+        "text": sentence,
+        "tokens": sentence.tokens,
+        "heads": sentence.tree.heads,
+        "relations": sentence.tree.relations,
+        "distance": float(f"{sentence.distance:.4g}"),
+        "confidence": round(sentence.confidence, 5),
+    }
+
+
+def print_sentences(sentences: Iterable[Decoded], tokens: bool, as_json: bool) -> None:
+    print_lines(json_line(as_record(s)) if as_json else as_text(s, tokens) for s in sentences)
+
+
+def print_table(rows: Iterable[tuple[str, object]]) -> None:
+    rows = list(rows)
+    width = max(len(name) for name, _ in rows)
+    print_lines(f"{name:<{width}}  {value}" for name, value in rows)

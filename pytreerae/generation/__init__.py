@@ -1,0 +1,1 @@
+"""Making new sentences from old ones."""

@@ -1,0 +1,1 @@
+"""Plain twins of the native code: the oracle for tests and the baseline for benchmarks."""

@@ -1,0 +1,84 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from ufal import udpipe
+
+import pytreerae as rae
+from pytreerae.formats.conllu import format_tree
+from pytreerae.text.synthetic import synthetic_corpus
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated_environment(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTREERAE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("PYTREERAE_PARSER", raising=False)
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real corpora."""
+    folder = Path(os.environ.get("PYTREERAE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not (folder / "wiki-trivia").is_dir():
+        pytest.skip("the real corpora are absent; set PYTREERAE_DATA to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    return synthetic_corpus(2100)
+
+
+@pytest.fixture(scope="session")
+def training(corpus):
+    return corpus[:2000]
+
+
+@pytest.fixture(scope="session")
+def unseen(corpus):
+    return corpus[2000:]
+
+
+@pytest.fixture(scope="session")
+def model(training):
+    return rae.TreeRAE.train(training, hidden=192, word_size=32, batch_size=32, min_slot_count=10)
+
+
+@pytest.fixture(scope="session")
+def paper_model(training):
+    return rae.TreeRAE.train(training, preset="paper", hidden=32, word_size=32, batch_size=32)
+
+
+@pytest.fixture(scope="session")
+def model_path(model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model.safetensors"
+    model.save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def parser_path(training, tmp_path_factory):
+    """A small UDPipe model of the synthetic grammar."""
+    reader, sentences = udpipe.InputFormat.newConlluInputFormat(), udpipe.Sentences()
+    reader.setText("".join(map(format_tree, training[:400])))
+    sentence, error = udpipe.Sentence(), udpipe.ProcessingError()
+    while reader.nextSentence(sentence, error):
+        sentences.append(sentence)
+        sentence = udpipe.Sentence()
+    content = udpipe.Trainer.train(
+        "morphodita_parsito",
+        sentences,
+        udpipe.Sentences(),
+        "epochs=2;dimension=16;batch_size=10",
+        "iterations=2;use_lemma=0;provide_lemma=0",
+        "iterations=2;hidden_layer=32;embedding_form=16",
+        error,
+    )
+    assert not error.occurred(), error.message
+    path = tmp_path_factory.mktemp("parser") / "synthetic.udpipe"
+    path.write_bytes(content)
+    return path

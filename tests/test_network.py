@@ -1,0 +1,170 @@
+"""The native autoencoder against its twin, and the twin against finite differences."""
+
+import numpy as np
+import pytest
+from support import random_corpus
+
+from pytreerae.autoencoder.coder import Coder
+from pytreerae.autoencoder.config import make_config
+from pytreerae.autoencoder.learner import AutoencoderLearner
+from pytreerae.autoencoder.network import Network
+from pytreerae.autoencoder.train import untrained_network
+from pytreerae.autoencoder.twin import sentences_of, twin_of
+from pytreerae.reference.layout import lay_out
+from pytreerae.text.corpus import columns_of
+from pytreerae.threads import use_threads
+
+LEARNING = {"min_slot_count": 3, "negatives": 27, "encoder_rate": 0.01}
+VARIANTS = {
+    "paper": ("paper", {"hidden": 13, "word_size": 13}),
+    "paper, two sizes": ("paper", {"hidden": 53, "word_size": 7}),
+    "paper, trained words": ("paper", {"hidden": 8, "word_size": 8, "train_embeddings": True}),
+    "paper, unfolded": ("paper", {"hidden": 9, "word_size": 9, "unfold": True}),
+    "default": ("default", {"hidden": 100, "word_size": 17, **LEARNING}),
+    "fixed encoder": ("default", {"hidden": 24, "word_size": 8, "min_slot_count": 3}),
+    "frozen words": (
+        "default",
+        {"hidden": 16, "word_size": 5, "train_embeddings": False, **LEARNING},
+    ),
+    "siblings by tag": (
+        "default",
+        {"hidden": 11, "word_size": 6, "siblings_by_pos": True, **LEARNING},
+    ),
+    "sibling weight": (
+        "default",
+        {"hidden": 11, "word_size": 6, "sibling_weight": 0.3, **LEARNING},
+    ),
+    "unfolded": ("default", {"hidden": 11, "word_size": 6, "unfold": True, **LEARNING}),
+}
+each_variant = pytest.mark.parametrize("variant", VARIANTS)
+
+
+def make_learner(variant, sentences, longest):
+    """With every value random, since a bias of zero would hide a mistake."""
+    columns = columns_of(random_corpus(sentences, longest))
+    start = untrained_network(columns, None, make_config(*VARIANTS[variant]))
+    random = np.random.default_rng(1)
+    for name, array in start.values.items():
+        if name != "L":
+            array += random.normal(0, 0.3 / np.sqrt(array.shape[-1]), array.shape).astype("f")
+    return AutoencoderLearner(Network(start.design, start.values, trainable=True), columns)
+
+
+def twin_inputs(learner, examples, step=0):
+    batch = learner.batches.load(examples, learner.work)
+    negatives = learner.negatives(step)
+    return sentences_of(learner.network, batch), [] if negatives is None else negatives.tolist()
+
+
+def dense(gradients, name, like):
+    result = np.zeros(like.shape)
+    for (key, index), gradient in gradients.items():
+        if key == name:
+            result[index] = gradient
+    return result
+
+
+@each_variant
+def test_layout_matches_the_twin(variant):
+    learner = make_learner(variant, 40, 40)
+    slots, corpus = learner.network.design.slots, random_corpus(40, 40)
+    nodes = learner.batches.load(np.arange(40), learner.work).nodes
+    for tree, start in zip(corpus, nodes.starts, strict=False):
+        heads, span = [head - 1 for head in tree.heads], slice(start, start + len(tree))
+        matrices, siblings, places = lay_out(
+            heads, slots.rows_for(tree.relations), slots.table, slots.spares
+        )
+        assert nodes.slots[span].tolist() == matrices
+        assert nodes.places[span].tolist() == places
+        assert nodes.heads[span].tolist() == [h if h < 0 else h + start for h in heads]
+        assert nodes.siblings[span].tolist() == [s if s < 0 else s + start for s in siblings]
+
+
+@each_variant
+def test_vectors_match_the_twin(variant):
+    learner = make_learner(variant, 30, 20)
+    twin, (sentences, _) = twin_of(learner.network, float), twin_inputs(learner, np.arange(30))
+    expected = [twin.synthesize(sentence)[sentence.root] for sentence in sentences]
+    actual = Coder(learner.network).encode(learner.batches.columns)
+    np.testing.assert_allclose(actual, expected, atol=1e-5)
+
+
+@each_variant
+@pytest.mark.parametrize("threads", [1, 3])
+def test_loss_and_gradients_match_the_twin(variant, threads):
+    learner = make_learner(variant, 60, 20)
+    network, examples = learner.network, np.arange(60)
+    loss, gradients = twin_of(network, float).loss_and_gradients(*twin_inputs(learner, examples))
+    with use_threads(threads):
+        batch = learner.batches.load(examples, learner.work)
+        assert learner.backpropagate(batch, learner.negatives(0)) == pytest.approx(loss, rel=1e-5)
+    for name, parameter in {**network.weights, **network.tables}.items():
+        expected = dense(gradients, name, network.values[name]) * (network.rate(name) > 0)
+        assert expected.any() == (network.rate(name) > 0)
+        tolerance = 2e-5 * np.abs(expected).max()
+        actual = learner.gradients.read(parameter)
+        np.testing.assert_allclose(actual, expected, atol=tolerance, err_msg=name)
+
+
+@each_variant
+def test_updates_match_the_twin(variant):
+    learner = make_learner(variant, 45, 12)
+    network, twin = learner.network, twin_of(learner.network, float)
+    before = {name: array.copy() for name, array in network.values.items()}
+    rates = {name: network.rate(name) for name in network.values}
+    for step, examples in enumerate(np.arange(45).reshape(3, -1)):
+        loss, gradients = twin.loss_and_gradients(*twin_inputs(learner, examples, step))
+        twin.update(gradients, rates)
+        assert learner.step(examples, step) == pytest.approx(loss, rel=1e-4)
+    network.store()
+    for name, array in network.values.items():
+        assert np.array_equal(array, before[name]) == (rates[name] == 0)
+        # AdaGrad's first step is nearly the gradient's sign, which magnifies its rounding.
+        np.testing.assert_allclose(array, twin.values[name], atol=0.02 * rates[name], err_msg=name)
+
+
+@each_variant
+def test_twin_gradients_match_finite_differences(variant):
+    learner = make_learner(variant, 8, 10)
+    twin, inputs = twin_of(learner.network, float), twin_inputs(learner, np.arange(8))
+    gradients, random = twin.loss_and_gradients(*inputs)[1], np.random.default_rng(2)
+    for name, array in twin.values.items():
+        if name == "L" and not twin.train_embeddings:
+            continue
+        direction, losses = 1e-6 * random.normal(size=array.shape), []
+        for sign in (1, -1):
+            twin.values[name] = array + sign * direction
+            losses.append(twin.loss_and_gradients(*inputs)[0])
+        twin.values[name] = array
+        predicted = np.sum(dense(gradients, name, array) * direction)
+        assert predicted != 0, name
+        assert (losses[0] - losses[1]) / 2 == pytest.approx(predicted, rel=1e-5, abs=0), name
+
+
+def test_input_gradients_match_finite_differences():
+    """Refinement takes its residual back to the word vectors and the marks."""
+    learner = make_learner("default", 10, 10)
+    network, work, random = learner.network, learner.work, np.random.default_rng(3)
+    batch, widths = learner.batches.load(np.arange(10), work), (17, network.design.marks.width)
+    inputs = [network.embed(batch.words, work).copy(), batch.marks.copy()]
+    seeds = work.padded("seeds", random.normal(size=(10, 100)))
+
+    def objective(x, marks):
+        return np.sum(network.synthesize(batch.forest, x, marks, work)[batch.nodes.roots] * seeds)
+
+    objective(*inputs)
+    dx, dmarks = map(np.zeros_like, inputs)
+    rows = np.arange(10, dtype=np.int32)
+    network.synthesize_backward(batch.forest, inputs, seeds, rows, work, None, dx=dx, dmarks=dmarks)
+    for index, gradient in enumerate([dx, dmarks]):
+        direction = work.padded("direction", 1e-3 * random.normal(size=(len(dx), widths[index])))
+        up, down = list(inputs), list(inputs)
+        up[index], down[index] = inputs[index] + direction, inputs[index] - direction
+        change = (objective(*up) - objective(*down)) / 2
+        assert change == pytest.approx(np.sum(gradient * direction), rel=1e-2)
+
+
+def test_the_papers_output_shares_its_bias_with_the_states():
+    assert set(make_learner("paper", 5, 5).network.values) == {
+        *("L", "W_v", "W_r", "b_1", "D_r", "W_sib", "b_2", "D_v")
+    }

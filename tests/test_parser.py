@@ -1,0 +1,92 @@
+import pickle
+import random
+
+import pytest
+
+import pytreerae as rae
+from pytreerae.parsing.cache import ParseCache, cache_folder
+from pytreerae.parsing.engine import Engine
+
+
+def test_text_becomes_trees(parser_path, unseen):
+    trees = rae.Parser(parser_path, jobs=1).parse(tree.text for tree in unseen)
+    assert [tree.text for tree in trees] == [tree.text for tree in unseen]
+    assert sum(a.heads == b.heads for a, b in zip(trees, unseen, strict=True)) > 50
+
+
+def test_there_is_one_tree_for_each_line(parser_path):
+    lines = [
+        "",
+        "Ada\rslept.",
+        " \u00a0",
+        "\ufeffAda\u2028slept.\n",
+        "Ada\0slept.",
+        "Ada slept. Noor sang.",
+    ]
+    texts = [tree.text for tree in rae.Parser(parser_path).parse(lines)]
+    assert texts == ["", "Ada slept.", "", "Ada slept.", "Ada slept.", "Ada slept. Noor sang."]
+    assert rae.Parser(parser_path).parse([]) == []
+
+
+def test_the_pool_keeps_the_order(parser_path, training):
+    lines = [tree.text for tree in training[:1100]] + [""]
+    pooled = rae.Parser(parser_path, jobs=3, cache=False).parse(lines)
+    assert pooled == rae.Parser(parser_path, jobs=1, cache=False).parse(lines)
+    assert not cache_folder().exists()
+
+
+def test_the_cache_is_keyed_by_text_and_parser(parser_path, monkeypatch, tmp_path):
+    parsed, parse = [], Engine.parse
+    monkeypatch.setattr(
+        Engine, "parse", lambda self, line: parsed.append(line) or parse(self, line)
+    )
+    first = rae.Parser(parser_path).parse(["Ada slept.", "Noor sang."])
+    second = rae.Parser(parser_path).parse(["Noor sang.", "Hiro waited.", "Ada slept."])
+    assert (second[2], second[0]) == tuple(first)
+    assert parsed == ["Ada slept.", "Noor sang.", "Hiro waited."]
+    (other := tmp_path / "other.udpipe").write_bytes(parser_path.read_bytes() + b"\0")
+    rae.Parser(other).parse(["Ada slept."])
+    assert len(parsed) == 4
+
+
+def test_the_cache_drops_what_was_used_least_recently():
+    cache, noise = ParseCache(b"parser", most_bytes=300_000), random.Random(0)
+    cache.put({"kept": "rows", "dropped": "rows"})
+    for turn in range(30):
+        cache.put({f"{turn}.{line}": noise.randbytes(400).hex() for line in range(70)})
+        assert cache.get(["kept"]) == {"kept": "rows"}
+    assert cache.get(["dropped"]) == {}
+    assert (cache_folder() / "parses.sqlite").stat().st_size < 400_000
+
+
+def test_a_damaged_cache_is_passed_over_and_replaced(parser_path):
+    cache_folder().mkdir()
+    (cache_folder() / "parses.sqlite").write_bytes(b"not a database" * 100)
+    with pytest.warns(rae.PytreeraeWarning, match="without the cache"):
+        trees = rae.Parser(parser_path).parse(["Ada slept."])
+    assert rae.Parser(parser_path).parse(["Ada slept."]) == trees
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_bad_model_is_refused_by_name(parser_path, tmp_path, jobs):
+    (tmp_path / "cut").write_bytes(parser_path.read_bytes()[:500])
+    (tmp_path / "page").write_text("<html>")
+    for name, cause in [("cut", "cut short"), ("page", "not a UDPipe"), ("absent", "No such file")]:
+        with pytest.raises(rae.InputError, match=f"{name}: .*{cause}"):
+            rae.Parser(tmp_path / name, jobs=jobs).parse([f"Line {n}." for n in range(100)])
+
+
+def test_a_line_past_the_limit_is_refused(parser_path):
+    with pytest.raises(rae.InputError, match="line 2: the line has more than 5,000 words"):
+        rae.Parser(parser_path).parse(["Ada slept.", "rope " * 5001])
+
+
+def test_a_single_string_is_not_parsed_letter_by_letter(parser_path):
+    with pytest.raises(TypeError, match="in a list"):
+        rae.Parser(parser_path).parse("Ada slept.")
+
+
+def test_a_parser_pickles(parser_path):
+    parser = rae.Parser(parser_path, cache=False)
+    trees = parser.parse(["Ada slept."])
+    assert pickle.loads(pickle.dumps(parser)).parse(["Ada slept."]) == trees

@@ -1,0 +1,117 @@
+"""The sample files with their right readings, and what holds for every reader."""
+
+import gzip
+import json
+import pickle
+import zipfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import pytreerae as rae
+from pytreerae.formats import decoding, source
+from pytreerae.formats._scan_lines import split_lines
+from pytreerae.reference import readers as twin
+
+INPUTS = Path(__file__).with_name("inputs")
+EXPECTED = json.loads((INPUTS / "expected.json").read_text())
+CAUSES = {
+    "heads form a cycle": "cycle",
+    "HEAD is _ (not parsed)": "not been parsed",
+    "not 10 tab-separated columns": "10 tab-separated columns",
+    "fastText model, not vectors": "use its .vec",
+}
+
+
+def reading(kind, path):
+    if kind == "text":
+        return {"lines": rae.read_lines(path)}
+    if kind == "vectors":
+        vectors = rae.read_vectors(path)
+        return {"words": vectors.words, "vectors": vectors.vectors.tolist()}
+    fields = ("words", "heads", "relations")
+    return {"sentences": [{f: getattr(tree, f) for f in fields} for tree in rae.read_conllu(path)]}
+
+
+@pytest.mark.filterwarnings("ignore:.*the header says")
+@pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.parametrize("form", ["plain", "gzip", "zip", "small chunks"])
+def test_sample_files(name, form, tmp_path, monkeypatch):
+    path, kind, expected = INPUTS / name, name.split("/")[0], EXPECTED[name]
+    if form == "small chunks":
+        monkeypatch.setattr(source, "_CHUNK_BYTES", 25)
+    elif form == "gzip" and path.suffix != ".zip":
+        path = tmp_path / "packed.gz"
+        path.write_bytes(gzip.compress((INPUTS / name).read_bytes()))
+    elif form == "zip" and path.suffix != ".zip":
+        path = tmp_path / "packed.zip"
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.write(INPUTS / name, name)
+    if "error" not in expected:
+        assert reading(kind, path) == expected
+        return
+    with pytest.raises(rae.InputError) as caught:
+        reading(kind, path)
+    line, cause = expected["error"]["line"], expected["error"]["cause"]
+    assert (caught.value.path, caught.value.line) == (str(path), line)
+    assert CAUSES.get(cause, cause) in str(caught.value)
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+@given(st.text("ab \t\r\n\x85\u2028é"))
+def test_lines_match_the_twin(text):
+    assert split_lines(text.encode()) == twin.read_lines(text)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-16-be", "utf-8"])
+def test_a_named_encoding(encoding, tmp_path):
+    (path := tmp_path / "text").write_bytes("one\ncafé “two”\n".encode(encoding))
+    named = encoding.removesuffix("-le").removesuffix("-be")
+    assert rae.read_lines(path, encoding=named) == ["one", "café “two”"]
+
+
+def test_refusals_name_the_flags():
+    with pytest.raises(rae.InputError, match=r"--encoding.*--skip-invalid"):
+        rae.read_lines(INPUTS / "text/latin1.txt")
+    with pytest.raises(rae.InputError, match="line 2: not ascii"):
+        rae.read_lines(INPUTS / "text/latin1.txt", encoding="ascii")
+    with pytest.raises(rae.InputError, match="--skip-invalid"):
+        rae.read_conllu(INPUTS / "conllu/cycle.conllu")
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "rot13", "hex"])
+def test_an_unknown_encoding(encoding):
+    with pytest.raises(rae.UsageError, match=encoding):
+        rae.read_lines(INPUTS / "text/latin1.txt", encoding=encoding)
+
+
+def test_skipped_lines_stay_as_blanks(tmp_path):
+    (path := tmp_path / "text").write_bytes(b"one\n\xe9\nthree\na\0b\nfive")
+    with pytest.warns(rae.PytreeraeWarning, match="skipped 2 broken sentences.*line 2"):
+        assert rae.read_lines(path, skip_invalid=True) == ["one", "", "three", "", "five"]
+
+
+@pytest.mark.parametrize("read", [rae.read_lines, rae.read_conllu, rae.read_vectors])
+def test_files_that_cannot_be_read(read, tmp_path, monkeypatch):
+    (cut := tmp_path / "cut.gz").write_bytes(gzip.compress(b"\n" * 1000)[:-10])
+    (long := tmp_path / "long").write_bytes(b"\n" + b"x" * 200)
+    monkeypatch.setattr(decoding, "MOST_LINE_BYTES", 100)
+    for path, cause in [
+        (tmp_path / "absent", "No such file"),
+        (tmp_path, "cannot be read"),
+        (cut, "cut short"),
+        (long, "line 2: the line is longer"),
+    ]:
+        with pytest.raises(rae.InputError, match=cause):
+            read(path)
+
+
+def test_an_archive_of_several_files_needs_a_name(tmp_path):
+    with zipfile.ZipFile(tmp_path / "both.zip", "w") as archive:
+        archive.writestr("a.txt", "one")
+        archive.writestr("in/b.txt", "two")
+    with pytest.raises(rae.InputError, match=r"a\.txt, in/b\.txt"):
+        rae.read_lines(tmp_path / "both.zip")
+    assert rae.read_lines(tmp_path / "both.zip/in/b.txt") == ["two"]
