@@ -46,12 +46,22 @@ void add_rows(HeldGradients& held, Table& table, const py::array& ids, const py:
                           rows.count);
 }
 
-void update(HeldGradients& held) {
+void update(HeldGradients& held, const std::optional<py::function>& meanwhile) {
+  std::exception_ptr error;  // held back until the step is whole
   {
     const Unlocked unlocked;
-    held.gradients.update();
+    held.gradients.update([&] {
+      if (!meanwhile) return;
+      const py::gil_scoped_acquire locked;
+      try {
+        (*meanwhile)();
+      } catch (const py::error_already_set&) {
+        error = std::current_exception();
+      }
+    });
   }
   held.rows.clear();
+  if (error) std::rethrow_exception(error);
 }
 
 }  // namespace
@@ -70,7 +80,7 @@ void bind_parameters(py::module_& module) {
   py::class_<HeldGradients>(module, "Gradients")
       .def(py::init<>())
       .def("add_rows", &add_rows, "table"_a, "ids"_a, "deltas"_a)
-      .def("update", &update)
+      .def("update", &update, "meanwhile"_a = py::none())
       .def("clear",
            [](HeldGradients& held) {
              held.gradients.clear();

@@ -4,6 +4,8 @@ Arrays are C-contiguous and never converted. A matrix of activations has `padded
 and its padding must be zeros. The headers under csrc/ state each operator's contract.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -29,7 +31,7 @@ class Table:
 
 class Gradients:
     def add_rows(self, table: Table, ids: Ints, deltas: Floats) -> None: ...
-    def update(self) -> None: ...
+    def update(self, meanwhile: Callable[[], object] | None = None) -> None: ...
     def clear(self) -> None: ...
     def read(self, parameter: Weights | Table) -> Floats: ...
 

@@ -13,6 +13,7 @@ from pytreerae.autoencoder.twin import sentences_of, twin_of
 from pytreerae.reference.layout import lay_out
 from pytreerae.text.corpus import columns_of
 from pytreerae.threads import use_threads
+from pytreerae.training.loop import run_steps
 
 LEARNING = {"min_slot_count": 3, "negatives": 27, "encoder_rate": 0.01}
 VARIANTS = {
@@ -51,8 +52,7 @@ def make_learner(variant, sentences, longest):
 
 
 def twin_inputs(learner, examples, step=0):
-    batch = learner.batches.load(examples, learner.work)
-    negatives = learner.negatives(step)
+    batch, negatives = learner.prepare(examples, step)
     return sentences_of(learner.network, batch), [] if negatives is None else negatives.tolist()
 
 
@@ -96,8 +96,7 @@ def test_loss_and_gradients_match_the_twin(variant, threads):
     network, examples = learner.network, np.arange(60)
     loss, gradients = twin_of(network, float).loss_and_gradients(*twin_inputs(learner, examples))
     with use_threads(threads):
-        batch = learner.batches.load(examples, learner.work)
-        assert learner.backpropagate(batch, learner.negatives(0)) == pytest.approx(loss, rel=1e-5)
+        assert learner.backpropagate(learner.prepare(examples, 0)) == pytest.approx(loss, rel=1e-5)
     for name, parameter in {**network.weights, **network.tables}.items():
         expected = dense(gradients, name, network.values[name]) * (network.rate(name) > 0)
         assert expected.any() == (network.rate(name) > 0)
@@ -112,10 +111,13 @@ def test_updates_match_the_twin(variant):
     network, twin = learner.network, twin_of(learner.network, float)
     before = {name: array.copy() for name, array in network.values.items()}
     rates = {name: network.rate(name) for name in network.values}
-    for step, examples in enumerate(np.arange(45).reshape(3, -1)):
+    batches, losses = np.arange(45).reshape(3, -1), []
+    for step, examples in enumerate(batches):
         loss, gradients = twin.loss_and_gradients(*twin_inputs(learner, examples, step))
         twin.update(gradients, rates)
-        assert learner.step(examples, step) == pytest.approx(loss, rel=1e-4)
+        losses.append(loss)
+    with use_threads(2):
+        assert list(run_steps(learner, batches)) == pytest.approx(losses, rel=1e-4)
     network.store()
     for name, array in network.values.items():
         assert np.array_equal(array, before[name]) == (rates[name] == 0)

@@ -62,15 +62,18 @@ void Gradients::add_rows(Table& table, const int* ids, const Rows& deltas, const
   append(terms.deltas, deltas, delta_rows, count);
 }
 
-const float* Gradients::panel_gradient(const WeightsTerms& terms, int matrix, int column) {
+OuterProducts Gradients::panel_gradient(const WeightsTerms& terms, int matrix, int column) {
   const Weights& weights = *terms.parameter;
   const MatrixTerms& rows = terms.matrices[matrix];
   thread_local Buffer panel;
   panel.reserve(static_cast<std::size_t>(weights.inputs()) * kernels().panel_width);
-  kernels().sum_outer_products(rows.inputs.data(), rows.deltas.data(),
-                               static_cast<int>(rows.inputs.size()), weights.inputs(), column,
-                               width_of_panel(weights.outputs(), column), panel.data());
-  return panel.data();
+  return {rows.inputs.data(),
+          rows.deltas.data(),
+          static_cast<int>(rows.inputs.size()),
+          weights.inputs(),
+          column,
+          width_of_panel(weights.outputs(), column),
+          panel.data()};
 }
 
 template <class Visit>
@@ -130,9 +133,9 @@ void Gradients::plan_tasks() {
             [](const Task& a, const Task& b) { return a.cost > b.cost; });
 }
 
-void Gradients::update() {
+void Gradients::update(const std::function<void()>& meanwhile) {
   plan_tasks();
-  parallel_for(static_cast<int>(tasks_.size()), [&](int index) {
+  const auto run = [&](int index) {
     const Task& task = tasks_[index];
     if (task.is_table) {
       const TableTerms& terms = tables_[task.terms];
@@ -144,9 +147,10 @@ void Gradients::update() {
     const WeightsTerms& terms = weights_[task.terms];
     for (int panel = task.first_panel; panel < task.end_panel; ++panel) {
       const int column = panel * kernels().panel_width;
-      terms.parameter->update_panel(task.part, column, panel_gradient(terms, task.part, column));
+      terms.parameter->update_panel(task.part, panel_gradient(terms, task.part, column));
     }
-  });
+  };
+  parallel_for(static_cast<int>(tasks_.size()), run, meanwhile);
   clear();
 }
 
@@ -172,11 +176,11 @@ void Gradients::read(const Weights& weights, float* out) const {
       if (terms.matrices[matrix].inputs.empty()) return;
       float* target = out + matrix * inputs * outputs;
       for (int column = 0; column < outputs; column += kernels().panel_width) {
-        const float* panel = panel_gradient(terms, matrix, column);
-        const int stride = width_of_panel(outputs, column);
-        for (int j = 0; j < std::min(stride, outputs - column); ++j) {
+        const OuterProducts sum = panel_gradient(terms, matrix, column);
+        kernels().sum_outer_products(sum);
+        for (int j = 0; j < std::min(sum.width, outputs - column); ++j) {
           for (std::size_t k = 0; k < inputs; ++k) {
-            target[(column + j) * inputs + k] += weights.scale() * panel[k * stride + j];
+            target[(column + j) * inputs + k] += weights.scale() * sum.panel[k * sum.width + j];
           }
         }
       }

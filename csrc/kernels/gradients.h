@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "kernels/parameters.h"
@@ -21,8 +22,9 @@ class Gradients {
   // The gradient of row ids[i] gains deltas[delta_rows[i]]. Null `ids` all mean row zero.
   void add_rows(Table& table, const int* ids, const Rows& deltas, const int* delta_rows, int count);
 
-  // Takes an AdaGrad step on all that was recorded, and forgets it.
-  void update();
+  // Takes an AdaGrad step on all that was recorded, and forgets it. The calling thread runs
+  // `meanwhile` before it joins in; that must leave the parameters and recorded rows alone.
+  void update(const std::function<void()>& meanwhile = {});
   void clear();
 
   // Adds the recorded gradient to `out`, which is shaped like the parameter.
@@ -50,7 +52,7 @@ class Gradients {
     int first_panel, end_panel;
   };
 
-  static const float* panel_gradient(const WeightsTerms& terms, int matrix, int column);
+  static OuterProducts panel_gradient(const WeightsTerms& terms, int matrix, int column);
   template <class Visit>
   static void for_each_row_gradient(const TableTerms& terms, int shard, int shards,
                                     const Visit& visit);

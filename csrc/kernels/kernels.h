@@ -26,6 +26,23 @@ struct Product {
   float scale;
 };
 
+// panel[k][j] = sum over r of x[r][k] * deltas[r][column + j], for k < depth and j < width.
+struct OuterProducts {
+  const float* const* x;
+  const float* const* deltas;
+  int rows, depth, column, width;
+  float* panel;
+};
+
+// A packed matrix in training: its values, AdaGrad's sums in the same layout, and its packed
+// transpose, which may be null.
+struct TrainedMatrix {
+  float* values;
+  float* squares;
+  float* transposed;
+  int width;
+};
+
 // w -= rate * g / sqrt(squares + epsilon), after squares += g * g, where g = scale * gradient.
 struct AdaGrad {
   float rate;
@@ -46,9 +63,9 @@ struct Kernels {
   int panel_width;
 
   void (*multiply)(const Product& product);
-  // panel[k][j] = sum over r of x[r][k] * deltas[r][column + j], for k < depth and j < width.
-  void (*sum_outer_products)(const float* const* x, const float* const* deltas, int rows, int depth,
-                             int column, int width, float* panel);
+  void (*sum_outer_products)(const OuterProducts& sum);
+  // Takes an AdaGrad step on the panel whose gradient is `sum`, and repacks it, all in cache.
+  void (*update_panel)(const OuterProducts& sum, const AdaGrad& step, const TrainedMatrix& matrix);
   // Copies the panel of `source` that starts at `column` into the packed transpose of `source`.
   void (*transpose_panel)(const PackedMatrix& source, int column, float* transposed);
   // Needs no padding.

@@ -51,8 +51,8 @@ void sum_negative_gradients(const Rows& y, const Rows& dlogits, int width, const
     thread_local Buffer panel;
     panel.reserve(static_cast<std::size_t>(width) * stride);
     const float* sums = panel.data();
-    kernels().sum_outer_products(rows.data(), rows.data() + y.count, y.count, width, column, stride,
-                                 panel.data());
+    kernels().sum_outer_products(
+        {rows.data(), rows.data() + y.count, y.count, width, column, stride, panel.data()});
     for (int j = column; j < end; ++j) {
       for (int k = 0; k < width; ++k) gradients[j][k] = y.count ? sums[k * stride + j - column] : 0;
     }

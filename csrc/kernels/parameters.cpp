@@ -70,15 +70,12 @@ void Weights::multiply_transposed(int matrix, const float* const* x, const float
   kernels().multiply({backward(matrix), x, addends, y, rows, scale_});
 }
 
-void Weights::update_panel(int matrix, int column, const float* gradient) {
-  const PackedMatrix current = forward(matrix);
-  const std::size_t start = matrix * forward_.size + static_cast<std::size_t>(column) * inputs_;
-  kernels().adagrad({learning_.rate, learning_.epsilon, scale_}, gradient, squares_.data() + start,
-                    forward_.values.data() + start,
-                    static_cast<std::size_t>(inputs_) * width_of_panel(outputs_, column));
-  if (backward_.states[matrix] == kPacked) {
-    kernels().transpose_panel(current, column, backward_.matrix(matrix));
-  }
+void Weights::update_panel(int matrix, const OuterProducts& gradient) {
+  forward(matrix);
+  float* transposed = backward_.states[matrix] == kPacked ? backward_.matrix(matrix) : nullptr;
+  kernels().update_panel(
+      gradient, {learning_.rate, learning_.epsilon, scale_},
+      {forward_.matrix(matrix), squares_.data() + matrix * forward_.size, transposed, outputs_});
 }
 
 void Weights::store() const {

@@ -36,9 +36,8 @@ class Weights {
   void multiply_transposed(int matrix, const float* const* x, const float* const* addends,
                            float* const* y, int rows) const;
 
-  // One AdaGrad step on the panel that starts at output `column`, repacked while it is in cache.
-  // `gradient` is laid out as that panel, and does not yet include `scale`.
-  void update_panel(int matrix, int column, const float* gradient);
+  // One AdaGrad step on one panel. `gradient` does not yet include `scale`.
+  void update_panel(int matrix, const OuterProducts& gradient);
   void store() const;
 
  private:

@@ -41,6 +41,7 @@ struct Job {
   const void* context;
   int count;
   int helpers;
+  const std::function<void()>& meanwhile;
   std::atomic<int> next{0};
   std::atomic<bool> failed{false};
   std::exception_ptr error{};
@@ -48,11 +49,21 @@ struct Job {
   void work() {
     [[maybe_unused]] const FlushDenormals flush;
     for (int i; (i = next.fetch_add(1, std::memory_order_relaxed)) < count;) {
-      try {
-        task(context, i);
-      } catch (...) {
-        if (!failed.exchange(true)) error = std::current_exception();
-      }
+      keep_error([&] { task(context, i); });
+    }
+  }
+
+  void lead() {
+    if (meanwhile) keep_error(meanwhile);
+    work();
+  }
+
+  template <class Action>
+  void keep_error(const Action& action) {
+    try {
+      action();
+    } catch (...) {
+      if (!failed.exchange(true)) error = std::current_exception();
     }
   }
 };
@@ -69,7 +80,7 @@ class Pool {
       const std::lock_guard<std::mutex> lock(mutex_);
       wake_.notify_all();
     }
-    job.work();
+    job.lead();
     // A worker counts itself a visitor before it reads `job_`, so none outlives the job.
     job_ = nullptr;
     spin_until([&] { return visitors_ == 0; });
@@ -138,11 +149,13 @@ void set_thread_count(int count) {
 
 double parallel_seconds() { return std::chrono::duration<double>(parallel_time).count(); }
 
-void run_tasks(int count, void (*task)(const void*, int), const void* context) {
+void run_tasks(int count, void (*task)(const void*, int), const void* context,
+               const std::function<void()>& meanwhile) {
   const auto start = Clock::now();
-  Job job{task, context, count, std::min(requested_threads, count) - 1};
-  if (job.helpers < 1 || !pool->try_run(job)) job.work();
-  if (count > 1) parallel_time += Clock::now() - start;
+  const Clock::duration before = parallel_time;
+  Job job{task, context, count, std::min(requested_threads, count) - 1, meanwhile};
+  if (job.helpers < 1 || !pool->try_run(job)) job.lead();
+  if (count > 1) parallel_time = before + (Clock::now() - start);
   if (job.error) std::rethrow_exception(job.error);
 }
 

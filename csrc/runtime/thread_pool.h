@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <thread>
 
 #if defined(__SSE2__) || defined(_M_X64)
@@ -17,16 +18,19 @@ void set_thread_count(int count);
 // Seconds that the calling thread has spent inside `parallel_for`: the rest of its time is serial.
 double parallel_seconds();
 
-void run_tasks(int count, void (*task)(const void*, int), const void* context);
+void run_tasks(int count, void (*task)(const void*, int), const void* context,
+               const std::function<void()>& meanwhile);
 
 // Calls `task(i)` for each i below `count`, with denormals flushed to zero.
 //
 // Tasks start in order, so a task may wait for an earlier one, provided that one cannot throw.
 // A task's exception is rethrown here. If another caller holds the pool, the job runs inline.
+// The calling thread runs `meanwhile`, if given, while the others start on the tasks.
 template <class Task>
-void parallel_for(int count, const Task& task) {
+void parallel_for(int count, const Task& task, const std::function<void()>& meanwhile = {}) {
   run_tasks(
-      count, [](const void* context, int i) { (*static_cast<const Task*>(context))(i); }, &task);
+      count, [](const void* context, int i) { (*static_cast<const Task*>(context))(i); }, &task,
+      meanwhile);
 }
 
 // Calls `task(begin, end)` on consecutive ranges of at most `grain` that cover [0, count).

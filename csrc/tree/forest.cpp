@@ -1,7 +1,7 @@
 #include "tree/forest.h"
 
-#include <numeric>
 #include <stdexcept>
+#include <utility>
 
 #include "kernels/rows.h"
 
@@ -9,20 +9,11 @@ namespace pytreerae {
 namespace {
 
 constexpr int kMostMatrices = 1 << 20;
+// A product with this many rows hides the time that its matrix takes to load.
+constexpr int kEnoughRows = 16;
 
 void require(bool condition, const char* message) {
   if (!condition) throw std::invalid_argument(message);
-}
-
-// A stable counting sort of `from` into `to`, by keys below `key_count`.
-template <class Key>
-void sort_by(const std::vector<int>& from, int key_count, const Key& key, std::vector<int>& starts,
-             std::vector<int>& to) {
-  starts.assign(key_count + 1, 0);
-  for (const int node : from) ++starts[key(node) + 1];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  to.resize(from.size());
-  for (const int node : from) to[starts[key(node)]++] = node;
 }
 
 }  // namespace
@@ -34,7 +25,7 @@ void Forest::assign(const int* heads, const int* matrices, const int* siblings,
     heads_.assign(heads, heads + size);
     siblings_.assign(siblings, siblings + size);
     link(matrices, sibling_matrices);
-    make_groups(matrices, sibling_matrices, find_levels());
+    schedule(matrices, sibling_matrices, find_depths());
   } catch (...) {
     heads_.clear();
     groups_.clear();
@@ -48,7 +39,7 @@ void Forest::link(const int* matrices, const int* sibling_matrices) {
   first_children_.assign(size(), kNone);
   next_children_.resize(size());
   root_numbers_.resize(size());
-  counts_.assign(size(), 0);  // the nodes that must come below each one
+  below_.assign(size(), 0);
   tree_count_ = static_cast<int>(std::count(heads_.begin(), heads_.end(), kNone));
   matrix_count_ = sibling_matrix_count_ = 0;
   for (int node = size() - 1, tree = tree_count_; node >= 0; --node) {
@@ -64,76 +55,100 @@ void Forest::link(const int* matrices, const int* sibling_matrices) {
     matrix_count_ = std::max(matrix_count_, matrices[node] + 1);
     next_children_[node] = first_children_[head];
     first_children_[head] = node;
-    ++counts_[head];
+    ++below_[head];
     if (sibling == kNone) continue;
     require(followers_[sibling] == kNone, "two nodes link to one sibling");
     require(sibling_matrices[node] >= 0 && sibling_matrices[node] < kMostMatrices,
             "a sibling matrix is out of range");
     sibling_matrix_count_ = std::max(sibling_matrix_count_, sibling_matrices[node] + 1);
     followers_[sibling] = node;
-    ++counts_[sibling];
+    ++below_[sibling];
   }
 }
 
-int Forest::find_levels() {
-  levels_.assign(size(), 0);
-  queue_.resize(size() + 1);
+int Forest::find_depths() {
+  unscheduled_ = below_;
+  nodes_.resize(size() + 1);
   int queued = 0;
   for (int node = 0; node < size(); ++node) {
-    queue_[queued] = node;
-    queued += counts_[node] == 0;
+    nodes_[queued] = node;
+    queued += below_[node] == 0;
   }
   for (int next = 0; next < queued; ++next) {
-    const int node = queue_[next];
-    for (const int above : {heads_[node], siblings_[node]}) {
+    for (const int above : {heads_[nodes_[next]], siblings_[nodes_[next]]}) {
       if (above == kNone) continue;
-      levels_[above] = levels_[node] + 1;  // the queue runs in order of level
-      queue_[queued] = above;
-      queued += --counts_[above] == 0;
+      nodes_[queued] = above;
+      queued += --unscheduled_[above] == 0;
     }
   }
   require(queued == size(), "the heads or siblings form a cycle");
-  return queued ? levels_[queue_[queued - 1]] + 1 : 0;
-}
 
-void Forest::sort_nodes(const int* matrices, int matrix_count, int level_count, bool links_only,
-                        std::vector<int>& sorted) {
-  sorted.resize(size() + 1);
-  int kept = 0;
-  for (int node = 0; node < size(); ++node) {
-    sorted[kept] = node;
-    kept += !links_only || siblings_[node] != kNone;
+  depths_.resize(size() + 1);
+  int* depths = depths_.data() + 1;
+  depths[kNone] = -1;
+  int deepest = -1;
+  while (queued-- > 0) {
+    const int node = nodes_[queued];
+    depths[node] = std::max(depths[heads_[node]], depths[siblings_[node]]) + 1;
+    deepest = std::max(deepest, depths[node]);
   }
-  sorted.resize(kept);
-  const auto matrix = [&](int node) { return heads_[node] == kNone ? 0 : matrices[node] + 1; };
-  sort_by(sorted, matrix_count + 1, matrix, counts_, queue_);
-  sort_by(queue_, level_count, [&](int node) { return levels_[node]; }, counts_, sorted);
+  return deepest;
 }
 
-void Forest::make_groups(const int* matrices, const int* sibling_matrices, int level_count) {
-  sort_nodes(matrices, matrix_count_, level_count, false, nodes_);
-  sort_nodes(sibling_matrices, sibling_matrix_count_, level_count, true, linked_nodes_);
-  node_groups_.resize(size());
-  link_groups_.resize(size());
-
-  const auto cut = [&](const std::vector<int>& sorted, std::size_t& next, int level, bool links) {
-    const std::size_t first_group = groups_.size();
-    for (; next < sorted.size() && levels_[sorted[next]] == level; ++next) {
-      const int node = sorted[next];
-      const int matrix =
-          heads_[node] == kNone ? kNone : (links ? sibling_matrices : matrices)[node];
-      if (groups_.size() == first_group || groups_.back().matrix != matrix ||
-          groups_.back().size == kTaskRows) {
-        groups_.push_back({matrix, links, &sorted[next], 0});
-      }
-      ++groups_.back().size;
-      (links ? link_groups_ : node_groups_)[node] = static_cast<int>(groups_.size()) - 1;
+// Cuts nodes into groups of at most one task, with one matrix each.
+template <class Matrix>
+void Forest::add_groups(const int* begin, const int* end, bool links, const Matrix& matrix) {
+  for (const int* node = begin; node != end; ++node) {
+    if (node == begin || groups_.back().matrix != matrix(*node) ||
+        groups_.back().size == kTaskRows) {
+      groups_.push_back({matrix(*node), links, node, 0});
     }
+    ++groups_.back().size;
+    (links ? link_groups_ : node_groups_)[*node] = static_cast<int>(groups_.size()) - 1;
+  }
+}
+
+void Forest::schedule(const int* matrices, const int* sibling_matrices, int deepest) {
+  const auto matrix = [&](int node) { return heads_[node] == kNone ? kNone : matrices[node]; };
+  const auto link = [&](int node) { return sibling_matrices[node]; };
+  for (auto* list : {&linked_nodes_, &node_groups_, &link_groups_, &next_ready_}) {
+    list->resize(size());
+  }
+  queues_.assign(matrix_count_ + 1, {});
+  const auto enqueue = [&](int node) {
+    Queue& queue = queues_[matrix(node) + 1];
+    (queue.ready++ ? next_ready_[queue.last] : queue.first) = node;
+    queue.last = node;
+    queue.deepest = std::max(queue.deepest, depths_[node + 1]);
   };
-  std::size_t next_node = 0, next_link = 0;
-  for (int level = 0; level < level_count; ++level) {
-    cut(nodes_, next_node, level, false);
-    cut(linked_nodes_, next_link, level, true);
+  for (int node = 0; node < size(); ++node) {
+    ++queues_[matrix(node) + 1].left;
+    if (below_[node] == 0) enqueue(node);
+  }
+
+  int *end = nodes_.data(), *links_end = linked_nodes_.data();
+  for (int depth = deepest; depth >= 0; --depth) {
+    int *const begin = end, *const links_begin = links_end;
+    for (Queue& queue : queues_) {
+      // A few nodes wait for more of their kind, unless that would add a level.
+      if (queue.ready < std::min(kEnoughRows, queue.left) && queue.deepest < depth) continue;
+      for (int i = 0, node = queue.first; i < queue.ready; ++i, node = next_ready_[node]) {
+        *end++ = node;
+      }
+      queue = {kNone, kNone, 0, queue.left - queue.ready, -1};
+    }
+    for (const int* node = begin; node != end; ++node) {
+      if (siblings_[*node] != kNone) *links_end++ = *node;
+      for (const int above : {heads_[*node], siblings_[*node]}) {
+        if (above != kNone && --below_[above] == 0) enqueue(above);
+      }
+    }
+    if (sibling_matrix_count_ > 1) {
+      std::sort(links_begin, links_end,
+                [&](int a, int b) { return std::pair(link(a), a) < std::pair(link(b), b); });
+    }
+    add_groups(begin, end, false, matrix);
+    add_groups(links_begin, links_end, true, link);
   }
   if (groups_.size() > finished_capacity_) {
     finished_ = std::make_unique<std::atomic<long long>[]>(2 * groups_.size());

@@ -11,8 +11,9 @@ namespace pytreerae {
 // A batch of trees as flat arrays, and the order in which to visit its nodes.
 //
 // A node's level is above those of its children and of the sibling that links to it. Nodes of one
-// level that share a matrix form groups, and each group is one matrix product.
-// A forest serves one pass at a time. It keeps its memory from one batch to the next.
+// level that share a matrix form groups, and each group is one matrix product. Nodes with time to
+// spare wait for a later level, to make fewer and larger groups. A forest serves one pass at a
+// time. It keeps its memory from one batch to the next.
 class Forest {
  public:
   static constexpr int kNone = -1;
@@ -61,10 +62,10 @@ class Forest {
 
  private:
   void link(const int* matrices, const int* sibling_matrices);
-  int find_levels();
-  void sort_nodes(const int* matrices, int matrix_count, int level_count, bool links_only,
-                  std::vector<int>& sorted);
-  void make_groups(const int* matrices, const int* sibling_matrices, int level_count);
+  int find_depths();
+  void schedule(const int* matrices, const int* sibling_matrices, int deepest);
+  template <class Matrix>
+  void add_groups(const int* begin, const int* end, bool links, const Matrix& matrix);
 
   template <class Visit>
   void sweep(const Visit& visit, int first, int direction) {
@@ -80,10 +81,16 @@ class Forest {
   }
 
   std::vector<int> heads_, siblings_, followers_, first_children_, next_children_, root_numbers_;
-  std::vector<int> levels_, nodes_, linked_nodes_, node_groups_, link_groups_;
-  std::vector<int> counts_, queue_;
+  std::vector<int> nodes_, linked_nodes_, node_groups_, link_groups_;
   std::vector<Group> groups_;
   int tree_count_ = 0, matrix_count_ = 0, sibling_matrix_count_ = 0;
+
+  // Scratch for scheduling. `below_` counts the nodes that must come before each one.
+  struct Queue {
+    int first = kNone, last = kNone, ready = 0, left = 0, deepest = -1;
+  };
+  std::vector<Queue> queues_;  // for each matrix, after the one for roots
+  std::vector<int> below_, unscheduled_, depths_, next_ready_;
 
   // The last pass that each group finished.
   std::unique_ptr<std::atomic<long long>[]> finished_;

@@ -193,9 +193,13 @@ class TreeRAE:
         copy: bool = False,
         given_trees: bool = True,
         refine: bool = True,
+        baseline: bool = True,
         threads: int | None = None,
     ) -> Evaluation:
-        """Scores reconstruction, or with `given_trees=False`, decoding from the vector alone."""
+        """Scores reconstruction, or with `given_trees=False`, decoding from the vector alone.
+
+        The `baseline` decodes the mean training vector through each tree, and takes as long again.
+        """
         if not given_trees and (copy or not refine):
             raise UsageError("decoding without the trees always refines, and cannot copy")
         scorer = Scorer(self.vocabulary)
@@ -206,12 +210,12 @@ class TreeRAE:
                     outputs = self._reconstruct(columns, copy, refine)
                 else:
                     outputs = self.decode(self._coder.encode(columns), threads=threads)
-                means = np.tile(self._mean_vector, (len(outputs), 1))
+                means = np.tile(self._mean_vector * baseline, (len(outputs), 1))
                 baselines = self._coder.decode(means, columns, refine=False)
                 for tree, output, base in zip(corpus_of(columns), outputs, baselines, strict=True):
                     if tree:
                         scorer.add(tree, output.tree, base.words.tolist() if base else [])
-        return scorer.result(copy, given_trees)
+        return scorer.result(copy, given_trees, baseline)
 
     def _reconstruct(self, columns: Columns, copy: bool, refine: bool) -> list[Decoded]:
         readings = self._coder.decode(self._coder.encode(columns), columns, refine)

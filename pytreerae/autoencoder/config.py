@@ -36,7 +36,8 @@ class Config:
     # Edges
     split_sides: bool = True
     ranks: int = 8
-    min_slot_count: int = 100
+    min_slot_count: int = 2
+    max_slots: int = 96  # 0 for no limit
     spares: int = 4  # for each side; 0 gives all rare edges one matrix
     orthogonal_gain: float = 0.6  # 0 for Glorot starts
     sibling_weight: float = 1.0
@@ -82,6 +83,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "split_sides": False,
         "ranks": 1,
         "min_slot_count": 1,
+        "max_slots": 0,
         "spares": 0,
         "orthogonal_gain": 0.0,
         "marks": False,

@@ -67,14 +67,15 @@ class Scorer:
                 "exact text": original.text == output.text,
                 "output words": score.sys_len,
                 "reference words": score.ref_len,
-                ("words", band): len(truth),
-                ("right", band): sum(right),
-                **{("matches", n): count for n, count in enumerate(score.counts)},
-                **{("n-grams", n): count for n, count in enumerate(score.totals)},
             }
         )
+        self._counts["words", band] += len(truth)
+        self._counts["right", band] += sum(right)
+        for order, (matches, total) in enumerate(zip(score.counts, score.totals, strict=True)):
+            self._counts["matches", order] += matches
+            self._counts["n-grams", order] += total
 
-    def result(self, copy: bool, given_trees: bool) -> Evaluation:
+    def result(self, copy: bool, given_trees: bool, baseline: bool) -> Evaluation:
         counts, orders = self._counts, range(self._bleu.max_ngram_order)
         if not counts["sentences"]:
             raise UsageError("there are no sentences to evaluate")
@@ -106,7 +107,7 @@ class Scorer:
                 for band, name in enumerate(_band_names())
                 if counts["words", band]
             },
-            baseline_known_word_accuracy=share("baseline right", "known"),
+            baseline_known_word_accuracy=share("baseline right", "known") if baseline else None,
         )
 
 

@@ -24,14 +24,13 @@ class AutoencoderLearner:
         self.batches = Batches(network.design, columns)
         self.gradients = _core.Gradients()
         self.work = Workspace()
+        self._batch_spaces = Workspace(), Workspace()
         self._noise = np.cumsum(np.sqrt(network.design.vocabulary._counts))
 
-    def step(self, examples: Longs, number: int) -> float:
-        loss = self.backpropagate(self.batches.load(examples, self.work), self.negatives(number))
-        self.gradients.update()
-        return loss
+    def prepare(self, examples: Longs, step: int) -> tuple[Batch, Ints | None]:
+        return self.batches.load(examples, self._batch_spaces[step % 2]), self._negatives(step)
 
-    def negatives(self, step: int) -> Ints | None:
+    def _negatives(self, step: int) -> Ints | None:
         """Words drawn by the square root of their frequency."""
         if not self.config.negatives:
             return None
@@ -39,8 +38,8 @@ class AutoencoderLearner:
         draws = random.random(self.config.negatives) * self._noise[-1]
         return np.asarray(np.searchsorted(self._noise[:-1], draws, "right"), np.int32)
 
-    def backpropagate(self, batch: Batch, negatives: Ints | None) -> float:
-        """Returns the loss, and leaves its gradients in `gradients`."""
+    def backpropagate(self, prepared: tuple[Batch, Ints | None]) -> float:
+        batch, negatives = prepared
         network, work, nodes = self.network, self.work, batch.nodes
         x = network.embed(batch.words, work)
         h = network.synthesize(batch.forest, x, batch.marks, work)

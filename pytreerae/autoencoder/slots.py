@@ -98,7 +98,7 @@ class Slots:
 
 
 def choose_slots(columns: Columns, config: Config) -> Slots:
-    """Gives matrices to the slots that the corpus fills at least `min_slot_count` times."""
+    """Gives matrices to the `max_slots` commonest slots that occur `min_slot_count` times."""
     names = columns.relations.names
     used = count_values(columns.relations.ids, len(names))
     relations = sorted(name for name, count in zip(names, used, strict=True) if count)
@@ -111,9 +111,10 @@ def choose_slots(columns: Columns, config: Config) -> Slots:
     every = np.repeat(every, 2 // sides, axis=1)
 
     counts = _count_edges(columns, Slots(relations, every, np.zeros((2, 1), np.int32)))
-    common = counts >= config.min_slot_count
     if overflow:
-        common[every[..., -1]] = False
+        counts[every[..., -1]] = 0
+    common = counts >= config.min_slot_count
+    common[np.argsort(-counts, kind="stable")[config.max_slots or len(counts) :]] = False
     table = np.where(common, np.cumsum(common) - 1, NONE)[every]
     spares = np.arange(2 * config.spares).reshape(2, -1) if config.spares else np.zeros((2, 1))
     return Slots(relations, table.astype(np.int32), (spares + common.sum()).astype(np.int32))

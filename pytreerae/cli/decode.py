@@ -49,7 +49,8 @@ def command(
     trees = None if trees_path is None else reader.whole([trees_path])
     if trees is not None and len(trees) != len(vectors):
         raise rae.UsageError(
-            f"{vectors_path} has {len(vectors):,} vectors, but {trees_path} has {len(trees):,} trees"
+            f"{vectors_path} has {len(vectors):,} vectors, "
+            f"but {trees_path} has {len(trees):,} trees"
         )
     for start in range(0, len(vectors), _PART_ROWS):
         part = slice(start, start + _PART_ROWS)

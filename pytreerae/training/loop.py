@@ -2,35 +2,56 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import sys
 import time
-from collections.abc import Callable, Iterator
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from tqdm import tqdm
 
+from pytreerae import _core
 from pytreerae.arrays import Longs
 from pytreerae.errors import Error
 
+Prepared = TypeVar("Prepared")
 
-class Learner(Protocol):
+
+class Learner(Protocol[Prepared]):
     @property
     def lengths(self) -> Longs:
         """The number of words in each example. Empty ones are left out."""
 
-    def step(self, examples: Longs, number: int) -> float:
-        """Learns from one batch and returns its summed loss. `number` counts steps from zero."""
+    @property
+    def gradients(self) -> _core.Gradients: ...
+
+    def prepare(self, examples: Longs, step: int) -> Prepared:
+        """Makes a batch. The last step's update is running, so no weights may be read, and the
+        last batch must stay as it is."""
+
+    def backpropagate(self, batch: Prepared, /) -> float:
+        """Returns the batch's summed loss, and leaves its gradients in `gradients`."""
 
 
-def epoch_batches(lengths: Longs, batch_size: int, seed: int, epoch: int) -> Iterator[Longs]:
+def run_steps(learner: Learner[Any], batches: Iterable[Longs], first: int = 0) -> Iterator[float]:
+    """Learns from each batch and yields its loss. Each is prepared during the update before it."""
+    prepared = (learner.prepare(examples, step) for step, examples in enumerate(batches, first))
+    ready = list(itertools.islice(prepared, 1))
+    while ready:
+        loss = learner.backpropagate(ready.pop())
+        learner.gradients.update(lambda: ready.extend(itertools.islice(prepared, 1)))
+        yield loss
+
+
+def epoch_batches(lengths: Longs, batch_size: int, seed: int, epoch: int) -> list[Longs]:
     order = np.random.default_rng([seed, epoch]).permutation(np.flatnonzero(lengths))
-    return (order[start : start + batch_size] for start in range(0, len(order), batch_size))
+    return [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
 
 
 def fit(
-    learner: Learner,
+    learner: Learner[Any],
     *,
     epochs: int,
     batch_size: int,
@@ -44,9 +65,10 @@ def fit(
     history, number = [], 0
     for epoch in range(1, epochs + 1):
         title, total, start = f"epoch {epoch}/{epochs}", 0.0, time.perf_counter()
+        batches = epoch_batches(lengths, batch_size, seed, epoch)
         with _progress_bar(title, words, progress) as bar:
-            for batch in epoch_batches(lengths, batch_size, seed, epoch):
-                total += learner.step(batch, number)
+            for batch, loss in zip(batches, run_steps(learner, batches, number), strict=True):
+                total += loss
                 number += 1
                 if not math.isfinite(total):
                     raise Error(f"the loss is not finite at step {number}; lower the learning rate")

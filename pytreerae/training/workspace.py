@@ -11,7 +11,7 @@ _ALIGNMENT = 64
 
 
 class Workspace:
-    """Named arrays and forests for one thread of work. Each is valid until its name is next used."""
+    """Named arrays and forests for one thread. Each is valid until its name is next used."""
 
     def __init__(self) -> None:
         self._rows: dict[tuple[str, int], Floats] = {}

@@ -1,13 +1,15 @@
 // Built once for each instruction set, with PYTREERAE_ISA naming its namespace.
 #include "kernels/simd/elementwise.h"
 #include "kernels/simd/products.h"
+#include "kernels/simd/search.h"
+#include "kernels/simd/updates.h"
 
 namespace pytreerae::PYTREERAE_ISA {
 
 extern const Kernels kKernels;
 const Kernels kKernels = {
-    kLanes, kPanelWidth, multiply,      sum_outer_products, transpose_panel, adagrad, add_scaled,
-    dot,    tanh,        tanh_backward, exp_and_sum,        maximum,         scan,
+    kLanes,     kPanelWidth, multiply, sum_outer_products, update_panel, transpose_panel, adagrad,
+    add_scaled, dot,         tanh,     tanh_backward,      exp_and_sum,  maximum,         scan,
 };
 
 }  // namespace pytreerae::PYTREERAE_ISA

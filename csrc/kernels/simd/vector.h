@@ -26,6 +26,7 @@ constexpr int kPanelVectors = 3, kAccumulators = 12;
 #else
 constexpr int kPanelVectors = 2, kAccumulators = 10;
 #endif
+constexpr int kLineFloats = 16;
 constexpr int kPanelWidth = kPanelVectors * kLanes;
 
 constexpr int smaller(int a, int b) { return a < b ? a : b; }
@@ -34,6 +35,10 @@ constexpr int whole_vectors(int size) { return (size + kLanes - 1) / kLanes * kL
 PYTREERAE_INLINE Vector load(const float* from) { return simd::ploadu<Vector>(from); }
 PYTREERAE_INLINE void store(float* to, Vector value) { simd::pstoreu(to, value); }
 PYTREERAE_INLINE Vector splat(float value) { return simd::pset1<Vector>(value); }
+
+PYTREERAE_INLINE void prefetch(const float* from, int size) {
+  for (int i = 0; i < size; i += kLineFloats) simd::prefetch(from + i);
+}
 
 // The first `size` lanes from memory, and `fill` in the rest.
 inline Vector load_part(const float* from, int size, float fill) {
