@@ -45,7 +45,7 @@ def unseen(corpus):
 
 @pytest.fixture(scope="session")
 def model(training):
-    return rae.TreeRAE.train(training, hidden=192, word_size=32, batch_size=32, min_slot_count=10)
+    return rae.TreeRAE.train(training, hidden=256, word_size=32, batch_size=32, min_slot_count=10)
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from pytreerae.autoencoder.config import make_config
 from pytreerae.autoencoder.learner import AutoencoderLearner
 from pytreerae.autoencoder.network import Network
 from pytreerae.autoencoder.train import untrained_network
-from pytreerae.autoencoder.twin import sentences_of, twin_of
+from pytreerae.autoencoder.twin import pure_twin_of, sentences_of, twin_of
 from pytreerae.reference.layout import lay_out
 from pytreerae.text.corpus import columns_of
 from pytreerae.threads import use_threads
@@ -141,6 +141,13 @@ def test_twin_gradients_match_finite_differences(variant):
         predicted = np.sum(dense(gradients, name, array) * direction)
         assert predicted != 0, name
         assert (losses[0] - losses[1]) / 2 == pytest.approx(predicted, rel=1e-5, abs=0), name
+
+
+def test_the_pure_python_twin_learns_as_the_native_model_does():
+    learner, batches = make_learner("paper", 30, 12), np.arange(30).reshape(3, -1)
+    pure = pure_twin_of(learner.network)
+    losses = [pure.step(twin_inputs(learner, examples)[0]) for examples in batches]
+    assert list(run_steps(learner, batches)) == pytest.approx(losses, rel=1e-4)
 
 
 def test_input_gradients_match_finite_differences():

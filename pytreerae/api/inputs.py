@@ -15,7 +15,7 @@ from pytreerae.formats.decoding import read_blocks
 from pytreerae.formats.lines import scan_lines
 from pytreerae.formats.source import PathLike
 from pytreerae.parsing.parser import Parser
-from pytreerae.text.corpus import PART_SIZE, Columns, Corpus, corpus_of
+from pytreerae.text.corpus import PART_SIZE, Columns, Corpus, columns_of, corpus_of
 from pytreerae.text.tree import Tree
 
 _CONLLU_NAME = re.compile(r"\.conllu(\.gz)?$", re.I)
@@ -51,10 +51,14 @@ class TreeReader:
 
     def _scan(self, path: PathLike, part_size: int | None) -> Iterator[Columns]:
         blocks = read_blocks(path, self.encoding, self.skip_invalid)
-        first = next(blocks, b"")
-        blocks = itertools.chain([first], blocks)
-        if not first or is_conllu(first) or _CONLLU_NAME.search(os.fspath(path)):
+        blank = b""
+        while (first := next(blocks, b"")).isspace():
+            blank += first
+        blocks = itertools.chain([blank + first], blocks)
+        if is_conllu(first) or _CONLLU_NAME.search(os.fspath(path)):
             return scan_conllu(path, blocks, self.skip_invalid, part_size)
+        if not first:
+            return iter([columns_of(Tree() for _ in scan_lines(path, blocks))])
         if self._parser is None:
             remedy = "pass --parser FILE with a UDPipe model, or set PYTREERAE_PARSER"
             raise InputError(

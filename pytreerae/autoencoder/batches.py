@@ -34,16 +34,16 @@ class Batches:
         self._design = design
         self._relation_rows = design.slots.rows_for(columns.relations.names)
         # A slice of a corpus keeps all of its strings, and may use few of them.
-        names = columns.forms.names
-        used = (
-            np.unique(columns.forms.ids) if len(columns.heads) < len(names) else range(len(names))
-        )
-        forms = [names[index] for index in used]
+        names = forms = columns.forms.names
+        used: slice | Ints = slice(None)
+        if len(columns.heads) < len(names):
+            used = np.unique(columns.forms.ids)
+            forms = [names[index] for index in used.tolist()]
         self._word_ids, self._cases = np.zeros(len(names), np.int32), np.zeros(len(names), np.int8)
         self._word_ids[used] = design.vocabulary.ids(forms)
         if design.marks:
             self._cases[used] = [case_of(form) for form in forms]
-        self._sibling_matrices = design.sibling_matrices(columns.tags.names)
+        self._sibling_matrices = design.sibling_matrices(columns.tags.names if design.tags else [])
 
     def load(self, sentences: Longs, work: Workspace) -> Batch:
         """No sentence may be empty."""

@@ -50,7 +50,7 @@ class Candidates:
             marks.fill_surface(bits, *marks.likeliest_surface(guess.marks))
             cases, glued = marks.certain_surface(guess.marks)
             nats = nats + _surprisals(bits[:, : marks.width], guess.mark_priors)
-        h = network.synthesize(forest, network.embed(guess.words, work), bits, work)
+        h = network.synthesize_words(forest, guess.words, bits, work)
         distances = np.full(count, np.inf)
         distances[offered] = _relative_distances(h[roots], self._vectors[offered])
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import threading
 from collections.abc import Iterator
 
 import numpy as np
@@ -28,18 +29,18 @@ class Coder:
 
     def __init__(self, network: Network) -> None:
         self.network, self.design, self.config = network, network.design, network.config
+        self._per_thread = threading.local()
 
     @functools.cached_property
     def _search(self) -> WordSearch:
         return WordSearch(self.network)
 
     def encode(self, columns: Columns) -> Floats:
-        network, work = self.network, Workspace()
+        # Fresh pages would take a short call longer than its arithmetic.
+        network, work = self.network, vars(self._per_thread).setdefault("work", Workspace())
         vectors = np.zeros((len(columns.lengths), self.config.hidden), np.float32)
         for sentences, batch in self._batches(columns, columns.lengths > 0, work):
-            h = network.synthesize(
-                batch.forest, network.embed(batch.words, work), batch.marks, work
-            )
+            h = network.synthesize_words(batch.forest, batch.words, batch.marks, work)
             vectors[sentences] = h[batch.nodes.roots, : self.config.hidden]
         return vectors
 

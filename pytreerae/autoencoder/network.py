@@ -10,6 +10,8 @@ x_n is the word's row of L, and m_n holds the node's marks, if the model has the
 
 from __future__ import annotations
 
+import numpy as np
+
 from pytreerae import _core
 from pytreerae.arrays import Floats, Ints
 from pytreerae.autoencoder.design import Design
@@ -58,6 +60,21 @@ class Network:
     ) -> Floats:
         h = self._states("h", forest, work)
         _core.affine(self.weights["W_v"], self.tables["b_1"], x, h)
+        return self._sum_upwards(forest, h, marks, work)
+
+    def synthesize_words(
+        self, forest: _core.Forest, words: Ints, marks: Floats | None, work: Workspace
+    ) -> Floats:
+        """`synthesize` with no backward pass to follow, so that each word is projected once."""
+        distinct, rows = np.unique(words, return_inverse=True)
+        projected = work.rows("projected", len(distinct), self.config.hidden)
+        _core.affine(self.weights["W_v"], self.tables["b_1"], self.embed(distinct, work), projected)
+        h = projected.take(rows, axis=0, out=self._states("h", forest, work), mode="clip")
+        return self._sum_upwards(forest, h, marks, work)
+
+    def _sum_upwards(
+        self, forest: _core.Forest, h: Floats, marks: Floats | None, work: Workspace
+    ) -> Floats:
         if marks is not None:
             _core.affine(self.weights["W_m"], None, marks, h, accumulate=True)
         _core.synthesize(forest, self.weights["W_r"], h, self._states("messages", forest, work))

@@ -7,6 +7,7 @@ from pytreerae.autoencoder.network import Network
 from pytreerae.autoencoder.slots import NONE
 from pytreerae.reference.autoencoder import Autoencoder
 from pytreerae.reference.layout import Sentence
+from pytreerae.reference.pure import PureAutoencoder
 
 
 def twin_of(network: Network, dtype: type) -> Autoencoder:
@@ -21,6 +22,17 @@ def twin_of(network: Network, dtype: type) -> Autoencoder:
         train_embeddings=config.train_embeddings,
         unit_words=config.negatives > 0,
     )
+
+
+def pure_twin_of(network: Network) -> PureAutoencoder:
+    """Only for the paper preset."""
+    matrices = {
+        (name, index): matrix.reshape(len(matrix), -1).tolist()
+        for name, stack in network.values.items()
+        if name != "L"
+        for index, matrix in enumerate(stack)
+    }
+    return PureAutoencoder(network.values["L"].tolist(), matrices, network.config.learning_rate)
 
 
 def sentences_of(network: Network, batch: Batch) -> list[Sentence]:

@@ -58,6 +58,11 @@ class TreeBank:
         ):
             raise ValueError("the bank's offsets do not fit its trees")
 
+        lengths = np.diff(offsets)
+        roots = np.add.reduceat(heads == 0, offsets[:-1], dtype=np.int64)
+        if (heads > np.repeat(lengths, lengths)).any() or (roots != 1).any():
+            raise ValueError("the bank's heads do not make trees")
+
         def column(name: str) -> Strings:
             ids = file.tensor(f"bank.{name}", np.int32, heads.shape)
             names = file.strings(f"bank.{name}.names")

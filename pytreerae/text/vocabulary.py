@@ -46,8 +46,8 @@ class Vocabulary:
 
     def ids(self, words: Iterable[str]) -> Ints:
         """The index of each word; 0 for an unknown one."""
-        index = self._index
-        return np.array([index.get(word_key(word), UNKNOWN_ID) for word in words], np.int32)
+        find = self._index.get
+        return np.array([find(w) or find(word_key(w), UNKNOWN_ID) for w in words], np.int32)
 
     @functools.cached_property
     def _index(self) -> dict[str, int]:

@@ -1,0 +1,162 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from support import blanked
+
+import pytreerae as rae
+from pytreerae.cli.main import main
+
+INPUTS = Path(__file__).with_name("inputs")
+
+
+def run(*arguments, status=0, stdin=None):
+    result = CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def lines(*arguments, **options):
+    return run(*arguments, **options).stdout.split("\n")[:-1]
+
+
+@pytest.fixture
+def sentences(unseen, tmp_path, monkeypatch):
+    """Five lines, one of them blank, as text and as trees in the working folder."""
+    monkeypatch.chdir(tmp_path)
+    trees = [*unseen[:2], rae.Tree(), *unseen[2:4]]
+    rae.write_conllu(trees, "trees")
+    rae.write_conllu(blanked(trees), "blank")
+    Path("text").write_text("".join(f"{tree.text}\n" for tree in trees))
+    return [tree.text for tree in trees]
+
+
+def test_lines_stay_aligned_from_text_to_vectors_and_back(sentences, model_path, parser_path):
+    run("parse", "text", "--parser", parser_path, "-o", "parsed.gz")
+    run("encode", model_path, "parsed.gz", "-o", "vectors")
+    assert np.load("vectors").shape == (5, 256)
+    assert lines("decode", model_path, "vectors") == sentences
+    assert lines("reconstruct", model_path, "text", "--parser", parser_path) == sentences
+
+
+def test_decoding_through_blank_trees(sentences, model_path, unseen):
+    run("encode", model_path, "trees", "-o", "vectors.npy")
+    decode = ("decode", model_path, "vectors.npy", "--trees", "blank")
+    assert lines(*decode) == sentences
+    assert lines(*decode, "--tokens")[0] == " ".join(unseen[0].words)
+    records = list(map(json.loads, lines(*decode, "--json")))
+    assert [record["text"] for record in records] == sentences
+    assert records[0]["distance"] < 1e-5 and records[0]["confidence"] == 1
+
+
+def test_standard_input_and_the_parser_variable(sentences, model_path, parser_path, monkeypatch):
+    monkeypatch.setenv("PYTREERAE_PARSER", str(parser_path))
+    for name in ("text", "trees"):
+        assert lines("reconstruct", model_path, "-", stdin=Path(name).read_bytes()) == sentences
+    assert lines("reconstruct", model_path, "-", stdin=b"") == []
+    vectors = run("encode", model_path, "trees", "-o", "-").stdout_bytes
+    assert lines("decode", model_path, "-", stdin=vectors) == sentences
+
+
+def test_blank_lines_alone_need_no_parser(model_path):
+    assert lines("reconstruct", model_path, "-", stdin=b"\n \n") == ["", ""]
+
+
+def test_train_then_info(sentences):
+    options = ["--preset", "paper", "--hidden", 8, "--epochs", 2, "--set", "sibling-weight=0.5"]
+    result = run(
+        "train", "trees", "trees", "--dev", "trees", "-o", "model", "--join-names", *options
+    )
+    assert result.stdout == "" and result.stderr.count("dev word accuracy") == 2
+    info = json.loads(run("info", "model", "--json").stdout)
+    assert (info["sentences"], info["preset"], len(info["history"])) == (8, "paper", 2)
+    assert (
+        info["settings"].items() >= {"hidden": 8, "sibling_weight": 0.5, "join_names": True}.items()
+    )
+    assert not info["settings"]["train_embeddings"]
+    assert "--set hidden" in run("info", "model").stdout
+
+
+def test_paraphrases_share_their_sentences_line(sentences, model_path):
+    output = lines("paraphrase", model_path, "trees", "-n", 2, "--method", "random-tree")
+    records = map(json.loads, lines("paraphrase", model_path, "trees", "-n", 2, "--json"))
+    assert output == ["\t".join(p["text"] for p in record["paraphrases"]) for record in records]
+    assert [line.count("\t") for line in output] == [1, 1, 0, 1, 1] and output[2] == ""
+
+
+def test_evaluate_says_whether_it_copied(sentences, model_path):
+    for flags, word in [([], "off"), (["--copy"], "on")]:
+        assert ["copying", word] in [
+            row.split() for row in lines("evaluate", model_path, "trees", *flags)
+        ]
+    result = json.loads(run("evaluate", model_path, "trees", "--no-trees", "--json").stdout)
+    assert (result["sentences"], result["given_trees"], result["exact_text"]) == (4, False, 1)
+
+
+def test_broken_sentences_are_skipped_with_a_count(model_path, parser_path):
+    result = run("reconstruct", model_path, INPUTS / "conllu/cycle.conllu", "--skip-invalid")
+    assert result.stdout == "Herons wait\n\n"
+    assert result.stderr.startswith("Warning: skipped 1 broken sentence, first at")
+    latin = (INPUTS / "text/latin1.txt", "--parser", parser_path)
+    assert "café" in run("parse", *latin, "--encoding", "latin-1").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("reconstruct MODEL text", "text: this is text, not CoNLL-U, so it needs a parser"),
+        ("reconstruct MODEL absent", "absent: cannot be read"),
+        ("reconstruct trees trees", "trees: not a model file"),
+        ("reconstruct MODEL MODEL", "line 1: a NUL byte"),
+        ("parse text --parser trees", "trees: not a UDPipe"),
+        ("decode MODEL text", "text: not a whole .npy"),
+        ("decode MODEL narrow.npy", "narrow.npy: the model needs rows of 256"),
+        ("decode MODEL nan.npy", "nan.npy: row 2 holds NaN"),
+        ("decode MODEL two.npy --trees trees", "two.npy has 2 vectors, but trees has 5 trees"),
+        ("encode MODEL trees -o trees", "trees: this is also an input"),
+        ("train trees -o absent/model", "absent/model: cannot be written"),
+        ("train trees -o .", "it is a folder"),
+        ("train trees -o model --vectors absent", "absent: cannot be read"),
+        ("train trees -o model --hidden 0", "hidden must be"),
+        ("train trees -o model --set threads=2", "no setting 'threads'"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_no_file(sentences, model_path, arguments, cause):
+    np.save("narrow.npy", np.ones((2, 3)))
+    np.save("two.npy", np.ones((2, 256)))
+    np.save("nan.npy", np.ones((2, 256)) * [[1], [np.nan]])
+    before = set(Path().iterdir())
+    result = run(*(model_path if word == "MODEL" else word for word in arguments.split()), status=1)
+    assert result.stdout == "" and cause in result.stderr and result.stderr.count("\n") == 1
+    assert set(Path().iterdir()) == before
+
+
+def test_a_closed_pipe_ends_the_command_quietly(model_path, corpus, tmp_path):
+    rae.write_conllu(corpus, tmp_path / "trees")
+    command = [sys.executable, "-m", "pytreerae", "reconstruct", model_path, tmp_path / "trees"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+@pytest.mark.parametrize("command", main.commands)
+def test_help_has_an_example(command):
+    assert f"pytreerae {command}" in run(command, "--help").stdout.partition("Example:")[2]
+
+
+def test_help_loads_nothing_heavy():
+    script = "import sys, pytreerae.cli.main; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_the_demo_gets_its_unseen_sentences_back():
+    rows = [line.split("  ", 1) for line in lines("demo") if "  " in line]
+    original, rebuilt, paraphrase = (
+        [text.strip() for label, text in rows if label == wanted]
+        for wanted in ("original", "reconstruction", "paraphrase")
+    )
+    assert len(original) == 5 and original == rebuilt and all(paraphrase)

@@ -1,0 +1,89 @@
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+import pytreerae as rae
+from pytreerae.formats import model_file
+
+MODELS = Path(__file__).with_name("models")
+RECORDED = json.loads((MODELS / "recorded.json").read_text())
+
+
+@pytest.mark.parametrize("name", RECORDED)
+def test_files_of_every_format_version_still_open(name):
+    model, trees, expected = (
+        rae.load(MODELS / name),
+        rae.read_conllu(MODELS / "trees.conllu"),
+        RECORDED[name],
+    )
+    np.testing.assert_allclose(model.encode(trees), expected["vectors"], atol=1e-4)
+    assert [s.tokens for s in model.reconstruct(trees, copy=False)] == expected["tokens"]
+    assert model.info()["format_version"] == expected["format_version"]
+    assert all(model.paraphrase(trees, n=3))
+
+
+def test_the_current_format_version_has_a_file():
+    assert model_file.FORMAT_VERSION in [entry["format_version"] for entry in RECORDED.values()]
+
+
+def test_a_saved_model_is_the_same_model(model, model_path, unseen, tmp_path):
+    loaded = rae.load(model_path)
+    assert loaded.info() == model.info()
+    np.testing.assert_array_equal(loaded.encode(unseen), model.encode(unseen))
+    assert loaded.paraphrase(unseen[:5]) == model.paraphrase(unseen[:5])
+    loaded.save(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == model_path.read_bytes()
+    assert not loaded._coder.network.values["W_r"].flags.writeable
+
+
+@pytest.mark.skipif(os.name != "posix", reason="POSIX permissions")
+def test_a_model_file_has_the_usual_permissions(model_path, tmp_path):
+    (tmp_path / "plain").touch()
+    assert model_path.stat().st_mode == (tmp_path / "plain").stat().st_mode
+
+
+def test_other_files_are_refused_by_name(model_path, tmp_path):
+    (tmp_path / "cut").write_bytes(model_path.read_bytes()[:-100])
+    (tmp_path / "empty").touch()
+    (tmp_path / "text").write_text("Rain fell on the harbour.")
+    safetensors.numpy.save_file({"x": np.ones(2)}, tmp_path / "foreign")
+    for name, cause in [
+        *((name, "cut short") for name in ("cut", "empty", "text")),
+        ("foreign", "not a pytreerae model"),
+        ("absent", "No such file"),
+    ]:
+        with pytest.raises(rae.InputError, match=f"{name}: .*{cause}"):
+            rae.load(tmp_path / name)
+
+
+def test_a_newer_file_asks_for_an_upgrade(paper_model, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(model_file, "FORMAT_VERSION", 99)
+        paper_model.save(tmp_path / "newer")
+    with pytest.raises(rae.InputError, match=r"version 99.*upgrade"):
+        rae.load(tmp_path / "newer")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda file: file.tensors.pop("W_r"),
+        lambda file: file.tensors.update(L=file.tensors["L"][1:]),
+        lambda file: file.tensors.update({"slots.table": file.tensors["slots.table"] + 500}),
+        lambda file: file.tensors.update({"bank.relations": file.tensors["bank.relations"] + 500}),
+        lambda file: file.tensors.update({"bank.heads": file.tensors["bank.heads"] + 500}),
+        lambda file: file.tensors.update({"vocabulary.forms": np.ones(3, np.uint8)}),
+        lambda file: file.settings["config"].update(hidden="many"),
+        lambda file: file.settings.clear(),
+    ],
+)
+def test_a_damaged_model_is_refused(model_path, tmp_path, damage):
+    file = model_file.read_model_file(model_path)
+    damage(file)
+    model_file.write_model_file(file, tmp_path / "damaged")
+    with pytest.raises(rae.InputError, match="damaged: the model file is damaged"):
+        rae.load(tmp_path / "damaged")

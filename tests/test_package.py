@@ -1,0 +1,35 @@
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytreerae as rae
+
+PACKAGE = Path(__file__).parents[1] / "pytreerae"
+LAYERS = (
+    "__main__ cli api generation autoencoder reference training parsing formats text "
+    "threads _core arrays errors"
+).split()
+
+
+def test_imports_point_down_the_layers():
+    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:
+        layer = LAYERS.index(path.relative_to(PACKAGE).parts[0].removesuffix(".py"))
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("pytreerae."):
+                assert LAYERS.index(node.module.split(".")[1]) >= layer, (path, node.module)
+
+
+def test_every_public_name_exists_and_is_documented():
+    manual = (PACKAGE.parent / "docs/api.md").read_text(encoding="utf-8")
+    for name in rae.__all__:
+        assert getattr(rae, name).__doc__ and f"`{name}" in manual, name
+
+
+def test_the_stubs_name_what_the_native_modules_hold():
+    for stub in PACKAGE.rglob("*.pyi"):
+        module = ".".join(stub.relative_to(PACKAGE.parent).with_suffix("").parts)
+        definitions = (ast.FunctionDef, ast.ClassDef)
+        names = [n.name for n in ast.parse(stub.read_text()).body if isinstance(n, definitions)]
+        script = f"from {module} import {', '.join(names)}"
+        assert subprocess.run([sys.executable, "-c", script]).returncode == 0, module
