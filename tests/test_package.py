@@ -1,9 +1,12 @@
 import ast
+import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytreerae as rae
+from pytreerae.autoencoder.config import make_config
 
 PACKAGE = Path(__file__).parents[1] / "pytreerae"
 LAYERS = (
@@ -33,3 +36,11 @@ def test_the_stubs_name_what_the_native_modules_hold():
         names = [n.name for n in ast.parse(stub.read_text()).body if isinstance(n, definitions)]
         script = f"from {module} import {', '.join(names)}"
         assert subprocess.run([sys.executable, "-c", script]).returncode == 0, module
+
+
+def test_the_manual_gives_every_setting_as_it_is():
+    manual = (PACKAGE.parent / "docs/autoencoder.md").read_text(encoding="utf-8")
+    default, paper = (vars(make_config(preset, {})) for preset in ("default", "paper"))
+    for name in default:
+        cells = re.search(rf"^\| `{name}` \| (\S+) \| (\S+) \|", manual, re.M).groups()
+        assert list(map(json.loads, cells)) == [default[name], paper[name]], name

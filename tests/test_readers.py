@@ -108,6 +108,19 @@ def test_files_that_cannot_be_read(read, tmp_path, monkeypatch):
             read(path)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "name", ["conllu/clean.conllu", "vectors/glove_clean.txt", "text/no_final_newline.txt"]
+)
+def test_lines_that_end_in_cr_alone_are_never_misread_in_silence(name, tmp_path):
+    (path := tmp_path / "mac").write_bytes((INPUTS / name).read_bytes().replace(b"\n", b"\r"))
+    kind = name.split("/")[0]
+    with pytest.raises(
+        rae.PytreeraeWarning if kind == "text" else rae.InputError, match="CR alone"
+    ):
+        reading(kind, path)
+
+
 def test_an_archive_of_several_files_needs_a_name(tmp_path):
     with zipfile.ZipFile(tmp_path / "both.zip", "w") as archive:
         archive.writestr("a.txt", "one")

@@ -9,7 +9,7 @@ import numpy as np
 
 from pytreerae.errors import InputError
 from pytreerae.formats._scan_conllu import Fault, Scanner
-from pytreerae.formats.decoding import read_blocks, report_skipped
+from pytreerae.formats.decoding import CR_LINE_ENDS, ends_lines_with_cr, read_blocks, report_skipped
 from pytreerae.formats.output import open_output
 from pytreerae.formats.source import PathLike
 from pytreerae.text.corpus import Columns, Corpus, Strings, corpus_of
@@ -58,7 +58,9 @@ def scan_conllu(
     """The sentences in parts of about `part_size` words and sentences, or all in one part."""
     scanner = Scanner(MOST_WORDS, skip_invalid)
     try:
-        for block in blocks:
+        for index, block in enumerate(blocks):
+            if index == 0 and ends_lines_with_cr(block):
+                raise InputError(path, 1, CR_LINE_ENDS)
             scanner.feed(block)
             if part_size and scanner.word_count + scanner.sentence_count >= part_size:
                 yield _take(scanner)

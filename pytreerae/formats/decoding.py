@@ -10,6 +10,7 @@ from pytreerae.errors import InputError, UsageError, warn
 from pytreerae.formats.source import PathLike, read_chunks
 
 MOST_LINE_BYTES = 1 << 24
+CR_LINE_ENDS = "its lines seem to end in CR alone; save it with LF or CRLF line ends"
 # Stands for a line that was passed over. No valid line holds a NUL.
 SKIPPED_LINE = "\0"
 
@@ -65,6 +66,11 @@ def whole_lines(path: PathLike, chunks: Iterator[bytes]) -> Iterator[bytes]:
             raise InputError(path, line, f"the line is longer than {MOST_LINE_BYTES >> 20} MiB")
     if rest:
         yield rest
+
+
+def ends_lines_with_cr(block: bytes) -> bool:
+    """Whether a block looks like a whole file whose lines end in CR alone, as on old Macs."""
+    return block.find(b"\n", 0, -1) < 0 and b"\r" in block.strip()
 
 
 def report_skipped(path: PathLike, count: int, line: int, cause: str) -> None:

@@ -4,8 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from pytreerae.errors import warn
 from pytreerae.formats._scan_lines import split_lines
-from pytreerae.formats.decoding import SKIPPED_LINE, read_blocks, report_skipped
+from pytreerae.formats.decoding import (
+    CR_LINE_ENDS,
+    SKIPPED_LINE,
+    ends_lines_with_cr,
+    read_blocks,
+    report_skipped,
+)
 from pytreerae.formats.source import PathLike
 
 
@@ -23,6 +30,8 @@ def read_lines(
 def scan_lines(path: PathLike, blocks: Iterable[bytes]) -> Iterator[str]:
     skipped, first_skipped, number = 0, 0, 0
     for block in blocks:
+        if number == 0 and ends_lines_with_cr(block):
+            warn(f"{path} reads as one line: {CR_LINE_ENDS}")
         for line in split_lines(block):
             number += 1
             if line == SKIPPED_LINE:

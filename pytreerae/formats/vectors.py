@@ -12,7 +12,13 @@ import numpy as np
 from pytreerae.arrays import Floats
 from pytreerae.errors import InputError, UsageError, warn
 from pytreerae.formats._scan_vectors import scan_binary_rows, scan_text_rows
-from pytreerae.formats.decoding import MOST_LINE_BYTES, as_utf8, whole_lines
+from pytreerae.formats.decoding import (
+    CR_LINE_ENDS,
+    MOST_LINE_BYTES,
+    as_utf8,
+    ends_lines_with_cr,
+    whole_lines,
+)
 from pytreerae.formats.source import PathLike, read_chunks
 
 MOST_DIMENSIONS = 16_384
@@ -86,6 +92,8 @@ def _read_batches(path: PathLike) -> Iterator[_Batch]:
     if count and width and _is_binary(first, width):
         yield from _binary_batches(path, chunks, count, width)
         return
+    if ends_lines_with_cr(first):
+        raise InputError(path, line, CR_LINE_ENDS)
     rows = 0
     for batch in _text_batches(path, whole_lines(path, chunks), width, line):
         rows += len(batch[0])
