@@ -25,7 +25,7 @@ target_link_libraries(core_settings INTERFACE Eigen3::Eigen Threads::Threads)
 target_compile_definitions(core_settings INTERFACE EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
 if(NOT MSVC)
   target_compile_options(core_settings INTERFACE -Wall -Wextra -Wno-ignored-attributes
-                         -fno-math-errno $<$<BOOL:${PYTREERAE_WERROR}>:-Werror>)
+                         -fno-math-errno -fno-trapping-math $<$<BOOL:${PYTREERAE_WERROR}>:-Werror>)
 endif()
 
 file(GLOB core_sources CONFIGURE_DEPENDS csrc/*/*.cpp)

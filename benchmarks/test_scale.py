@@ -14,8 +14,8 @@ MEMORY_PRELUDE = """
 import re, sys
 import numpy as np
 from pytreerae import _core, read_conllu
-def peak():
-    return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+def peak(field="VmHWM"):
+    return 1024 * int(re.search(field + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
 
 
@@ -49,15 +49,15 @@ def test_time_grows_with_the_corpus(timed, corpus, repeated, tmp_path, factor):
 
 def test_memory_of_a_corpus(report, corpus, repeated):
     path, copies = repeated(10)
-    script = (
-        "before = peak(); corpus = read_conllu(sys.argv[1]); print(peak() - before, len(corpus))"
-    )
-    growth, sentences = map(int, run_python("-c", MEMORY_PRELUDE + script, path).split())
+    script = """
+before = peak()
+corpus = read_conllu(sys.argv[1])
+print(peak("VmRSS") - before, peak() - before, len(corpus))
+"""
+    held, most, sentences = map(int, run_python("-c", MEMORY_PRELUDE + script, path).split())
     assert sentences == copies * len(corpus)
-    words = copies * corpus.word_count
-    report.facts[f"Peak memory, reading {sentences:,} sentences"] = (
-        f"{growth / words:.1f} bytes a word"
-    )
+    words, name = copies * corpus.word_count, f"Memory a word, {sentences:,} sentences"
+    report.facts[name] = f"{held / words:.1f} B, peak {most / words:.1f} B"
 
 
 def test_memory_of_a_search(report):

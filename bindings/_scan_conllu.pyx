@@ -134,8 +134,8 @@ cdef class Scanner:
     # The finished sentences.
     cdef Interner forms, lemmas, tags, relations
     cdef dict columns
-    cdef vector[int32_t] form_ids, lemma_ids, tag_ids, relation_ids
-    cdef vector[uint16_t] all_heads
+    cdef vector[int32_t] form_ids, lemma_ids, tag_ids
+    cdef vector[uint16_t] relation_ids, all_heads
     cdef vector[uint8_t] all_spaces
     cdef vector[int64_t] offsets, all_multiwords
     cdef readonly int64_t word_count, sentence_count
@@ -189,7 +189,7 @@ cdef class Scanner:
         append(self.columns["forms"], self.form_ids.data(), 4 * self.form_ids.size())
         append(self.columns["lemmas"], self.lemma_ids.data(), 4 * self.lemma_ids.size())
         append(self.columns["tags"], self.tag_ids.data(), 4 * self.tag_ids.size())
-        append(self.columns["relations"], self.relation_ids.data(), 4 * self.relation_ids.size())
+        append(self.columns["relations"], self.relation_ids.data(), 2 * self.relation_ids.size())
         append(self.columns["heads"], self.all_heads.data(), 2 * self.all_heads.size())
         append(self.columns["space_after"], self.all_spaces.data(), self.all_spaces.size())
         append(self.columns["multiwords"], self.all_multiwords.data(), 8 * self.all_multiwords.size())

@@ -57,6 +57,7 @@ inline Rows plain_rows(const py::array& array, const char* name, py::ssize_t cou
 
 // Rows of `width` floats and their padding.
 inline Rows input_rows(const py::array& array, const char* name, py::ssize_t count, int width) {
+  require(width > 0 && width < INT_MAX / 2, "width", "is out of range");
   return plain_rows(array, name, count, padded(width));
 }
 
@@ -77,6 +78,13 @@ inline const int* indices(const py::array& array, const char* name,
   return values;
 }
 
+// Returns the width of a node's state.
+inline int check_stack(const Weights& weights, int matrices_needed, const char* name) {
+  require(weights.inputs() == weights.outputs(), name, "must be square");
+  require(weights.count() >= matrices_needed, name, "has too few matrices for the forest");
+  return weights.outputs();
+}
+
 // Gradients, with a hold on every object whose memory they point into.
 struct HeldGradients {
   Gradients gradients;
@@ -95,5 +103,6 @@ void bind_parameters(py::module_& module);
 void bind_kernels(py::module_& module);
 void bind_search(py::module_& module);
 void bind_tree(py::module_& module);
+void bind_sequence(py::module_& module);
 
 }  // namespace pytreerae::bindings

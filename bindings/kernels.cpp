@@ -43,6 +43,27 @@ void checked_affine_backward(Weights& weights, Table* bias, const py::array& x, 
                   held ? &held->gradients : nullptr);
 }
 
+void checked_squash(const py::array& y, int width) {
+  const Rows rows = output_rows(y, "y", kAnySize, width);
+  const Unlocked unlocked;
+  squash(rows, width);
+}
+
+void checked_squash_backward(const py::array& dy, const py::array& y, int width) {
+  const Rows results = input_rows(y, "y", kAnySize, width);
+  const Rows deltas = output_rows(dy, "dy", results.count, width);
+  const Unlocked unlocked;
+  squash_backward(deltas, results, width);
+}
+
+void checked_add_with_dropout(const py::array& x, const py::array& y, int width, int dropped,
+                              std::uint64_t seed) {
+  const Rows in = input_rows(x, "x", kAnySize, width), out = output_rows(y, "y", in.count, width);
+  require(dropped >= 0 && dropped < 256, "dropped", "must be from 0 to 255");
+  const Unlocked unlocked;
+  add_with_dropout(in, out, width, dropped, seed);
+}
+
 // What every loss takes: guesses, targets, a weight for each row, and room for the gradients.
 struct LossArguments {
   LossArguments(const py::array& y_array, const py::array& x_array, int width,
@@ -52,9 +73,7 @@ struct LossArguments {
         x(input_rows(x_array, "x", y.count, width)),
         dy(output_rows(dy_array, "dy", y.count, width)),
         dx(output_rows(dx_array, "dx", y.count, width)),
-        weights(data<const float>(weight_array, "weights", {y.count})) {
-    require(width > 0, "width", "must be positive");
-  }
+        weights(data<const float>(weight_array, "weights", {y.count})) {}
   Rows y, x, dy, dx;
   const float* weights;
 };
@@ -120,6 +139,9 @@ void bind_kernels(py::module_& module) {
   module.def("sampled_softmax", &checked_sampled_softmax, "y"_a, "x"_a, "width"_a, "weights"_a,
              "dy"_a, "dx"_a, py::kw_only(), "ids"_a, "negative_ids"_a, "negatives"_a,
              "dnegatives"_a, "sharpness"_a);
+  module.def("squash", &checked_squash);
+  module.def("squash_backward", &checked_squash_backward);
+  module.def("add_with_dropout", &checked_add_with_dropout);
   module.def("orthonormalise", &checked_orthonormalise, "matrices"_a);
   module.def("whiten", &checked_whiten, "vectors"_a);
 }

@@ -8,4 +8,5 @@ PYBIND11_MODULE(_core, module) {
   bind_kernels(module);
   bind_search(module);
   bind_tree(module);
+  bind_sequence(module);
 }

@@ -46,11 +46,11 @@ void add_rows(HeldGradients& held, Table& table, const py::array& ids, const py:
                           rows.count);
 }
 
-void update(HeldGradients& held, const std::optional<py::function>& meanwhile) {
+void update(HeldGradients& held, const std::optional<py::function>& meanwhile, float pace) {
   std::exception_ptr error;  // held back until the step is whole
   {
     const Unlocked unlocked;
-    held.gradients.update([&] {
+    held.gradients.update(pace, [&] {
       if (!meanwhile) return;
       const py::gil_scoped_acquire locked;
       try {
@@ -71,16 +71,19 @@ void bind_parameters(py::module_& module) {
   py::class_<Weights>(module, "Weights")
       .def(py::init(&make_weights), py::keep_alive<1, 2>(), "values"_a, py::kw_only(),
            "rate"_a = 0.0f, "scale"_a = 1.0f, "epsilon"_a = epsilon)
+      .def_property_readonly("outputs", &Weights::outputs)
       .def("store", &Weights::store, py::call_guard<Unlocked>());
 
   py::class_<Table>(module, "Table")
       .def(py::init(&make_table), py::keep_alive<1, 2>(), "values"_a, py::kw_only(),
-           "rate"_a = 0.0f, "unit_rows"_a = false, "epsilon"_a = epsilon);
+           "rate"_a = 0.0f, "unit_rows"_a = false, "epsilon"_a = epsilon)
+      .def_property_readonly("count", &Table::count)
+      .def_property_readonly("width", &Table::width);
 
   py::class_<HeldGradients>(module, "Gradients")
       .def(py::init<>())
       .def("add_rows", &add_rows, "table"_a, "ids"_a, "deltas"_a)
-      .def("update", &update, "meanwhile"_a = py::none())
+      .def("update", &update, "meanwhile"_a = py::none(), "pace"_a = 1.0f)
       .def("clear",
            [](HeldGradients& held) {
              held.gradients.clear();

@@ -6,13 +6,6 @@
 namespace pytreerae::bindings {
 namespace {
 
-// Returns the width of a node's state.
-int check_stack(const Weights& weights, int matrices_needed, const char* name) {
-  require(weights.inputs() == weights.outputs(), name, "must be square");
-  require(weights.count() >= matrices_needed, name, "has too few matrices for the forest");
-  return weights.outputs();
-}
-
 int check_decoder(const Forest& forest, const Weights& relations, const Weights& siblings,
                   const Table& bias) {
   const int width = check_stack(relations, forest.matrix_count(), "relations");

@@ -8,13 +8,19 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pytreerae.api.loading import load
+    from pytreerae.api.rctm import RCTM
+    from pytreerae.api.rescoring import rescore, tune
     from pytreerae.api.tree_rae import TreeRAE
     from pytreerae.autoencoder.evaluation import Evaluation
     from pytreerae.errors import Error, InputError, PytreeraeWarning, UsageError
     from pytreerae.formats.conllu import read_conllu, write_conllu
     from pytreerae.formats.lines import read_lines
+    from pytreerae.formats.nbest import NBestEntry, read_nbest
+    from pytreerae.formats.parallel import read_parallel
     from pytreerae.formats.vectors import WordVectors, read_vectors
     from pytreerae.parsing.parser import Parser
+    from pytreerae.rctm.model import Perplexity, Score
+    from pytreerae.rctm.rescoring import Tuning
     from pytreerae.text.corpus import Corpus
     from pytreerae.text.decoded import Decoded
     from pytreerae.text.tree import Tree
@@ -23,22 +29,31 @@ if TYPE_CHECKING:
 __version__: str
 
 __all__ = [
+    "RCTM",
     "Corpus",
     "Decoded",
     "Error",
     "Evaluation",
     "InputError",
+    "NBestEntry",
     "Parser",
+    "Perplexity",
     "PytreeraeWarning",
+    "Score",
     "Tree",
     "TreeRAE",
+    "Tuning",
     "UsageError",
     "Vocabulary",
     "WordVectors",
     "load",
     "read_conllu",
     "read_lines",
+    "read_nbest",
+    "read_parallel",
     "read_vectors",
+    "rescore",
+    "tune",
     "write_conllu",
 ]
 
@@ -52,6 +67,12 @@ _HOMES = {
     "formats.lines": ("read_lines",),
     "formats.vectors": ("WordVectors", "read_vectors"),
     "parsing.parser": ("Parser",),
+    "api.rctm": ("RCTM",),
+    "api.rescoring": ("rescore", "tune"),
+    "formats.nbest": ("NBestEntry", "read_nbest"),
+    "formats.parallel": ("read_parallel",),
+    "rctm.model": ("Perplexity", "Score"),
+    "rctm.rescoring": ("Tuning",),
     "text.corpus": ("Corpus",),
     "text.decoded": ("Decoded",),
     "text.tree": ("Tree",),

@@ -22,16 +22,22 @@ class Weights:
     def __init__(
         self, values: Floats, *, rate: float = 0, scale: float = 1, epsilon: float = 1e-8
     ) -> None: ...
+    @property
+    def outputs(self) -> int: ...
     def store(self) -> None: ...
 
 class Table:
     def __init__(
         self, values: Floats, *, rate: float = 0, unit_rows: bool = False, epsilon: float = 1e-8
     ) -> None: ...
+    @property
+    def count(self) -> int: ...
+    @property
+    def width(self) -> int: ...
 
 class Gradients:
     def add_rows(self, table: Table, ids: Ints, deltas: Floats) -> None: ...
-    def update(self, meanwhile: Callable[[], object] | None = None) -> None: ...
+    def update(self, meanwhile: Callable[[], object] | None = None, pace: float = 1) -> None: ...
     def clear(self) -> None: ...
     def read(self, parameter: Weights | Table) -> Floats: ...
 
@@ -136,3 +142,80 @@ def decompose_backward(
     sibling_messages: Floats,
     gradients: Gradients,
 ) -> None: ...
+def squash(y: Floats, width: int, /) -> None: ...
+def squash_backward(dy: Floats, y: Floats, width: int, /) -> None: ...
+def add_with_dropout(x: Floats, y: Floats, width: int, dropped: int, seed: int, /) -> None: ...
+def mix(
+    starts: Ints,
+    sources: Ints,
+    weights: Floats | None,
+    filters: Table | None,
+    taps: Ints | None,
+    x: Floats,
+    width: int,
+    y: Floats,
+    /,
+) -> None: ...
+def mix_backward(
+    starts: Ints,
+    sources: Ints,
+    weights: Floats | None,
+    filters: Table | None,
+    taps: Ints | None,
+    x: Floats,
+    width: int,
+    dy: Floats,
+    dx: Floats,
+    dfilters: Floats | None,
+    /,
+) -> None: ...
+def recur(forest: Forest, weights: Weights, h: Floats, /) -> None: ...
+def recur_backward(
+    forest: Forest,
+    weights: Weights,
+    h: Floats,
+    dh: Floats,
+    messages: Floats,
+    gradients: Gradients,
+    /,
+) -> None: ...
+def attend(
+    queries: Floats,
+    keys: Floats,
+    values: Floats,
+    query_starts: Ints,
+    key_starts: Ints,
+    width: int,
+    scale: float,
+    y: Floats,
+    /,
+) -> None: ...
+def attend_backward(
+    queries: Floats,
+    keys: Floats,
+    values: Floats,
+    query_starts: Ints,
+    key_starts: Ints,
+    width: int,
+    scale: float,
+    dy: Floats,
+    dqueries: Floats,
+    dkeys: Floats,
+    dvalues: Floats,
+    /,
+) -> None: ...
+def class_logits(
+    weights: Weights, biases: Table, classes: Ints, x: Floats, y: Floats, /
+) -> None: ...
+def class_logits_backward(
+    weights: Weights,
+    biases: Table,
+    classes: Ints,
+    x: Floats,
+    dy: Floats,
+    dx: Floats,
+    gradients: Gradients,
+    /,
+) -> None: ...
+def log_softmax(logits: Floats, widths: Ints, /) -> None: ...
+def softmax_loss(logits: Floats, widths: Ints, targets: Ints, /) -> Floats: ...

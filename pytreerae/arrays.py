@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +14,7 @@ Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+_Item = TypeVar("_Item")
 
 
 def offsets_of(lengths: Array) -> Longs:
@@ -46,3 +49,17 @@ def runs_within(lengths: Array, budget: int) -> list[slice]:
         runs.append(slice(start, end))
         start = end
     return runs
+
+
+def find_sorted(keys: Array, wanted: Array) -> tuple[Longs, Mask]:
+    """Where each wanted value is among sorted keys, and whether it is there at all."""
+    rows = np.searchsorted(keys, wanted)
+    found = rows < len(keys)
+    found[found] = keys[rows[found]] == wanted[found]
+    return rows, found
+
+
+def in_lists(items: Iterable[_Item], size: int) -> Iterator[list[_Item]]:
+    stream = iter(items)
+    while part := list(itertools.islice(stream, size)):
+        yield part

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support import toy_pairs
 from ufal import udpipe
 
 import pytreerae as rae
@@ -82,3 +83,9 @@ def parser_path(training, tmp_path_factory):
     path = tmp_path_factory.mktemp("parser") / "synthetic.udpipe"
     path.write_bytes(content)
     return path
+
+
+@pytest.fixture(scope="session")
+def translator():
+    """Most of its words are in shared classes, so that both levels of the softmax are at work."""
+    return rae.RCTM.train(toy_pairs(3000), hidden=48, frequent_words=10, batch_size=16, epochs=5)

@@ -1,10 +1,12 @@
-"""Inputs that several test files build."""
+"""Inputs and helpers that several test files share."""
 
 import dataclasses
 
 import numpy as np
+from click.testing import CliRunner
 
 import pytreerae as rae
+from pytreerae.cli.main import main
 
 RELATIONS = ["nsubj", "obj", "amod", "obl", "obl:tmod"]
 
@@ -41,3 +43,23 @@ def blanked(trees):
 
 def conllu_row(number, word, head, relation="dep", misc="_"):
     return f"{number}\t{word}\t_\t_\t_\t_\t{head}\t{relation}\t_\t{misc}\n"
+
+
+def toy_pairs(count, seed=0, words=40):
+    """A made-up language pair: each word has one translation, and the first two swap places."""
+    random, pairs = np.random.default_rng(seed), []
+    for _ in range(count):
+        ids = random.choice(words, random.integers(2, 7), replace=False).tolist()
+        swapped = [ids[1], ids[0], *ids[2:]]
+        pairs.append((" ".join(f"s{i}" for i in ids), " ".join(f"t{i}" for i in swapped)))
+    return pairs
+
+
+def run_command(*arguments, status=0, stdin=None):
+    result = CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def command_lines(*arguments, **options):
+    return run_command(*arguments, **options).stdout.split("\n")[:-1]

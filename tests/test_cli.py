@@ -5,23 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from support import blanked
+from support import command_lines as lines
+from support import run_command as run
 
 import pytreerae as rae
 from pytreerae.cli.main import main
 
 INPUTS = Path(__file__).with_name("inputs")
-
-
-def run(*arguments, status=0, stdin=None):
-    result = CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
-
-
-def lines(*arguments, **options):
-    return run(*arguments, **options).stdout.split("\n")[:-1]
 
 
 @pytest.fixture

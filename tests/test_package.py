@@ -10,7 +10,7 @@ from pytreerae.autoencoder.config import make_config
 
 PACKAGE = Path(__file__).parents[1] / "pytreerae"
 LAYERS = (
-    "__main__ cli api generation autoencoder reference training parsing formats text "
+    "__main__ cli api generation rctm autoencoder reference training parsing formats text "
     "threads _core arrays errors"
 ).split()
 

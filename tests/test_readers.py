@@ -28,6 +28,9 @@ CAUSES = {
 def reading(kind, path):
     if kind == "text":
         return {"lines": rae.read_lines(path)}
+    if kind == "nbest":
+        fields = ("id", "text", "features", "score")
+        return {"entries": [{f: getattr(e, f) for f in fields} for e in rae.read_nbest(path)]}
     if kind == "vectors":
         vectors = rae.read_vectors(path)
         return {"words": vectors.words, "vectors": vectors.vectors.tolist()}
@@ -36,7 +39,7 @@ def reading(kind, path):
 
 
 @pytest.mark.filterwarnings("ignore:.*the header says")
-@pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.parametrize("name", [name for name in EXPECTED if not name.startswith("parallel")])
 @pytest.mark.parametrize("form", ["plain", "gzip", "zip", "small chunks"])
 def test_sample_files(name, form, tmp_path, monkeypatch):
     path, kind, expected = INPUTS / name, name.split("/")[0], EXPECTED[name]
@@ -58,6 +61,18 @@ def test_sample_files(name, form, tmp_path, monkeypatch):
     assert (caught.value.path, caught.value.line) == (str(path), line)
     assert CAUSES.get(cause, cause) in str(caught.value)
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if name.startswith("parallel")])
+def test_parallel_sample_files(name):
+    sides = INPUTS / f"{name}.src", INPUTS / f"{name}.tgt"
+    if "pairs" in EXPECTED[name]:
+        assert list(map(list, rae.read_parallel(*sides))) == EXPECTED[name]["pairs"]
+        return
+    for files, counts in [(sides, "3 here and 2 in"), (sides[::-1], "2 here and 3 in")]:
+        with pytest.raises(rae.InputError, match=counts) as caught:
+            rae.read_parallel(*files)
+        assert caught.value.line is None
 
 
 @given(st.text("ab \t\r\n\x85\u2028é"))

@@ -23,7 +23,10 @@ def test_every_other_instruction_set_matches_the_twins(isa):
         f'"instruction_set": "{isa}"'
         in run_python("-m", "pytreerae", "info", "--json", isa=isa).stdout
     )
-    files = [Path(__file__).with_name(name) for name in ("test_kernels.py", "test_network.py")]
+    files = [
+        Path(__file__).with_name(name)
+        for name in ("test_kernels.py", "test_network.py", "test_rctm_network.py")
+    ]
     result = run_python("-m", "pytest", "-q", "-p", "no:cacheprovider", *files, isa=isa)
     assert result.returncode == 0, result.stdout
 

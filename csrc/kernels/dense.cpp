@@ -36,4 +36,43 @@ void affine_backward(Weights& weights, Table* bias, const Rows& x, const Rows& s
   if (bias) gradients->add_rows(*bias, nullptr, dy, nullptr, dy.count);
 }
 
+void squash(const Rows& y, int width) {
+  parallel_ranges(y.count, kTaskRows, [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) kernels().tanh(y[i], width);
+  });
+}
+
+void squash_backward(const Rows& dy, const Rows& y, int width) {
+  parallel_ranges(y.count, kTaskRows, [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) kernels().tanh_backward(dy[i], y[i], width);
+  });
+}
+
+void add_with_dropout(const Rows& x, const Rows& y, int width, int dropped, std::uint64_t seed) {
+  const float scale = 256.0f / (256 - dropped);
+  const int size = padded(width);
+  parallel_ranges(x.count, kTaskRows, [&](int begin, int end) {
+    thread_local std::vector<std::uint64_t> thread_draws;
+    thread_draws.resize(size / 8);
+    std::uint64_t* draws = thread_draws.data();
+    const auto* bytes = reinterpret_cast<const unsigned char*>(draws);
+    for (int i = begin; i < end; ++i) {
+      for (int j = 0; j < size / 8; ++j) {
+        // SplitMix64, by Steele, Lea and Flood
+        std::uint64_t z = seed + (std::uint64_t(i) * (size / 8) + j) * 0x9e3779b97f4a7c15;
+        z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
+        z = (z ^ z >> 27) * 0x94d049bb133111eb;
+        draws[j] = z ^ z >> 31;
+      }
+      const float* in = x[i];
+      float* out = y[i];
+      const float factor = scale;
+      const int threshold = dropped;
+      for (int j = 0, count = size; j < count; ++j) {
+        out[j] += static_cast<float>(bytes[j] >= threshold) * factor * in[j];
+      }
+    }
+  });
+}
+
 }  // namespace pytreerae

@@ -1,6 +1,8 @@
 // Operators that treat every row of a batch alike.
 #pragma once
 
+#include <cstdint>
+
 #include "kernels/gradients.h"
 
 namespace pytreerae {
@@ -18,5 +20,13 @@ void affine(const Weights& weights, const Table* bias, const Rows& x, const Rows
 // `squashed`, `dx`, `bias` and `gradients` may each be null.
 void affine_backward(Weights& weights, Table* bias, const Rows& x, const Rows& squashed,
                      const Rows& dy, const Rows& dx, bool accumulate, Gradients* gradients);
+
+// y = tanh(y), and dy *= 1 - y * y.
+void squash(const Rows& y, int width);
+void squash_backward(const Rows& dy, const Rows& y, int width);
+
+// y += x, with `dropped` in 256 of the terms left out and the rest scaled up. The seed and the
+// position decide which, so the same call is its own backward pass.
+void add_with_dropout(const Rows& x, const Rows& y, int width, int dropped, std::uint64_t seed);
 
 }  // namespace pytreerae

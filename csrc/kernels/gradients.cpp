@@ -80,27 +80,32 @@ template <class Visit>
 void Gradients::for_each_row_gradient(const TableTerms& terms, int shard, int shards,
                                       const Visit& visit) {
   const Table& table = *terms.parameter;
-  thread_local std::vector<std::uint64_t> thread_keys;
   thread_local Buffer thread_sum;
-  std::vector<std::uint64_t>& keys = thread_keys;  // the id, then the order of recording
-  keys.clear();
-  for (std::size_t i = 0; i < terms.ids.size(); ++i) {
-    if ((terms.ids[i] & (shards - 1)) == shard)
-      keys.push_back(std::uint64_t(terms.ids[i]) << 32 | i);
-  }
-  if (table.count() > 1) std::sort(keys.begin(), keys.end());
   thread_sum.reserve(padded(table.width()));
   float* sum = thread_sum.data();
-  const Kernels& kernel = kernels();
-  const int width = round_up(table.width(), kernel.lanes);
+  const auto visit_sum = [&](int row, const std::vector<const float*>& deltas) {
+    kernels().sum_rows(deltas.data(), static_cast<int>(deltas.size()), sum, table.width());
+    table.project(row, sum);
+    visit(row, sum);
+  };
+  if (table.count() == 1) return visit_sum(0, terms.deltas);
+
+  thread_local std::vector<std::uint64_t> thread_keys;
+  thread_local std::vector<const float*> thread_deltas;
+  std::vector<std::uint64_t>& keys = thread_keys;  // the id, then the order of recording
+  std::vector<const float*>& deltas = thread_deltas;
+  keys.clear();
+  for (std::size_t i = 0; i < terms.ids.size(); ++i) {
+    const std::uint64_t id = terms.ids[i];
+    if (static_cast<int>(id & (shards - 1)) == shard) keys.push_back(id << 32 | i);
+  }
+  std::sort(keys.begin(), keys.end());
   for (std::size_t i = 0; i < keys.size();) {
     const std::uint64_t id = keys[i] >> 32;
-    std::fill_n(sum, width, 0.0f);
-    for (; i < keys.size() && keys[i] >> 32 == id; ++i) {
-      kernel.add_scaled(sum, terms.deltas[static_cast<std::uint32_t>(keys[i])], 1, width);
+    for (deltas.clear(); i < keys.size() && keys[i] >> 32 == id; ++i) {
+      deltas.push_back(terms.deltas[static_cast<std::uint32_t>(keys[i])]);
     }
-    table.project(static_cast<int>(id), sum);
-    visit(static_cast<int>(id), sum);
+    visit_sum(static_cast<int>(id), deltas);
   }
 }
 
@@ -133,7 +138,7 @@ void Gradients::plan_tasks() {
             [](const Task& a, const Task& b) { return a.cost > b.cost; });
 }
 
-void Gradients::update(const std::function<void()>& meanwhile) {
+void Gradients::update(float pace, const std::function<void()>& meanwhile) {
   plan_tasks();
   const auto run = [&](int index) {
     const Task& task = tasks_[index];
@@ -141,13 +146,13 @@ void Gradients::update(const std::function<void()>& meanwhile) {
       const TableTerms& terms = tables_[task.terms];
       Table& table = *terms.parameter;
       for_each_row_gradient(terms, task.part, shard_count(table, terms.ids.size()),
-                            [&](int row, const float* sum) { table.update_row(row, sum); });
+                            [&](int row, const float* sum) { table.update_row(row, sum, pace); });
       return;
     }
     const WeightsTerms& terms = weights_[task.terms];
     for (int panel = task.first_panel; panel < task.end_panel; ++panel) {
       const int column = panel * kernels().panel_width;
-      terms.parameter->update_panel(task.part, panel_gradient(terms, task.part, column));
+      terms.parameter->update_panel(task.part, panel_gradient(terms, task.part, column), pace);
     }
   };
   parallel_for(static_cast<int>(tasks_.size()), run, meanwhile);

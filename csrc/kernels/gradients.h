@@ -22,9 +22,10 @@ class Gradients {
   // The gradient of row ids[i] gains deltas[delta_rows[i]]. Null `ids` all mean row zero.
   void add_rows(Table& table, const int* ids, const Rows& deltas, const int* delta_rows, int count);
 
-  // Takes an AdaGrad step on all that was recorded, and forgets it. The calling thread runs
-  // `meanwhile` before it joins in; that must leave the parameters and recorded rows alone.
-  void update(const std::function<void()>& meanwhile = {});
+  // Takes an AdaGrad step, at `pace` times each rate, on all that was recorded, and forgets it. The
+  // calling thread runs `meanwhile` before it joins in; that must leave the parameters and recorded
+  // rows alone.
+  void update(float pace, const std::function<void()>& meanwhile = {});
   void clear();
 
   // Adds the recorded gradient to `out`, which is shaped like the parameter.

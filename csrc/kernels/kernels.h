@@ -74,6 +74,9 @@ struct Kernels {
 
   // y += scale * x. Needs no padding.
   void (*add_scaled)(float* y, const float* x, float scale, int size);
+  void (*sum_rows)(const float* const* rows, int count, float* sum, int size);
+  // y += scale * a * b, feature by feature. Needs no padding.
+  void (*add_product)(float* y, const float* a, const float* b, float scale, int size);
   // Needs no padding.
   float (*dot)(const float* a, const float* b, int size);
   void (*tanh)(float* y, int size);

@@ -70,11 +70,11 @@ void Weights::multiply_transposed(int matrix, const float* const* x, const float
   kernels().multiply({backward(matrix), x, addends, y, rows, scale_});
 }
 
-void Weights::update_panel(int matrix, const OuterProducts& gradient) {
+void Weights::update_panel(int matrix, const OuterProducts& gradient, float pace) {
   forward(matrix);
   float* transposed = backward_.states[matrix] == kPacked ? backward_.matrix(matrix) : nullptr;
   kernels().update_panel(
-      gradient, {learning_.rate, learning_.epsilon, scale_},
+      gradient, {pace * learning_.rate, learning_.epsilon, scale_},
       {forward_.matrix(matrix), squares_.data() + matrix * forward_.size, transposed, outputs_});
 }
 
@@ -103,9 +103,9 @@ void Table::project(int row, float* gradient) const {
   kernels().add_scaled(gradient, values, -kernels().dot(gradient, values, width_), width_);
 }
 
-void Table::update_row(int row, const float* gradient) {
+void Table::update_row(int row, const float* gradient, float pace) {
   float* values = (*this)[row];
-  kernels().adagrad({learning_.rate, learning_.epsilon, 1}, gradient,
+  kernels().adagrad({pace * learning_.rate, learning_.epsilon, 1}, gradient,
                     squares_.data() + (values - values_), values, width_);
   if (!unit_rows_) return;
   const float length = std::sqrt(kernels().dot(values, values, width_));

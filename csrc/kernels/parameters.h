@@ -37,7 +37,7 @@ class Weights {
                            float* const* y, int rows) const;
 
   // One AdaGrad step on one panel. `gradient` does not yet include `scale`.
-  void update_panel(int matrix, const OuterProducts& gradient);
+  void update_panel(int matrix, const OuterProducts& gradient, float pace);
   void store() const;
 
  private:
@@ -80,7 +80,7 @@ class Table {
 
   // Removes the part of a row's gradient that `unit_rows` makes void.
   void project(int row, float* gradient) const;
-  void update_row(int row, const float* gradient);
+  void update_row(int row, const float* gradient, float pace);
 
  private:
   float* values_;

@@ -13,7 +13,8 @@ constexpr int kNone = -1;
 
 class SentenceLayout {
  public:
-  SentenceLayout(const SlotTable& slots, const NodeArrays& nodes) : slots_(slots), nodes_(nodes) {}
+  SentenceLayout(const SlotTable& slots, const NodeArrays& nodes, std::vector<int> (&lists)[3])
+      : slots_(slots), nodes_(nodes), scratch_(lists[0]), children_(lists[1]), by_row_(lists[2]) {}
 
   // Returns the root.
   int run(const CorpusView& corpus, std::int64_t offset, int start, int length) {
@@ -84,18 +85,16 @@ class SentenceLayout {
 
   const SlotTable& slots_;
   const NodeArrays& nodes_;
-  static thread_local std::vector<int> scratch_, children_, by_row_;
+  std::vector<int>&scratch_, &children_, &by_row_;
 };
-
-thread_local std::vector<int> SentenceLayout::scratch_, SentenceLayout::children_,
-    SentenceLayout::by_row_;
 
 }  // namespace
 
 void lay_out(const CorpusView& corpus, const SlotTable& slots, const std::int64_t* sentences,
              const int* starts, int count, const NodeArrays& nodes, int* roots) {
   parallel_ranges(count, kTaskSentences, [&](int begin, int end) {
-    SentenceLayout layout(slots, nodes);
+    thread_local std::vector<int> lists[3];
+    SentenceLayout layout(slots, nodes, lists);
     for (int i = begin; i < end; ++i) {
       roots[i] =
           layout.run(corpus, corpus.offsets[sentences[i]], starts[i], starts[i + 1] - starts[i]);

@@ -2,18 +2,31 @@
 
 from __future__ import annotations
 
-from pytreerae.api import tree_rae
+from typing import Any, TypeVar
+
+from pytreerae.api import rctm, tree_rae
 from pytreerae.errors import InputError
 from pytreerae.formats.model_file import damaged, read_model_file
 from pytreerae.formats.source import PathLike
 
+_Model = TypeVar("_Model")
+_CLASSES = {tree_rae.KIND: tree_rae.TreeRAE, rctm.KIND: rctm.RCTM}
+_NAMES = {tree_rae.TreeRAE: "an autoencoder", rctm.RCTM: "a language or translation model"}
 
-def load(path: PathLike) -> tree_rae.TreeRAE:
-    """Opens a saved model. Its weights are memory-mapped, and nothing in the file is run."""
+
+def load(path: PathLike) -> Any:
+    """Opens a saved `TreeRAE` or `RCTM`. Weights are memory-mapped, and nothing in it is run."""
     file = read_model_file(path)
-    if file.kind != tree_rae.KIND:
-        raise InputError(path, None, f"this pytreerae has no model of kind {file.kind!r}")
     try:
-        return tree_rae.TreeRAE(file)
+        if file.kind in _CLASSES:
+            return _CLASSES[file.kind](file)
     except (KeyError, TypeError, ValueError) as error:
         raise damaged(path, error) from None
+    raise InputError(path, None, f"this pytreerae has no model of kind {file.kind!r}")
+
+
+def load_as(path: PathLike, wanted: type[_Model]) -> _Model:
+    model = load(path)
+    if not isinstance(model, wanted):
+        raise InputError(path, None, f"this is {_NAMES[type(model)]}, not {_NAMES[wanted]}")
+    return model

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-import dataclasses
-import difflib
 import math
-import numbers
 from dataclasses import dataclass
 from typing import Any
 
 from pytreerae.errors import UsageError
+from pytreerae.training.settings import check_fields, given_settings
 
-_LARGEST = {"hidden": 4096, "word_size": 16_384, "ranks": 64, "spares": 64, "negatives": 65_536}
-_AT_LEAST_ONE = ("hidden", "word_size", "ranks", "batch_size", "min_slot_count", "bank_size")
+_RANGES: dict[str, tuple[float, float]] = {
+    "hidden": (1, 4096),
+    "word_size": (1, 16_384),
+    "ranks": (1, 64),
+    "spares": (0, 64),
+    "negatives": (0, 65_536),
+    **dict.fromkeys(("batch_size", "min_slot_count", "bank_size"), (1, math.inf)),
+}
 
 
 @dataclass(frozen=True)
@@ -58,9 +62,7 @@ class Config:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for field in dataclasses.fields(self):
-            value = _checked(field.name, getattr(self, field.name), type(field.default))
-            object.__setattr__(self, field.name, value)
+        check_fields(self, _RANGES)
         if self.marks and not (self.split_sides and self.spares):
             raise UsageError("marks need split_sides and spares; set marks=false to go without")
         if self.refine_steps and self.train_embeddings and not self.negatives:
@@ -100,25 +102,4 @@ def make_config(preset: str, settings: dict[str, Any]) -> Config:
     """A preset with some settings changed. A setting of None keeps the preset's."""
     if preset not in PRESETS:
         raise UsageError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
-    names = [field.name for field in dataclasses.fields(Config)]
-    for name in settings.keys() - set(names):
-        choices = difflib.get_close_matches(name, names) or names
-        raise UsageError(f"there is no setting {name!r}; choose from {', '.join(choices)}")
-    given = {name: value for name, value in settings.items() if value is not None}
-    return Config(**{**PRESETS[preset], **given})
-
-
-def _checked(name: str, value: Any, kind: type) -> Any:
-    if kind is bool:
-        if not isinstance(value, bool):
-            raise UsageError(f"{name} must be true or false, not {value!r}")
-        return value
-    wanted, noun = (
-        (numbers.Integral, "a whole number") if kind is int else (numbers.Real, "a number")
-    )
-    least, most = int(name in _AT_LEAST_ONE), _LARGEST.get(name, math.inf)
-    is_number = isinstance(value, wanted) and not isinstance(value, bool)
-    if not (is_number and least <= value <= most and value < math.inf):
-        span = f"from {least} to {most:,}" if name in _LARGEST else f"of at least {least}"
-        raise UsageError(f"{name} must be {noun} {span}, not {value!r}")
-    return kind(value)
+    return Config(**PRESETS[preset] | given_settings(Config, settings))

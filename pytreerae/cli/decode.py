@@ -44,7 +44,7 @@ def command(
     """
     from pytreerae.formats.npy import read_rows
 
-    model = rae.load(model_path)
+    model = options.load_as(model_path, rae.TreeRAE)
     vectors = read_rows(vectors_path, model.hidden)
     trees = None if trees_path is None else reader.whole([trees_path])
     if trees is not None and len(trees) != len(vectors):

@@ -18,11 +18,10 @@ def command(output: str | None, threads: int | None) -> None:
     Example:
       pytreerae demo
     """
-    from pytreerae.formats.output import check_writable
     from pytreerae.text.synthetic import synthetic_corpus
 
     if output:
-        check_writable(output)
+        options.check_files(output)
     click.echo(f"Training on {_TRAINING:,} synthetic sentences from a seeded grammar.", err=True)
     corpus = synthetic_corpus(_TRAINING + _UNSEEN)
     unseen, shown = corpus[_TRAINING:], corpus[-_SHOWN:]

@@ -27,9 +27,8 @@ def command(
       pytreerae encode m.safetensors test.conllu -o test.npy
     """
     from pytreerae.formats.npy import write_rows
-    from pytreerae.formats.output import check_writable
 
-    model = rae.load(model_path)
-    check_writable(output, [model_path, input_path])
+    model = options.load_as(model_path, rae.TreeRAE)
+    options.check_files(output, model_path, input_path)
     parts = (model.encode(part, threads=threads) for part in reader.parts(input_path))
     write_rows(output, parts, model.hidden)

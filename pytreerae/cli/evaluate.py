@@ -37,7 +37,7 @@ def command(
     Example:
       pytreerae evaluate m.safetensors test.conllu
     """
-    result = rae.load(model_path).evaluate(
+    result = options.load_as(model_path, rae.TreeRAE).evaluate(
         reader.trees(input_path),
         copy=copy,
         given_trees=not no_trees,

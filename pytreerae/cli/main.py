@@ -17,6 +17,7 @@ from pytreerae.cli import (
     info,
     paraphrase,
     parse,
+    rctm,
     reconstruct,
     train,
 )
@@ -26,7 +27,7 @@ from pytreerae.errors import Error, PytreeraeWarning
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings():
-            warnings.simplefilter("always", PytreeraeWarning)
+            warnings.simplefilter("default", PytreeraeWarning)
             warnings.showwarning = lambda message, *_, **__: click.echo(
                 f"Warning: {message}", err=True
             )
@@ -55,7 +56,18 @@ def _drop_output() -> None:
     cls=_Commands,
     commands=[
         module.command
-        for module in (demo, parse, train, encode, decode, reconstruct, evaluate, paraphrase, info)
+        for module in (
+            demo,
+            parse,
+            train,
+            encode,
+            decode,
+            reconstruct,
+            evaluate,
+            paraphrase,
+            rctm,
+            info,
+        )
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

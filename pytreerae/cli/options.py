@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import functools
+import json
+import os
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 Command = Callable[..., None]
+_Model = TypeVar("_Model")
 
 model_argument = click.argument("model_path", metavar="MODEL")
 input_argument = click.argument("input_path", metavar="INPUT")
@@ -19,7 +22,49 @@ threads_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, an object a line.")
 tokens_option = click.option("--tokens", is_flag=True, help="Print tokens with spaces between.")
 
-_READER_OPTIONS = [
+
+def _together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    return lambda command: functools.reduce(
+        lambda inner, add: add(inner), reversed(decorators), command
+    )
+
+
+def _read_settings(_: click.Context, __: click.Parameter, pairs: list[str]) -> dict[str, object]:
+    settings: dict[str, object] = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise click.BadParameter(f"{pair!r} is not NAME=VALUE")
+        name = name.strip().replace("-", "_")
+        try:
+            settings[name] = json.loads(value.lower())
+        except ValueError:
+            settings[name] = value
+    return settings
+
+
+text_options = _together(
+    click.option("--encoding", metavar="NAME", help="The input's encoding, if it is not UTF-8."),
+    click.option("--skip-invalid", is_flag=True, help="Read a broken sentence as a blank line."),
+)
+training_options = _together(
+    click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write."),
+    click.option("--hidden", type=int, metavar="N", help="The size of the model's states."),
+    click.option("--epochs", type=int, metavar="N", help="Passes over the input."),
+    click.option("--batch-size", type=int, metavar="N", help="Sentences in a batch."),
+    click.option("--seed", type=int, metavar="N", help="One seed gives one model  [default: 0]"),
+    click.option(
+        "--set",
+        "settings",
+        multiple=True,
+        metavar="NAME=VALUE",
+        callback=_read_settings,
+        help="Change any other setting; `pytreerae info MODEL` lists them.",
+    ),
+    click.option("-q", "--quiet", is_flag=True, help="Show no progress."),
+    threads_option,
+)
+_parser_options = _together(
     click.option(
         "--parser",
         metavar="FILE",
@@ -34,9 +79,29 @@ _READER_OPTIONS = [
         help="Parser processes  [default: all cores]",
     ),
     click.option("--no-cache", is_flag=True, help="Neither read nor keep cached parses."),
-    click.option("--encoding", metavar="NAME", help="The input's encoding, if it is not UTF-8."),
-    click.option("--skip-invalid", is_flag=True, help="Read a broken sentence as a blank line."),
-]
+)
+
+
+def load_as(path: str, kind: type[_Model]) -> _Model:
+    from pytreerae.api import loading
+
+    return loading.load_as(path, kind)
+
+
+def all_settings(settings: dict[str, Any], named: dict[str, Any]) -> dict[str, Any]:
+    """Those of `--set`, and those with an option of their own that was given."""
+    return settings | {name: value for name, value in named.items() if value is not None}
+
+
+def check_files(output: str, *inputs: str | os.PathLike[str] | None) -> None:
+    """Training takes minutes, so every mistake in a path is found before it."""
+    from pytreerae.formats.output import check_writable
+    from pytreerae.formats.source import check_readable
+
+    paths = [path for path in inputs if path is not None]
+    for path in paths:
+        check_readable(path)
+    check_writable(output, paths)
 
 
 def reader_options(command: Command) -> Command:
@@ -57,7 +122,4 @@ def reader_options(command: Command) -> Command:
         reader = TreeReader(parser, jobs, not no_cache, encoding, skip_invalid, sys.stderr.isatty())
         command(reader=reader, **others)
 
-    decorated: Command = with_reader
-    for option in reversed(_READER_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return _parser_options(text_options(with_reader))

@@ -53,7 +53,7 @@ def command(
     Example:
       pytreerae paraphrase m.safetensors test.conllu -n 3
     """
-    model = rae.load(model_path)
+    model = options.load_as(model_path, rae.TreeRAE)
     for part in reader.parts(input_path):
         printing.print_lines(
             printing.json_line({"paraphrases": [printing.as_record(s) for s in sentences]})

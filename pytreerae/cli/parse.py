@@ -22,7 +22,5 @@ def command(text_path: str, output: str, reader: TreeReader) -> None:
     Example:
       pytreerae parse news.txt --parser english-ewt.udpipe -o news.conllu
     """
-    from pytreerae.formats.output import check_writable
-
-    check_writable(output, [text_path, reader.parser or text_path])
+    options.check_files(output, text_path, reader.parser)
     rae.write_conllu(reader.trees(text_path), output)

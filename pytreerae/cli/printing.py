@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pytreerae import Decoded
+    from pytreerae import Decoded, NBestEntry
 
 # What some reader of lines would break at, though a word may hold it.
 _LINE_BREAKS = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
@@ -49,3 +49,16 @@ def print_table(rows: Iterable[tuple[str, object]]) -> None:
     rows = list(rows)
     width = max(len(name) for name, _ in rows)
     print_lines(f"{name:<{width}}  {value}" for name, value in rows)
+
+
+def print_hypotheses(lists: list[list[NBestEntry]], whole: bool, as_json: bool) -> None:
+    """The best of each list, or with `whole`, every entry."""
+    from pytreerae.formats.nbest import format_entry
+
+    if as_json:
+        shown = (entries if whole else entries[:1] for entries in lists)
+        print_lines(json_line({"hypotheses": list(map(vars, entries))}) for entries in shown)
+    elif whole:
+        print_lines(format_entry(entry) for entries in lists for entry in entries)
+    else:
+        print_lines(entries[0].text if entries else "" for entries in lists)

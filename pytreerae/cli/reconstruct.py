@@ -36,7 +36,7 @@ def command(
     Example:
       pytreerae reconstruct m.safetensors test.txt --parser english-ewt.udpipe
     """
-    model = rae.load(model_path)
+    model = options.load_as(model_path, rae.TreeRAE)
     for part in reader.parts(input_path):
         sentences = model.reconstruct(part, copy=not no_copy, threads=threads)
         printing.print_sentences(sentences, tokens, as_json)

@@ -96,5 +96,6 @@ def _take(scanner: Scanner) -> Columns:
         heads=np.frombuffer(raw["heads"], np.uint16),
         space_after=np.frombuffer(raw["space_after"], bool),
         multiwords=np.frombuffer(raw["multiwords"], np.int64).reshape(-1, 3),
+        relations=Strings(np.frombuffer(raw["relations"], np.uint16), names.pop("relations")),
         **{name: Strings(np.frombuffer(raw[name], np.int32), names[name]) for name in names},
     )

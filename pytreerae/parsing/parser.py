@@ -27,7 +27,7 @@ from pytreerae.threads import available_cores
 
 _MAGIC = b"\x12morphodita_parsito"
 _WINDOW_LINES = 512  # looked up in the cache, and stored in it, together
-_TASK_LINES = 8
+_TASK_LINES = 32
 _FEWEST_LINES_FOR_POOL = 64  # fewer are parsed before a process could load the model
 
 _Tasks = list[tuple[list[str], Future[list[str | None]]]]

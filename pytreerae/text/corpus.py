@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import array
-import itertools
 import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from pytreerae.arrays import Array, Longs, offsets_of, ranges, runs_within
+from pytreerae.arrays import Array, Longs, in_lists, offsets_of, ranges, runs_within
 from pytreerae.errors import UsageError
 from pytreerae.text.tree import UNSPECIFIED, Tree, check_tree
 
@@ -183,9 +182,7 @@ def in_parts(trees: Iterable[Tree]) -> Iterator[Corpus]:
         for run in runs_within(columns.lengths + 1, PART_SIZE):
             yield corpus_of(columns.take(np.arange(run.start, run.stop)))
         return
-    stream = iter(trees)
-    while part := Corpus(itertools.islice(stream, PART_SIZE // 32)):
-        yield part
+    yield from map(Corpus, in_lists(trees, PART_SIZE // 32))
 
 
 def _tree_at(columns: Columns, index: int) -> Tree:

@@ -35,13 +35,23 @@ class Learner(Protocol[Prepared]):
         """Returns the batch's summed loss, and leaves its gradients in `gradients`."""
 
 
-def run_steps(learner: Learner[Any], batches: Iterable[Longs], first: int = 0) -> Iterator[float]:
-    """Learns from each batch and yields its loss. Each is prepared during the update before it."""
+def run_steps(
+    learner: Learner[Any],
+    batches: Iterable[Longs],
+    first: int = 0,
+    pace: Callable[[int], float] = lambda step: 1.0,
+) -> Iterator[float]:
+    """Learns from each batch and yields its loss. Each is prepared during the update before it.
+
+    `pace` scales the learning rates of each step.
+    """
     prepared = (learner.prepare(examples, step) for step, examples in enumerate(batches, first))
-    ready = list(itertools.islice(prepared, 1))
+    ready, steps = list(itertools.islice(prepared, 1)), itertools.count(first)
     while ready:
         loss = learner.backpropagate(ready.pop())
-        learner.gradients.update(lambda: ready.extend(itertools.islice(prepared, 1)))
+        learner.gradients.update(
+            lambda: ready.extend(itertools.islice(prepared, 1)), pace(next(steps))
+        )
         yield loss
 
 
@@ -58,16 +68,25 @@ def fit(
     seed: int,
     assess: Callable[[], dict[str, float]],
     progress: bool,
+    cooldown: float = 0.0,
 ) -> list[dict[str, float]]:
-    """Trains, and returns each epoch's mean loss with what `assess` measured after it."""
+    """Trains, and returns each epoch's mean loss with what `assess` measured after it.
+
+    Over the last `cooldown` share of the steps, the learning rates fall evenly to zero.
+    """
     lengths = learner.lengths
     words, examples = int(lengths.sum()), np.count_nonzero(lengths)
+    steps = epochs * math.ceil(examples / batch_size)
+
+    def pace(step: int) -> float:
+        return min(1.0, (steps - step) / max(1.0, cooldown * steps))
+
     history, number = [], 0
     for epoch in range(1, epochs + 1):
         title, total, start = f"epoch {epoch}/{epochs}", 0.0, time.perf_counter()
         batches = epoch_batches(lengths, batch_size, seed, epoch)
         with _progress_bar(title, words, progress) as bar:
-            for batch, loss in zip(batches, run_steps(learner, batches, number), strict=True):
+            for batch, loss in zip(batches, run_steps(learner, batches, number, pace), strict=True):
                 total += loss
                 number += 1
                 if not math.isfinite(total):

@@ -15,8 +15,7 @@ inline void adagrad(const AdaGrad& step, const float* gradient, float* squares, 
   const auto update = [&](Vector g, Vector& square, Vector& weight) {
     g = simd::pmul(g, scale);
     square = simd::pmadd(g, g, square);
-    const Vector inverse_root = simd::prsqrt(simd::padd(square, epsilon));
-    weight = simd::pmadd(simd::pmul(g, rate), inverse_root, weight);
+    weight = simd::pmadd(simd::pmul(g, rate), inverse_root(simd::padd(square, epsilon)), weight);
   };
   std::size_t i = 0;
   for (; i + kLanes <= size; i += kLanes) {
@@ -40,6 +39,25 @@ inline void add_scaled(float* y, const float* x, float scale, int size) {
     store(y + i, simd::pmadd(load(x + i), factor, load(y + i)));
   }
   for (; i < size; ++i) y[i] += scale * x[i];
+}
+
+inline void sum_rows(const float* const* rows, int count, float* sum, int size) {
+  constexpr int kAhead = 8;
+  for (int i = 0; i < size; i += kLanes) store(sum + i, splat(0));
+  for (int r = 0; r < count; ++r) {
+    if (r + kAhead < count) prefetch(rows[r + kAhead], size);
+    const float* row = rows[r];
+    for (int i = 0; i < size; i += kLanes) store(sum + i, simd::padd(load(sum + i), load(row + i)));
+  }
+}
+
+inline void add_product(float* y, const float* a, const float* b, float scale, int size) {
+  const Vector factor = splat(scale);
+  int i = 0;
+  for (; i + kLanes <= size; i += kLanes) {
+    store(y + i, simd::pmadd(simd::pmul(load(a + i), factor), load(b + i), load(y + i)));
+  }
+  for (; i < size; ++i) y[i] += scale * a[i] * b[i];
 }
 
 inline float dot(const float* a, const float* b, int size) {

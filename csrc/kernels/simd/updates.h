@@ -55,6 +55,21 @@ inline void sum_outer_products(const OuterProducts& sum) {
   sum_in_blocks(sum, [](int, int) {});
 }
 
+// Rows past `rows` read as zeros, and columns past `columns` are not written.
+PYTREERAE_INLINE void transpose_block(const float* from, std::ptrdiff_t from_stride, int rows,
+                                      int columns, float* to, std::ptrdiff_t to_stride) {
+  simd::PacketBlock<Vector, kLanes> block;
+  PYTREERAE_UNROLL
+  for (int i = 0; i < kLanes; ++i) {
+    block.packet[i] = i < rows ? load(from + i * from_stride) : splat(0);
+  }
+  simd::ptranspose(block);
+  PYTREERAE_UNROLL
+  for (int i = 0; i < kLanes; ++i) {
+    if (i < columns) store(to + i * to_stride, block.packet[i]);
+  }
+}
+
 inline void transpose_panel(const PackedMatrix& source, int column, float* transposed) {
   const int source_width = smaller(kPanelWidth, whole_vectors(source.width) - column);
   const float* panel = source.data + static_cast<std::size_t>(column) * source.depth;
@@ -65,16 +80,13 @@ inline void transpose_panel(const PackedMatrix& source, int column, float* trans
     float* target = transposed + static_cast<std::size_t>(target_column) * source.width +
                     column * target_width + (k - target_column);
     for (int j = 0; j < source_width; j += kLanes) {
-      simd::PacketBlock<Vector, kLanes> block;
-      PYTREERAE_UNROLL
-      for (int i = 0; i < kLanes; ++i) {
-        block.packet[i] =
-            k + i < source.depth ? load(panel + (k + i) * source_width + j) : splat(0);
-      }
-      simd::ptranspose(block);
-      PYTREERAE_UNROLL
-      for (int i = 0; i < kLanes; ++i) {
-        if (column + j + i < source.width) store(target + (j + i) * target_width, block.packet[i]);
+      const int rows = source.depth - k, columns = source.width - column - j;
+      const float* from = panel + k * source_width + j;
+      if (rows >= kLanes && columns >= kLanes) {
+        transpose_block(from, source_width, kLanes, kLanes, target + j * target_width,
+                        target_width);
+      } else {
+        transpose_block(from, source_width, rows, columns, target + j * target_width, target_width);
       }
     }
   }

@@ -8,8 +8,10 @@ namespace pytreerae::PYTREERAE_ISA {
 
 extern const Kernels kKernels;
 const Kernels kKernels = {
-    kLanes,     kPanelWidth, multiply, sum_outer_products, update_panel, transpose_panel, adagrad,
-    add_scaled, dot,         tanh,     tanh_backward,      exp_and_sum,  maximum,         scan,
+    kLanes,        kPanelWidth,     multiply, sum_outer_products,
+    update_panel,  transpose_panel, adagrad,  add_scaled,
+    sum_rows,      add_product,     dot,      tanh,
+    tanh_backward, exp_and_sum,     maximum,  scan,
 };
 
 }  // namespace pytreerae::PYTREERAE_ISA

@@ -1,0 +1,121 @@
+"""`rctm2` beside PyTorch on one thread: the time to reach a perplexity, and to score a list."""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+from peers.pytorch_translation import PyTorchRctm2, batches_of
+
+import pytreerae as rae
+from pytreerae.rctm.config import make_config
+from pytreerae.rctm.examples import Examples
+from pytreerae.rctm.model import Row
+from pytreerae.rctm.train import untrained_model
+
+MOST_EPOCHS = 12
+
+
+def seconds(work: Callable[[], object], rounds: int = 1) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    return min(once() for _ in range(rounds))
+
+
+def train_peer(
+    peer: PyTorchRctm2, examples: Examples, epochs: int, steps: int | None = None
+) -> float:
+    """With our schedule of learning rates. Returns the seconds, less those of making batches."""
+    random, batches = np.random.default_rng(0), []
+    for _ in range(epochs):
+        epoch = list(batches_of(examples, peer.config.batch_size, random))
+        batches += [epoch[index] for index in random.permutation(len(epoch))]
+    paces = np.minimum(1, np.arange(len(batches), 0, -1) / (peer.config.cooldown * len(batches)))
+    return seconds(lambda: list(map(peer.learn, batches[:steps], paces.tolist())))
+
+
+def race(name: str, first: int, goal: float, run: Callable[[int], tuple[float, float]]) -> float:
+    """The seconds of the shortest run, from `first` epochs up, that reaches the goal."""
+    for epochs in range(first, MOST_EPOCHS + 1):
+        time_taken, perplexity = run(epochs)
+        print(
+            f"{name}: {epochs} epochs, {time_taken:.0f} s, perplexity {perplexity:.2f}", flush=True
+        )
+        if perplexity <= goal:
+            return time_taken
+    return math.inf
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="holds multi30k/ and nbest/")
+    parser.add_argument("--goal", type=float, default=3.3, help="the test perplexity to reach")
+    parser.add_argument("--epochs", type=int, default=3, help="the shortest run to try")
+    options = parser.parse_args()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    torch.manual_seed(0)
+    train, test = (
+        rae.read_parallel(*(options.data / f"multi30k/{name}.{side}.gz" for side in ("en", "fr")))
+        for name in ("train", "test2016")
+    )
+    config, random = make_config("rctm2", {}), np.random.default_rng(0)
+    reader, examples = untrained_model(config, list(itertools.starmap(Row, train)))
+    held_out, models = reader.read(list(itertools.starmap(Row, test)))[0], {}
+
+    def new_peer(softmax: str) -> PyTorchRctm2:
+        return PyTorchRctm2(config, len(reader.source), len(reader.target), softmax)
+
+    trials = {name: train_peer(new_peer(name), examples, 1, 30) for name in ("full", "adaptive")}
+    softmax = min(trials, key=trials.__getitem__)
+    print(
+        "PyTorch, 30 steps:", ", ".join(f"{name} softmax {s:.1f} s" for name, s in trials.items())
+    )
+
+    def ours(epochs: int) -> tuple[float, float]:
+        taken = seconds(
+            lambda: models.update(
+                ours=rae.RCTM.train(train, kind="rctm2", epochs=epochs, threads=1)
+            )
+        )
+        return taken, models["ours"].perplexity(test).perplexity
+
+    def theirs(epochs: int) -> tuple[float, float]:
+        models["peer"] = peer = new_peer(softmax)
+        taken, batches = train_peer(peer, examples, epochs), list(batches_of(held_out, 128, random))
+        return taken, math.exp(-peer.log_probability(batches) / len(held_out.targets.ids))
+
+    times = [
+        race(name, options.epochs, options.goal, run)
+        for name, run in (("pytreerae", ours), ("PyTorch", theirs))
+    ]
+    print(f"Training to {options.goal}: pytreerae is {times[1] / times[0]:.1f} times as fast")
+
+    entries = rae.read_nbest(options.data / "nbest/t5-small.multi30k-test2016.en-fr.nbest.gz")
+    sources = [source for source, _ in test]
+
+    def score_in_batches() -> float:
+        listed = reader.read([Row(sources[entry.id], entry.text) for entry in entries])[0]
+        return models["peer"].log_probability(list(batches_of(listed, 128, random)))
+
+    ours_taken = seconds(
+        lambda: rae.rescore(models["ours"], sources, entries, {"RCTM0": 1}, threads=1), 2
+    )
+    theirs_taken = seconds(score_in_batches, 2)
+    print(
+        f"Scoring {len(entries):,} hypotheses: pytreerae {ours_taken:.2f} s, PyTorch {theirs_taken:.2f} s; "
+        f"{theirs_taken / ours_taken:.1f} times as fast"
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,145 @@
+"""The public face of the language and translation models."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
+from typing import Any
+
+from pytreerae.errors import UsageError
+from pytreerae.formats.model_file import ModelFile, write_model_file
+from pytreerae.formats.nbest import NBestEntry
+from pytreerae.formats.source import PathLike
+from pytreerae.rctm.config import make_config
+from pytreerae.rctm.model import Perplexity, Row, Score
+from pytreerae.rctm.storage import get_model, put_model
+from pytreerae.rctm.train import train_model
+from pytreerae.rctm.translation import translate_lines
+from pytreerae.threads import use_threads
+
+KIND = "rctm"
+
+# (source, target), or (source, target, label); for a language model, the sentence alone will do.
+Pair = str | Sequence[str]
+
+
+class RCTM:
+    """A language or translation model of any kind. Make one with `RCTM.train` or `load`.
+
+    Its methods take pairs: `(source, target)`, or `(source, target, label)`. A language model
+    ignores the source, and also takes plain strings. Logarithms are natural.
+    """
+
+    def __init__(self, _file: ModelFile) -> None:
+        self._file, self._model = _file, get_model(_file)
+        self._training = dict(_file.settings["training"])
+
+    @classmethod
+    def train(
+        cls,
+        pairs: Iterable[Pair],
+        *,
+        kind: str = "attention",
+        dev: Iterable[Pair] | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+        **settings: Any,
+    ) -> RCTM:
+        """Trains a model. docs/translation.md lists the kinds and the settings."""
+        config = make_config(kind, settings)
+        rows = list(_as_rows(pairs, config.reads_source))
+        dev_rows = None if dev is None else list(_as_rows(dev, config.reads_source))
+        with use_threads(threads):
+            model, training = train_model(config, rows, dev_rows, progress)
+        file = ModelFile(KIND, {"training": training})
+        put_model(file, model)
+        return cls(file)
+
+    def save(self, path: PathLike) -> None:
+        """Writes one safetensors file, whole or not at all."""
+        write_model_file(self._file, path)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._file,)
+
+    def __repr__(self) -> str:
+        return f"<RCTM of kind {self.kind}, {len(self._model.target):,} target words>"
+
+    @property
+    def kind(self) -> str:
+        return self._model.config.kind
+
+    def info(self) -> dict[str, Any]:
+        """What the model is and how it was trained, as plain data."""
+        model = self._model
+        return {
+            "kind": KIND,
+            "format_version": self._file.version,
+            "source_vocabulary": len(model.source) if model.config.reads_source else 0,
+            "target_vocabulary": len(model.target),
+            "source_text": dataclasses.asdict(model.source.preparation),
+            "target_text": dataclasses.asdict(model.target.preparation),
+            "labels": list(model.labels),
+            "parameters": sum(array.size for array in model.scorer.values.values()),
+            **deepcopy(self._training),
+            "settings": dataclasses.asdict(model.config),
+        }
+
+    def score(self, pairs: Iterable[Pair], *, threads: int | None = None) -> list[Score]:
+        """The log-probability of each target. Adjacent pairs with one source share their work."""
+        with use_threads(threads):
+            return list(self._model.scores(self._rows(pairs)))
+
+    def perplexity(self, pairs: Iterable[Pair], *, threads: int | None = None) -> Perplexity:
+        """For each target word, counting the end of each sentence as one."""
+        with use_threads(threads):
+            return self._model.perplexity(self._rows(pairs))
+
+    def translate(
+        self,
+        sources: Iterable[Pair],
+        n: int = 1,
+        *,
+        beam: int = 5,
+        temperature: float | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> list[list[NBestEntry]]:
+        """Up to `n` translations of each source or `(source, label)`, best first.
+
+        With a `temperature` they are samples, and not the results of beam search.
+        """
+        if not (1 <= n <= 1000 and 1 <= beam <= 1000 and seed >= 0):
+            raise UsageError("n and beam must be from 1 to 1,000, and seed at least 0")
+        if temperature is not None and not 0 < temperature < math.inf:
+            raise UsageError(f"the temperature must be above 0, not {temperature}")
+        with use_threads(threads):
+            rows = source_rows(sources)
+            return list(translate_lines(self._model, rows, n, max(n, beam), temperature, seed))
+
+    def _rows(self, pairs: Iterable[Pair]) -> Iterator[Row]:
+        return _as_rows(pairs, self._model.config.reads_source)
+
+
+def source_rows(sources: Iterable[Pair]) -> Iterator[Row]:
+    """Rows with no target, from sources or `(source, label)` pairs."""
+    _refuse_single(sources)
+    return _as_rows(((s, "") if isinstance(s, str) else (s[0], "", *s[1:]) for s in sources), True)
+
+
+def _refuse_single(pairs: Iterable[Pair]) -> None:
+    if isinstance(pairs, str):
+        raise TypeError("expected a sequence; put a single sentence in a list")
+
+
+def _as_rows(pairs: Iterable[Pair], needs_source: bool) -> Iterator[Row]:
+    _refuse_single(pairs)
+    for pair in pairs:
+        if isinstance(pair, str) and needs_source:
+            raise UsageError("this kind of model needs a source beside each target")
+        fields = ("", pair) if isinstance(pair, str) else tuple(pair)
+        if len(fields) not in (2, 3) or not all(isinstance(text, str) for text in fields):
+            raise TypeError(f"expected (source, target) or (source, target, label), not {pair!r}")
+        yield Row(fields[0] if needs_source else "", *fields[1:])

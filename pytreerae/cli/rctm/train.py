@@ -1,0 +1,73 @@
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+import pytreerae as rae
+from pytreerae.cli import options
+from pytreerae.cli.rctm import inputs
+
+_KINDS = "attention rctm2 rctm1 additive rlm nlm lbl kn ibm1 fast-align".split()
+
+
+class _Train(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Lets `--dev` take one file, for a language model."""
+        if "--dev" in args:
+            second = args.index("--dev") + 2
+            if second == len(args) or (second < len(args) and args[second][:-1].startswith("-")):
+                args = [*args[: second - 1], "", *args[second - 1 :]]
+        return super().parse_args(ctx, args)
+
+
+@click.command("train", cls=_Train)
+@inputs.sides_argument
+@click.option("--kind", type=click.Choice(_KINDS), default="attention", show_default=True)
+@click.option("--dev", nargs=2, metavar="[SOURCE] TARGET", help="Show perplexity after each epoch.")
+@inputs.labels_option
+@click.option("--dev-labels", metavar="FILE", help="The labels of the dev set.")
+@click.option(
+    "--subwords", type=int, metavar="N", help="Learn N pieces, so that no word is unknown."
+)
+@click.option("--min-count", type=int, metavar="N", help="A rarer word is unknown  [default: 3]")
+@click.option("--lowercase", is_flag=True, default=None, help="Ignore case.")
+@click.option("--softmax", type=click.Choice(["classes", "full"]), help="[default: classes]")
+@options.training_options
+@options.text_options
+def command(
+    sides: tuple[str, ...],
+    kind: str,
+    dev: tuple[str, str] | None,
+    labels: str | None,
+    dev_labels: str | None,
+    output: str,
+    settings: dict[str, Any],
+    quiet: bool,
+    threads: int | None,
+    encoding: str | None,
+    skip_invalid: bool,
+    **named_settings: Any,
+) -> None:
+    """Train on line-aligned text, raw or tokenised. A language model needs only one file.
+
+    \b
+    Example:
+      pytreerae rctm train train.en train.fr --dev dev.en dev.fr -o en-fr.safetensors
+    """
+    from pytreerae.rctm.config import make_config
+
+    settings = options.all_settings(settings, named_settings)
+    kind = settings.pop("kind", kind)
+    make_config(kind, settings)
+    dev_sides = [path for path in dev or () if path]
+    options.check_files(output, *sides, *dev_sides, labels, dev_labels)
+    model = rae.RCTM.train(
+        inputs.read_pairs(sides, labels, encoding, skip_invalid),
+        kind=kind,
+        dev=inputs.read_pairs(dev_sides, dev_labels, encoding, skip_invalid) if dev else None,
+        threads=threads,
+        progress=not quiet,
+        **settings,
+    )
+    model.save(output)

@@ -1,0 +1,1 @@
+"""Language and translation models, their baselines, and n-best rescoring."""

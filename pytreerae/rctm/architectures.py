@@ -1,0 +1,179 @@
+"""The equations of the neural kinds. `f` is tanh; t is the target and s the source.
+
+lbl        p_n = sum over j of C_j R(t_n-j)                 P(t_n) ∝ exp(R(t_n) . p_n)
+nlm        f(p_n)
+additive   f(p_n + source_n), with the sum of E(s_j), S csm(s) or S F[:, n]
+rlm        h_n = f(I(t_n-1) + H h_n-1)                      P(t_n) = softmax(O h_n)
+rctm1      rlm with S csm(s) inside f
+rctm2      rlm with S F[:, n] inside f,                     F = icgm(f(T cgm(s)), m)
+attention  see `Attention`
+
+A label's vector is added beside the source term, and every sum has a bias.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pytreerae import _core
+from pytreerae.arrays import Array, offsets_of
+from pytreerae.rctm import convolution
+from pytreerae.rctm.config import Config
+from pytreerae.rctm.convolution import CGM_MARGIN, CGM_WIDTHS, ICGM_WIDTHS
+from pytreerae.rctm.examples import Contexts, Steps
+from pytreerae.training.tape import Mixture, Tape, Value
+
+POSITIONS = 96  # the last stands for all later ones
+
+# Runs h_n = f(x_n + H h_n-1) with the named H, over whole sentences or for one step of a search.
+Recur = Callable[[str, Value], Value]
+
+
+@dataclass
+class Architecture:
+    config: Config
+    weights: dict[str, _core.Weights]
+    tables: dict[str, _core.Table]
+
+    def encode(self, tape: Tape, contexts: Contexts) -> list[Value]:
+        """All that is worked out once for a source."""
+        raise NotImplementedError
+
+    def states(
+        self, tape: Tape, contexts: Contexts, memory: list[Value], steps: Steps, recur: Recur
+    ) -> Value:
+        raise NotImplementedError
+
+    def _embed(self, tape: Tape, table: str, words: Array) -> Value:
+        return tape.dropout(tape.embed(self.tables[table], words), self.config.word_dropout)
+
+    def _add_bias(self, tape: Tape, contexts: Contexts, steps: Steps, total: Value) -> None:
+        """Adds the bias, and the vector of the label if the model has labels."""
+        tape.embed(self.tables["B"], np.zeros_like(steps.contexts), into=total)
+        if "labels" in self.tables:
+            labels = contexts.labels[contexts.source_of[steps.contexts]]
+            tape.embed(self.tables["labels"], labels, into=total)
+
+
+def source_model(config: Config) -> str | None:
+    return {"additive": config.source, "rctm1": "csm", "rctm2": "cgm"}.get(config.kind)
+
+
+class Conditioned(Architecture):
+    """The kinds that add a source term to their sum, or have none."""
+
+    def encode(self, tape: Tape, contexts: Contexts) -> list[Value]:
+        sources, model = contexts.sources, source_model(self.config)
+        if model is None:
+            return []
+        if model == "sum":
+            words = np.arange(len(sources.ids), dtype=np.int32)
+            pooling = Mixture(sources.offsets.astype(np.int32), words)
+            return [tape.mix(pooling, self._embed(tape, "E", sources.ids))]
+        if model == "csm":
+            sources = sources.padded(0, sources.lengths == 0)
+            x = self._embed(tape, "E", sources.ids)
+            return [
+                tape.linear(
+                    self.weights["S"], convolution.csm(tape, self.tables["csm"], x, sources.lengths)
+                )
+            ]
+
+        sources = sources.padded(CGM_MARGIN, CGM_MARGIN)
+        x = self._embed(tape, "E", sources.ids)
+        x = convolution.convolve_twice(tape, self.tables["cgm"], CGM_WIDTHS, x, sources.lengths)
+        x = tape.tanh(tape.linear(self.weights["T"], tape.tanh(x), bias=self.tables["T_bias"]))
+        columns, wanted = sources.lengths - CGM_MARGIN, contexts.lengths + CGM_MARGIN
+        starts = offsets_of(columns)[contexts.source_of]
+        x = tape.mix(convolution.resampling(starts, columns[contexts.source_of], wanted), x)
+        x = convolution.convolve_twice(tape, self.tables["icgm"], ICGM_WIDTHS, x, wanted)
+        return [tape.linear(self.weights["S"], x)]
+
+    def _condition(
+        self, tape: Tape, contexts: Contexts, memory: list[Value], steps: Steps, total: Value
+    ) -> Value:
+        self._add_bias(tape, contexts, steps, total)
+        rows = contexts.source_of[steps.contexts]
+        if self.config.is_told_length:
+            rows = offsets_of(contexts.lengths)[steps.contexts] + steps.positions
+        return tape.mix(Mixture.picking(rows), memory[0], into=total) if memory else total
+
+
+class Windowed(Conditioned):
+    """`lbl`, `nlm` and `additive`. `R` is the output matrix, whose last rows are the words."""
+
+    first_word_row = 0
+
+    def states(
+        self, tape: Tape, contexts: Contexts, memory: list[Value], steps: Steps, recur: Recur
+    ) -> Value:
+        total = None
+        for back, words in enumerate(steps.history.T, 1):
+            x = self._embed(tape, "O", words + self.first_word_row)
+            total = tape.linear(self.weights[f"C_{back}"], x, into=total)
+        assert total
+        total = self._condition(tape, contexts, memory, steps, total)
+        return total if self.config.kind == "lbl" else tape.tanh(total)
+
+
+class Recurrent(Conditioned):
+    """`rlm`, `rctm1` and `rctm2`."""
+
+    def states(
+        self, tape: Tape, contexts: Contexts, memory: list[Value], steps: Steps, recur: Recur
+    ) -> Value:
+        x = self._embed(tape, "I", steps.history[:, 0])
+        return recur("H", self._condition(tape, contexts, memory, steps, x))
+
+
+class Attention(Architecture):
+    """Each step finds its own place in the source, so the model needs no length.
+
+    e_j = E(s_j) + P_s(j)                 c_j = f(A_-1 e_j-1 + A_0 e_j + A_+1 e_j+1)
+    look(q) = sum over j of softmax_j(q . K c_j / sqrt(hidden)) (c_j + e_j)
+    h_n = f(I(t_n-1) + P_t(n) + H h_n-1)
+    g_n = f(U_1 h_n + V_1 look(Q_1 h_n) + G g_n-1)       this recurrence tracks what is covered
+    o_n = f(U_2 g_n + V_2 look(Q_2 g_n))                 P(t_n) = softmax(O o_n)
+    """
+
+    def encode(self, tape: Tape, contexts: Contexts) -> list[Value]:
+        w, sources = self.weights, contexts.sources.padded(1, 1)
+        e = self._embed(tape, "E", sources.ids)
+        tape.embed(self.tables["P_s"], np.minimum(sources.positions, POSITIONS - 1), into=e)
+        c, columns = tape.linear(w["A_0"], e, bias=self.tables["A_bias"]), np.arange(len(e.rows))
+        ends = sources.offsets[1:][sources.owners]
+        before, after = columns - (sources.positions > 0), columns + (columns + 1 < ends)
+        tape.linear(w["A_before"], tape.mix(Mixture.picking(before), e), into=c)
+        tape.linear(w["A_after"], tape.mix(Mixture.picking(after), e), into=c)
+        c, same = tape.dropout(tape.tanh(c), self.config.word_dropout), Mixture.picking(columns)
+        return [tape.linear(w["K"], c), tape.mix(same, e, into=tape.mix(same, c))]
+
+    def states(
+        self, tape: Tape, contexts: Contexts, memory: list[Value], steps: Steps, recur: Recur
+    ) -> Value:
+        w, (keys, values) = self.weights, memory
+        counts = np.bincount(contexts.source_of[steps.contexts], minlength=len(contexts.sources))
+        query_starts = offsets_of(counts).astype(np.int32)
+        key_starts = offsets_of(contexts.sources.lengths + 2).astype(np.int32)
+
+        def hop(number: int, state: Value) -> Value:
+            state = tape.dropout(state, self.config.word_dropout)
+            found = tape.attend(
+                tape.linear(w[f"Q_{number}"], state), keys, values, query_starts, key_starts
+            )
+            total = tape.linear(w[f"U_{number}"], state, bias=self.tables[f"U_{number}_bias"])
+            return tape.linear(w[f"V_{number}"], found, into=total)
+
+        x = self._embed(tape, "I", steps.history[:, 0])
+        tape.embed(self.tables["P_t"], np.minimum(steps.positions, POSITIONS - 1), into=x)
+        self._add_bias(tape, contexts, steps, x)
+        return tape.tanh(hop(2, recur("G", hop(1, recur("H", x)))))
+
+
+def architecture_of(config: Config) -> type[Architecture]:
+    if config.kind == "attention":
+        return Attention
+    return Windowed if config.kind in ("lbl", "nlm", "additive") else Recurrent

@@ -1,0 +1,147 @@
+"""How one side's text becomes token ids, and back."""
+
+from __future__ import annotations
+
+import functools
+import io
+import itertools
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from pytreerae.errors import Error, UsageError
+from pytreerae.formats.model_file import ModelFile
+from pytreerae.rctm.config import Config
+from pytreerae.text.sequences import UNKNOWN, Sequences
+from pytreerae.text.tokenise import detokenise, looks_raw, tokenise
+
+_RESERVED = ["</s>", "<unk>"]
+_BPE_MARK = re.compile("@@(?: |$)")
+_WORD_START = "▁"
+_BYTE_PIECES = 256
+
+
+@dataclass(frozen=True)
+class Preparation:
+    raw: bool  # tokenised on the way in, and detokenised on the way out
+    lowercase: bool
+    keeps_bpe: bool  # whether `@@` marks are part of the tokens
+
+    def words(self, line: str) -> list[str]:
+        line = line.lower() if self.lowercase else line
+        if "@@" in line and not self.keeps_bpe:
+            line = _BPE_MARK.sub("", line)
+        return tokenise(line) if self.raw else line.split()
+
+
+class Lexicon:
+    """Tokens are words, or subword pieces, commonest first after `</s>` and `<unk>`."""
+
+    def __init__(self, preparation: Preparation, tokens: list[str], pieces: bytes = b"") -> None:
+        self.preparation, self.tokens = preparation, tokens
+        self._pieces = pieces  # a sentencepiece model
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    @staticmethod
+    def learn(lines: Sequence[str], config: Config) -> Lexicon:
+        raw = looks_raw(lines) if config.text == "auto" else config.text == "raw"
+        lowercase = config.lowercase or all(line == line.lower() for line in lines)
+        keeps_bpe = not raw and any(map(_BPE_MARK.search, lines))
+        preparation = Preparation(raw, lowercase, keeps_bpe)
+        counts = Counter(itertools.chain.from_iterable(map(preparation.words, lines)))
+        pieces, least = b"", config.min_count
+        if config.subwords and counts:
+            pieces, least, word_counts = _learn_pieces(counts, config.subwords), 0, counts
+            splitter = _sentencepiece().SentencePieceProcessor(model_proto=pieces)
+            counts = Counter({splitter.id_to_piece(i): 0 for i in range(len(splitter))})
+            for word, count in word_counts.items():
+                for piece in splitter.encode(word, out_type=str):
+                    counts[piece] += count
+        kept = [
+            token for token, count in counts.items() if count >= least and token not in _RESERVED
+        ]
+        kept.sort(key=lambda token: (-counts[token], token))
+        return Lexicon(preparation, _RESERVED + kept, pieces)
+
+    def split(self, word: str) -> Sequence[int]:
+        """One id, or with subwords, one for each piece."""
+        return self._split(word) if self._pieces else (self._index.get(word, UNKNOWN),)
+
+    def encode(self, sentences: Iterable[Sequence[str]]) -> Sequences:
+        if self._pieces:
+            return Sequences.of([i for word in s for i in self._split(word)] for s in sentences)
+        find = self._index.get
+        return Sequences.of([find(word, UNKNOWN) for word in sentence] for sentence in sentences)
+
+    def decode(self, ids: Iterable[int]) -> str:
+        words = [self.tokens[index] for index in ids]
+        if self._pieces:
+            words = self._splitter.decode_pieces(words).split() if words else []
+        return detokenise(words) if self.preparation.raw else " ".join(words)
+
+    def put(self, file: ModelFile, side: str) -> None:
+        file.settings[side] = asdict(self.preparation)
+        file.put_strings(f"{side}.tokens", self.tokens)
+        file.tensors[f"{side}.pieces"] = np.frombuffer(self._pieces, np.uint8)
+
+    @staticmethod
+    def get(file: ModelFile, side: str) -> Lexicon:
+        tokens, pieces = file.strings(f"{side}.tokens"), file.tensors[f"{side}.pieces"].tobytes()
+        if tokens[:2] != _RESERVED:
+            raise ValueError(f"the {side} tokens lack the reserved ones")
+        return Lexicon(Preparation(**file.settings[side]), tokens, pieces)
+
+    @functools.cached_property
+    def _index(self) -> dict[str, int]:
+        """A `</s>` in the text is an unknown word, and ends nothing."""
+        return {token: index for index, token in enumerate(self.tokens) if index}
+
+    @functools.cached_property
+    def _splitter(self) -> Any:
+        return _sentencepiece().SentencePieceProcessor(model_proto=self._pieces)
+
+    @functools.cached_property
+    def _split(self) -> Callable[[str], Sequence[int]]:
+        @functools.lru_cache(1 << 16)
+        def split(word: str) -> Sequence[int]:
+            pieces = self._splitter.encode(word, out_type=str) or [_WORD_START]
+            return [self._index.get(piece, UNKNOWN) for piece in pieces]
+
+        return split
+
+
+def _sentencepiece() -> Any:
+    try:
+        import sentencepiece
+    except ImportError:
+        raise Error("subwords need sentencepiece; install the extra, pytreerae[subword]") from None
+    return sentencepiece
+
+
+def _learn_pieces(counts: Counter[str], size: int) -> bytes:
+    """Byte-pair encoding that falls back on bytes, so that no word is unknown."""
+    model = io.BytesIO()
+    try:
+        _sentencepiece().SentencePieceTrainer.train(
+            sentence_iterator=(f"{word}\t{count}" for word, count in sorted(counts.items())),
+            input_format="tsv",
+            model_writer=model,
+            model_type="bpe",
+            vocab_size=size + _BYTE_PIECES,
+            hard_vocab_limit=False,
+            byte_fallback=True,
+            normalization_rule_name="identity",
+            bos_id=-1,
+            eos_id=-1,
+            num_threads=1,
+            minloglevel=2,
+        )
+    except RuntimeError as error:
+        raise UsageError(f"{size} subwords cannot be learned; try more ({error})") from None
+    return model.getvalue()

@@ -1,0 +1,48 @@
+"""A language or translation model as a model file."""
+
+from __future__ import annotations
+
+import dataclasses
+
+import numpy as np
+
+from pytreerae.formats.model_file import ModelFile
+from pytreerae.rctm.alignment import WordAlignment
+from pytreerae.rctm.config import Config
+from pytreerae.rctm.kneser_ney import KneserNey
+from pytreerae.rctm.lengths import LengthModel
+from pytreerae.rctm.lexicon import Lexicon
+from pytreerae.rctm.model import Model, Scorer
+from pytreerae.rctm.network import Network
+from pytreerae.rctm.parameters import Sizes, shapes_of
+
+_PREFIX = "model."
+
+
+def put_model(file: ModelFile, model: Model) -> None:
+    file.settings |= {
+        "config": dataclasses.asdict(model.config),
+        "lengths": dataclasses.asdict(model.lengths),
+    }
+    file.put_strings("labels", model.labels)
+    model.source.put(file, "source")
+    model.target.put(file, "target")
+    file.tensors |= {_PREFIX + name: array for name, array in model.scorer.values.items()}
+
+
+def get_model(file: ModelFile) -> Model:
+    """Raises KeyError, TypeError or ValueError if the file is damaged."""
+    config, labels = Config(**file.settings["config"]), file.strings("labels")
+    source, target = Lexicon.get(file, "source"), Lexicon.get(file, "target")
+    sizes = Sizes(len(source), len(target), len(labels))
+    values = {n.removeprefix(_PREFIX): t for n, t in file.tensors.items() if n.startswith(_PREFIX)}
+    scorer: Scorer
+    if config.is_neural:
+        shapes = shapes_of(config, sizes).items()
+        values = {name: file.tensor(_PREFIX + name, np.float32, shape) for name, shape in shapes}
+        scorer = Network(config, sizes, values)
+    elif config.kind == "kn":
+        scorer = KneserNey(config.order, len(target), values)
+    else:
+        scorer = WordAlignment(config, sizes, values)
+    return Model(config, source, target, labels, LengthModel(**file.settings["lengths"]), scorer)
