@@ -132,45 +132,42 @@ class Recurrent(Conditioned):
 class Attention(Architecture):
     """Each step finds its own place in the source, so the model needs no length.
 
-    e_j = E(s_j) + P_s(j)                 c_j = f(A_-1 e_j-1 + A_0 e_j + A_+1 e_j+1)
-    look(q) = sum over j of softmax_j(q . K c_j / sqrt(hidden)) (c_j + e_j)
-    h_n = f(I(t_n-1) + P_t(n) + H h_n-1)
-    g_n = f(U_1 h_n + V_1 look(Q_1 h_n) + G g_n-1)       this recurrence tracks what is covered
-    o_n = f(U_2 g_n + V_2 look(Q_2 g_n))                 P(t_n) = softmax(O o_n)
+    c_j = f(A_before E(s_j-1) + A_0 E(s_j) + A_after E(s_j+1))
+    look(q) = sum over j of softmax_j((q + P_t(n)) . (c_j + P_s(j)) / sqrt(hidden)) (c_j + E(s_j))
+    h_n = f(I(t_n-1) + H h_n-1)
+    g_n = f(h_n + look(Q_1 h_n) + G g_n-1)          this recurrence tracks what has been covered
+    P(t_n) = softmax(O (g_n + look(Q_2 g_n)))
     """
 
     def encode(self, tape: Tape, contexts: Contexts) -> list[Value]:
         w, sources = self.weights, contexts.sources.padded(1, 1)
-        e = self._embed(tape, "E", sources.ids)
-        tape.embed(self.tables["P_s"], np.minimum(sources.positions, POSITIONS - 1), into=e)
+        e, positions = self._embed(tape, "E", sources.ids), sources.positions
         c, columns = tape.linear(w["A_0"], e, bias=self.tables["A_bias"]), np.arange(len(e.rows))
         ends = sources.offsets[1:][sources.owners]
-        before, after = columns - (sources.positions > 0), columns + (columns + 1 < ends)
+        before, after = columns - (positions > 0), columns + (columns + 1 < ends)
         tape.linear(w["A_before"], tape.mix(Mixture.picking(before), e), into=c)
         tape.linear(w["A_after"], tape.mix(Mixture.picking(after), e), into=c)
-        c, same = tape.dropout(tape.tanh(c), self.config.word_dropout), Mixture.picking(columns)
-        return [tape.linear(w["K"], c), tape.mix(same, e, into=tape.mix(same, c))]
+        c = tape.tanh(c)
+        keys = tape.add(c, tape.embed(self.tables["P_s"], np.minimum(positions, POSITIONS - 1)))
+        return [keys, tape.add(e, tape.add(c, tape.zeros(len(columns), c.width)))]
 
     def states(
         self, tape: Tape, contexts: Contexts, memory: list[Value], steps: Steps, recur: Recur
     ) -> Value:
-        w, (keys, values) = self.weights, memory
+        keys, values = memory
         counts = np.bincount(contexts.source_of[steps.contexts], minlength=len(contexts.sources))
         query_starts = offsets_of(counts).astype(np.int32)
         key_starts = offsets_of(contexts.sources.lengths + 2).astype(np.int32)
+        positions = np.minimum(steps.positions + 1, POSITIONS - 1)  # the source starts with END
 
-        def hop(number: int, state: Value) -> Value:
-            state = tape.dropout(state, self.config.word_dropout)
-            found = tape.attend(
-                tape.linear(w[f"Q_{number}"], state), keys, values, query_starts, key_starts
-            )
-            total = tape.linear(w[f"U_{number}"], state, bias=self.tables[f"U_{number}_bias"])
-            return tape.linear(w[f"V_{number}"], found, into=total)
+        def with_look(query: str, state: Value) -> Value:
+            queries = tape.linear(self.weights[query], state)
+            tape.embed(self.tables["P_t"], positions, into=queries)
+            return tape.add(state, tape.attend(queries, keys, values, query_starts, key_starts))
 
         x = self._embed(tape, "I", steps.history[:, 0])
-        tape.embed(self.tables["P_t"], np.minimum(steps.positions, POSITIONS - 1), into=x)
         self._add_bias(tape, contexts, steps, x)
-        return tape.tanh(hop(2, recur("G", hop(1, recur("H", x)))))
+        return with_look("Q_2", recur("G", with_look("Q_1", recur("H", x))))
 
 
 def architecture_of(config: Config) -> type[Architecture]:

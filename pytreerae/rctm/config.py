@@ -11,13 +11,13 @@ from pytreerae.training.settings import check_fields, given_settings
 
 # What each kind changes from the defaults below.
 KINDS: dict[str, dict[str, Any]] = {
-    "attention": {},
+    "attention": {"learning_rate": 0.015},
     "rctm2": {},
     "rctm1": {},
     "additive": {},
-    "rlm": {},
-    "nlm": {},
-    "lbl": {},
+    "rlm": {"epochs": 6},
+    "nlm": {"epochs": 6},
+    "lbl": {"epochs": 6},
     "kn": {},
     "ibm1": {"epochs": 5},
     "fast-align": {"epochs": 5},
@@ -62,8 +62,8 @@ class Config:
     epochs: int = 10
     batch_size: int = 64
     learning_rate: float = 0.02
-    embedding_rate: float = 0.1
-    initial_squares: float = 1.0
+    embedding_rate: float = 0.2
+    initial_squares: float = 0.05
     cooldown: float = 0.5
     seed: int = 0
 

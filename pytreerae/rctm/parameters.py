@@ -25,6 +25,7 @@ EMBEDDINGS = ("E", "I", "P_s", "P_t", "labels")
 _FILTERS = {"csm": CSM_WIDTHS, "cgm": CGM_WIDTHS, "icgm": ICGM_WIDTHS}
 _RECURRENT = ("H", "G")
 _EMBEDDING_SCALE = 0.1
+_POSITION_SCALE, _POSITION_FREQUENCY = 0.6, 0.3
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,8 @@ def shapes_of(config: Config, sizes: Sizes) -> dict[str, tuple[int, ...]]:
         tables["I"] = sizes.target_words
         matrices.append("H")
     if architecture is Attention:
-        tables |= {"P_s": POSITIONS, "P_t": POSITIONS, "A_bias": 1, "U_1_bias": 1, "U_2_bias": 1}
-        matrices += "A_before A_0 A_after K G Q_1 U_1 V_1 Q_2 U_2 V_2".split()
+        tables |= {"P_s": POSITIONS, "P_t": POSITIONS, "A_bias": 1}
+        matrices += "A_before A_0 A_after G Q_1 Q_2".split()
     elif source_model(config) == "csm":
         tables["csm"] = sum(CSM_WIDTHS)
         matrices.append("S")
@@ -67,9 +68,15 @@ def initial_values(config: Config, sizes: Sizes, target_counts: Longs) -> dict[s
         values[name] = array = np.zeros(shape, np.float32)
         if name in _FILTERS:
             array[:] = start_filters(_FILTERS[name], size, random)
-        elif len(shape) == 3 or name in ("O", "E", "I", "P_s", "P_t"):
+        elif len(shape) == 3 or name in ("O", "E", "I"):
             scale = _EMBEDDING_SCALE if name in EMBEDDINGS else 1 / math.sqrt(size)
             array[:] = random.standard_normal(shape) * scale * (0.5 if name in _RECURRENT else 1)
+
+    if "P_s" in values:
+        # Waves of many lengths make near positions match, so attention starts on the diagonal.
+        frequencies = random.normal(0, _POSITION_FREQUENCY, size)
+        angles = np.arange(POSITIONS)[:, None] * frequencies + random.uniform(0, 2 * np.pi, size)
+        values["P_s"][:] = values["P_t"][:] = _POSITION_SCALE * np.cos(angles)
 
     # The output starts as the words' frequencies.
     classes = Classes.of(sizes.target_words, config)

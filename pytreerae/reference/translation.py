@@ -83,24 +83,21 @@ class TranslationModel:
 
     def _attention(self, source: Sequence[int], before: Sequence[int], bias: Array) -> list[Array]:
         p = {name: array[0] if array.ndim == 3 else array for name, array in self.values.items()}
-        last = len(p["P_s"]) - 1
-        e = np.array(
-            [p["E"][w] + p["P_s"][min(j, last)] for j, w in enumerate([END, *source, END])]
-        )
+        e, last = p["E"][[END, *source, END]], len(p["P_s"]) - 1
         left, right = np.vstack([e[:1], e[:-1]]), np.vstack([e[1:], e[-1:]])
         c = np.tanh(left @ p["A_before"].T + e @ p["A_0"].T + right @ p["A_after"].T + p["A_bias"])
+        keys = c + p["P_s"][np.minimum(np.arange(len(e)), last)]
 
-        def hop(n: int, state: Array) -> Array:
-            scores = c @ p["K"].T @ (p[f"Q_{n}"] @ state) / np.sqrt(len(state))
-            found = np.exp(scores - np.logaddexp.reduce(scores)) @ (c + e)
-            total: Array = p[f"U_{n}"] @ state + p[f"V_{n}"] @ found + p[f"U_{n}_bias"][0]
-            return total
+        def look(query: Array, n: int) -> Array:
+            scores = keys @ (query + p["P_t"][min(n + 1, last)]) / np.sqrt(len(query))
+            found: Array = np.exp(scores - np.logaddexp.reduce(scores)) @ (c + e)
+            return found
 
         h, g, outputs = 0 * bias, 0 * bias, []
         for n, word in enumerate(before):
-            h = np.tanh(p["I"][word] + p["P_t"][min(n, last)] + bias + p["H"] @ h)
-            g = np.tanh(hop(1, h) + p["G"] @ g)
-            outputs.append(np.tanh(hop(2, g)))
+            h = np.tanh(p["I"][word] + bias + p["H"] @ h)
+            g = np.tanh(h + look(p["Q_1"] @ h, n) + p["G"] @ g)
+            outputs.append(g + look(p["Q_2"] @ g, n))
         return outputs
 
 

@@ -125,6 +125,9 @@ class Tape:
         self.on_backward(backward)
         return y
 
+    def add(self, x: Value, into: Value) -> Value:
+        return self.mix(Mixture.picking(np.arange(len(x.rows))), x, into=into)
+
     def tanh(self, x: Value) -> Value:
         _core.squash(x.rows, x.width)
         return self._overwritten(x, lambda dy, _: _core.squash_backward(dy, x.rows, x.width))
