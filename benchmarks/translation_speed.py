@@ -20,6 +20,8 @@ from pytreerae.rctm.model import Row
 from pytreerae.rctm.train import untrained_model
 
 MOST_EPOCHS = 12
+# For both sides. A short run, chosen on the dev set, wants less dropout than the default one.
+SETTINGS = {"frequent_words": 512, "learning_rate": 0.025, "word_dropout": 0.05, "dropout": 0.1}
 
 
 def seconds(work: Callable[[], object], rounds: int = 1) -> float:
@@ -68,7 +70,7 @@ def main() -> None:
         rae.read_parallel(*(options.data / f"multi30k/{name}.{side}.gz" for side in ("en", "fr")))
         for name in ("train", "test2016")
     )
-    config, random = make_config("rctm2", {}), np.random.default_rng(0)
+    config, random = make_config("rctm2", SETTINGS), np.random.default_rng(0)
     reader, examples = untrained_model(config, list(itertools.starmap(Row, train)))
     held_out, models = reader.read(list(itertools.starmap(Row, test)))[0], {}
 
@@ -84,7 +86,7 @@ def main() -> None:
     def ours(epochs: int) -> tuple[float, float]:
         taken = seconds(
             lambda: models.update(
-                ours=rae.RCTM.train(train, kind="rctm2", epochs=epochs, threads=1)
+                ours=rae.RCTM.train(train, kind="rctm2", epochs=epochs, threads=1, **SETTINGS)
             )
         )
         return taken, models["ours"].perplexity(test).perplexity
@@ -112,8 +114,8 @@ def main() -> None:
     )
     theirs_taken = seconds(score_in_batches, 2)
     print(
-        f"Scoring {len(entries):,} hypotheses: pytreerae {ours_taken:.2f} s, PyTorch {theirs_taken:.2f} s; "
-        f"{theirs_taken / ours_taken:.1f} times as fast"
+        f"Scoring {len(entries):,} hypotheses: pytreerae {ours_taken:.2f} s, "
+        f"PyTorch {theirs_taken:.2f} s; {theirs_taken / ours_taken:.1f} times as fast"
     )
 
 

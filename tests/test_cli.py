@@ -134,9 +134,11 @@ def test_a_closed_pipe_ends_the_command_quietly(model_path, corpus, tmp_path):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
-@pytest.mark.parametrize("command", main.commands)
+@pytest.mark.parametrize(
+    "command", [*main.commands, *(f"rctm {name}" for name in main.commands["rctm"].commands)]
+)
 def test_help_has_an_example(command):
-    assert f"pytreerae {command}" in run(command, "--help").stdout.partition("Example:")[2]
+    assert f"pytreerae {command}" in run(*command.split(), "--help").stdout.partition("Example:")[2]
 
 
 def test_help_loads_nothing_heavy():

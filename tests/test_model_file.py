@@ -11,6 +11,7 @@ from pytreerae.formats import model_file
 
 MODELS = Path(__file__).with_name("models")
 RECORDED = json.loads((MODELS / "recorded.json").read_text())
+RECORDED_SCORES = json.loads((MODELS / "recorded_scores.json").read_text())
 
 
 @pytest.mark.parametrize("name", RECORDED)
@@ -24,6 +25,13 @@ def test_files_of_every_format_version_still_open(name):
     assert [s.tokens for s in model.reconstruct(trees, copy=False)] == expected["tokens"]
     assert model.info()["format_version"] == expected["format_version"]
     assert all(model.paraphrase(trees, n=3))
+
+
+@pytest.mark.filterwarnings("ignore:the model has no label")
+@pytest.mark.parametrize("name", RECORDED_SCORES)
+def test_translation_models_of_every_format_version_still_open(name):
+    scores = rae.load(MODELS / name).score([("s1 s2 s3", "t2 t1 t3", "a"), ("s4", "strange t5")])
+    assert [s.log_probability for s in scores] == pytest.approx(RECORDED_SCORES[name], abs=1e-3)
 
 
 def test_the_current_format_version_has_a_file():

@@ -5,13 +5,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import pytreerae as rae
 from pytreerae.autoencoder.config import make_config
+from pytreerae.cli.rctm import train as rctm_train
+from pytreerae.rctm import config as rctm_config
 
 PACKAGE = Path(__file__).parents[1] / "pytreerae"
 LAYERS = (
     "__main__ cli api generation rctm autoencoder reference training parsing formats text "
-    "threads _core arrays errors"
+    "progress threads _core arrays errors"
 ).split()
 
 
@@ -38,9 +42,20 @@ def test_the_stubs_name_what_the_native_modules_hold():
         assert subprocess.run([sys.executable, "-c", script]).returncode == 0, module
 
 
-def test_the_manual_gives_every_setting_as_it_is():
-    manual = (PACKAGE.parent / "docs/autoencoder.md").read_text(encoding="utf-8")
-    default, paper = (vars(make_config(preset, {})) for preset in ("default", "paper"))
-    for name in default:
-        cells = re.search(rf"^\| `{name}` \| (\S+) \| (\S+) \|", manual, re.M).groups()
-        assert list(map(json.loads, cells)) == [default[name], paper[name]], name
+@pytest.mark.parametrize(
+    ("page", "configs"),
+    [
+        ("autoencoder", [make_config("default", {}), make_config("paper", {})]),
+        ("translation", [rctm_config.Config()]),
+    ],
+)
+def test_the_manual_gives_every_setting_as_it_is(page, configs):
+    manual = (PACKAGE.parent / f"docs/{page}.md").read_text(encoding="utf-8")
+    for name in vars(configs[0]).keys() - {"kind"}:
+        cells = re.search(rf"^\| `{name}` \| (.*)", manual, re.M)[1].split(" | ")
+        for cell, value in zip(cells, (getattr(c, name) for c in configs), strict=False):
+            assert (cell if isinstance(value, str) else json.loads(cell)) == value, name
+
+
+def test_the_command_offers_every_kind():
+    assert list(rctm_config.KINDS) == rctm_train._KINDS

@@ -65,9 +65,7 @@ def test_a_source_with_no_hypotheses_keeps_its_line(translator):
 
 
 def test_the_other_commands(files):
-    run(
-        *"rctm train dev.src dev.tgt --dev test.src test.tgt --kind rctm2 --hidden 8 -o small".split()
-    )
+    run(*"rctm train dev.src dev.tgt --dev test.src test.tgt --kind rctm2 -o small".split())
     figures = json.loads(run(*"rctm perplexity small test.src test.tgt --json".split()).stdout)
     assert (
         figures["perplexity"]

@@ -22,6 +22,7 @@ from pytreerae.formats.source import PathLike, unreadable
 from pytreerae.parsing.cache import ParseCache
 from pytreerae.parsing.engine import MOST_PARSED_WORDS, Engine
 from pytreerae.parsing.pool import EnginePool
+from pytreerae.progress import progress_bar
 from pytreerae.text.corpus import Columns, Corpus, corpus_of
 from pytreerae.threads import available_cores
 
@@ -71,7 +72,7 @@ class Parser:
         part_size: int | None,
     ) -> Iterator[Columns]:
         """The trees in parts, as `scan_conllu` gives them. `source` names the lines in errors."""
-        with tqdm(desc="parsing", unit=" lines", disable=not progress, delay=1, leave=False) as bar:
+        with progress_bar("parsing", "lines", None, progress) as bar:
             blocks = _as_blocks(source, self._parse_all(iter(lines), bar), skip_invalid)
             yield from scan_conllu(f"the output of {self._path}", blocks, skip_invalid, part_size)
 

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
-from tqdm import tqdm
 
 from pytreerae import _core
 from pytreerae.arrays import Longs
 from pytreerae.errors import Error
+from pytreerae.progress import progress_bar
 
 Prepared = TypeVar("Prepared")
 
@@ -85,7 +85,7 @@ def fit(
     for epoch in range(1, epochs + 1):
         title, total, start = f"epoch {epoch}/{epochs}", 0.0, time.perf_counter()
         batches = epoch_batches(lengths, batch_size, seed, epoch)
-        with _progress_bar(title, words, progress) as bar:
+        with progress_bar(title, "words", words, progress) as bar:
             for batch, loss in zip(batches, run_steps(learner, batches, number, pace), strict=True):
                 total += loss
                 number += 1
@@ -98,21 +98,6 @@ def fit(
             figures = describe_figures(history[-1])
             print(f"{title}: {figures}, {speed:,.0f} words/s", file=sys.stderr)
     return history
-
-
-def _progress_bar(title: str, words: int, shown: bool) -> tqdm[Any]:
-    # A log file gets a line now and then, not ten a second.
-    interval = 0.1 if shown and sys.stderr.isatty() else 30
-    return tqdm(
-        desc=title,
-        total=words,
-        unit=" words",
-        unit_scale=True,
-        leave=False,
-        mininterval=interval,
-        maxinterval=max(10, interval),
-        disable=not shown,
-    )
 
 
 def describe_figures(figures: dict[str, float]) -> str:
