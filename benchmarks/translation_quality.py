@@ -95,7 +95,11 @@ def europarl(data: Path, kinds: list[str], epochs: int | None) -> None:
     tests = [read(data, f"wmt/newstest{year}") for year in YEARS]
     print_header("Kind", *YEARS, "Unknown words")
     for kind in kinds or EUROPARL_KINDS:
-        neural = {"epochs": epochs or 2} if kind not in ("kn", "ibm1", "fast-align") else {}
+        neural = (
+            {"epochs": epochs or 2, "frequent_words": 512}
+            if kind not in ("kn", "ibm1", "fast-align")
+            else {}
+        )
         model = train(pairs, dev, kind, lowercase=True, **neural)[0]
         results = list(map(model.perplexity, tests))
         unknown = sum(r.unknown for r in results) / sum(r.words for r in results)

@@ -10,11 +10,18 @@ void check_bias(const Table* bias, const Weights& weights) {
   require(!bias || bias->width() == weights.outputs(), "bias", "does not fit the weights");
 }
 
-void checked_look_up(const Table& table, const py::array& ids, const py::array& out) {
+void checked_clear(const py::array& y) {
+  const Rows rows{data<float>(y, "y", {kAnySize, kAnySize}), extent(y, 0), extent(y, 1)};
+  const Unlocked unlocked;
+  clear(rows);
+}
+
+void checked_look_up(const Table& table, const py::array& ids, const py::array& out,
+                     bool accumulate) {
   const Rows rows = output_rows(out, "out", kAnySize, table.width());
   const int* checked_ids = indices(ids, "ids", {rows.count}, table.count());
   const Unlocked unlocked;
-  look_up(table, checked_ids, rows);
+  look_up(table, checked_ids, rows, accumulate);
 }
 
 void checked_affine(const Weights& weights, const Table* bias, const py::array& x,
@@ -126,7 +133,9 @@ void checked_whiten(const py::array& vectors) {
 }  // namespace
 
 void bind_kernels(py::module_& module) {
-  module.def("look_up", &checked_look_up, "table"_a, "ids"_a, "out"_a);
+  module.def("look_up", &checked_look_up, "table"_a, "ids"_a, "out"_a, py::kw_only(),
+             "accumulate"_a = false);
+  module.def("clear", &checked_clear);
   module.def("affine", &checked_affine, "weights"_a, "bias"_a, "x"_a, "y"_a, py::kw_only(),
              "accumulate"_a = false, "squash"_a = false);
   module.def("affine_backward", &checked_affine_backward, "weights"_a, "bias"_a, "x"_a, "dy"_a,

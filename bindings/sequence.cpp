@@ -136,8 +136,13 @@ void checked_class_logits_backward(Weights& weights, Table& biases, const py::ar
   class_logits_backward(weights, biases, ids, in, out, deltas, held.gradients);
 }
 
+Rows logit_rows(const py::array& logits) {
+  return {data<float>(logits, "logits", {kAnySize, kAnySize}), extent(logits, 0),
+          extent(logits, 1)};
+}
+
 void checked_log_softmax(const py::array& logits, const py::array& widths) {
-  const Rows rows = output_rows(logits, "logits", kAnySize, extent(logits, 1));
+  const Rows rows = logit_rows(logits);
   const int* sizes = indices(widths, "widths", {rows.count}, rows.stride + 1, 1);
   const Unlocked unlocked;
   log_softmax(rows, sizes);
@@ -145,7 +150,7 @@ void checked_log_softmax(const py::array& logits, const py::array& widths) {
 
 py::array_t<float> checked_softmax_loss(const py::array& logits, const py::array& widths,
                                         const py::array& targets) {
-  const Rows rows = output_rows(logits, "logits", kAnySize, extent(logits, 1));
+  const Rows rows = logit_rows(logits);
   const int* sizes = indices(widths, "widths", {rows.count}, rows.stride + 1, 1);
   const int* chosen = indices(targets, "targets", {rows.count}, rows.stride);
   py::array_t<float> result(rows.count);

@@ -4,9 +4,22 @@
 
 namespace pytreerae {
 
-void look_up(const Table& table, const int* ids, const Rows& out) {
-  parallel_ranges(out.count, 4 * kTaskRows, [&](int begin, int end) {
-    for (int i = begin; i < end; ++i) std::copy_n(table[ids[i]], table.width(), out[i]);
+void clear(const Rows& y) {
+  parallel_ranges(y.count, kTaskRows,
+                  [&](int begin, int end) { std::fill(y[begin], y[end], 0.0f); });
+}
+
+void look_up(const Table& table, const int* ids, const Rows& out, bool accumulate) {
+  constexpr int kAhead = 4;
+  parallel_ranges(out.count, 2 * kTaskRows, [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) {
+      if (i + kAhead < end) prefetch_row(table[ids[i + kAhead]], table.width());
+      if (accumulate) {
+        kernels().add_scaled(out[i], table[ids[i]], 1, table.width());
+      } else {
+        std::copy_n(table[ids[i]], table.width(), out[i]);
+      }
+    }
   });
 }
 

@@ -7,8 +7,10 @@
 
 namespace pytreerae {
 
-// out[i] = table[ids[i]]
-void look_up(const Table& table, const int* ids, const Rows& out);
+void clear(const Rows& y);
+
+// out[i] = table[ids[i]], or += with `accumulate`.
+void look_up(const Table& table, const int* ids, const Rows& out, bool accumulate);
 
 // y = W x + bias, or y += W x with `accumulate`; then y = tanh(y) with `squash`.
 // `bias` may be null.

@@ -123,8 +123,7 @@ double sampled_softmax(const Rows& y, const Rows& x, const int* ids, int width,
   for (int column = 0; column < count; column += kernels().panel_width) {
     kernels().transpose_panel(to_logits, column, rows);
   }
-  // An odd number of cache lines keeps a column of these rows out of a single cache set.
-  const int stride = padded(count) | kRowPadding;
+  const int stride = padded(count);
   logit_buffer.reserve(static_cast<std::size_t>(y.count) * stride);
   const Rows logits{logit_buffer.data(), y.count, stride};
 

@@ -7,6 +7,13 @@ namespace pytreerae {
 // Rows that one task takes through a product: a whole number of every register tile.
 constexpr int kTaskRows = 48;
 
+// Starts to load a row that is about to be used.
+inline void prefetch_row([[maybe_unused]] const float* row, [[maybe_unused]] int width) {
+#ifdef __GNUC__
+  for (int i = 0; i < width; i += 16) __builtin_prefetch(row + i);
+#endif
+}
+
 // A view of equally spaced rows, one for each node, word or query.
 struct Rows {
   float* data = nullptr;

@@ -10,7 +10,13 @@ namespace pytreerae {
 constexpr int kRowPadding = 16;
 
 constexpr int round_up(int value, int step) { return (value + step - 1) / step * step; }
-constexpr int padded(int width) { return round_up(width, kRowPadding); }
+
+// The floats from one row to the next. Rows a multiple of eight cache lines apart would crowd
+// into a few sets of the cache, so those get one line more.
+constexpr int padded(int width) {
+  const int size = round_up(width, kRowPadding);
+  return size % (8 * kRowPadding) ? size : size + kRowPadding;
+}
 
 // Cache-aligned floats that start as zeros. Pages cost no memory until they are touched.
 class Buffer {

@@ -24,9 +24,9 @@ void mix(const Mixture& mixture, const Rows& x, int width, const Rows& y) {
 void mix_backward(const Mixture& mixture, const Rows& x, int width, const Rows& dy, const Rows& dx,
                   const Rows& dfilters) {
   // Terms may share a source or a filter, so tasks divide the features instead of the rows.
-  constexpr int kTaskFeatures = 64;
+  const int share = round_up((width + thread_count() - 1) / thread_count(), kRowPadding);
   const Kernels& kernel = kernels();
-  parallel_ranges(width, kTaskFeatures, [&](int first, int end) {
+  parallel_ranges(width, share, [&](int first, int end) {
     const int size = end - first;
     for (int i = 0; i < dy.count; ++i) {
       const float* delta = dy[i] + first;

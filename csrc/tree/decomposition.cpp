@@ -49,6 +49,8 @@ void decompose_backward(Forest& forest, Weights& relations, Weights& siblings, T
     }
     for (int i = 0; i < group.size; ++i) {
       const int node = group.nodes[i], follower = forest.follower(node);
+      prefetch_row(u[node], width);
+      prefetch_next(forest, group, i, du, messages, width);
       add_children(forest, node, messages, width, deltas[i]);
       if (follower != Forest::kNone) {
         forest.await_sibling_link(follower);

@@ -15,6 +15,17 @@ inline void add_children(const Forest& forest, int node, const Rows& messages, i
   }
 }
 
+// Starts to load the row of the group's next node, and its children's messages.
+inline void prefetch_next(const Forest& forest, const Forest::Group& group, int i, const Rows& own,
+                          const Rows& messages, int width) {
+  if (i + 1 == group.size) return;
+  const int node = group.nodes[i + 1];
+  prefetch_row(own[node], width);
+  for (int k = forest.first_child(node); k != Forest::kNone; k = forest.next_child(k)) {
+    prefetch_row(messages[k], width);
+  }
+}
+
 // The rows of the heads of a group's nodes, once they are ready.
 inline RowList await_heads(const Forest& forest, const Forest::Group& group, const Rows& rows) {
   return RowList(group.size, [&](int i) {

@@ -10,6 +10,7 @@ void synthesize(Forest& forest, const Weights& relations, const Rows& h, const R
     if (group.is_siblings) return;
     const RowList states(h, group.nodes, group.size);
     for (int i = 0; i < group.size; ++i) {
+      prefetch_next(forest, group, i, h, messages, width);
       add_children(forest, group.nodes[i], messages, width, states[i]);
       kernels().tanh(states[i], width);
     }
@@ -37,6 +38,7 @@ void synthesize_backward(Forest& forest, Weights& relations, const Rows& h, cons
                                     seed_rows ? nullptr : own_seeds.rows, deltas, group.size);
     }
     for (int i = 0; i < group.size; ++i) {
+      if (i + 2 < group.size) prefetch_row(h[group.nodes[i + 2]], width);
       kernels().tanh_backward(deltas[i], h[group.nodes[i]], width);
     }
   });

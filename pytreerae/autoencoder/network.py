@@ -98,7 +98,8 @@ class Network:
         has its own.
         """
         x, marks = inputs
-        h, da = self._states("h", forest, work), self._states("da", forest, work)
+        # The messages are spent, and their memory is warm.
+        h, da = self._states("h", forest, work), self._states("messages", forest, work)
         _core.synthesize_backward(forest, self.weights["W_r"], h, seeds, seed_rows, da, gradients)
         bias = self.tables["b_1"]
         _core.affine_backward(self.weights["W_v"], bias, x, da, dx, gradients, accumulate=True)

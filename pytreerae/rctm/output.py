@@ -16,6 +16,8 @@ from pytreerae.arrays import Array, Floats, Ints
 from pytreerae.rctm.config import Config
 from pytreerae.training.tape import Mixture, Tape, Value
 
+_SIZE_STEP = 16  # a class fills whole vectors
+
 
 @dataclass(frozen=True)
 class Classes:
@@ -28,7 +30,9 @@ class Classes:
     @staticmethod
     def of(words: int, config: Config) -> Classes:
         frequent = words if config.softmax == "full" else min(words, config.frequent_words)
-        return Classes(words, frequent, _core.padded(1 + math.isqrt(words - frequent)))
+        return Classes(
+            words, frequent, _SIZE_STEP * (1 + math.isqrt(words - frequent) // _SIZE_STEP)
+        )
 
     @property
     def shared(self) -> int:
@@ -109,7 +113,9 @@ class Output:
             self.classes.sizes(classes),
         )
         _core.log_softmax(logits, sizes)
-        return np.where(np.arange(self.classes.size) < sizes[:, None], logits, -np.inf)
+        return np.where(
+            np.arange(self.classes.size) < sizes[:, None], logits[:, : self.classes.size], -np.inf
+        )
 
     def _rare_by_class(self, choices: Ints) -> Array:
         rare = np.flatnonzero(choices < self.classes.shared)

@@ -72,11 +72,8 @@ class Tape:
         return value.gradient
 
     def embed(self, table: _core.Table, ids: Array, into: Value | None = None) -> Value:
-        ids, found = ids.astype(np.int32), self.new(len(ids), table.width)
-        _core.look_up(table, ids, found.rows)
-        if into:
-            into.rows += found.rows
-        y = into or found
+        ids, y = ids.astype(np.int32), into or self.new(len(ids), table.width)
+        _core.look_up(table, ids, y.rows, accumulate=into is not None)
         self.on_backward(lambda gradients: gradients.add_rows(table, ids, self.gradient_of(y)))
         return y
 

@@ -31,7 +31,7 @@ class Workspace:
 
     def zeros(self, name: str, count: int, width: int) -> Floats:
         rows = self.rows(name, count, width)
-        rows.fill(0)
+        _core.clear(rows)
         return rows
 
     def padded(self, name: str, values: Array) -> Floats:

@@ -12,6 +12,13 @@ void multiply_tile(const Product& product, int first, int column, const float* a
   const float* panel = product.matrix.data + static_cast<std::size_t>(column) * depth;
   const float* x[Rows];
   for (int r = 0; r < Rows; ++r) x[r] = product.x[first + r];
+  // The rows are scattered and cold: fetch this tile's results, and the next tile's inputs.
+  for (int r = 0; r < Rows; ++r) prefetch(product.y[first + r] + column, Vectors * kLanes);
+  if (column == 0) {
+    const int end = smaller(product.rows, first + 2 * Rows);
+    for (int r = first + Rows; r < end; ++r)
+      prefetch(product.x[r], smaller(depth, 8 * kLineFloats));
+  }
 
   Tile<Rows, Vectors> tile;
   tile.clear();
