@@ -61,7 +61,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="holds multi30k/ and nbest/")
     parser.add_argument("--goal", type=float, default=3.3, help="the test perplexity to reach")
-    parser.add_argument("--epochs", type=int, default=3, help="the shortest run to try")
+    parser.add_argument("--epochs", type=int, default=2, help="the shortest run to try")
     options = parser.parse_args()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)

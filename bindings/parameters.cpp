@@ -84,11 +84,6 @@ void bind_parameters(py::module_& module) {
       .def(py::init<>())
       .def("add_rows", &add_rows, "table"_a, "ids"_a, "deltas"_a)
       .def("update", &update, "meanwhile"_a = py::none(), "pace"_a = 1.0f)
-      .def("clear",
-           [](HeldGradients& held) {
-             held.gradients.clear();
-             held.rows.clear();
-           })
       .def(
           "read",
           [](const HeldGradients& held, const Weights& weights) {

@@ -135,6 +135,7 @@ def test_a_model_remembers_how_its_text_was_prepared(training):
     assert len(set(totals(raw, ["The rope", "the rope"]))) == 2
     tokenised = rae.RCTM.train([" ".join(tree.words).lower() for tree in training[:200]], kind="kn")
     assert len(set(totals(tokenised, ["The rope .", "the rope ."]))) == 1
+    assert tokenised.score(["10\u00a0000\tropes"])[0].words == ["10\u00a0000", "ropes"]
     with pytest.warns(rae.PytreeraeWarning, match="looks raw"):
         tokenised.score(["the rope."])
 

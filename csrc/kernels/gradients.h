@@ -26,7 +26,6 @@ class Gradients {
   // calling thread runs `meanwhile` before it joins in; that must leave the parameters and recorded
   // rows alone.
   void update(float pace, const std::function<void()>& meanwhile = {});
-  void clear();
 
   // Adds the recorded gradient to `out`, which is shaped like the parameter.
   void read(const Weights& weights, float* out) const;
@@ -58,6 +57,7 @@ class Gradients {
   static void for_each_row_gradient(const TableTerms& terms, int shard, int shards,
                                     const Visit& visit);
   void plan_tasks();
+  void clear();
 
   // Entries outlive a step, so that their vectors keep their capacity.
   std::vector<WeightsTerms> weights_;

@@ -21,6 +21,7 @@ from pytreerae.text.tokenise import detokenise, looks_raw, tokenise
 
 _RESERVED = ["</s>", "<unk>"]
 _BPE_MARK = re.compile("@@(?: |$)")
+_TOKEN = re.compile(r"[^ \t\r\n]+")
 _WORD_START = "▁"
 _BYTE_PIECES = 256
 
@@ -35,7 +36,10 @@ class Preparation:
         line = line.lower() if self.lowercase else line
         if "@@" in line and not self.keeps_bpe:
             line = _BPE_MARK.sub("", line)
-        return tokenise(line) if self.raw else line.split()
+        if self.raw:
+            return tokenise(line)
+        # A tokeniser may have kept a no-break space inside a token.
+        return _TOKEN.findall(line)
 
 
 class Lexicon:
