@@ -155,6 +155,12 @@ def test_broken_lines_of_a_list_are_refused_or_skipped(line, tmp_path):
         assert len(rae.read_nbest(tmp_path / "list", skip_invalid=True)) == 1
 
 
+def test_a_broken_score_never_turns_the_features_into_text(tmp_path):
+    (tmp_path / "list").write_text("0 ||| a ||| F= 1 ||| 2,5\n")
+    with pytest.raises(rae.InputError, match="line 1: the field after the features is not a score"):
+        rae.read_nbest(tmp_path / "list")
+
+
 def test_the_real_lists(data):
     moses = rae.read_nbest(data / "nbest/moses.fr-en.nbest.gz")
     assert (len(moses), moses[-1].id, len({(e.id, e.text) for e in moses})) == (1000, 9, 195)

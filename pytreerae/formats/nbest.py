@@ -97,6 +97,8 @@ def _moses_entry(line: str) -> tuple[NBestEntry, bool]:
             entry.score = _finite(trimmed[index + 1]) if has_score else None
             entry.extras = [text for text in trimmed[index + 2 :] if text]
             break
+    if not has_features and any(set(_features(text) or ()) - {UNNAMED} for text in trimmed[1:end]):
+        raise ValueError("the field after the features is not a score")
     while end > 1 and (not trimmed[end - 1] or _ALIGNMENT.fullmatch(trimmed[end - 1])):
         end -= 1
         entry.extras[:0] = filter(None, trimmed[end : end + 1])
