@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pytreerae.formats.nbest import NBestEntry, read_nbest
     from pytreerae.formats.parallel import read_parallel
     from pytreerae.formats.vectors import WordVectors, read_vectors
+    from pytreerae.generation.request import Paraphrase
     from pytreerae.parsing.parser import Parser
     from pytreerae.rctm.model import Perplexity, Score
     from pytreerae.rctm.rescoring import Tuning
@@ -36,6 +37,7 @@ __all__ = [
     "Evaluation",
     "InputError",
     "NBestEntry",
+    "Paraphrase",
     "Parser",
     "Perplexity",
     "PytreeraeWarning",
@@ -66,6 +68,7 @@ _HOMES = {
     "formats.conllu": ("read_conllu", "write_conllu"),
     "formats.lines": ("read_lines",),
     "formats.vectors": ("WordVectors", "read_vectors"),
+    "generation.request": ("Paraphrase",),
     "parsing.parser": ("Parser",),
     "api.rctm": ("RCTM",),
     "api.rescoring": ("rescore", "tune"),

@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 import pytreerae as rae
 from pytreerae.cli.main import main
+from pytreerae.text.detokenise import spacing_by_rule
 
 RELATIONS = ["nsubj", "obj", "amod", "obl", "obl:tmod"]
 
@@ -63,3 +64,35 @@ def run_command(*arguments, status=0, stdin=None):
 
 def command_lines(*arguments, **options):
     return run_command(*arguments, **options).stdout.split("\n")[:-1]
+
+
+_UPOS = {
+    "DT": "DET",
+    "IN": "ADP",
+    "CC": "CCONJ",
+    "CD": "NUM",
+    "JJ": "ADJ",
+    "RB": "ADV",
+    "NNP": "PROPN",
+}
+_UPOS |= {
+    "PRP": "PRON",
+    "WP": "PRON",
+    "EX": "PRON",
+    "POS": "PART",
+    "RP": "ADP",
+    "NN": "NOUN",
+    "NNS": "NOUN",
+}
+
+
+def tree_of(text):
+    """From words written as word/XPOS/head/relation, with Penn tags."""
+    words, xpos, heads, relations = zip(*(word.split("/") for word in text.split()), strict=True)
+    by_relation = {"aux": "AUX", "aux:pass": "AUX", "cop": "AUX", "mark": "SCONJ", "punct": "PUNCT"}
+    upos = [
+        by_relation.get(r) or _UPOS.get(tag, "VERB") for tag, r in zip(xpos, relations, strict=True)
+    ]
+    return rae.Tree(
+        words, map(int, heads), relations, upos=upos, xpos=xpos, space_after=spacing_by_rule(words)
+    )

@@ -8,6 +8,7 @@ import safetensors.numpy
 
 import pytreerae as rae
 from pytreerae.formats import model_file
+from pytreerae.text.synthetic import synthetic_corpus
 
 MODELS = Path(__file__).with_name("models")
 RECORDED = json.loads((MODELS / "recorded.json").read_text())
@@ -24,7 +25,14 @@ def test_files_of_every_format_version_still_open(name):
     np.testing.assert_allclose(model.encode(trees), expected["vectors"], atol=1e-4)
     assert [s.tokens for s in model.reconstruct(trees, copy=False)] == expected["tokens"]
     assert model.info()["format_version"] == expected["format_version"]
-    assert all(model.paraphrase(trees, n=3))
+    assert all(model.paraphrase(trees, n=3, method="random-tree"))
+    if "responses" in expected:
+        found = max(model.paraphrase(synthetic_corpus(5)))
+        assert found and {"fluency", "rescorer"} <= found[0].scores.keys()
+        responses = model.score_responses(trees, trees)
+        assert responses == pytest.approx(expected["responses"], abs=1e-3)
+    else:
+        assert model.paraphrase(trees) == model.paraphrase(trees, method="random-tree")
 
 
 @pytest.mark.filterwarnings("ignore:the model has no label")
@@ -70,7 +78,7 @@ def test_other_files_are_refused_by_name(model_path, tmp_path):
 
 def test_a_newer_file_asks_for_an_upgrade(paper_model, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(model_file, "FORMAT_VERSION", 99)
+        patch.setattr(paper_model._file, "version", 99)
         paper_model.save(tmp_path / "newer")
     with pytest.raises(rae.InputError, match=r"version 99.*upgrade"):
         rae.load(tmp_path / "newer")
@@ -86,6 +94,11 @@ def test_a_newer_file_asks_for_an_upgrade(paper_model, tmp_path, monkeypatch):
         lambda file: file.tensors.update({"bank.heads": file.tensors["bank.heads"] + 500}),
         lambda file: file.tensors.update({"vocabulary.forms": np.ones(3, np.uint8)}),
         lambda file: file.settings["config"].update(hidden="many"),
+        lambda file: file.tensors.pop("paraphraser/fluency/shares.3"),
+        lambda file: file.tensors.update(
+            {"paraphraser/tags.words": file.tensors["paraphraser/tags.words"] + 9999}
+        ),
+        lambda file: file.settings["paraphraser"].pop("rewriter"),
         lambda file: file.settings.clear(),
     ],
 )

@@ -6,7 +6,7 @@ import functools
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pytreerae.errors import InputError
@@ -14,8 +14,9 @@ from pytreerae.formats.conllu import is_conllu, scan_conllu
 from pytreerae.formats.decoding import read_blocks
 from pytreerae.formats.lines import scan_lines
 from pytreerae.formats.source import PathLike
+from pytreerae.formats.table import scan_table
 from pytreerae.parsing.parser import Parser
-from pytreerae.text.corpus import PART_SIZE, Columns, Corpus, columns_of, corpus_of
+from pytreerae.text.corpus import PART_SIZE, Columns, Corpus, Strings, columns_of, corpus_of
 from pytreerae.text.tree import Tree
 
 _CONLLU_NAME = re.compile(r"\.conllu(\.gz)?$", re.I)
@@ -43,11 +44,40 @@ class TreeReader:
     def trees(self, path: PathLike) -> Iterator[Tree]:
         return itertools.chain.from_iterable(self.parts(path))
 
+    def parse(self, texts: Iterable[str], source: PathLike) -> Corpus:
+        """A tree for each text, each distinct one parsed once. `source` names them in errors."""
+        distinct = Strings.of(texts)
+        scan = self._parser_for(source)._scan
+        (columns,) = scan(source, distinct.names, self.skip_invalid, self.progress, None)
+        return corpus_of(columns.take(distinct.ids))
+
+    def aligned(self, paths: Sequence[PathLike]) -> list[Corpus]:
+        corpora = [self.whole([path]) for path in paths]
+        for path, corpus in zip(paths, corpora, strict=True):
+            if len(corpus) != len(corpora[0]):
+                cause = f"{len(corpus):,} here and {len(corpora[0]):,} in {os.fspath(paths[0])}"
+                raise InputError(path, None, f"the sentence counts differ: {cause}")
+        return corpora
+
+    def dialogue(self, path: PathLike) -> tuple[Corpus, Corpus]:
+        """The columns `prompt` and `response` of a table."""
+        rows = scan_table(path, ["prompt", "response"], (), self.encoding, self.skip_invalid)
+        turns = self.parse((cell for row in rows for cell in row.cells), path)
+        return turns[::2], turns[1::2]
+
     @functools.cached_property
     def _parser(self) -> Parser | None:
         return (
             None if self.parser is None else Parser(self.parser, jobs=self.jobs, cache=self.cache)
         )
+
+    def _parser_for(self, path: PathLike) -> Parser:
+        if self._parser is None:
+            remedy = "pass --parser FILE with a UDPipe model, or set PYTREERAE_PARSER"
+            raise InputError(
+                path, None, f"this is text, not CoNLL-U, so it needs a parser; {remedy}"
+            )
+        return self._parser
 
     def _scan(self, path: PathLike, part_size: int | None) -> Iterator[Columns]:
         blocks = read_blocks(path, self.encoding, self.skip_invalid)
@@ -59,10 +89,7 @@ class TreeReader:
             return scan_conllu(path, blocks, self.skip_invalid, part_size)
         if not first:
             return iter([columns_of(Tree() for _ in scan_lines(path, blocks))])
-        if self._parser is None:
-            remedy = "pass --parser FILE with a UDPipe model, or set PYTREERAE_PARSER"
-            raise InputError(
-                path, None, f"this is text, not CoNLL-U, so it needs a parser; {remedy}"
-            )
         lines = scan_lines(path, blocks)
-        return self._parser._scan(path, lines, self.skip_invalid, self.progress, part_size)
+        return self._parser_for(path)._scan(
+            path, lines, self.skip_invalid, self.progress, part_size
+        )

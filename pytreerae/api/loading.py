@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
-from pytreerae.api import rctm, tree_rae
+from pytreerae.api import rctm, tree_rae, tree_training
 from pytreerae.errors import InputError
 from pytreerae.formats.model_file import damaged, read_model_file
 from pytreerae.formats.source import PathLike
 
 _Model = TypeVar("_Model")
-_CLASSES = {tree_rae.KIND: tree_rae.TreeRAE, rctm.KIND: rctm.RCTM}
+_CLASSES = {tree_training.KIND: tree_rae.TreeRAE, rctm.KIND: rctm.RCTM}
 _NAMES = {tree_rae.TreeRAE: "an autoencoder", rctm.RCTM: "a language or translation model"}
 
 

@@ -3,36 +3,35 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pytreerae.api.rctm import RCTM
+from pytreerae.api.tree_training import KIND, Material, check_aligned, prepared, train_tree_rae
 from pytreerae.arrays import Floats
 from pytreerae.autoencoder.coder import Coder
-from pytreerae.autoencoder.config import make_config
 from pytreerae.autoencoder.evaluation import Evaluation, Scorer
-from pytreerae.autoencoder.network import Network
-from pytreerae.autoencoder.storage import get_network, put_network
-from pytreerae.autoencoder.train import train_network, untrained_network
+from pytreerae.autoencoder.storage import get_network
 from pytreerae.autoencoder.writing import write
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile, write_model_file
 from pytreerae.formats.source import PathLike
 from pytreerae.formats.vectors import WordVectors
-from pytreerae.generation.bank import TreeBank, sample_sentences
+from pytreerae.generation.bank import TreeBank
+from pytreerae.generation.knowledge import Knowledge
 from pytreerae.generation.random_tree import paraphrase_by_random_tree
+from pytreerae.generation.request import Filler, Paraphrase, Proposer, Ranker, Request
+from pytreerae.generation.respond import Responder
+from pytreerae.generation.search import best_paraphrases
 from pytreerae.text.corpus import Columns, columns_of, corpus_of, in_parts
 from pytreerae.text.decoded import Decoded
-from pytreerae.text.names import join_names
 from pytreerae.text.tree import Tree
 from pytreerae.text.vocabulary import Vocabulary
 from pytreerae.threads import use_threads
-
-KIND = "tree-rae"
-_MEAN_SENTENCES = 2000
 
 
 class TreeRAE:
@@ -49,6 +48,8 @@ class TreeRAE:
         self._bank = TreeBank.get(_file)
         self._mean_vector = _file.tensor("mean_vector", np.float32, (self.hidden,))
         self._training = dict(_file.settings["training"])
+        self._known = Knowledge.get(_file, self._coder.network)
+        self._responder = Responder.get(_file, self._coder.network)
 
     @classmethod
     def train(
@@ -57,6 +58,8 @@ class TreeRAE:
         *,
         vectors: WordVectors | PathLike | None = None,
         dev: Iterable[Tree] | None = None,
+        paraphrases: Sequence[Iterable[Tree]] = (),
+        dialogue: tuple[Iterable[Tree], Iterable[Tree]] | None = None,
         preset: str = "default",
         threads: int | None = None,
         progress: bool = False,
@@ -66,16 +69,11 @@ class TreeRAE:
 
         `settings` change the preset's: `hidden`, `epochs`, `batch_size`, `seed` and the others in
         docs/autoencoder.md. Given a path, `vectors` keeps in memory only the words it needs.
+        `paraphrases` is two or more aligned corpora, and `dialogue` is prompts and their responses.
         """
-        config = make_config(preset, settings)
-        columns = _prepared(trees, config.join_names)
-        dev_columns = None if dev is None else _prepared(dev, config.join_names)
         with use_threads(threads):
-            network = untrained_network(columns, vectors, config)
-            if settings.get("word_size") not in (None, size := network.config.word_size):
-                raise UsageError(f"word_size is {config.word_size}, but the vectors have {size}")
-            history = train_network(network, columns, dev_columns, progress)
-            return cls(_assemble(network, columns, {"preset": preset, "history": history}))
+            material = Material(trees, dev, paraphrases, dialogue)
+            return cls(train_tree_rae(material, vectors, preset, settings, progress))
 
     def save(self, path: PathLike) -> None:
         """Writes one safetensors file, whole or not at all."""
@@ -168,23 +166,83 @@ class TreeRAE:
         trees: Iterable[Tree],
         n: int = 1,
         *,
-        method: str = "random-tree",
+        method: str | None = None,
+        like: Tree | None = None,
+        max_words: int | None = None,
+        keep: Iterable[str] = (),
+        fallback: str = "empty",
+        rescorer: RCTM | None = None,
+        weights: Mapping[str, float] | None = None,
+        proposers: Sequence[Proposer] = (),
+        fillers: Sequence[Filler] = (),
+        rankers: Sequence[Ranker] = (),
         seed: int = 0,
         threads: int | None = None,
     ) -> list[list[Decoded]]:
-        """Up to `n` distinct paraphrases of each sentence.
+        """Up to `n` distinct paraphrases of each sentence, best first.
 
-        "random-tree" is the paper's method: it decodes through a random training tree with no
-        more words than the input.
+        The method "best" searches among edits of the sentence's own tree, and gives `Paraphrase`
+        objects; docs/paraphrasing.md explains its options. "random-tree" is the paper's method,
+        and the default only of a model with no fluency model.
         """
-        if method != "random-tree":
-            raise UsageError(f"there is no method {method!r}; choose random-tree")
+        method = method or ("best" if self._known.fluency else "random-tree")
+        if method not in ("best", "random-tree"):
+            raise UsageError(f"there is no method {method!r}; choose from best, random-tree")
+        if fallback not in ("empty", "copy"):
+            raise UsageError(f"there is no fallback {fallback!r}; choose from empty, copy")
         if n < 1 or seed < 0:
             raise UsageError(f"n must be at least 1 and seed at least 0, not {n} and {seed}")
+        request = Request(n, like, max_words, keep, weights or {}, proposers, fillers, rankers)
+        columns = columns_of(trees)
         with use_threads(threads):
-            return paraphrase_by_random_tree(
-                self._coder, self._bank, self._prepared(trees), n, seed
-            )
+            if method == "best":
+                known = self._known
+                if rescorer is not None:
+                    if not isinstance(rescorer, RCTM):
+                        raise TypeError(f"a rescorer is an RCTM, not {type(rescorer).__name__}")
+                    known = dataclasses.replace(known, rescorer=rescorer._model)
+                results = best_paraphrases(corpus_of(columns), known, request)
+            elif request.shapes_search or rescorer:
+                raise UsageError(
+                    "of the options, random-tree takes only max_words, fallback and seed"
+                )
+            else:
+                sources = self._prepared(corpus_of(columns))
+                results = paraphrase_by_random_tree(
+                    self._coder, self._bank, sources, n, seed, request.most_words
+                )
+        if fallback == "empty":
+            return results
+        pairs = zip(results, corpus_of(columns), strict=True)
+        return [found or ([Paraphrase(tree, 0.0, {}, ())] if tree else []) for found, tree in pairs]
+
+    def respond(
+        self, prompts: Iterable[Tree], n: int = 1, *, seed: int = 0, threads: int | None = None
+    ) -> list[list[Decoded]]:
+        """Up to `n` distinct responses to each prompt. The model must have had a `dialogue`."""
+        if not 1 <= n <= 100 or seed < 0:
+            raise UsageError(f"n must be from 1 to 100 and seed at least 0, not {n} and {seed}")
+        responder = self._checked_responder()
+        assert self._known.fluency
+        with use_threads(threads):
+            return responder.respond(self._prepared(prompts), self._known.fluency, n, seed)
+
+    def score_responses(
+        self, prompts: Iterable[Tree], responses: Iterable[Tree], *, threads: int | None = None
+    ) -> list[float]:
+        """How many nats likelier each response is after its prompt than after a typical one."""
+        responder, sides = (
+            self._checked_responder(),
+            [self._prepared(prompts), self._prepared(responses)],
+        )
+        check_aligned(sides, "prompts and responses")
+        with use_threads(threads):
+            return list(responder.relevance(*sides).tolist())
+
+    def _checked_responder(self) -> Responder:
+        if self._responder is None or self._known.fluency is None:
+            raise UsageError("this model has learned no responses; train one with --dialogue")
+        return self._responder
 
     def evaluate(
         self,
@@ -225,7 +283,7 @@ class TreeRAE:
         ]
 
     def _prepared(self, trees: Iterable[Tree]) -> Columns:
-        return _prepared(trees, self._design.config.join_names)
+        return prepared(trees, self._design.config.join_names)
 
     def _checked(self, vectors: ArrayLike) -> Floats:
         rows = np.asarray(vectors)
@@ -238,18 +296,3 @@ class TreeRAE:
         # Every encoding comes out of tanh.
         clipped: Floats = np.clip(rows, -1.0, 1.0).astype(np.float32)
         return clipped
-
-
-def _prepared(trees: Iterable[Tree], names_joined: bool) -> Columns:
-    return join_names(columns_of(trees)) if names_joined else columns_of(trees)
-
-
-def _assemble(network: Network, columns: Columns, training: dict[str, Any]) -> ModelFile:
-    config, lengths = network.config, columns.lengths
-    sizes = {"sentences": int(np.count_nonzero(lengths)), "words": len(columns.heads)}
-    file = ModelFile(KIND, {"training": {**training, **sizes}})
-    put_network(file, network)
-    TreeBank(columns.take(sample_sentences(lengths, config.bank_size, config.seed))).put(file)
-    sample = columns.take(sample_sentences(lengths, _MEAN_SENTENCES, config.seed))
-    file.tensors["mean_vector"] = Coder(network).encode(sample).mean(axis=0)
-    return file

@@ -52,6 +52,7 @@ class Config:
     # Decoding
     refine_steps: int = 60
     bank_size: int = 20_000
+    paraphraser: bool = True
 
     # Training
     epochs: int = 2
@@ -90,6 +91,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "orthogonal_gain": 0.0,
         "marks": False,
         "refine_steps": 0,
+        "paraphraser": False,
         "epochs": 5,
         "batch_size": 128,
         "learning_rate": 0.05,

@@ -68,6 +68,11 @@ class Slots:
         ranks[self.spares] = np.arange(self.spares.shape[1])
         return np.where(self.on_right, ranks + 1, -ranks - 1)
 
+    def relations_of(self, slots: Ints) -> list[str]:
+        """A spare slot does not tell which relation took it."""
+        names = [*self.relations, "dep"]
+        return ["root" if slot == NONE else names[self.rows[slot]] for slot in slots.tolist()]
+
     def rows_for(self, names: list[str]) -> Ints:
         """The row for each relation. An unknown subtype reads as its base relation."""
         index = {name: row for row, name in enumerate(self.relations)}

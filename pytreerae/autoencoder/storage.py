@@ -44,7 +44,8 @@ def get_network(file: ModelFile) -> Network:
         file.strings("contractions.words"), file.strings("contractions.texts"), strict=True
     )
     design = Design(
-        Config(**file.settings["config"]),
+        # Version 1 had no paraphraser.
+        Config(**{"paraphraser": False} | file.settings["config"]),
         Vocabulary(forms, counts),
         Slots(relations, table, spares),
         list(file.settings["sibling_tags"]),
@@ -52,3 +53,22 @@ def get_network(file: ModelFile) -> Network:
     )
     shapes = design.shapes()
     return Network(design, {name: file.tensor(name, np.float32, shapes[name]) for name in shapes})
+
+
+def put_pair_network(file: ModelFile, name: str, network: Network) -> None:
+    """Word vectors that it shares with the main network are not written twice."""
+    put_network(part := ModelFile(name), network)
+    if not network.config.train_embeddings:
+        del part.tensors["L"]
+    file.put_part(name, part)
+
+
+def get_pair_network(file: ModelFile, name: str, main: Network) -> Network | None:
+    part = file.part(name)
+    if part is None:
+        return None
+    size = len(part.tensors["vocabulary.counts"])
+    if size > len(main.design.vocabulary):
+        raise ValueError(f"the {name} has words that the model lacks")
+    part.tensors.setdefault("L", main.values["L"][:size])
+    return get_network(part)

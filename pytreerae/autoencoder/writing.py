@@ -8,16 +8,13 @@ from pytreerae.autoencoder.candidates import FAR
 from pytreerae.autoencoder.design import Design
 from pytreerae.autoencoder.guess import Reading
 from pytreerae.autoencoder.marks import UNSURE
-from pytreerae.autoencoder.slots import NONE
 from pytreerae.text.casing import with_case
 from pytreerae.text.contractions import contract
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.detokenise import capitalise_opening, looks_tokenised, spacing_by_rule
-from pytreerae.text.tree import UNSPECIFIED, Tree
+from pytreerae.text.names import is_noted
+from pytreerae.text.tree import Tree
 from pytreerae.text.vocabulary import UNKNOWN, UNKNOWN_ID, word_key
-
-_NOTED_TAGS = ("PROPN", "NUM")
-_NOTED_FEATURES = ("NumType=", "NumForm=")
 
 
 def write(
@@ -46,7 +43,7 @@ def write(
     if notes is not None and all(copied):
         multiwords = notes.multiwords
     if shape is None:
-        shape = Tree(words, (reading.heads + 1).tolist(), _relations(design, reading))
+        shape = Tree(words, (reading.heads + 1).tolist(), design.slots.relations_of(reading.slots))
     tree = replace(shape, words=words, lemmas=[], space_after=space_after, multiwords=multiwords)
     return Decoded(tree, reading.distance)
 
@@ -66,22 +63,7 @@ def _take_notes(design: Design, words: list[str], notes: Tree) -> tuple[list[str
     """A word that came back right is also taken from the input, for its exact spelling."""
     unknown = design.vocabulary.ids(notes.words) == UNKNOWN_ID
     copied = [
-        bool(unknown[index]) or _is_noted(notes, index) or word_key(word) == word_key(original)
+        bool(unknown[index]) or is_noted(notes, index) or word_key(word) == word_key(original)
         for index, (word, original) in enumerate(zip(words, notes.words, strict=True))
     ]
     return [notes.words[i] if copied[i] else words[i] for i in range(len(words))], copied
-
-
-def _is_noted(tree: Tree, index: int) -> bool:
-    word, tag = tree.words[index], tree.upos[index]
-    if tag in _NOTED_TAGS or any(map(str.isdigit, word)):
-        return True
-    if any(feature in tree.features[index] for feature in _NOTED_FEATURES):
-        return True
-    return tag == UNSPECIFIED and index > 0 and word[0].isupper()
-
-
-def _relations(design: Design, reading: Reading) -> list[str]:
-    """A spare slot does not tell which relation took it."""
-    names, rows = [*design.slots.relations, "dep"], design.slots.rows
-    return ["root" if slot == NONE else names[rows[slot]] for slot in reading.slots.tolist()]

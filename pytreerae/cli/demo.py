@@ -51,6 +51,5 @@ def command(output: str | None, threads: int | None) -> None:
         [
             f"From {model.hidden} numbers each and no tree, {result.exact_text:.1%} of "
             f"{result.sentences} unseen synthetic sentences come back exactly.",
-            "A paraphrase here is the paper's: the same vector, through a random training tree.",
         ]
     )

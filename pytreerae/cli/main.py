@@ -19,6 +19,7 @@ from pytreerae.cli import (
     parse,
     rctm,
     reconstruct,
+    respond,
     train,
 )
 from pytreerae.errors import Error, PytreeraeWarning
@@ -65,6 +66,7 @@ def _drop_output() -> None:
             reconstruct,
             evaluate,
             paraphrase,
+            respond,
             rctm,
             info,
         )

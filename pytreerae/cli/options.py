@@ -20,6 +20,17 @@ threads_option = click.option(
     "--threads", type=click.IntRange(min=1), metavar="N", help="Threads  [default: all cores]"
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, an object a line.")
+count_option = click.option(
+    "-n",
+    "count",
+    type=click.IntRange(min=1),
+    default=1,
+    metavar="K",
+    help="Give up to K, with tabs between.",
+)
+seed_option = click.option(
+    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Draw other trees."
+)
 tokens_option = click.option("--tokens", is_flag=True, help="Print tokens with spaces between.")
 
 

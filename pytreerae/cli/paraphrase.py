@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,24 +14,27 @@ if TYPE_CHECKING:
 @click.command("paraphrase")
 @options.model_argument
 @options.input_argument
-@click.option(
-    "-n",
-    "count",
-    type=click.IntRange(min=1),
-    default=1,
-    metavar="K",
-    help="Give up to K, with tabs between.",
-)
+@options.count_option
 @click.option(
     "--method",
-    type=click.Choice(["random-tree"]),
-    default="random-tree",
-    show_default=True,
-    help="The paper's: a random training tree with no more words than the input.",
+    type=click.Choice(["best", "random-tree"]),
+    help="Search edits of the sentence's own tree, or decode through a random training tree as "
+    "the paper does  [default: best, if the model has a fluency model]",
 )
 @click.option(
-    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Draw other trees."
+    "--like", metavar="SENTENCE", help="Come nearer to this one's syntax. Needs --parser."
 )
+@click.option("--max-words", type=click.IntRange(min=1), metavar="N", help="Counting punctuation.")
+@click.option("--keep", multiple=True, metavar="WORD", help="Carry this word over unchanged.")
+@click.option(
+    "--fallback",
+    type=click.Choice(["empty", "copy"]),
+    default="empty",
+    show_default=True,
+    help="What a sentence with no good paraphrase gives.",
+)
+@click.option("--rescorer", metavar="RCTM_MODEL", help="Also rank by this model.")
+@options.seed_option
 @options.tokens_option
 @options.json_option
 @options.threads_option
@@ -40,26 +43,23 @@ def command(
     model_path: str,
     input_path: str,
     count: int,
-    method: str,
-    seed: int,
+    like: str | None,
+    rescorer: str | None,
     tokens: bool,
     as_json: bool,
-    threads: int | None,
     reader: TreeReader,
+    **choices: Any,
 ) -> None:
-    """Decode each sentence through another tree. With no paraphrase, the line is blank.
+    """Say each sentence another way. With no good paraphrase, the line is blank.
 
     \b
     Example:
-      pytreerae paraphrase m.safetensors test.conllu -n 3
+      pytreerae paraphrase m.safetensors test.txt -n 3 --keep red
     """
     model = options.load_as(model_path, rae.TreeRAE)
+    choices["like"] = None if like is None else reader.parse([like], "--like")[0]
+    choices["rescorer"] = None if rescorer is None else options.load_as(rescorer, rae.RCTM)
     for part in reader.parts(input_path):
-        printing.print_lines(
-            printing.json_line({"paraphrases": [printing.as_record(s) for s in sentences]})
-            if as_json
-            else "\t".join(printing.as_text(s, tokens) for s in sentences)
-            for sentences in model.paraphrase(
-                part, count, method=method, seed=seed, threads=threads
-            )
+        printing.print_choices(
+            model.paraphrase(part, count, **choices), "paraphrases", tokens, as_json
         )

@@ -31,7 +31,9 @@ def as_text(sentence: Decoded, tokens: bool) -> str:
 
 
 def as_record(sentence: Decoded) -> dict[str, Any]:
-    return {
+    from pytreerae import Paraphrase
+
+    record = {
         "text": sentence,
         "tokens": sentence.tokens,
         "heads": sentence.tree.heads,
@@ -39,6 +41,20 @@ def as_record(sentence: Decoded) -> dict[str, Any]:
         "distance": float(f"{sentence.distance:.4g}"),
         "confidence": round(sentence.confidence, 5),
     }
+    if not isinstance(sentence, Paraphrase):
+        return record
+    scores = {name: round(score, 4) for name, score in sentence.scores.items()}
+    return record | {"score": round(sentence.score, 4), "scores": scores, "edits": sentence.edits}
+
+
+def print_choices(lists: Iterable[list[Decoded]], name: str, tokens: bool, as_json: bool) -> None:
+    """A line for each list, with tabs between its sentences."""
+    print_lines(
+        json_line({name: list(map(as_record, sentences))})
+        if as_json
+        else "\t".join(as_text(sentence, tokens) for sentence in sentences)
+        for sentences in lists
+    )
 
 
 def print_sentences(sentences: Iterable[Decoded], tokens: bool, as_json: bool) -> None:

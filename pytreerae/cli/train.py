@@ -11,11 +11,28 @@ if TYPE_CHECKING:
     from pytreerae.api.inputs import TreeReader
 
 
-@click.command("train")
-@click.argument("input_paths", metavar="INPUT...", nargs=-1, required=True)
+class _Train(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Lets `--paraphrases` take every file up to the next option."""
+        spread: list[str] = []
+        for arg in args:
+            follows_file = spread[-2:-1] == ["--paraphrases"] and not arg.startswith("-")
+            spread += ["--paraphrases", arg] if follows_file else [arg]
+        return super().parse_args(ctx, spread)
+
+
+@click.command("train", cls=_Train)
+@click.argument("input_paths", metavar="INPUT...", nargs=-1)
 @options.training_options
 @click.option("--vectors", metavar="FILE", help="Word vectors: GloVe, word2vec or fastText .vec.")
 @click.option("--dev", metavar="INPUT", help="Show word accuracy on this after each epoch.")
+@click.option(
+    "--paraphrases",
+    multiple=True,
+    metavar="FILE...",
+    help="Line-aligned inputs that say the same, to learn wordings from.",
+)
+@click.option("--dialogue", metavar="TABLE", help="Columns `prompt` and `response`, for `respond`.")
 @click.option(
     "--preset", type=click.Choice(["default", "paper"]), default="default", show_default=True
 )
@@ -31,6 +48,8 @@ def command(
     output: str,
     vectors: str | None,
     dev: str | None,
+    paraphrases: tuple[str, ...],
+    dialogue: str | None,
     preset: str,
     settings: dict[str, Any],
     quiet: bool,
@@ -38,7 +57,7 @@ def command(
     reader: TreeReader,
     **named_settings: Any,
 ) -> None:
-    """Train an autoencoder.
+    """Train an autoencoder. With no INPUT, it trains on the paraphrases or the responses.
 
     \b
     Example:
@@ -48,11 +67,18 @@ def command(
 
     settings = options.all_settings(settings, named_settings)
     make_config(preset, settings)
-    options.check_files(output, *input_paths, vectors, dev)
+    if not (input_paths or paraphrases or dialogue):
+        raise click.UsageError("Missing argument 'INPUT...'.")
+    options.check_files(output, *input_paths, vectors, dev, *paraphrases, dialogue)
     reader.progress = not quiet
+    dev_trees = None if dev is None else reader.whole([dev])
+    aligned, turns = reader.aligned(paraphrases), reader.dialogue(dialogue) if dialogue else None
+    paired = [*aligned, *(turns or ())[1:]]
     model = rae.TreeRAE.train(
-        dev=None if dev is None else reader.whole([dev]),
-        trees=reader.whole(input_paths),
+        reader.whole(input_paths) if input_paths else sum(paired, rae.Corpus()),
+        dev=dev_trees,
+        paraphrases=aligned,
+        dialogue=turns,
         vectors=vectors,
         preset=preset,
         threads=threads,

@@ -18,10 +18,18 @@ from pytreerae.errors import InputError
 from pytreerae.formats.output import draft_of
 from pytreerae.formats.source import PathLike, unreadable
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _METADATA_KEY = "pytreerae"
-_DTYPES = {"F32": "<f4", "I64": "<i8", "I32": "<i4", "U16": "<u2", "U8": "u1"}
+_DTYPES = {
+    "F32": "<f4",
+    "F16": "<f2",
+    "I64": "<i8",
+    "I32": "<i4",
+    "U32": "<u4",
+    "U16": "<u2",
+    "U8": "u1",
+}
 
 
 @dataclass
@@ -31,7 +39,21 @@ class ModelFile:
     kind: str
     settings: dict[str, Any] = field(default_factory=dict)
     tensors: dict[str, Array] = field(default_factory=dict)
-    version: int = FORMAT_VERSION  # of the file that it was read from
+    version: int = FORMAT_VERSION  # a file that is read and written again keeps its own
+
+    def put_part(self, name: str, part: ModelFile) -> None:
+        """Holds one model inside another."""
+        self.settings[name] = part.settings
+        self.tensors |= {f"{name}/{key}": tensor for key, tensor in part.tensors.items()}
+
+    def part(self, name: str) -> ModelFile | None:
+        if name not in self.settings:
+            return None
+        prefix = f"{name}/"
+        tensors = {
+            k.removeprefix(prefix): t for k, t in self.tensors.items() if k.startswith(prefix)
+        }
+        return ModelFile(name, dict(self.settings[name]), tensors, self.version)
 
     def put_strings(self, name: str, strings: list[str]) -> None:
         self.tensors[name] = np.frombuffer(
@@ -56,7 +78,7 @@ class ModelFile:
 
 
 def write_model_file(model: ModelFile, path: PathLike) -> None:
-    header = {"format_version": FORMAT_VERSION, "kind": model.kind, "settings": model.settings}
+    header = {"format_version": model.version, "kind": model.kind, "settings": model.settings}
     metadata = {_METADATA_KEY: json.dumps(header, sort_keys=True)}
     tensors = {name: np.ascontiguousarray(tensor) for name, tensor in model.tensors.items()}
     with draft_of(path) as draft:

@@ -30,9 +30,9 @@ class TreeBank:
     def __len__(self) -> int:
         return len(self._lengths)
 
-    def draw(self, source: Tree, count: int, seed: int) -> Longs:
+    def draw(self, source: Tree, count: int, seed: int, most_words: int) -> Longs:
         """Up to `count` trees with no more words than `source`. Its words and `seed` decide."""
-        fitting = int(np.searchsorted(self._lengths, len(source), "right"))
+        fitting = int(np.searchsorted(self._lengths, min(len(source), most_words), "right"))
         text = "\t".join(source.words).encode(errors="replace")
         random = np.random.default_rng([seed, zlib.crc32(text)])
         return random.choice(fitting, min(count, fitting), replace=False)
@@ -42,7 +42,8 @@ class TreeBank:
         for name in ("relations", "tags"):
             # Numbered afresh, so that the file does not depend on how the corpus was read.
             column = Strings.of(getattr(self.trees, name)[:])
-            file.tensors[f"bank.{name}"] = column.ids
+            narrow = len(column.names) <= 1 << 16
+            file.tensors[f"bank.{name}"] = column.ids.astype(np.uint16) if narrow else column.ids
             file.put_strings(f"bank.{name}.names", column.names)
 
     @staticmethod
@@ -64,7 +65,8 @@ class TreeBank:
             raise ValueError("the bank's heads do not make trees")
 
         def column(name: str) -> Strings:
-            ids = file.tensor(f"bank.{name}", np.int32, heads.shape)
+            narrow = file.tensors[f"bank.{name}"].dtype == np.uint16
+            ids = file.tensor(f"bank.{name}", np.uint16 if narrow else np.int32, heads.shape)
             names = file.strings(f"bank.{name}.names")
             if ids.min() < 0 or ids.max() >= len(names):
                 raise ValueError(f"the bank's {name} are out of range")

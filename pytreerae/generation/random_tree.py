@@ -12,11 +12,11 @@ from pytreerae.text.decoded import Decoded
 
 
 def paraphrase_by_random_tree(
-    coder: Coder, bank: TreeBank, sources: Columns, count: int, seed: int
+    coder: Coder, bank: TreeBank, sources: Columns, count: int, seed: int, most_words: int
 ) -> list[list[Decoded]]:
     """Up to `count` distinct sentences for each source, none of them the source itself."""
     trees = list(corpus_of(sources))
-    drawn = [bank.draw(tree, count, seed) for tree in trees]
+    drawn = [bank.draw(tree, count, seed, most_words) for tree in trees]
     owners = np.repeat(np.arange(len(trees)), [len(choices) for choices in drawn])
     shapes = bank.trees.take(np.concatenate([owners[:0], *drawn]))
     readings = coder.decode(coder.encode(sources)[owners], shapes, refine=False)

@@ -32,7 +32,8 @@ class KneserNey:
             contexts = len(keys)
 
     @staticmethod
-    def train(targets: Sequences, order: int, words: int) -> KneserNey:
+    def train(targets: Sequences, order: int, words: int, least: int = 1) -> KneserNey:
+        """Above the first order, an n-gram seen under `least` times leaves its share to backoff."""
         ids, positions = _with_starts(targets, words)
         values: dict[str, Array] = {}
         grams, counts, opens, suffixes = np.zeros(len(ids), np.int64), [], [], []
@@ -44,6 +45,7 @@ class KneserNey:
             opens.append(positions[ends[firsts]] == n - 1)
             suffixes.append(grams[ends[firsts]])
             grams[ends] = numbers
+        kept = [np.ones(1, bool), *((c >= least) | (n == 0) for n, c in enumerate(counts))]
         for n in range(1, order + 1):
             count = counts[n - 1]
             if n < order:
@@ -52,16 +54,24 @@ class KneserNey:
                     opens[n - 1], count, np.bincount(suffixes[n], minlength=len(count))
                 )
             contexts, size = values[f"keys.{n}"] // (words + 1), len(counts[n - 2]) if n > 1 else 1
-            discounts = _discounts(count)[np.minimum(count, 3)]
+            discounts = np.where(kept[n], _discounts(count)[np.minimum(count, 3)], count)
             totals = np.bincount(contexts, count, size)
             freed = np.bincount(contexts, discounts, size)
-            values[f"shares.{n}"] = ((count - discounts) / totals[contexts]).astype(np.float32)
+            shares = (count - discounts) / totals[contexts]
             backoffs = np.where(totals > 0, freed / np.maximum(totals, 1), 1)
-            values[f"backoffs.{n}"] = backoffs.astype(np.float32)
+            keys = (np.cumsum(kept[n - 1]) - 1)[contexts] * (words + 1) + values[f"keys.{n}"] % (
+                words + 1
+            )
+            values[f"keys.{n}"] = keys[kept[n]]
+            values[f"shares.{n}"] = shares[kept[n]].astype(np.float32)
+            values[f"backoffs.{n}"] = backoffs[kept[n - 1]].astype(np.float32)
         return KneserNey(order, words, values)
 
     def log_probabilities(self, examples: Examples) -> Array:
-        ids, positions = _with_starts(examples.targets, self._words)
+        return self.of_sequences(examples.targets)
+
+    def of_sequences(self, targets: Sequences) -> Array:
+        ids, positions = _with_starts(targets, self._words)
         probabilities = np.full(len(ids), 1 / self._words)
         ends, contexts = np.arange(len(ids)), np.zeros(len(ids), np.int64)
         for n in range(1, self._order + 1):

@@ -56,7 +56,7 @@ def untrained_model(config: Config, rows: list[Row]) -> tuple[Model, Examples]:
 
 
 def train_model(
-    config: Config, rows: list[Row], dev: list[Row] | None, progress: bool
+    config: Config, rows: list[Row], dev: list[Row] | None, progress: bool, title: str = ""
 ) -> tuple[Model, dict[str, Any]]:
     """The model, and a record of its training."""
     if dev is not None and not dev:
@@ -78,6 +78,7 @@ def train_model(
             assess=assess,
             progress=progress,
             cooldown=config.cooldown,
+            title=title,
         )
     else:
         history = [] if dev is None else [assess()]

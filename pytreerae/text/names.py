@@ -1,4 +1,4 @@
-"""Making one word of a name."""
+"""Telling names, numbers and dates, and making one word of a name."""
 
 from __future__ import annotations
 
@@ -6,8 +6,21 @@ import numpy as np
 
 from pytreerae.arrays import Longs, offsets_of
 from pytreerae.text.corpus import Columns, Strings
+from pytreerae.text.tree import UNSPECIFIED, Tree
 
 _NAME_RELATIONS = ("flat", "compound", "name")
+_NOTED_TAGS = ("PROPN", "NUM")
+_NOTED_FEATURES = ("NumType=", "NumForm=")
+
+
+def is_noted(tree: Tree, index: int) -> bool:
+    """Whether the word is part of a name, a number or a date, and so must be carried over."""
+    word, tag = tree.words[index], tree.upos[index]
+    if tag in _NOTED_TAGS or any(map(str.isdigit, word)):
+        return True
+    if any(feature in tree.features[index] for feature in _NOTED_FEATURES):
+        return True
+    return tag == UNSPECIFIED and index > 0 and word[0].isupper()
 
 
 def join_names(columns: Columns) -> Columns:

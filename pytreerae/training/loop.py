@@ -69,6 +69,7 @@ def fit(
     assess: Callable[[], dict[str, float]],
     progress: bool,
     cooldown: float = 0.0,
+    title: str = "",
 ) -> list[dict[str, float]]:
     """Trains, and returns each epoch's mean loss with what `assess` measured after it.
 
@@ -83,9 +84,9 @@ def fit(
 
     history, number = [], 0
     for epoch in range(1, epochs + 1):
-        title, total, start = f"epoch {epoch}/{epochs}", 0.0, time.perf_counter()
+        label, total, start = f"{title}epoch {epoch}/{epochs}", 0.0, time.perf_counter()
         batches = epoch_batches(lengths, batch_size, seed, epoch)
-        with progress_bar(title, "words", words, progress) as bar:
+        with progress_bar(label, "words", words, progress) as bar:
             for batch, loss in zip(batches, run_steps(learner, batches, number, pace), strict=True):
                 total += loss
                 number += 1
@@ -96,7 +97,7 @@ def fit(
         history.append({"loss": total / examples, **assess()})
         if progress:
             figures = describe_figures(history[-1])
-            print(f"{title}: {figures}, {speed:,.0f} words/s", file=sys.stderr)
+            print(f"{label}: {figures}, {speed:,.0f} words/s", file=sys.stderr)
     return history
 
 

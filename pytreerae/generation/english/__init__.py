@@ -1,0 +1,1 @@
+"""Every rule that holds only for English."""

@@ -1,0 +1,1 @@
+"""What the search learns from a corpus and from pairs."""

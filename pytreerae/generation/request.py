@@ -1,0 +1,80 @@
+"""What a user asks of the search, and what comes back."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pytreerae.errors import UsageError
+from pytreerae.text.decoded import Decoded
+from pytreerae.text.tree import MOST_WORDS, Tree
+
+Proposer = Callable[[Tree], Iterable[Tree]]
+Filler = Callable[[Tree, int], Iterable[str]]
+Ranker = Callable[[Tree, list[Tree]], Sequence[float]]
+
+# Set on dev sets, by `benchmarks/paraphrases.py weights`. `trust` is the unit of the others.
+WEIGHTS = {
+    "trust": 1.0,
+    "meaning": 3.0,
+    "fluency": 0.5,
+    "decomposition": 0.03,
+    "rescorer": 0.15,
+    "difference": 16.0,
+    "rewording": 1.6,
+    "likeness": 6.0,
+    "rankers": 1.0,
+}
+
+
+@dataclass
+class Request:
+    count: int = 1
+    like: Tree | None = None
+    max_words: int | None = None
+    keep: Iterable[str] = ()
+    weights: Mapping[str, float] = field(default_factory=dict)
+    proposers: Sequence[Proposer] = ()
+    fillers: Sequence[Filler] = ()
+    rankers: Sequence[Ranker] = ()
+
+    def __post_init__(self) -> None:
+        for name, weight in self.weights.items():
+            if name not in WEIGHTS:
+                raise UsageError(f"there is no weight {name!r}; choose from {', '.join(WEIGHTS)}")
+            if not isinstance(weight, (int, float)) or not math.isfinite(weight):
+                raise UsageError(f"the weight {name} must be a number, not {weight!r}")
+        if self.like is not None and not (isinstance(self.like, Tree) and self.like):
+            raise UsageError("the example to be like must be one tree, and not an empty one")
+        if self.max_words is not None and self.max_words < 1:
+            raise UsageError(f"max_words must be at least 1, not {self.max_words}")
+        self.most_words = self.max_words or MOST_WORDS
+        phrases = [self.keep] if isinstance(self.keep, str) else self.keep
+        self.kept = frozenset(word for phrase in phrases for word in phrase.lower().split())
+        parts = (self.proposers, self.fillers, self.rankers)
+        self.shapes_search = bool(self.like or self.kept or self.weights or any(parts))
+        self.weights = WEIGHTS | dict(self.weights)
+
+
+class Paraphrase(Decoded):
+    """A new sentence. `score` is the weighted sum of `scores`, and `edits` names what was done.
+
+    `distance` is one less the cosine of its meaning to the source's. A copy has no edits.
+    """
+
+    score: float
+    scores: dict[str, float]
+    edits: tuple[str, ...]
+
+    def __new__(
+        cls, tree: Tree, score: float, scores: dict[str, float], edits: tuple[str, ...]
+    ) -> Paraphrase:
+        made = str.__new__(cls, tree.text)
+        made.tree, made.distance = tree, max(0.0, -scores.get("meaning", 0.0))
+        made.score, made.scores, made.edits = score, scores, edits
+        return made
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Paraphrase, (self.tree, self.score, self.scores, self.edits)
