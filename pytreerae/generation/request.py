@@ -19,11 +19,11 @@ Ranker = Callable[[Tree, list[Tree]], Sequence[float]]
 WEIGHTS = {
     "trust": 1.0,
     "meaning": 3.0,
-    "fluency": 0.5,
+    "fluency": 0.65,
     "decomposition": 0.03,
     "rescorer": 0.15,
     "difference": 16.0,
-    "rewording": 1.6,
+    "rewording": 1.3,
     "likeness": 6.0,
     "rankers": 1.0,
 }

@@ -155,6 +155,8 @@ def _swap_phrases(s: Sentence, first: int, others: list[int], joiner: int) -> It
     is_common = s.upos[first] == "NOUN"
     if is_common and head.start < first and final.start == last:
         doubt += 1.8 / len(others) ** 2  # the first one's modifiers may be shared
+    if is_common and len(head) == 1 < len(final) and s.roles[head.start - 1] == "det":
+        doubt += 2.0  # in "a tan and white dog", the first is no noun
     if s.has(final, "ADP") and not s.has(head, "ADP"):
         return  # and so may the last one's
     if s.has(head, "ADP") and not s.has(final, "ADP"):

@@ -99,7 +99,8 @@ def _doubt_of_fronting(s: Sentence, phrase: Phrase, verb: int) -> float:
     # In "years after its launch in 1930" and "found in 1970 by Ada", the date is not free to go.
     doubt += 2.5 * (timed and any(s.lower[node] in language.time_markers for node in before))
     doubt += 2.5 * (
-        s.tags[verb] == "VBN" and any(s.lower[node] in language.agent_markers for node in span)
+        "VBN" in s.tags[verb : span.start]
+        and any(s.lower[node] in language.agent_markers for node in span)
     )
     if s.pos(span.start - 2) == "NUM" and phrase.marker in language.time_markers:
         doubt += 2.5  # in "1887, when", it tells more of the date

@@ -25,7 +25,7 @@ def existentials(s: Sentence) -> Iterator[Edit]:
         if s.word(verb) in BE and is_scene and not s.has_comma(subject):
             links = {verb: (ROOT, "root"), noun: (verb, "nsubj"), s.root: (noun, "acl")}
             there = New("there", "PRON", "expl", verb, "EX")
-            doubt = 1.6 + 0.6 * s.has_verb(subject)
+            doubt = 1.3 + 0.6 * s.has_verb(subject)
             yield s.edit("there-is", doubt, 0, verb + 1, there, verb, subject, links=links)
 
 
@@ -37,7 +37,13 @@ def _without_there(s: Sentence) -> Iterator[Edit]:
         rest = s.span(node)
         is_action = rest and rest.start == node and s.tags[node] == "VBG"
         is_place = rest and s.word(rest.start) in _PLACES and not s.has_verb(range(2, s.limit))
-        if rest and rest.start > noun and (is_action or (is_place and rest.stop == s.limit)):
+        is_plain = rest and not s.has(range(2, rest.start), "VERB", "PUNCT")
+        if (
+            rest
+            and is_plain
+            and rest.start > noun
+            and (is_action or (is_place and rest.stop == s.limit))
+        ):
             helper = "aux" if is_action else "cop"
             links = {node: (ROOT, "root"), noun: (node, "nsubj"), 1: (node, helper)}
             doubt = 0.5 if is_action else 1.5

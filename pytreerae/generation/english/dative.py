@@ -54,6 +54,7 @@ def datives(s: Sentence) -> Iterator[Edit]:
                     doubt = 0.7 + 3.0 * (
                         lemma(s.lower[verb], "VERB") in ("send", "bring", "pass", "throw")
                     )
+                    doubt += 2.5 * (s.tags[receiver] == "NN")  # it may be a place
                     links = {receiver: (verb, "iobj")}
                     yield s.edit(
                         "dative", doubt, thing.start, person.stop, person, thing, links=links

@@ -40,6 +40,8 @@ def _other_aspect(s: Sentence, first: int) -> Iterator[Edit]:
     is_progressive = s.lower[first] in BE[:2] and first + 1 < s.limit and s.tags[first + 1] == "VBG"
     verb = first + is_progressive
     verbs = _joined_verbs(s, verb)
+    if s.has(range(first), "SCONJ", "PRON") or s.word(verb + 1) == "like":
+        return
     if not verbs or any(lemma(s.lower[node], "VERB") in STATES for node in verbs):
         return
     if is_progressive and (forms := _inflected(s, verbs, PRESENT[s.lower[first] == "are"])):
@@ -137,4 +139,4 @@ def actions(s: Sentence) -> Iterator[Edit]:
 
 def _inflected(s: Sentence, verbs: list[int], tag: str) -> dict[int, str]:
     forms = {verb: inflect(s.lower[verb], tag, s.tags[verb]) or "" for verb in verbs}
-    return forms if all(forms.values()) else {}
+    return forms if all(forms.values()) and not s.has(verbs, "AUX") else {}

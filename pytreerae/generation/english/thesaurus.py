@@ -88,7 +88,7 @@ SYNONYMS = {
         invent > devise, devise > invent, toss > throw, hurl > throw, grasp > hold, grip > hold,
         conceal = hide, supply > provide, inform > tell, recount > describe, eliminate > remove,
         launch > start, enlarge > expand, wed > marry, formulate > develop, propose > suggest,
-        detect > find, preserve > keep, collect = gather, exhibit > show, injure > hurt,
+        detect > find, preserve > keep, exhibit > show, injure > hurt,
         wound > injure
     """,
     "NOUN": """

@@ -18,7 +18,9 @@ MOBILITY = {
         0.0,
     ),
     **dict.fromkeys(
-        words("on at near under outside inside beside behind next along within amid amidst by"),
+        words(
+            "with on at near under outside inside beside behind next along within amid amidst by"
+        ),
         -0.3,
     ),
     **dict.fromkeys(words("to from as through over across around down up off against"), -1.8),
