@@ -95,7 +95,7 @@ def samples(data: Path, folder: Path, _: Path) -> None:
             for t, found in zip(trees, model.paraphrase(trees), strict=True)
             if found
         ]
-        for number, (source, output) in enumerate(random.Random(0).sample(pairs, 50), 1):
+        for number, (source, output) in enumerate(random.Random(1).sample(pairs, 50), 1):
             print(f"{number:2} {source}\n   {output}")
 
 

@@ -153,6 +153,8 @@ def _swap_phrases(s: Sentence, first: int, others: list[int], joiner: int) -> It
     if head is None or first not in head or s.has_verb(head) or s.has(head, "CCONJ"):
         return
     is_common = s.upos[first] == "NOUN"
+    if s.upos[first] == "PROPN" and s.has(head, "NOUN") and not s.has(final, "NOUN"):
+        return  # in "the bakers Ada and Hiro", the noun is for both
     if is_common and head.start < first and final.start == last:
         doubt += 1.8 / len(others) ** 2  # the first one's modifiers may be shared
     if is_common and len(head) == 1 < len(final) and s.roles[head.start - 1] == "det":

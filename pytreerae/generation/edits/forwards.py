@@ -102,6 +102,11 @@ def _doubt_of_fronting(s: Sentence, phrase: Phrase, verb: int) -> float:
         "VBN" in s.tags[verb : span.start]
         and any(s.lower[node] in language.agent_markers for node in span)
     )
+    doubt += 2.5 * (len(before) > 0 and s.has_verb(before[-1:]))  # that verb would be left bare
+    doubt += 2.5 * any(
+        s.lower[node] in language.order_words - language.relatives for node in span[:3]
+    )
+    doubt += 2.5 * (s.upos[span.start] == "PART" and s.has(span, "SCONJ"))
     if s.pos(span.start - 2) == "NUM" and phrase.marker in language.time_markers:
         doubt += 2.5  # in "1887, when", it tells more of the date
     return doubt + 1.0 * (not s.ends_phrase(span.stop) and not timed)

@@ -70,7 +70,9 @@ def guess_tag(s: Sentence, node: int) -> str:
 
 def is_hidden_verb(s: Sentence, node: int) -> bool:
     """Whether this is like "talks" in "a man talks on the phone", which taggers take for a noun."""
-    tag = {("NN", "NNS"): "VBZ", ("NNS", "NN"): "VBP"}.get((s.tags[node - 1], s.tags[node]))
+    tag = {("NN", "NNS"): "VBZ", ("NNS", "NNS"): "VBZ", ("NNS", "NN"): "VBP"}.get(
+        (s.tags[node - 1], s.tags[node])
+    )
     if (
         tag is None
         or s.pos(node + 1) not in ("ADP", "DET", "ADV", "PRON")

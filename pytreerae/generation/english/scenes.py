@@ -32,7 +32,11 @@ def _joined_verbs(s: Sentence, verb: int) -> list[int] | None:
     between = range(verb + 1, joined[-1] if joined else 0)
     are_alike = all(s.tags[node] == s.tags[verb] for node in joined)
     is_clear = are_alike and not s.has_verb(node for node in between if node not in joined)
-    hidden = any(s.upos[n] == "NOUN" and s.heads[n] == verb for n in s.dependents(verb, "conj"))
+    hidden = any(
+        s.upos[n] == "NOUN" and (s.heads[n] == verb or s.lower[n].endswith("ing"))
+        for n in range(verb, s.limit)
+        if s.pos(n - 1) == "CCONJ"
+    )
     return [verb, *joined] if is_clear and not hidden else None
 
 

@@ -106,8 +106,7 @@ SYNONYMS = {
     """,
     "ADJ": """
         large = big, huge = enormous, tiny > small, famous > renowned, renowned > famous,
-        main > principal, principal > main, entire > whole, whole > entire, final > last,
-        previous > earlier, prior > previous, additional > further, consecutive = successive,
+        main > principal, principal > main, entire > whole, whole > entire, previous > earlier, prior > previous, additional > further, consecutive = successive,
         wealthy > rich, quick > fast, rapid > fast, difficult > hard, elderly > old, ill > sick,
         cheerful > happy, clever > smart, tired > weary, titular > title, sole > only,
         annual > yearly, numerous > many, multiple > several, little > small,

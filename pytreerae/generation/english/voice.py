@@ -40,6 +40,10 @@ def argument(s: Sentence, node: int | None) -> range | None:
         "ADV",
     ):
         return None
+    if any(map(s.is_finite, span)) and not any(
+        s.lower[n] in (*RELATIVES, "where", "whose") for n in span
+    ):
+        return None
     if s.lower[node] in (*RELATIVES, "what", "i", "me") or s.lower[node].endswith(
         ("self", "selves")
     ):
@@ -244,6 +248,13 @@ def passives(s: Sentence) -> Iterator[Edit]:
         stem, participle = lemma(s.lower[verb], "VERB"), inflect(s.lower[verb], "VBN", s.tags[verb])
         is_joined = any(s.upos[n] == "CCONJ" and s.is_finite(n + 1) for n in range(verb, s.limit))
         if not participle or stem in NO_PASSIVE or is_joined:
+            continue
+        if (
+            s.has(range(doer.start), "PRON")
+            or s.has_verb(patient[:1])
+            or s.tags[patient.start] == "VBN"
+            or s.pos(patient.stop) == "ADV"
+        ):
             continue
         after = verb + 1 + (s.relations[verb + 1] == "compound:prt")
         gap = doer.stop + (s.word(doer.stop) == ",")

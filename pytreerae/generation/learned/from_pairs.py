@@ -15,7 +15,7 @@ from pytreerae.generation.learned.wordings import LINK, LONGEST_PHRASE, Table, c
 from pytreerae.text.sequences import Sequences
 
 _CHUNK = 20_000
-_LEAST_COUNT, _LEAST_CUED_COUNT = 4, 3
+_LEAST_COUNT, _LEAST_LINK_COUNT = 5, 4
 _LEAST_SHARE = 0.02
 _VETO_COUNT = 25  # a cue seen this often has shown all the wordings that it takes
 _COVERED_AT = 0.25
@@ -65,7 +65,7 @@ def _wordings(
         return
     for other, count in own.items():
         share, theirs = count / own.total(), counts.get((other, kind, cue))
-        least = _LEAST_CUED_COUNT if cue else _LEAST_COUNT
+        least = _LEAST_LINK_COUNT if cue and is_link else _LEAST_COUNT
         if other == phrase or count < least or share < _LEAST_SHARE or not theirs:
             continue
         if not text.is_plain(other) or text.contrasts(phrase, other, count):
