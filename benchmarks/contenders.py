@@ -21,7 +21,7 @@ from pytreerae.autoencoder.twin import pure_twin_of, sentences_of, twin_of
 from pytreerae.reference.layout import Sentence
 from pytreerae.text.corpus import columns_of
 from pytreerae.threads import use_threads
-from pytreerae.training.loop import epoch_batches, run_steps
+from pytreerae.training.steps import epoch_batches, run_steps
 
 BATCH_SIZE = 128
 PURE_SENTENCES = 8

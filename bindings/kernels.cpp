@@ -64,11 +64,12 @@ void checked_squash_backward(const py::array& dy, const py::array& y, int width)
 }
 
 void checked_add_with_dropout(const py::array& x, const py::array& y, int width, int dropped,
-                              std::uint64_t seed) {
+                              std::uint64_t seed, const py::array& keys) {
   const Rows in = input_rows(x, "x", kAnySize, width), out = output_rows(y, "y", in.count, width);
   require(dropped >= 0 && dropped < 256, "dropped", "must be from 0 to 255");
+  const auto* row_keys = data<const std::int64_t>(keys, "keys", {in.count});
   const Unlocked unlocked;
-  add_with_dropout(in, out, width, dropped, seed);
+  add_with_dropout(in, out, width, dropped, seed, row_keys);
 }
 
 // What every loss takes: guesses, targets, a weight for each row, and room for the gradients.

@@ -7,7 +7,7 @@ namespace {
 float* parameter_values(const py::array& values, std::initializer_list<py::ssize_t> shape,
                         float rate) {
   require(values.size() > 0, "values", "is empty");
-  require(rate <= 0 || values.writeable(), "values", "is read-only");
+  require(!(rate > 0) || values.writeable(), "values", "is read-only");
   return const_cast<float*>(data<const float>(values, "values", shape));
 }
 
@@ -16,14 +16,14 @@ std::unique_ptr<Weights> make_weights(const py::array& values, float rate, float
   float* floats = parameter_values(values, {kAnySize, kAnySize, kAnySize}, rate);
   require(values.shape(1) * values.shape(2) < INT_MAX / 2, "values", "is too large");
   return std::make_unique<Weights>(floats, extent(values, 0), extent(values, 1), extent(values, 2),
-                                   scale, Learning{rate, epsilon});
+                                   scale, Learning{rate, epsilon, values.writeable()});
 }
 
 std::unique_ptr<Table> make_table(const py::array& values, float rate, bool unit_rows,
                                   float epsilon) {
   float* floats = parameter_values(values, {kAnySize, kAnySize}, rate);
   return std::make_unique<Table>(floats, extent(values, 0), extent(values, 1), unit_rows,
-                                 Learning{rate, epsilon});
+                                 Learning{rate, epsilon, values.writeable()});
 }
 
 template <class Parameter>
@@ -68,20 +68,23 @@ void update(HeldGradients& held, const std::optional<py::function>& meanwhile, f
 
 void bind_parameters(py::module_& module) {
   const float epsilon = Learning().epsilon;
-  py::class_<Weights>(module, "Weights")
+  py::class_<Weights> weights(module, "Weights");
+  weights
       .def(py::init(&make_weights), py::keep_alive<1, 2>(), "values"_a, py::kw_only(),
            "rate"_a = 0.0f, "scale"_a = 1.0f, "epsilon"_a = epsilon)
       .def_property_readonly("outputs", &Weights::outputs)
       .def("store", &Weights::store, py::call_guard<Unlocked>());
 
-  py::class_<Table>(module, "Table")
+  py::class_<Table> table(module, "Table");
+  table
       .def(py::init(&make_table), py::keep_alive<1, 2>(), "values"_a, py::kw_only(),
            "rate"_a = 0.0f, "unit_rows"_a = false, "epsilon"_a = epsilon)
       .def_property_readonly("count", &Table::count)
       .def_property_readonly("width", &Table::width);
 
-  py::class_<HeldGradients>(module, "Gradients")
-      .def(py::init<>())
+  py::class_<HeldGradients> gradients(module, "Gradients");
+  bind_state(weights, table, gradients);
+  gradients.def(py::init<>())
       .def("add_rows", &add_rows, "table"_a, "ids"_a, "deltas"_a)
       .def("update", &update, "meanwhile"_a = py::none(), "pace"_a = 1.0f)
       .def(

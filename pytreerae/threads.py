@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import functools
+import math
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from pytreerae import _core
 from pytreerae.errors import UsageError
@@ -13,9 +16,36 @@ _MOST_THREADS = 1024
 
 
 def available_cores() -> int:
+    """Within both this process's affinity and its cgroup's quota."""
+    return min(len(allowed_cores()), core_quota())
+
+
+def allowed_cores() -> set[int]:
     if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+        return os.sched_getaffinity(0)
+    return set(range(os.cpu_count() or 1))
+
+
+@functools.cache
+def core_quota(
+    groups: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")
+) -> int:
+    """The least quota of this process's cgroup and those above it, of either version."""
+    quotas = [_MOST_THREADS]
+    with contextlib.suppress(OSError, ValueError):
+        for line in groups.read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            if controllers and "cpu" not in controllers.split(","):
+                continue
+            files = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
+            for group in (Path(name), *Path(name).parents):
+                folder = root / controllers / group.relative_to("/")
+                with contextlib.suppress(OSError, ValueError):
+                    quota, period = map(
+                        int, " ".join((folder / f).read_text() for f in files).split()
+                    )
+                    quotas += [math.ceil(quota / period)] if quota > 0 else []
+    return min(quotas)
 
 
 @contextlib.contextmanager

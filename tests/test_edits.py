@@ -20,7 +20,7 @@ from pytreerae.generation.learned.habits import Habits
 from pytreerae.generation.propose import propose
 from pytreerae.generation.request import Request
 from pytreerae.text.corpus import columns_of
-from pytreerae.text.vocabulary import Vocabulary, count_words
+from pytreerae.text.vocabulary import Vocabulary, count_forms, vocabulary_of
 
 FOUND = "The/DT/2/det baker/NN/3/nsubj found/VBD/0/root a/DT/5/det map/NN/3/obj"
 ACTIVE = FOUND + " ././3/punct"
@@ -30,7 +30,7 @@ GERMAN = "Der/DT/2/det Hund/NN/3/nsubj bellt/VBZ/0/root im/IN/5/case Hof/NN/3/ob
 
 
 def knowledge(tree, language=None, **parts):
-    forms = count_words(columns_of([tree]), None)._forms
+    forms = vocabulary_of(count_forms(columns_of([tree])), None)._forms
     usual = [
         form if form in tree.words[1:] or tree.upos[0] == "PROPN" else form.lower()
         for form in forms
@@ -217,7 +217,7 @@ def test_habits_tell_an_adjunct_from_an_argument():
     opened = tree_of("In/IN/2/case 1911/CD/4/obl Ada/NNP/4/nsubj sang/VBD/0/root")
     closed = tree_of("Ada/NNP/2/nsubj looked/VBD/0/root at/IN/4/case maps/NNS/2/obl")
     columns = columns_of([opened, closed] * 20 + [tree_of(DATED)] * 20)
-    habits = Habits.learn(columns, count_words(columns, None), None)
+    habits = Habits.learn(columns, vocabulary_of(count_forms(columns), None), None)
     assert habits.mobility("in", "1850", "slept") > 0 > -2 > habits.mobility("at", "maps", "looked")
     assert habits.marker_share("looked", "at") > 0.7 and habits.verbal_share("of", "maps") is None
 

@@ -13,7 +13,7 @@ from pytreerae.autoencoder.twin import pure_twin_of, sentences_of, twin_of
 from pytreerae.reference.layout import lay_out
 from pytreerae.text.corpus import columns_of
 from pytreerae.threads import use_threads
-from pytreerae.training.loop import run_steps
+from pytreerae.training.steps import run_steps
 
 LEARNING = {"min_slot_count": 3, "negatives": 27, "encoder_rate": 0.01}
 VARIANTS = {

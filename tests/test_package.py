@@ -37,7 +37,8 @@ def test_the_stubs_name_what_the_native_modules_hold():
     for stub in PACKAGE.rglob("*.pyi"):
         module = ".".join(stub.relative_to(PACKAGE.parent).with_suffix("").parts)
         definitions = (ast.FunctionDef, ast.ClassDef)
-        names = [n.name for n in ast.parse(stub.read_text()).body if isinstance(n, definitions)]
+        nodes = [n for n in ast.parse(stub.read_text()).body if isinstance(n, definitions)]
+        names = [node.name for node in nodes if not node.name.startswith("_")]
         script = f"from {module} import {', '.join(names)}"
         assert subprocess.run([sys.executable, "-c", script]).returncode == 0, module
 

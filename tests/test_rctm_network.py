@@ -112,13 +112,13 @@ def test_gradients_match_finite_differences(untrained):
 def test_dropout_matches_the_twin_and_is_its_own_backward_pass():
     work = Workspace()
     x, y = work.padded("x", np.ones((100, 20))), work.zeros("y", 100, 20)
-    _core.add_with_dropout(x, y, 20, 64, 7)
-    np.testing.assert_allclose(y, x * dropout_mask(100, 32, 64, 7), rtol=1e-6)
+    _core.add_with_dropout(x, y, 20, 64, 7, keys := 3 * np.arange(100))
+    np.testing.assert_allclose(y, x * dropout_mask(keys, 32, 64, 7), rtol=1e-6)
     assert 0.2 < np.mean(y[:, :20] == 0) < 0.3
 
     tape, value = Tape(work, _core.Gradients()), Value(x, 20)
-    dropped = tape.dropout(value, 0.25)
+    dropped = tape.dropout(value, 0.25, keys // 20)
     dropped.gradient = x
     tape.backward()
     np.testing.assert_array_equal(value.gradient, dropped.rows)
-    assert Tape(work).dropout(value, 0.25) is value
+    assert Tape(work).dropout(value, 0.25, keys // 20) is value

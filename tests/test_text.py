@@ -5,12 +5,12 @@ from support import blanked, chain, random_corpus
 
 import pytreerae as rae
 from pytreerae.text.casing import case_of, with_case
-from pytreerae.text.contractions import contract, find_contractions
+from pytreerae.text.contractions import contract, count_contractions, usual_contractions
 from pytreerae.text.corpus import columns_of, corpus_of
 from pytreerae.text.detokenise import capitalise_opening, spacing_by_rule
 from pytreerae.text.names import join_names
 from pytreerae.text.synthetic import synthetic_corpus
-from pytreerae.text.vocabulary import count_words, with_unseen_words
+from pytreerae.text.vocabulary import count_forms, vocabulary_of, with_unseen_words
 
 
 def flat(text, **fields):
@@ -53,7 +53,7 @@ def test_text_in_place_of_trees_is_explained():
 
 def test_the_vocabulary_counts_without_case():
     trees = [flat("The cat saw the Cat cat McKay"), flat("The the <unk> e\u0301 é")]
-    vocabulary = count_words(columns_of(trees), 4)
+    vocabulary = vocabulary_of(count_forms(columns_of(trees)), 4)
     assert list(vocabulary) == ["<unk>", "the", "cat", "é", "mckay"]
     assert vocabulary._forms == ["<unk>", "the", "cat", "é", "McKay"]
     assert vocabulary._counts.tolist() == [2, 4, 3, 2, 1]
@@ -76,7 +76,7 @@ def test_names_are_joined_by_structure_alone():
     assert joined[:2] == [broken, rae.Tree()]
     assert joined[2].words == ["James Augustine Joyce", "left", "New York", "for", "good", "Dublin"]
     assert joined[2].heads == [2, 0, 2, 6, 6, 3]
-    assert "new_york" in count_words(columns_of(joined), None)
+    assert "new_york" in vocabulary_of(count_forms(columns_of(joined)), None)
     assert corpus_of(join_names(columns_of(blanked([tree]))))[0].heads == joined[2].heads
 
 
@@ -102,7 +102,7 @@ def test_spacing_and_capitals_by_rule(tokens, text):
 
 def test_contractions_are_learned_from_multiword_tokens():
     tree = flat("de le do n't", multiwords=[(1, 2, "du"), (3, 4, "don't")])
-    contractions = find_contractions(columns_of([tree]))
+    contractions = usual_contractions(count_contractions(columns_of([tree])))
     assert list(contractions.values()) == ["du"]
     assert contract(["De", "le", "de", "le"], [False, True, True, True], contractions) == [
         (1, 2, "Du")

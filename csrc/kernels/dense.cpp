@@ -61,7 +61,8 @@ void squash_backward(const Rows& dy, const Rows& y, int width) {
   });
 }
 
-void add_with_dropout(const Rows& x, const Rows& y, int width, int dropped, std::uint64_t seed) {
+void add_with_dropout(const Rows& x, const Rows& y, int width, int dropped, std::uint64_t seed,
+                      const std::int64_t* keys) {
   const float scale = 256.0f / (256 - dropped);
   const int size = padded(width);
   parallel_ranges(x.count, kTaskRows, [&](int begin, int end) {
@@ -72,7 +73,7 @@ void add_with_dropout(const Rows& x, const Rows& y, int width, int dropped, std:
     for (int i = begin; i < end; ++i) {
       for (int j = 0; j < size / 8; ++j) {
         // SplitMix64, by Steele, Lea and Flood
-        std::uint64_t z = seed + (std::uint64_t(i) * (size / 8) + j) * 0x9e3779b97f4a7c15;
+        std::uint64_t z = seed + (std::uint64_t(keys[i]) * (size / 8) + j) * 0x9e3779b97f4a7c15;
         z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
         z = (z ^ z >> 27) * 0x94d049bb133111eb;
         draws[j] = z ^ z >> 31;

@@ -27,8 +27,9 @@ void affine_backward(Weights& weights, Table* bias, const Rows& x, const Rows& s
 void squash(const Rows& y, int width);
 void squash_backward(const Rows& dy, const Rows& y, int width);
 
-// y += x, with `dropped` in 256 of the terms left out and the rest scaled up. The seed and the
-// position decide which, so the same call is its own backward pass.
-void add_with_dropout(const Rows& x, const Rows& y, int width, int dropped, std::uint64_t seed);
+// y += x, with `dropped` in 256 of the terms left out and the rest scaled up. The seed and each
+// row's key decide which, so the same call is its own backward pass.
+void add_with_dropout(const Rows& x, const Rows& y, int width, int dropped, std::uint64_t seed,
+                      const std::int64_t* keys);
 
 }  // namespace pytreerae

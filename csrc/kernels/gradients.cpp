@@ -161,10 +161,7 @@ void Gradients::update(float pace, const std::function<void()>& meanwhile) {
 
 void Gradients::clear() {
   for (WeightsTerms& terms : weights_) {
-    for (MatrixTerms& rows : terms.matrices) {
-      rows.inputs.clear();
-      rows.deltas.clear();
-    }
+    for (MatrixTerms& rows : terms.matrices) rows.clear();
   }
   for (TableTerms& terms : tables_) {
     terms.ids.clear();
@@ -200,6 +197,55 @@ void Gradients::read(const Table& table, float* out) const {
     for_each_row_gradient(terms, 0, 1, [&](int row, const float* sum) {
       kernels().add_scaled(target[row], sum, 1, table.width());
     });
+  }
+}
+
+int Gradients::recorded_rows(const Weights& weights, int matrix) const {
+  for (const WeightsTerms& terms : weights_) {
+    if (terms.parameter == &weights) return static_cast<int>(terms.matrices[matrix].inputs.size());
+  }
+  return 0;
+}
+
+void Gradients::take_sums(const Weights& weights, const int* matrices, int count, float* sums) {
+  std::fill_n(sums, count * weights.packed_size(), 0.0f);
+  const int panels = panel_count(weights.outputs());
+  for (WeightsTerms& terms : weights_) {
+    if (terms.parameter != &weights) continue;
+    parallel_for(count * panels, [&](int task) {
+      const std::size_t column = task % panels * kernels().panel_width;
+      OuterProducts sum = panel_gradient(terms, matrices[task / panels], column);
+      sum.panel = sums + task / panels * weights.packed_size() + column * weights.inputs();
+      kernels().sum_outer_products(sum);
+    });
+    for (int i = 0; i < count; ++i) terms.matrices[matrices[i]].clear();
+  }
+}
+
+void Gradients::take_products(const Weights& weights, const Rows& inputs, const Rows& deltas) {
+  int row = 0;
+  for (WeightsTerms& terms : weights_) {
+    if (terms.parameter != &weights) continue;
+    for (MatrixTerms& rows : terms.matrices) {
+      for (std::size_t i = 0; i < rows.inputs.size(); ++i, ++row) {
+        std::copy_n(rows.inputs[i], padded(weights.inputs()), inputs[row]);
+        std::copy_n(rows.deltas[i], padded(weights.outputs()), deltas[row]);
+      }
+      rows.clear();
+    }
+  }
+}
+
+void Gradients::take_rows(const Table& table, std::vector<int>& ids, std::vector<float>& sums) {
+  for (TableTerms& terms : tables_) {
+    if (terms.parameter != &table || terms.ids.empty()) continue;
+    for_each_row_gradient(terms, 0, 1, [&](int row, const float* sum) {
+      ids.push_back(row);
+      sums.insert(sums.end(), sum, sum + table.width());
+      sums.resize(ids.size() * padded(table.width()));
+    });
+    terms.ids.clear();
+    terms.deltas.clear();
   }
 }
 

@@ -31,9 +31,22 @@ class Gradients {
   void read(const Weights& weights, float* out) const;
   void read(const Table& table, float* out) const;
 
+  // For sending to other processes. What is taken is no longer recorded.
+  int recorded_rows(const Weights& weights, int matrix) const;
+  // Sums the gradient of each of `count` matrices into a row of `sums`, packed as the matrix is.
+  void take_sums(const Weights& weights, const int* matrices, int count, float* sums);
+  // Copies every recorded pair of rows, a matrix at a time. There must be room for just those.
+  void take_products(const Weights& weights, const Rows& inputs, const Rows& deltas);
+  // Appends each row's id, and its gradient with padding.
+  void take_rows(const Table& table, std::vector<int>& ids, std::vector<float>& sums);
+
  private:
   struct MatrixTerms {
     std::vector<const float*> inputs, deltas;
+    void clear() {
+      inputs.clear();
+      deltas.clear();
+    }
   };
   struct WeightsTerms {
     Weights* parameter;

@@ -10,7 +10,7 @@ namespace pytreerae {
 Weights::Copy::Copy(int count, int depth, int width)
     : depth(depth),
       width(width),
-      size(packed_size(depth, width)),
+      size(pytreerae::packed_size(depth, width)),
       values(size * count),
       states(count) {}
 
@@ -43,12 +43,18 @@ PackedMatrix Weights::packed(const Copy& copy, int matrix, const Pack& pack) {
   return {copy.matrix(matrix), copy.depth, copy.width};
 }
 
+void Weights::pack(const float* plain, float* packed) const {
+  for_each_packed(inputs_, outputs_,
+                  [&](int k, int j, std::size_t at) { packed[at] = plain[j * inputs_ + k]; });
+}
+
+void Weights::unpack(const float* packed, float* plain) const {
+  for_each_packed(inputs_, outputs_,
+                  [&](int k, int j, std::size_t at) { plain[j * inputs_ + k] = packed[at]; });
+}
+
 PackedMatrix Weights::forward(int matrix) const {
-  return packed(forward_, matrix, [&](float* target) {
-    const float* source = plain(matrix);
-    for_each_packed(inputs_, outputs_,
-                    [&](int k, int j, std::size_t at) { target[at] = source[j * inputs_ + k]; });
-  });
+  return packed(forward_, matrix, [&](float* target) { pack(plain(matrix), target); });
 }
 
 PackedMatrix Weights::backward(int matrix) const {
@@ -78,14 +84,43 @@ void Weights::update_panel(int matrix, const OuterProducts& gradient, float pace
       {forward_.matrix(matrix), squares_.data() + matrix * forward_.size, transposed, outputs_});
 }
 
+void Weights::update_matrix(int matrix, const float* gradient, float pace) {
+  forward(matrix);
+  kernels().adagrad({pace * learning_.rate, learning_.epsilon, scale_}, gradient,
+                    squares_.data() + matrix * forward_.size, forward_.matrix(matrix),
+                    forward_.size);
+  mark_changed(matrix);
+}
+
 void Weights::store() const {
   if (!trainable()) return;
   parallel_for(count_, [&](int matrix) {
-    if (forward_.states[matrix] != kPacked) return;
-    const float* source = forward_.matrix(matrix);
-    float* target = plain(matrix);
-    for_each_packed(inputs_, outputs_,
-                    [&](int k, int j, std::size_t at) { target[j * inputs_ + k] = source[at]; });
+    if (forward_.states[matrix] == kPacked) unpack(forward_.matrix(matrix), plain(matrix));
+  });
+}
+
+float* Weights::packed_values() const {
+  parallel_for(count_, [&](int matrix) { forward(matrix); });
+  return forward_.matrix(0);
+}
+
+void Weights::mark_changed(int matrix) { backward_.states[matrix] = kUnpacked; }
+
+void Weights::save(float* values, float* squares) const {
+  store();
+  const std::size_t size = static_cast<std::size_t>(outputs_) * inputs_;
+  parallel_for(count_, [&](int matrix) {
+    std::copy_n(plain(matrix), size, values + matrix * size);
+    if (squares) unpack(squares_.data() + matrix * forward_.size, squares + matrix * size);
+  });
+}
+
+void Weights::restore(const float* values, const float* squares) {
+  const std::size_t size = static_cast<std::size_t>(outputs_) * inputs_;
+  parallel_for(count_, [&](int matrix) {
+    std::copy_n(values + matrix * size, size, plain(matrix));
+    forward_.states[matrix] = backward_.states[matrix] = kUnpacked;
+    if (squares) pack(squares + matrix * size, squares_.data() + matrix * forward_.size);
   });
 }
 

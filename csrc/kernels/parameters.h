@@ -13,6 +13,7 @@ namespace pytreerae {
 struct Learning {
   float rate = 0;
   float epsilon = 1e-8f;
+  bool writable = true;  // false for values in a read-only mapping
 };
 
 // A stack of matrices, each `outputs` by `inputs`, that compute y = scale * W x.
@@ -28,6 +29,7 @@ class Weights {
   int inputs() const { return inputs_; }
   float scale() const { return scale_; }
   bool trainable() const { return learning_.rate > 0; }
+  bool writable() const { return learning_.writable; }
 
   // y[r] = scale * W x[r] + addends[r]
   void multiply(int matrix, const float* const* x, const float* const* addends, float* const* y,
@@ -38,7 +40,22 @@ class Weights {
 
   // One AdaGrad step on one panel. `gradient` does not yet include `scale`.
   void update_panel(int matrix, const OuterProducts& gradient, float pace);
+  // The same on a whole matrix, whose gradient is packed as the matrix is.
+  void update_matrix(int matrix, const float* gradient, float pace);
   void store() const;
+
+  // The state of training, `packed_size()` floats to a matrix. After changing a matrix's values,
+  // call `mark_changed`. Neither may run beside any other use of the weights.
+  std::size_t packed_size() const { return forward_.size; }
+  float* packed_values() const;
+  float* packed_squares() const { return squares_.data(); }
+  void mark_changed(int matrix);
+  float epsilon() const { return learning_.epsilon; }
+
+  // The same state in the plain layout, which no instruction set changes. `squares` is null for
+  // frozen weights.
+  void save(float* values, float* squares) const;
+  void restore(const float* values, const float* squares);
 
  private:
   enum State : char { kUnpacked, kPacking, kPacked };
@@ -55,6 +72,8 @@ class Weights {
   PackedMatrix forward(int matrix) const;
   PackedMatrix backward(int matrix) const;
   float* plain(int matrix) const;
+  void pack(const float* plain, float* packed) const;
+  void unpack(const float* packed, float* plain) const;
   template <class Pack>
   static PackedMatrix packed(const Copy& copy, int matrix, const Pack& pack);
 
@@ -76,7 +95,12 @@ class Table {
   int count() const { return count_; }
   int width() const { return width_; }
   bool trainable() const { return learning_.rate > 0; }
+  bool writable() const { return learning_.writable; }
   float* operator[](int row) const { return values_ + static_cast<std::size_t>(row) * width_; }
+
+  bool unit_rows() const { return unit_rows_; }
+  float* squares() const { return squares_.data(); }
+  float epsilon() const { return learning_.epsilon; }
 
   // Removes the part of a row's gradient that `unit_rows` makes void.
   void project(int row, float* gradient) const;

@@ -9,6 +9,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from pytreerae.errors import InputError
 from pytreerae.formats.conllu import is_conllu, scan_conllu
 from pytreerae.formats.decoding import read_blocks
@@ -32,14 +34,22 @@ class TreeReader:
     encoding: str | None = None
     skip_invalid: bool = False
     progress: bool = False
+    rank: int = 0  # of `ranks`, which take the sentences of `whole` and `dialogue` in turn
+    ranks: int = 1
 
     def whole(self, paths: Iterable[PathLike]) -> Corpus:
-        parts = [columns for path in paths for columns in self._scan(path, None)]
-        return corpus_of(Columns.concatenate(parts))
+        return self._counted(paths)[0]
+
+    def _counted(self, paths: Iterable[PathLike]) -> tuple[Corpus, int]:
+        """This rank's sentences, and the number of all."""
+        turns = _Turns(self.rank, self.ranks)
+        part_size = None if self.ranks == 1 else 32 * PART_SIZE
+        parts = [columns for path in paths for columns in self._scan(path, part_size, turns)]
+        return corpus_of(Columns.concatenate(parts)), turns.count
 
     def parts(self, path: PathLike) -> Iterator[Corpus]:
         """The input in parts of bounded size."""
-        return map(corpus_of, self._scan(path, PART_SIZE))
+        return map(corpus_of, self._scan(path, PART_SIZE, _Turns()))
 
     def trees(self, path: PathLike) -> Iterator[Tree]:
         return itertools.chain.from_iterable(self.parts(path))
@@ -52,17 +62,18 @@ class TreeReader:
         return corpus_of(columns.take(distinct.ids))
 
     def aligned(self, paths: Sequence[PathLike]) -> list[Corpus]:
-        corpora = [self.whole([path]) for path in paths]
-        for path, corpus in zip(paths, corpora, strict=True):
-            if len(corpus) != len(corpora[0]):
-                cause = f"{len(corpus):,} here and {len(corpora[0]):,} in {os.fspath(paths[0])}"
+        counted = [self._counted([path]) for path in paths]
+        for path, (_, count) in zip(paths, counted, strict=True):
+            if count != counted[0][1]:
+                cause = f"{count:,} here and {counted[0][1]:,} in {os.fspath(paths[0])}"
                 raise InputError(path, None, f"the sentence counts differ: {cause}")
-        return corpora
+        return [corpus for corpus, _ in counted]
 
     def dialogue(self, path: PathLike) -> tuple[Corpus, Corpus]:
         """The columns `prompt` and `response` of a table."""
         rows = scan_table(path, ["prompt", "response"], (), self.encoding, self.skip_invalid)
-        turns = self.parse((cell for row in rows for cell in row.cells), path)
+        own = itertools.islice(rows, self.rank, None, self.ranks)
+        turns = self.parse((cell for row in own for cell in row.cells), path)
         return turns[::2], turns[1::2]
 
     @functools.cached_property
@@ -79,17 +90,33 @@ class TreeReader:
             )
         return self._parser
 
-    def _scan(self, path: PathLike, part_size: int | None) -> Iterator[Columns]:
+    def _scan(self, path: PathLike, part_size: int | None, turns: _Turns) -> Iterator[Columns]:
         blocks = read_blocks(path, self.encoding, self.skip_invalid)
         blank = b""
         while (first := next(blocks, b"")).isspace():
             blank += first
         blocks = itertools.chain([blank + first], blocks)
         if is_conllu(first) or _CONLLU_NAME.search(os.fspath(path)):
-            return scan_conllu(path, blocks, self.skip_invalid, part_size)
+            return map(turns.of_part, scan_conllu(path, blocks, self.skip_invalid, part_size))
         if not first:
-            return iter([columns_of(Tree() for _ in scan_lines(path, blocks))])
-        lines = scan_lines(path, blocks)
-        return self._parser_for(path)._scan(
+            return iter([turns.of_part(columns_of(Tree() for _ in scan_lines(path, blocks)))])
+        # Other ranks' lines go through as blanks, so that an error still names its line.
+        numbered = enumerate(scan_lines(path, blocks), turns.count)
+        lines = (line * (number % turns.ranks == turns.rank) for number, line in numbered)
+        parts = self._parser_for(path)._scan(
             path, lines, self.skip_invalid, self.progress, part_size
         )
+        return map(turns.of_part, parts)
+
+
+@dataclass
+class _Turns:
+    rank: int = 0
+    ranks: int = 1
+    count: int = 0  # of the sentences that have gone by
+
+    def of_part(self, part: Columns) -> Columns:
+        size = len(part.lengths)
+        own = np.arange((self.rank - self.count) % self.ranks, size, self.ranks)
+        self.count += size
+        return part if self.ranks == 1 else part.take(own)

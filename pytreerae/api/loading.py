@@ -8,6 +8,7 @@ from pytreerae.api import rctm, tree_rae, tree_training
 from pytreerae.errors import InputError
 from pytreerae.formats.model_file import damaged, read_model_file
 from pytreerae.formats.source import PathLike
+from pytreerae.training import checkpoint
 
 _Model = TypeVar("_Model")
 _CLASSES = {tree_training.KIND: tree_rae.TreeRAE, rctm.KIND: rctm.RCTM}
@@ -22,6 +23,10 @@ def load(path: PathLike) -> Any:
             return _CLASSES[file.kind](file)
     except (KeyError, TypeError, ValueError) as error:
         raise damaged(path, error) from None
+    if file.kind == checkpoint.KIND:
+        raise InputError(
+            path, None, "this is a checkpoint, not a model; finish its run with --resume"
+        )
     raise InputError(path, None, f"this pytreerae has no model of kind {file.kind!r}")
 
 

@@ -12,12 +12,14 @@ from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile, write_model_file
 from pytreerae.formats.nbest import NBestEntry
 from pytreerae.formats.source import PathLike
-from pytreerae.rctm.config import make_config
+from pytreerae.rctm.config import TRAINING_SETTINGS, make_config
 from pytreerae.rctm.model import Perplexity, Row, Score
 from pytreerae.rctm.storage import get_model, put_model
 from pytreerae.rctm.train import train_model
 from pytreerae.rctm.translation import translate_lines
 from pytreerae.threads import use_threads
+from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
+from pytreerae.training.settings import continued
 
 KIND = "rctm"
 
@@ -41,18 +43,34 @@ class RCTM:
         cls,
         pairs: Iterable[Pair],
         *,
-        kind: str = "attention",
+        kind: str | None = None,
         dev: Iterable[Pair] | None = None,
+        init: RCTM | None = None,
+        checkpoint: PathLike | None = None,
+        resume: bool = False,
+        checkpoint_seconds: float = CHECKPOINT_SECONDS,
+        comm: Any = None,
+        sync_every: int | None = None,
         threads: int | None = None,
         progress: bool = False,
         **settings: Any,
     ) -> RCTM:
-        """Trains a model. docs/translation.md lists the kinds and the settings."""
-        config = make_config(kind, settings)
-        rows = list(_as_rows(pairs, config.reads_source))
-        dev_rows = None if dev is None else list(_as_rows(dev, config.reads_source))
-        with use_threads(threads):
-            model, training = train_model(config, rows, dev_rows, progress)
+        """Trains a model, by default of the kind "attention". docs/translation.md lists the kinds
+        and the settings, and docs/clusters.md explains the options from `init` to `sync_every`."""
+        with start_run(
+            progress, threads, checkpoint, resume, checkpoint_seconds, comm, sync_every
+        ) as run:
+            if init is None:
+                config = make_config(kind or "attention", settings)
+            elif isinstance(init, RCTM):
+                config = continued(init._model.config, settings | {"kind": kind}, TRAINING_SETTINGS)
+            else:
+                raise TypeError(f"init must be an RCTM, not {type(init).__name__}")
+            rows = list(_as_rows(pairs, config.reads_source))
+            dev_rows = None if dev is None else list(_as_rows(dev, config.reads_source))
+            model, training = train_model(
+                config, rows, dev_rows, run, init._model if init else None
+            )
         file = ModelFile(KIND, {"training": training})
         put_model(file, model)
         return cls(file)

@@ -32,6 +32,7 @@ from pytreerae.text.decoded import Decoded
 from pytreerae.text.tree import Tree
 from pytreerae.text.vocabulary import Vocabulary
 from pytreerae.threads import use_threads
+from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
 
 
 class TreeRAE:
@@ -60,7 +61,13 @@ class TreeRAE:
         dev: Iterable[Tree] | None = None,
         paraphrases: Sequence[Iterable[Tree]] = (),
         dialogue: tuple[Iterable[Tree], Iterable[Tree]] | None = None,
-        preset: str = "default",
+        preset: str | None = None,
+        init: TreeRAE | None = None,
+        checkpoint: PathLike | None = None,
+        resume: bool = False,
+        checkpoint_seconds: float = CHECKPOINT_SECONDS,
+        comm: Any = None,
+        sync_every: int | None = None,
         threads: int | None = None,
         progress: bool = False,
         **settings: Any,
@@ -70,10 +77,17 @@ class TreeRAE:
         `settings` change the preset's: `hidden`, `epochs`, `batch_size`, `seed` and the others in
         docs/autoencoder.md. Given a path, `vectors` keeps in memory only the words it needs.
         `paraphrases` is two or more aligned corpora, and `dialogue` is prompts and their responses.
+        docs/clusters.md explains the options from `init` to `sync_every`.
         """
-        with use_threads(threads):
-            material = Material(trees, dev, paraphrases, dialogue)
-            return cls(train_tree_rae(material, vectors, preset, settings, progress))
+        if init is not None and not isinstance(init, TreeRAE):
+            raise TypeError(f"init must be a TreeRAE, not {type(init).__name__}")
+        with start_run(
+            progress, threads, checkpoint, resume, checkpoint_seconds, comm, sync_every
+        ) as run:
+            material = Material(trees, dev, paraphrases, dialogue, vectors)
+            return cls(
+                train_tree_rae(material, preset, settings, run, init._file if init else None)
+            )
 
     def save(self, path: PathLike) -> None:
         """Writes one safetensors file, whole or not at all."""

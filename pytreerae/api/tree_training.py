@@ -8,19 +8,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pytreerae.autoencoder.coder import Coder
-from pytreerae.autoencoder.config import make_config
-from pytreerae.autoencoder.storage import put_network
-from pytreerae.autoencoder.train import train_network, untrained_network
-from pytreerae.errors import UsageError
-from pytreerae.formats.model_file import ModelFile
+from pytreerae.autoencoder.config import TRAINING_SETTINGS, Config, make_config
+from pytreerae.autoencoder.storage import get_network, put_network
+from pytreerae.autoencoder.train import continued_network, train_network, untrained_network
+from pytreerae.errors import UsageError, warn
+from pytreerae.formats.model_file import ModelFile, digest_of
 from pytreerae.formats.source import PathLike
 from pytreerae.formats.vectors import WordVectors
 from pytreerae.generation.bank import TreeBank, sample_sentences
 from pytreerae.generation.respond import Responder
-from pytreerae.generation.train import learn
+from pytreerae.generation.train import MOST_WORDS_READ, learn
 from pytreerae.text.corpus import Columns, columns_of
 from pytreerae.text.names import join_names
 from pytreerae.text.tree import Tree
+from pytreerae.training.loop import check_patience
+from pytreerae.training.run import Run
+from pytreerae.training.settings import continued
+from pytreerae.training.share import Share, sentence_hashes
+from pytreerae.training.signals import held_signals
 
 KIND = "tree-rae"
 _MEAN_SENTENCES = 2000
@@ -31,6 +36,7 @@ class Material(NamedTuple):
     dev: Iterable[Tree] | None
     paraphrases: Sequence[Iterable[Tree]]
     dialogue: Sequence[Iterable[Tree]] | None
+    vectors: WordVectors | PathLike | None
 
 
 def prepared(trees: Iterable[Tree], names_joined: bool) -> Columns:
@@ -46,17 +52,23 @@ def check_aligned(sides: Sequence[Columns], name: str) -> None:
 
 def train_tree_rae(
     material: Material,
-    vectors: WordVectors | PathLike | None,
-    preset: str,
+    preset: str | None,
     settings: dict[str, Any],
-    progress: bool,
+    run: Run,
+    init: ModelFile | None,
 ) -> ModelFile:
-    config = make_config(preset, settings)
+    """The material is this rank's share. `init` is the file of a model to go on from."""
+    config, team = _config(material, preset, settings, init), run.team
     columns = prepared(material.trees, config.join_names)
-    dev = None if material.dev is None else prepared(material.dev, config.join_names)
+    share = Share(team, columns.lengths)
+
+    def whole(trees: Iterable[Tree]) -> Columns:
+        own = prepared(trees, config.join_names)
+        return Share(team, own.lengths).collect(own)
+
+    dev = None if material.dev is None else whole(material.dev)
     paraphrases, dialogue = (
-        [prepared(side, config.join_names) for side in sides or ()]
-        for sides in (material.paraphrases, material.dialogue)
+        list(map(whole, sides or ())) for sides in (material.paraphrases, material.dialogue)
     )
     for sides, name in ((paraphrases, "paraphrases"), (dialogue, "prompts and responses")):
         if sides:
@@ -64,22 +76,75 @@ def train_tree_rae(
             if not config.paraphraser:
                 raise UsageError(f"learning from {name} needs the setting paraphraser=true")
 
-    network = untrained_network(columns, vectors, config)
-    if settings.get("word_size") not in (None, size := network.config.word_size):
-        raise UsageError(f"word_size is {config.word_size}, but the vectors have {size}")
-    history, lengths = train_network(network, columns, dev, progress), columns.lengths
-    record: dict[str, Any] = {"preset": preset, "history": history}
-    record |= {"sentences": int(np.count_nonzero(lengths)), "words": len(columns.heads)}
-    file = ModelFile(KIND, {"training": record})
+    if init is None:
+        network = untrained_network(columns, material.vectors, config, team)
+        if settings.get("word_size") not in (None, size := network.config.word_size):
+            raise UsageError(f"word_size is {config.word_size}, but the vectors have {size}")
+    else:
+        network = continued_network(columns, get_network(init), config, team)
+    data = {"training text": "", "starting model": "", "file of word vectors": ""}
+    if run.checkpoint:
+        data["training text"] = share.digest(sentence_hashes(columns))
+        data["starting model"] = digest_of(init.tensors) if init else ""
+        data["file of word vectors"] = network.design.vectors_digest
+        for name, sides in (
+            ("dev text", [dev] if dev else []),
+            ("paired text", paraphrases + dialogue),
+        ):
+            data[name] = digest_of({str(n): sentence_hashes(side) for n, side in enumerate(sides)})
+    history = train_network(network, columns, dev, run, data, continuing=init is not None)
+
+    lengths = share.lengths
+    record: dict[str, Any] = {
+        "preset": init.settings["training"]["preset"] if init else preset or "default"
+    }
+    record |= {
+        "history": history,
+        "sentences": int(np.count_nonzero(lengths)),
+        "words": int(lengths.sum()),
+    }
+    bank = share.collect(columns, sample_sentences(lengths, config.bank_size, config.seed))
+    typical = share.collect(columns, sample_sentences(lengths, _MEAN_SENTENCES, config.seed))
+    stride = -(-record["words"] // MOST_WORDS_READ)
+    read = share.collect(columns, np.arange(0, len(lengths) * config.paraphraser, stride))
+
+    def lesser_parts() -> ModelFile:
+        file, trees = ModelFile(KIND, {"training": record}), TreeBank(bank)
+        trees.put(file)
+        file.tensors["mean_vector"] = Coder(network).encode(typical).mean(axis=0)
+        if config.paraphraser:
+            known, learned = learn(network, read, trees, paraphrases, run, data)
+            known.put(file)
+            record.update(learned)
+        if dialogue:
+            Responder.train(network, dialogue[0], dialogue[1], run.stage("responder"), data).put(
+                file
+            )
+        return file
+
+    # If the others died of a signal now, the leader would be killed before it had saved.
+    with held_signals(run.checkpoint is not None and not team.leads):
+        file = team.from_leader(lesser_parts)
     put_network(file, network)
-    bank = TreeBank(columns.take(sample_sentences(lengths, config.bank_size, config.seed)))
-    bank.put(file)
-    sample = columns.take(sample_sentences(lengths, _MEAN_SENTENCES, config.seed))
-    file.tensors["mean_vector"] = Coder(network).encode(sample).mean(axis=0)
-    if config.paraphraser:
-        known, learned = learn(network, columns, bank, paraphrases, progress)
-        known.put(file)
-        record |= learned
-    if dialogue:
-        Responder.train(network, dialogue[0], dialogue[1], progress).put(file)
     return file
+
+
+def _config(
+    material: Material, preset: str | None, settings: dict[str, Any], init: ModelFile | None
+) -> Config:
+    if init is None:
+        config = make_config(preset or "default", settings)
+    elif material.vectors is not None or preset not in (None, init.settings["training"]["preset"]):
+        raise UsageError("a trained model keeps its preset and its word vectors; give neither")
+    else:
+        config = continued(get_network(init).config, settings, TRAINING_SETTINGS)
+        had = {
+            "paraphrases": init.settings["training"].get("pairs"),
+            "dialogue": "responder" in init.settings,
+        }
+        for name in (name for name in had if had[name] and not getattr(material, name)):
+            warn(
+                f"what the model learned from its {name} is left behind, unless you give that again"
+            )
+    check_patience(config.patience, material.dev is not None)
+    return config

@@ -61,6 +61,7 @@ class Config:
     encoder_rate: float = 0.0
     embedding_rate: float = 0.05
     seed: int = 0
+    patience: int = 0
 
     def __post_init__(self) -> None:
         check_fields(self, _RANGES)
@@ -98,6 +99,13 @@ PRESETS: dict[str, dict[str, Any]] = {
         "encoder_rate": 0.05,
     },
 }
+
+
+# What may change when a trained model goes on training.
+TRAINING_SETTINGS = (
+    "epochs batch_size learning_rate encoder_rate embedding_rate seed patience bank_size "
+    "paraphraser"
+).split()
 
 
 def make_config(preset: str, settings: dict[str, Any]) -> Config:

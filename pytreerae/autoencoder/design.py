@@ -21,6 +21,7 @@ class Design:
     slots: Slots
     tags: list[str]  # the parts of speech with a sibling matrix of their own, after the shared one
     contractions: dict[str, str]
+    vectors_digest: str = ""  # of the word vectors that training started from; never saved
 
     @functools.cached_property
     def marks(self) -> Marks | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 import numpy as np
 
 from pytreerae import _core
@@ -10,6 +12,7 @@ from pytreerae.autoencoder.batches import Batch, Batches
 from pytreerae.autoencoder.network import Network
 from pytreerae.autoencoder.unfolding import subtrees_of
 from pytreerae.text.corpus import Columns
+from pytreerae.training.steps import Parameter
 from pytreerae.training.workspace import Workspace
 
 _NEGATIVES_STREAM = 1 << 20  # apart from the random streams of the epochs
@@ -24,11 +27,12 @@ class AutoencoderLearner:
         self.batches = Batches(network.design, columns)
         self.gradients = _core.Gradients()
         self.work = Workspace()
-        self._batch_spaces = Workspace(), Workspace()
+        self.parameters: dict[str, Parameter] = {**network.weights, **network.tables}
+        self._batch_spaces = itertools.cycle([Workspace(), Workspace()])
         self._noise = np.cumsum(np.sqrt(network.design.vocabulary._counts))
 
     def prepare(self, examples: Longs, step: int) -> tuple[Batch, Ints | None]:
-        return self.batches.load(examples, self._batch_spaces[step % 2]), self._negatives(step)
+        return self.batches.load(examples, next(self._batch_spaces)), self._negatives(step)
 
     def _negatives(self, step: int) -> Ints | None:
         """Words drawn by the square root of their frequency."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +20,7 @@ from pytreerae.autoencoder.network import Network
 from pytreerae.autoencoder.slots import choose_slots
 from pytreerae.text.corpus import Columns
 from pytreerae.text.vocabulary import UNKNOWN_ID, Vocabulary
+from pytreerae.training.team import Team
 from pytreerae.training.workspace import Workspace
 
 _MOST_WORDS = 20_000
@@ -34,6 +36,7 @@ _SMALL: dict[str, Any] = {
     "orthogonal_gain": 0.7,
     "min_slot_count": 2,
     "batch_size": 128,
+    "patience": 0,
 }
 
 
@@ -45,7 +48,11 @@ def untrained_pair_network(main: Network, columns: Columns, **settings: Any) -> 
     counts = known._counts[:size].copy()
     counts[UNKNOWN_ID] += known._counts[size:].sum()
     design = Design(
-        config, Vocabulary(known._forms[:size], counts), choose_slots(columns, config), [], {}
+        config,
+        Vocabulary(known._forms[:size], counts),
+        choose_slots(columns, config, Team()),
+        [],
+        {},
     )
     words = main.values["L"][:size]
     values = initial_values(design, None) | {
@@ -60,12 +67,12 @@ class PairLearner(AutoencoderLearner):
     def __init__(self, network: Network, columns: Columns, pairs: Longs) -> None:
         super().__init__(network, columns)
         self._pairs, self.lengths = pairs, columns.lengths[pairs[:, 1]]
-        self._source_spaces = Workspace(), Workspace()
+        self._source_spaces = itertools.cycle([Workspace(), Workspace()])
 
     def prepare(self, examples: Longs, step: int) -> tuple[Any, Ints | None]:
         sources, targets = self._pairs[examples].T.copy()
         target, negatives = super().prepare(targets, step)
-        return (self.batches.load(sources, self._source_spaces[step % 2]), target), negatives
+        return (self.batches.load(sources, next(self._source_spaces)), target), negatives
 
     def backpropagate(self, prepared: tuple[Any, Ints | None]) -> float:
         (source, target), negatives = prepared

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Floats, Ints, Longs, Mask, count_values, runs_within
+from pytreerae.arrays import Floats, Ints, Longs, Mask, runs_within
 from pytreerae.autoencoder.config import Config
 from pytreerae.text.corpus import Columns
+from pytreerae.training.team import Team
 from pytreerae.training.workspace import Workspace
 
 NONE = -1
@@ -102,11 +103,9 @@ class Slots:
         return nodes
 
 
-def choose_slots(columns: Columns, config: Config) -> Slots:
+def choose_slots(columns: Columns, config: Config, team: Team) -> Slots:
     """Gives matrices to the `max_slots` commonest slots that occur `min_slot_count` times."""
-    names = columns.relations.names
-    used = count_values(columns.relations.ids, len(names))
-    relations = sorted(name for name, count in zip(names, used, strict=True) if count)
+    relations = sorted(team.total(columns.relations.counts()))
     # With spares, a last rank that never has a matrix sends all later siblings to them.
     overflow = bool(config.spares and config.ranks > 1)
     sides, ranks = 1 + config.split_sides, config.ranks + overflow
@@ -116,6 +115,7 @@ def choose_slots(columns: Columns, config: Config) -> Slots:
     every = np.repeat(every, 2 // sides, axis=1)
 
     counts = _count_edges(columns, Slots(relations, every, np.zeros((2, 1), np.int32)))
+    counts = np.sum(team.gather(counts), axis=0)
     if overflow:
         counts[every[..., -1]] = 0
     common = counts >= config.min_slot_count

@@ -6,21 +6,32 @@ from dataclasses import replace
 
 import numpy as np
 
-from pytreerae.arrays import Floats, count_values
+from pytreerae.arrays import Floats
 from pytreerae.autoencoder.coder import Coder
 from pytreerae.autoencoder.config import Config
 from pytreerae.autoencoder.design import Design
 from pytreerae.autoencoder.initial import initial_values
 from pytreerae.autoencoder.learner import AutoencoderLearner
+from pytreerae.autoencoder.meaning import unit_rows
 from pytreerae.autoencoder.network import Network
 from pytreerae.autoencoder.slots import choose_slots
 from pytreerae.errors import UsageError, warn
+from pytreerae.formats.model_file import digest_of
 from pytreerae.formats.source import PathLike
 from pytreerae.formats.vectors import WordVectors, read_vectors
-from pytreerae.text.contractions import find_contractions
+from pytreerae.text.contractions import count_contractions, usual_contractions
 from pytreerae.text.corpus import Columns
-from pytreerae.text.vocabulary import UNKNOWN_ID, count_words, with_unseen_words
-from pytreerae.training.loop import fit
+from pytreerae.text.vocabulary import (
+    UNKNOWN_ID,
+    Vocabulary,
+    count_forms,
+    merged,
+    vocabulary_of,
+    with_unseen_words,
+)
+from pytreerae.training.loop import CONTINUING_PACE, Plan, fit
+from pytreerae.training.run import Run
+from pytreerae.training.team import Team
 
 _DEV_SENTENCES = 500
 _WATCHED_WORDS = 1000
@@ -28,12 +39,14 @@ _COLLAPSED_SPREAD = 0.5
 
 
 def untrained_network(
-    columns: Columns, vectors: WordVectors | PathLike | None, config: Config
+    columns: Columns,
+    vectors: WordVectors | PathLike | None,
+    config: Config,
+    team: Team | None = None,
 ) -> Network:
-    """Given vectors decide `word_size`."""
-    if not len(columns.heads):
-        raise UsageError("there are no sentences to train on")
-    vocabulary = count_words(columns, config.max_words or None)
+    """The same on every rank, from the words of all. Given vectors decide `word_size`."""
+    team, digest = team or Team(), ""
+    vocabulary = _vocabulary(columns, config.max_words or None, team)
     if vectors is not None:
         if not isinstance(vectors, WordVectors):
             vectors = read_vectors(vectors, keep=vocabulary, others=config.unseen_words)
@@ -41,19 +54,54 @@ def untrained_network(
             warn("the word vectors have none of the training words, which all start at random")
         vocabulary = with_unseen_words(vocabulary, vectors.words, config.unseen_words)
         config = replace(config, word_size=vectors.vectors.shape[1])
-    tags = _common_tags(columns, config) if config.siblings_by_pos else []
-    slots = choose_slots(columns, config)
-    design = Design(config, vocabulary, slots, tags, find_contractions(columns))
+        digest = digest_of({"vectors": vectors.vectors})
+    tags = _common_tags(columns, config, team) if config.siblings_by_pos else []
+    slots, contractions = (
+        choose_slots(columns, config, team),
+        team.total(count_contractions(columns)),
+    )
+    design = Design(config, vocabulary, slots, tags, usual_contractions(contractions), digest)
     return Network(design, initial_values(design, vectors), trainable=True)
 
 
+def continued_network(columns: Columns, start: Network, config: Config, team: Team) -> Network:
+    """A trained network that also knows the new text's words, which start at random."""
+    old = start.design.vocabulary
+    vocabulary = merged(old, _vocabulary(columns, config.max_words or None, team))
+    contractions = (
+        usual_contractions(team.total(count_contractions(columns))) | start.design.contractions
+    )
+    design = replace(start.design, config=config, vocabulary=vocabulary, contractions=contractions)
+    values = {name: np.array(array) for name, array in start.values.items()}
+    values["L"] = unit_rows(
+        np.random.default_rng(config.seed).standard_normal(design.shapes()["L"], np.float32)
+    )
+    values["L"][vocabulary.ids(old._forms)] = start.values["L"]
+    return Network(design, values, trainable=True)
+
+
+def _vocabulary(columns: Columns, limit: int | None, team: Team) -> Vocabulary:
+    counts = team.total(count_forms(columns))
+    if not counts:
+        raise UsageError("there are no sentences to train on")
+    return vocabulary_of(counts, limit)
+
+
 def train_network(
-    network: Network, columns: Columns, dev: Columns | None, progress: bool
+    network: Network,
+    columns: Columns,
+    dev: Columns | None,
+    run: Run,
+    data: dict[str, str],
+    continuing: bool,
 ) -> list[dict[str, float]]:
-    """Trains in place, leaves the result in `network.values`, and returns each epoch's figures."""
+    """Trains in place, leaves the result in `network.values`, and returns each epoch's figures.
+
+    Only the leader reads `dev`.
+    """
     config, words = network.config, network.values["L"]
     spread, collapsed = _spread(words), False
-    if dev is not None:
+    if dev is not None and run.team.leads:
         sentences = np.flatnonzero(dev.lengths)
         if not len(sentences):
             raise UsageError("the dev set has no sentences")
@@ -68,22 +116,15 @@ def train_network(
             )
         return {} if dev is None else _dev_figures(Coder(network), dev)
 
-    history = fit(
-        AutoencoderLearner(network, columns),
-        epochs=config.epochs,
-        batch_size=config.batch_size,
-        seed=config.seed,
-        assess=assess,
-        progress=progress,
-    )
+    plan = Plan(config, assess, data, pace=CONTINUING_PACE if continuing else 1.0)
+    history = fit(AutoencoderLearner(network, columns), plan, run)
     network.store()
     return history
 
 
-def _common_tags(columns: Columns, config: Config) -> list[str]:
-    upos = columns.upos
-    counts = count_values(upos.ids, len(upos.names))
-    return sorted(t for t, n in zip(upos.names, counts, strict=True) if n >= config.min_slot_count)
+def _common_tags(columns: Columns, config: Config, team: Team) -> list[str]:
+    counts = team.total(columns.upos.counts())
+    return sorted(tag for tag, count in counts.items() if count >= config.min_slot_count)
 
 
 def _spread(words: Floats) -> float:

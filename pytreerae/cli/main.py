@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
 import warnings
 from typing import Any
@@ -39,6 +40,8 @@ class _Commands(click.Group):
             except BrokenPipeError:
                 _drop_output()
                 ctx.exit(0)
+            except KeyboardInterrupt:
+                ctx.exit(128 + signal.SIGINT)
             except Error as error:
                 raise click.ClickException(str(error)) from None
             except MemoryError:

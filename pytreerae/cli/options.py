@@ -34,7 +34,7 @@ seed_option = click.option(
 tokens_option = click.option("--tokens", is_flag=True, help="Print tokens with spaces between.")
 
 
-def _together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
     return lambda command: functools.reduce(
         lambda inner, add: add(inner), reversed(decorators), command
     )
@@ -54,11 +54,11 @@ def _read_settings(_: click.Context, __: click.Parameter, pairs: list[str]) -> d
     return settings
 
 
-text_options = _together(
+text_options = together(
     click.option("--encoding", metavar="NAME", help="The input's encoding, if it is not UTF-8."),
     click.option("--skip-invalid", is_flag=True, help="Read a broken sentence as a blank line."),
 )
-training_options = _together(
+training_options = together(
     click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write."),
     click.option("--hidden", type=int, metavar="N", help="The size of the model's states."),
     click.option("--epochs", type=int, metavar="N", help="Passes over the input."),
@@ -75,7 +75,7 @@ training_options = _together(
     click.option("-q", "--quiet", is_flag=True, help="Show no progress."),
     threads_option,
 )
-_parser_options = _together(
+_parser_options = together(
     click.option(
         "--parser",
         metavar="FILE",

@@ -1,17 +1,18 @@
 from __future__ import annotations
 
+import dataclasses
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import pytreerae as rae
-from pytreerae.cli import options
+from pytreerae.cli import options, training
 
 if TYPE_CHECKING:
     from pytreerae.api.inputs import TreeReader
 
 
-class _Train(click.Command):
+class _Train(training.TrainCommand):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Lets `--paraphrases` take every file up to the next option."""
         spread: list[str] = []
@@ -33,15 +34,14 @@ class _Train(click.Command):
     help="Line-aligned inputs that say the same, to learn wordings from.",
 )
 @click.option("--dialogue", metavar="TABLE", help="Columns `prompt` and `response`, for `respond`.")
-@click.option(
-    "--preset", type=click.Choice(["default", "paper"]), default="default", show_default=True
-)
+@click.option("--preset", type=click.Choice(["default", "paper"]), help="[default: default]")
 @click.option(
     "--train-embeddings/--freeze-embeddings",
     default=None,
     help="Whether the word vectors learn. The paper preset freezes them.",
 )
 @click.option("--join-names", is_flag=True, default=None, help="Make one word of a name.")
+@training.run_options
 @options.reader_options
 def command(
     input_paths: tuple[str, ...],
@@ -50,12 +50,11 @@ def command(
     dev: str | None,
     paraphrases: tuple[str, ...],
     dialogue: str | None,
-    preset: str,
+    preset: str | None,
+    init_path: str | None,
     settings: dict[str, Any],
-    quiet: bool,
-    threads: int | None,
     reader: TreeReader,
-    **named_settings: Any,
+    **given: Any,
 ) -> None:
     """Train an autoencoder. With no INPUT, it trains on the paraphrases or the responses.
 
@@ -65,24 +64,36 @@ def command(
     """
     from pytreerae.autoencoder.config import make_config
 
-    settings = options.all_settings(settings, named_settings)
-    make_config(preset, settings)
-    if not (input_paths or paraphrases or dialogue):
-        raise click.UsageError("Missing argument 'INPUT...'.")
-    options.check_files(output, *input_paths, vectors, dev, *paraphrases, dialogue)
-    reader.progress = not quiet
-    dev_trees = None if dev is None else reader.whole([dev])
-    aligned, turns = reader.aligned(paraphrases), reader.dialogue(dialogue) if dialogue else None
-    paired = [*aligned, *(turns or ())[1:]]
-    model = rae.TreeRAE.train(
-        reader.whole(input_paths) if input_paths else sum(paired, rae.Corpus()),
-        dev=dev_trees,
-        paraphrases=aligned,
-        dialogue=turns,
-        vectors=vectors,
-        preset=preset,
-        threads=threads,
-        progress=not quiet,
-        **settings,
-    )
-    model.save(output)
+    inputs = [*input_paths, vectors, dev, *paraphrases, dialogue, init_path]
+    with training.training_job(output, given, inputs) as job:
+        settings = options.all_settings(settings, given)
+        init = None if init_path is None else options.load_as(init_path, rae.TreeRAE)
+        if init is None:
+            make_config(preset or "default", settings)
+        if not (input_paths or paraphrases or dialogue):
+            raise click.UsageError("Missing argument 'INPUT...'.")
+        cores, team = job.team.cores(), job.team
+        reader = dataclasses.replace(
+            reader,
+            jobs=reader.jobs or cores,
+            progress=job.arguments["progress"] and team.leads,
+            rank=team.rank,
+            ranks=team.size,
+        )
+        dev_trees = None if dev is None else reader.whole([dev])
+        aligned, turns = (
+            reader.aligned(paraphrases),
+            reader.dialogue(dialogue) if dialogue else None,
+        )
+        sentences = reader.whole(input_paths or paraphrases)
+        job.model = rae.TreeRAE.train(
+            turns[1] if turns and not (input_paths or paraphrases) else sentences,
+            dev=dev_trees,
+            paraphrases=aligned,
+            dialogue=turns,
+            vectors=vectors,
+            preset=preset,
+            init=init,
+            **job.arguments,
+            **settings,
+        )

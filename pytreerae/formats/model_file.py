@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import math
 import mmap
+import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -117,6 +119,13 @@ def read_model_file(path: PathLike) -> ModelFile:
         f"the model has format version {version}, but this pytreerae reads up to "
         f"{FORMAT_VERSION}; upgrade pytreerae",
     )
+
+
+def digest_of(tensors: Mapping[str, Array]) -> str:
+    checksum = 0
+    for name in sorted(tensors):
+        checksum = zlib.crc32(np.ascontiguousarray(tensors[name]).tobytes(), checksum)
+    return f"{checksum:08x}"
 
 
 def damaged(path: PathLike, error: Exception) -> InputError:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import glob
 import gzip
 import os
 import secrets
@@ -24,7 +25,7 @@ def draft_of(path: PathLike) -> Iterator[Path]:
     `-`, a pipe or a device is not replaced: the finished draft is copied into it.
     """
     try:
-        with _copied_draft(path) if _is_stream(path) else _renamed_draft(path) as draft:
+        with _copied_draft(path) if is_stream(path) else _renamed_draft(path) as draft:
             yield draft
     except BrokenPipeError:
         raise
@@ -50,17 +51,24 @@ def check_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Refuses a path now that would fail only after the work was done, or destroy an input."""
     for source in inputs:
         with contextlib.suppress(OSError):
-            if not _is_stream(path) and Path(path).samefile(source):
+            if not is_stream(path) and Path(path).samefile(source):
                 raise Error(f"{os.fspath(path)}: this is also an input; name another output file")
     with contextlib.suppress(_Discard), draft_of(path):
         raise _Discard
+
+
+def remove_drafts(path: PathLike) -> None:
+    """Of a file that a killed process was writing."""
+    target = Path(path).resolve()
+    for draft in target.parent.glob(f".{glob.escape(target.name[:100])}.{'[0-9a-f]' * 8}.part"):
+        draft.unlink(missing_ok=True)
 
 
 class _Discard(Exception):
     pass
 
 
-def _is_stream(path: PathLike) -> bool:
+def is_stream(path: PathLike) -> bool:
     target = Path(path)
     return os.fspath(path) == "-" or (target.exists() and not target.is_file())
 

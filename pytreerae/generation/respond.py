@@ -21,7 +21,8 @@ from pytreerae.text.corpus import Columns, corpus_of
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.detokenise import capitalise_opening, spacing_by_rule
 from pytreerae.text.tree import Tree
-from pytreerae.training.loop import fit
+from pytreerae.training.loop import Plan, fit
+from pytreerae.training.run import Run
 from pytreerae.training.workspace import Workspace
 
 _PART = "responder"
@@ -50,26 +51,17 @@ class Responder:
         self._decomposer, self._mean_prompt = Decomposer(network), mean_prompt
 
     @staticmethod
-    def train(main: Network, prompts: Columns, responses: Columns, progress: bool) -> Responder:
+    def train(
+        main: Network, prompts: Columns, responses: Columns, run: Run, data: dict[str, str]
+    ) -> Responder:
         usable = np.flatnonzero((prompts.lengths > 0) & (responses.lengths > 0))
         if not len(usable):
             raise UsageError("the dialogue has no prompt with a response")
         hidden = min(main.config.hidden, _HIDDEN)
         network = untrained_pair_network(main, responses, **_SETTINGS, hidden=hidden)
         pairs = np.stack([usable, usable + len(prompts.lengths)], axis=1)
-        config, learner = (
-            network.config,
-            PairLearner(network, Columns.concatenate([prompts, responses]), pairs),
-        )
-        fit(
-            learner,
-            epochs=config.epochs,
-            batch_size=config.batch_size,
-            seed=config.seed,
-            assess=dict,
-            progress=progress,
-            title="responder ",
-        )
+        learner = PairLearner(network, Columns.concatenate([prompts, responses]), pairs)
+        fit(learner, Plan(network.config, data=data), run)
         network.store()
         sample = prompts.take(usable[:: len(usable) // _MEAN_PROMPTS + 1])
         return Responder(network, Decomposer(network).encode(sample).mean(axis=0))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections import Counter
 from typing import Any
 
@@ -33,7 +32,8 @@ from pytreerae.rctm.model import Model, Row
 from pytreerae.rctm.train import train_model
 from pytreerae.text.corpus import Columns, corpus_of
 from pytreerae.text.sequences import Sequences
-from pytreerae.training.loop import fit
+from pytreerae.training.loop import Plan, fit
+from pytreerae.training.run import Run
 
 # Of a larger corpus, an even sample is read, so that memory does not grow with it.
 MOST_WORDS_READ = 4_000_000
@@ -57,12 +57,15 @@ _VOUCHING_PAIRS, _VOUCHING_SHARE, _VOUCHING_COUNT = 2000, 0.1, 10
 
 
 def learn(
-    main: Network, columns: Columns, bank: TreeBank, paraphrases: list[Columns], progress: bool
+    main: Network,
+    columns: Columns,
+    bank: TreeBank,
+    paraphrases: list[Columns],
+    run: Run,
+    data: dict[str, str],
 ) -> tuple[Knowledge, dict[str, Any]]:
     """Sentence n of each of the `paraphrases` may say the same. Also returns a record."""
     known, table = Knowledge.unlearned(main), main.values["L"]
-    if (stride := -(-len(columns.heads) // MOST_WORDS_READ)) > 1:
-        columns = columns.take(np.arange(0, len(columns.lengths), stride))
     vocabulary = known.vocabulary
     assert known.meaning
     known.fluency, known.tags = (
@@ -81,8 +84,8 @@ def learn(
         warn(
             "no two of the paraphrases are close enough to learn from; are the files line-aligned?"
         )
-    elif progress and len(pairs):
-        print(f"{len(close):,} of {len(pairs):,} pairs are close", file=sys.stderr)
+    elif len(pairs):
+        run.say(f"{len(close):,} of {len(pairs):,} pairs are close")
 
     # Contexts are far weaker evidence than pairs, and serve only where those are few.
     are_few = 5 * len(related) < len(columns.lengths)
@@ -92,9 +95,9 @@ def learn(
     )
     both_ways = np.concatenate([close, close[:, ::-1]])
     known.vouched = _vouched_edits(known, paired, both_ways)
-    known.rewriter = _train_rewriter(main, columns, paired, both_ways, progress)
+    known.rewriter = _train_rewriter(main, columns, paired, both_ways, run.stage("rewriter"), data)
     if len(close) >= _FEWEST_RESCORER_PAIRS:
-        known.rescorer = _train_rescorer(paired, both_ways, main.config, progress)
+        known.rescorer = _train_rescorer(paired, both_ways, main.config, run.stage("rescorer"))
     return known, {
         "pairs": len(pairs),
         "close_pairs": len(close),
@@ -120,7 +123,7 @@ def _vouched_edits(known: Knowledge, columns: Columns, pairs: Longs) -> frozense
 
 
 def _train_rewriter(
-    main: Network, columns: Columns, paired: Columns, pairs: Longs, progress: bool
+    main: Network, columns: Columns, paired: Columns, pairs: Longs, run: Run, data: dict[str, str]
 ) -> Decomposer:
     """Blind to side and rank. Where pairs are few, sentences paired with themselves fill in."""
     config = main.config
@@ -129,21 +132,18 @@ def _train_rewriter(
         [paired, columns.take(own[: max(0, _REWRITER_EXAMPLES - len(pairs))])]
     )
     own = np.arange(len(paired.lengths), len(columns.lengths))
-    network = untrained_pair_network(main, columns, **_REWRITER, hidden=min(config.hidden, _HIDDEN))
-    fit(
-        PairLearner(network, columns, np.concatenate([pairs, np.stack([own, own], axis=1)])),
-        epochs=min(config.epochs, 2 if len(pairs) else 1),
-        batch_size=network.config.batch_size,
-        seed=config.seed,
-        assess=dict,
-        progress=progress,
-        title="rewriter ",
-    )
+    sizes = {
+        "hidden": min(config.hidden, _HIDDEN),
+        "epochs": min(config.epochs, 2 if len(pairs) else 1),
+    }
+    network = untrained_pair_network(main, columns, **_REWRITER, **sizes)
+    learner = PairLearner(network, columns, np.concatenate([pairs, np.stack([own, own], axis=1)]))
+    fit(learner, Plan(network.config, data=data), run)
     network.store()
     return Decomposer(network)
 
 
-def _train_rescorer(columns: Columns, pairs: Longs, config: Config, progress: bool) -> Model:
+def _train_rescorer(columns: Columns, pairs: Longs, config: Config, run: Run) -> Model:
     offsets = columns.offsets.tolist()
     lines = {
         s: " ".join(columns.forms[offsets[s] : offsets[s + 1]]) for s in np.unique(pairs).tolist()
@@ -155,4 +155,4 @@ def _train_rescorer(columns: Columns, pairs: Longs, config: Config, progress: bo
         "seed": config.seed,
     }
     settings |= _RESCORER
-    return train_model(make_config("attention", settings), rows, None, progress, "rescorer ")[0]
+    return train_model(make_config("attention", settings), rows, None, run)[0]

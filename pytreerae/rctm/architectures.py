@@ -19,7 +19,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Array, offsets_of
+from pytreerae.arrays import Array, Longs, offsets_of
 from pytreerae.rctm import convolution
 from pytreerae.rctm.config import Config
 from pytreerae.rctm.convolution import CGM_MARGIN, CGM_WIDTHS, ICGM_WIDTHS
@@ -47,8 +47,8 @@ class Architecture:
     ) -> Value:
         raise NotImplementedError
 
-    def _embed(self, tape: Tape, table: str, words: Array) -> Value:
-        return tape.dropout(tape.embed(self.tables[table], words), self.config.word_dropout)
+    def _embed(self, tape: Tape, table: str, words: Array, owners: Longs) -> Value:
+        return tape.dropout(tape.embed(self.tables[table], words), self.config.word_dropout, owners)
 
     def _add_bias(self, tape: Tape, contexts: Contexts, steps: Steps, total: Value) -> None:
         """Adds the bias, and the vector of the label if the model has labels."""
@@ -72,10 +72,10 @@ class Conditioned(Architecture):
         if model == "sum":
             words = np.arange(len(sources.ids), dtype=np.int32)
             pooling = Mixture(sources.offsets.astype(np.int32), words)
-            return [tape.mix(pooling, self._embed(tape, "E", sources.ids))]
+            return [tape.mix(pooling, self._embed(tape, "E", sources.ids, sources.owners))]
         if model == "csm":
             sources = sources.padded(0, sources.lengths == 0)
-            x = self._embed(tape, "E", sources.ids)
+            x = self._embed(tape, "E", sources.ids, sources.owners)
             return [
                 tape.linear(
                     self.weights["S"], convolution.csm(tape, self.tables["csm"], x, sources.lengths)
@@ -83,7 +83,7 @@ class Conditioned(Architecture):
             ]
 
         sources = sources.padded(CGM_MARGIN, CGM_MARGIN)
-        x = self._embed(tape, "E", sources.ids)
+        x = self._embed(tape, "E", sources.ids, sources.owners)
         x = convolution.convolve_twice(tape, self.tables["cgm"], CGM_WIDTHS, x, sources.lengths)
         x = tape.tanh(tape.linear(self.weights["T"], tape.tanh(x), bias=self.tables["T_bias"]))
         columns, wanted = sources.lengths - CGM_MARGIN, contexts.lengths + CGM_MARGIN
@@ -112,7 +112,7 @@ class Windowed(Conditioned):
     ) -> Value:
         total = None
         for back, words in enumerate(steps.history.T, 1):
-            x = self._embed(tape, "O", words + self.first_word_row)
+            x = self._embed(tape, "O", words + self.first_word_row, steps.contexts)
             total = tape.linear(self.weights[f"C_{back}"], x, into=total)
         assert total
         total = self._condition(tape, contexts, memory, steps, total)
@@ -125,7 +125,7 @@ class Recurrent(Conditioned):
     def states(
         self, tape: Tape, contexts: Contexts, memory: list[Value], steps: Steps, recur: Recur
     ) -> Value:
-        x = self._embed(tape, "I", steps.history[:, 0])
+        x = self._embed(tape, "I", steps.history[:, 0], steps.contexts)
         return recur("H", self._condition(tape, contexts, memory, steps, x))
 
 
@@ -141,7 +141,7 @@ class Attention(Architecture):
 
     def encode(self, tape: Tape, contexts: Contexts) -> list[Value]:
         w, sources = self.weights, contexts.sources.padded(1, 1)
-        e, positions = self._embed(tape, "E", sources.ids), sources.positions
+        e, positions = self._embed(tape, "E", sources.ids, sources.owners), sources.positions
         c, columns = tape.linear(w["A_0"], e, bias=self.tables["A_bias"]), np.arange(len(e.rows))
         ends = sources.offsets[1:][sources.owners]
         before, after = columns - (positions > 0), columns + (columns + 1 < ends)
@@ -165,7 +165,7 @@ class Attention(Architecture):
             tape.embed(self.tables["P_t"], positions, into=queries)
             return tape.add(state, tape.attend(queries, keys, values, query_starts, key_starts))
 
-        x = self._embed(tape, "I", steps.history[:, 0])
+        x = self._embed(tape, "I", steps.history[:, 0], steps.contexts)
         self._add_bias(tape, contexts, steps, x)
         return with_look("Q_2", recur("G", with_look("Q_1", recur("H", x))))
 

@@ -66,6 +66,7 @@ class Config:
     initial_squares: float = 0.05
     cooldown: float = 0.5
     seed: int = 0
+    patience: int = 0
 
     # Baselines
     order: int = 5
@@ -89,6 +90,13 @@ class Config:
     def is_told_length(self) -> bool:
         """Whether the network reads the length of the target, and so needs a length model."""
         return self.kind == "rctm2" or (self.kind, self.source) == ("additive", "cgm")
+
+
+# What may change when a trained model goes on training.
+TRAINING_SETTINGS = (
+    "word_dropout dropout epochs batch_size learning_rate embedding_rate initial_squares cooldown "
+    "seed patience"
+).split()
 
 
 def make_config(kind: str, settings: dict[str, Any]) -> Config:

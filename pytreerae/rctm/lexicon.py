@@ -18,6 +18,7 @@ from pytreerae.formats.model_file import ModelFile
 from pytreerae.rctm.config import Config
 from pytreerae.text.sequences import UNKNOWN, Sequences
 from pytreerae.text.tokenise import detokenise, looks_raw, tokenise
+from pytreerae.training.team import Team
 
 _RESERVED = ["</s>", "<unk>"]
 _BPE_MARK = re.compile("@@(?: |$)")
@@ -53,12 +54,22 @@ class Lexicon:
         return len(self.tokens)
 
     @staticmethod
-    def learn(lines: Sequence[str], config: Config) -> Lexicon:
-        raw = looks_raw(lines) if config.text == "auto" else config.text == "raw"
-        lowercase = config.lowercase or all(line == line.lower() for line in lines)
-        keeps_bpe = not raw and any(map(_BPE_MARK.search, lines))
+    def learn(lines: Sequence[str], config: Config, team: Team) -> Lexicon:
+        """From the lines of all ranks."""
+        signs = {
+            "lines": len(lines),
+            "raw": len(lines) * looks_raw(lines),
+            "cased": any(line != line.lower() for line in lines),
+            "bpe": any(map(_BPE_MARK.search, lines)),
+        }
+        votes = team.total(Counter(signs))
+        raw = 2 * votes["raw"] > votes["lines"] if config.text == "auto" else config.text == "raw"
+        lowercase, keeps_bpe = (
+            config.lowercase or not votes["cased"],
+            not raw and bool(votes["bpe"]),
+        )
         preparation = Preparation(raw, lowercase, keeps_bpe)
-        counts = Counter(itertools.chain.from_iterable(map(preparation.words, lines)))
+        counts = team.total(Counter(itertools.chain.from_iterable(map(preparation.words, lines))))
         pieces, least = b"", config.min_count
         if config.subwords and counts:
             pieces, least, word_counts = _learn_pieces(counts, config.subwords), 0, counts

@@ -93,7 +93,7 @@ class Reader:
         lengths = np.maximum(
             examples.sources.lengths[examples.source_of], examples.targets.lengths - 1
         )
-        if lengths.max() > MOST_WORDS:
+        if lengths.max(initial=0) > MOST_WORDS:
             start = max(rows[int(lengths.argmax())][:2], key=len)[:40]
             raise UsageError(
                 f"the sentence that begins {start!r} has more than {MOST_WORDS:,} tokens"

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Floats, Ints, Longs, runs_within
+from pytreerae.arrays import Floats, Ints, Longs, Mask, runs_within
 from pytreerae.rctm.architectures import Windowed, architecture_of
 from pytreerae.rctm.config import Config
 from pytreerae.rctm.examples import NONE, Contexts, Examples, Steps, contexts_of, steps_of
 from pytreerae.rctm.output import Classes, Output
 from pytreerae.rctm.parameters import EMBEDDINGS, Sizes
+from pytreerae.training.steps import Parameter
 from pytreerae.training.tape import Tape, Value
 from pytreerae.training.workspace import Workspace
 
@@ -76,7 +77,7 @@ class Network:
     def loss(self, tape: Tape, batch: Batch) -> float:
         """Of examples that share no source. Leaves the gradients with the tape."""
         states, words = self._states(tape, batch), batch.examples.targets.ids
-        states = tape.dropout(states, self.config.dropout)
+        states = tape.dropout(states, self.config.dropout, batch.steps.contexts)
         loss = (
             self._tied_loss(tape, states, words)
             if self.is_tied
@@ -122,14 +123,29 @@ class Network:
 
 
 class Learner:
-    def __init__(self, network: Network, examples: Examples) -> None:
-        self.network, self.examples, self.lengths = network, examples, examples.targets.lengths
+    def __init__(
+        self,
+        network: Network,
+        examples: Examples,
+        usable: Mask | None = None,
+        numbers: Longs | None = None,
+    ) -> None:
+        """There is an example for each row that is `usable`. `numbers` places rows in the whole."""
+        usable = np.ones(len(examples.targets), bool) if usable is None else usable
+        self.network, self.examples, self._example_of = network, examples, np.cumsum(usable) - 1
+        self.lengths = np.zeros(len(usable), np.int64)
+        self.lengths[usable] = examples.targets.lengths
+        self._numbers = np.arange(len(usable)) if numbers is None else numbers
         self.gradients, self._work = _core.Gradients(), Workspace()
+        self.parameters: dict[str, Parameter] = {**network.weights, **network.tables}
+        if not network.is_tied:
+            self.parameters |= {f"O.{n}": part for n, part in enumerate(network.output.weights)}
+            self.parameters |= {f"O_bias.{n}": part for n, part in enumerate(network.output.biases)}
 
-    def prepare(self, examples: Longs, step: int) -> tuple[Batch, int]:
-        batch = self.network.batch_of(self.examples.take(examples), self._work)
-        return batch, self.network.config.seed << 40 | step
+    def prepare(self, examples: Longs, step: int) -> tuple[Batch, int, Longs]:
+        batch = self.network.batch_of(self.examples.take(self._example_of[examples]), self._work)
+        return batch, self.network.config.seed << 40 | step, self._numbers[examples]
 
-    def backpropagate(self, prepared: tuple[Batch, int]) -> float:
-        batch, seed = prepared
-        return self.network.loss(Tape(self._work, self.gradients, seed), batch)
+    def backpropagate(self, prepared: tuple[Batch, int, Longs]) -> float:
+        batch, seed, numbers = prepared
+        return self.network.loss(Tape(self._work, self.gradients, seed, numbers), batch)

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-import sys
+import itertools
+import zlib
+from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from pytreerae.arrays import count_values
+from pytreerae.arrays import Array, Mask, count_values
 from pytreerae.errors import UsageError, warn
+from pytreerae.formats.model_file import digest_of
 from pytreerae.rctm.alignment import WordAlignment
 from pytreerae.rctm.config import Config
 from pytreerae.rctm.examples import Examples
@@ -18,71 +22,114 @@ from pytreerae.rctm.lexicon import Lexicon
 from pytreerae.rctm.model import Model, Reader, Row, Scorer
 from pytreerae.rctm.network import Learner, Network
 from pytreerae.rctm.parameters import Sizes, initial_values
-from pytreerae.training.loop import describe_figures, fit
+from pytreerae.training.loop import CONTINUING_PACE, Plan, check_patience, describe_figures, fit
+from pytreerae.training.run import Run
+from pytreerae.training.share import Share
+from pytreerae.training.team import Team
 
 
-def untrained_model(config: Config, rows: list[Row]) -> tuple[Model, Examples]:
+def _usable(config: Config, rows: list[Row]) -> Mask:
+    return np.array(
+        [bool(r.target.strip() and (r.source.strip() or not config.reads_source)) for r in rows],
+        bool,
+    )
+
+
+def untrained_model(
+    config: Config, rows: list[Row], team: Team | None = None, start: Model | None = None
+) -> tuple[Model, Examples]:
     """A neural kind at its starting values, or a baseline, which is counted at once."""
-    usable = [r for r in rows if r.target.strip() and (r.source.strip() or not config.reads_source)]
-    if not usable:
+    team = team or Team()
+    usable = list(itertools.compress(rows, _usable(config, rows)))
+    counts = team.total(Counter(rows=len(rows), usable=len(usable)))
+    if not counts["usable"]:
         raise UsageError("there are no sentences to train on")
-    if config.reads_source and len(usable) < len(rows):
-        warn(
-            f"left out {len(rows) - len(usable):,} of {len(rows):,} pairs, which have a blank side"
+    if config.reads_source and (blank := counts["rows"] - counts["usable"]):
+        warn(f"left out {blank:,} of {counts['rows']:,} pairs, which have a blank side")
+    if not config.is_neural and (start or team.size > 1):
+        raise UsageError(
+            f"the kind {config.kind} is counted at once, by one process, from all its text"
         )
-    labels = sorted({row.label.strip() for row in usable} - {""})
-    if labels and not config.is_neural:
-        raise UsageError(f"the kind {config.kind} takes no labels")
-    source = Lexicon.learn([row.source for row in usable], config)
-    target = Lexicon.learn([row.target for row in usable], config)
-    examples = Reader(config, source, target, labels).read(usable)[0]
+    reader = (
+        Reader(config, start.source, start.target, start.labels)
+        if start
+        else _learn_reader(config, usable, team)
+    )
+    examples = reader.read(usable)[0]
     # In training, each pair has its own dropout, and so its own copy of the source.
     shared, each = examples.source_of, np.arange(len(usable))
     examples = Examples(
         examples.sources.take(shared), examples.labels[shared], each, examples.targets
     )
 
-    sizes = Sizes(len(source), len(target), len(labels))
+    sizes = Sizes(len(reader.source), len(reader.target), len(reader.labels))
     scorer: Scorer
-    if config.is_neural:
-        values = initial_values(config, sizes, count_values(examples.targets.ids, len(target)))
+    if start:
+        values = {name: np.array(array) for name, array in start.scorer.values.items()}
         scorer = Network(config, sizes, values, trainable=True)
+    elif config.is_neural:
+        word_counts = np.sum(
+            team.gather(count_values(examples.targets.ids, sizes.target_words)), axis=0
+        )
+        scorer = Network(config, sizes, initial_values(config, sizes, word_counts), trainable=True)
     elif config.kind == "kn":
-        scorer = KneserNey.train(examples.targets, config.order, len(target))
+        scorer = KneserNey.train(examples.targets, config.order, sizes.target_words)
     else:
         scorer = WordAlignment.train(examples, config, sizes)
-    lengths = LengthModel.fit(examples.sources.lengths, examples.targets.lengths - 1)
-    return Model(config, source, target, labels, lengths, scorer), examples
+    sides = (examples.sources.lengths, examples.targets.lengths - 1)
+    lengths = LengthModel.fit(*(Share(team, side).lengths for side in sides))
+    return Model(config, reader.source, reader.target, reader.labels, lengths, scorer), examples
+
+
+def _learn_reader(config: Config, rows: list[Row], team: Team) -> Reader:
+    labels = sorted(team.total(Counter(row.label.strip() for row in rows)).keys() - {""})
+    if labels and not config.is_neural:
+        raise UsageError(f"the kind {config.kind} takes no labels")
+    source = Lexicon.learn([row.source for row in rows], config, team)
+    return Reader(config, source, Lexicon.learn([row.target for row in rows], config, team), labels)
 
 
 def train_model(
-    config: Config, rows: list[Row], dev: list[Row] | None, progress: bool, title: str = ""
+    config: Config, rows: list[Row], dev: list[Row] | None, run: Run, start: Model | None = None
 ) -> tuple[Model, dict[str, Any]]:
-    """The model, and a record of its training."""
-    if dev is not None and not dev:
-        raise UsageError("the dev set has no sentences")
-    model, examples = untrained_model(config, rows)
-    network = model.scorer
+    """The model, and a record of its training. `rows` and `dev` are this rank's shares."""
+    team = run.team
+    check_patience(config.patience, dev is not None)
+    model, examples = untrained_model(config, rows, team, start)
+    network, share = model.scorer, Share(team, np.zeros(len(rows), np.int64))
+    data = {"training text": share.digest(_hashes(rows)), "dev text": "", "starting model": ""}
+    if dev is not None:
+        dev_share = Share(team, np.zeros(len(dev), np.int64))
+        if not len(dev_share.lengths):
+            raise UsageError("the dev set has no sentences")
+        data["dev text"] = dev_share.digest(_hashes(dev))
+        turns = itertools.zip_longest(*team.collect(dev))
+        dev = [row for turn in turns for row in turn if row is not None]
 
     def assess() -> dict[str, float]:
-        if isinstance(network, Network):
+        if dev is not None and isinstance(network, Network):
             network.store()
         return {} if dev is None else {"dev_perplexity": model.perplexity(dev).perplexity}
 
     if isinstance(network, Network):
-        history = fit(
-            Learner(network, examples),
-            epochs=config.epochs,
-            batch_size=config.batch_size,
-            seed=config.seed,
-            assess=assess,
-            progress=progress,
-            cooldown=config.cooldown,
-            title=title,
-        )
+        plan = Plan(config, assess, data, config.cooldown)
+        if start:
+            plan = replace(
+                plan,
+                data=data | {"starting model": digest_of(network.values)},
+                pace=CONTINUING_PACE,
+            )
+        history = fit(Learner(network, examples, _usable(config, rows), share.numbers), plan, run)
+        network.store()
     else:
         history = [] if dev is None else [assess()]
-        if progress and history:
-            print(describe_figures(history[0]), file=sys.stderr)
-    sizes = {"sentences": len(examples.targets), "words": len(examples.targets.ids)}
+        if history:
+            run.say(describe_figures(history[0]))
+    sizes = team.total(Counter(sentences=len(examples.targets), words=len(examples.targets.ids)))
     return model, {"history": history, **sizes}
+
+
+def _hashes(rows: list[Row]) -> Array:
+    return np.array(
+        [zlib.crc32("\t".join(row).encode(errors="replace")) for row in rows], np.uint64
+    )

@@ -121,12 +121,11 @@ def _csm(x: Array, filters: Array, widest: int = 12) -> Array:
     return column
 
 
-def dropout_mask(rows: int, padded_width: int, dropped: int, seed: int) -> Array:
+def dropout_mask(keys: Array, padded_width: int, dropped: int, seed: int) -> Array:
     """The factor of each feature: a byte of SplitMix64 decides whether it is kept."""
-    z = np.uint64(seed) + np.arange(rows * padded_width // 8, dtype=np.uint64) * np.uint64(
-        0x9E3779B97F4A7C15
-    )
+    counters = keys[:, None] * (padded_width // 8) + np.arange(padded_width // 8)
+    z = np.uint64(seed) + counters.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ z >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ z >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     mask: Array = ((z ^ z >> np.uint64(31)).view(np.uint8) >= dropped) * 256 / (256 - dropped)
-    return mask.reshape(rows, padded_width)
+    return mask

@@ -11,14 +11,18 @@ from pytreerae.text.corpus import Columns
 _MOST_PARTS = 4
 
 
-def find_contractions(columns: Columns) -> dict[str, str]:
-    """The lower-cased tokens that are not just their words run together, by those words."""
+def count_contractions(columns: Columns) -> Counter[tuple[str, str]]:
+    """By words and lower-cased token; one that is just its words run together is blank."""
     counts: Counter[tuple[str, str]] = Counter()
     for first, length, form in columns.multiwords.tolist():
         words, text = columns.forms[first : first + length], columns.forms.names[form].lower()
         plain = "".join(words).lower()
         counts[_key(words), "" if text == plain else text] += 1
-    usual = {key: text for (key, text), _ in reversed(counts.most_common())}
+    return counts
+
+
+def usual_contractions(counts: Counter[tuple[str, str]]) -> dict[str, str]:
+    usual = dict(sorted(counts, key=lambda pair: (counts[pair], pair)))
     return {key: text for key, text in sorted(usual.items()) if text}
 
 

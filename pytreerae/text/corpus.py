@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import array
 import operator
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, overload
 
 import numpy as np
 
-from pytreerae.arrays import Array, Longs, in_lists, offsets_of, ranges, runs_within
+from pytreerae.arrays import Array, Longs, count_values, in_lists, offsets_of, ranges, runs_within
 from pytreerae.errors import UsageError
 from pytreerae.text.tree import UNSPECIFIED, Tree, check_tree
 
@@ -31,6 +32,11 @@ class Strings:
 
     def take(self, positions: Array) -> Strings:
         return Strings(self.ids[positions], self.names)
+
+    def counts(self) -> Counter[str]:
+        """Of the strings that occur."""
+        counts = count_values(self.ids, len(self.names)).tolist()
+        return Counter({name: n for name, n in zip(self.names, counts, strict=True) if n})
 
     @staticmethod
     def blank(size: int, name: str = UNSPECIFIED) -> Strings:

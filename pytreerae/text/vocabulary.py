@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from pytreerae.arrays import Ints, Longs, count_values
+from pytreerae.arrays import Ints, Longs
 from pytreerae.text.corpus import Columns
 
 UNKNOWN = "<unk>"
@@ -54,28 +54,40 @@ class Vocabulary:
         return {word_key(form): index for index, form in enumerate(self._forms)}
 
 
-def count_words(columns: Columns, limit: int | None) -> Vocabulary:
-    """The `limit` commonest words of a corpus. `<unk>` takes the count of the rest."""
+def count_forms(columns: Columns) -> Counter[tuple[str, bool]]:
+    """By form, and by whether it opens its sentence."""
     forms = columns.forms
-    counts = count_values(forms.ids, len(forms.names))
-    openers = forms.ids[columns.offsets[:-1][columns.lengths > 0]]
-    inner_counts = counts - count_values(openers, len(forms.names))
+    openers = forms.take(columns.offsets[:-1][columns.lengths > 0]).counts()
+    parts = ((forms.counts() - openers, False), (openers, True))
+    return Counter({(form, opens): n for part, opens in parts for form, n in part.items()})
+
+
+def vocabulary_of(counts: Counter[tuple[str, bool]], limit: int | None) -> Vocabulary:
+    """The `limit` commonest words. `<unk>` takes the count of the rest."""
     totals: Counter[str] = Counter()
     usual: dict[str, tuple[int, str]] = {}
-    for form, count, inner in zip(forms.names, counts.tolist(), inner_counts.tolist(), strict=True):
-        if count:
-            key = word_key(form)
-            totals[key] += count
-            # A word that is often in lower case, such as "street", is capitalised only in names.
-            votes = inner * _LOWER_CASE_VOTES if form.islower() else inner
-            usual[key] = max(usual.get(key, (0, "")), (votes, form))
+    for (form, opens), count in counts.items():
+        key = word_key(form)
+        totals[key] += count
+        # A word that is often in lower case, such as "street", is capitalised only in names.
+        votes = 0 if opens else count * _LOWER_CASE_VOTES if form.islower() else count
+        usual[key] = max(usual.get(key, (0, "")), (votes, form))
     totals.pop(UNKNOWN, None)
     keys = sorted(totals, key=lambda key: (-totals[key], key))[:limit]
     known = [totals[key] for key in keys]
     return Vocabulary(
         [UNKNOWN, *(usual[key][1] for key in keys)],
-        np.array([len(forms.ids) - sum(known), *known], np.int64),
+        np.array([counts.total() - sum(known), *known], np.int64),
     )
+
+
+def merged(old: Vocabulary, new: Vocabulary) -> Vocabulary:
+    """The words of both, by the sum of their counts."""
+    forms = [*old._forms, *(form for form in new._forms if form not in old)]
+    counts = np.concatenate([old._counts, np.zeros(len(forms) - len(old), np.int64)])
+    counts[Vocabulary(forms, counts).ids(new._forms)] += new._counts
+    order = np.concatenate([[UNKNOWN_ID], 1 + np.argsort(-counts[1:], kind="stable")])
+    return Vocabulary([forms[index] for index in order.tolist()], counts[order])
 
 
 def with_unseen_words(vocabulary: Vocabulary, words: Iterable[str], limit: int) -> Vocabulary:

@@ -2,107 +2,198 @@
 
 from __future__ import annotations
 
-import itertools
+import dataclasses
 import math
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Protocol, TypeVar
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from pytreerae import _core
-from pytreerae.arrays import Longs
-from pytreerae.errors import Error
+from pytreerae.arrays import Floats
+from pytreerae.errors import Error, UsageError, warn
+from pytreerae.formats.output import remove_drafts
 from pytreerae.progress import progress_bar
+from pytreerae.training.checkpoint import (
+    Checkpoint,
+    Position,
+    read_checkpoint,
+    snapshot_of,
+    write_checkpoint,
+)
+from pytreerae.training.exact import ExactStepper
+from pytreerae.training.periodic import PeriodicStepper
+from pytreerae.training.run import Run
+from pytreerae.training.share import Share
+from pytreerae.training.signals import held_signals, stop_for
+from pytreerae.training.steps import Learner, Stepper, Wishes, epoch_batches
 
-Prepared = TypeVar("Prepared")
-
-
-class Learner(Protocol[Prepared]):
-    @property
-    def lengths(self) -> Longs:
-        """The number of words in each example. Empty ones are left out."""
-
-    @property
-    def gradients(self) -> _core.Gradients: ...
-
-    def prepare(self, examples: Longs, step: int) -> Prepared:
-        """Makes a batch. The last step's update is running, so no weights may be read, and the
-        last batch must stay as it is."""
-
-    def backpropagate(self, batch: Prepared, /) -> float:
-        """Returns the batch's summed loss, and leaves its gradients in `gradients`."""
-
-
-def run_steps(
-    learner: Learner[Any],
-    batches: Iterable[Longs],
-    first: int = 0,
-    pace: Callable[[int], float] = lambda step: 1.0,
-) -> Iterator[float]:
-    """Learns from each batch and yields its loss. Each is prepared during the update before it.
-
-    `pace` scales the learning rates of each step.
-    """
-    prepared = (learner.prepare(examples, step) for step, examples in enumerate(batches, first))
-    ready, steps = list(itertools.islice(prepared, 1)), itertools.count(first)
-    while ready:
-        loss = learner.backpropagate(ready.pop())
-        learner.gradients.update(
-            lambda: ready.extend(itertools.islice(prepared, 1)), pace(next(steps))
-        )
-        yield loss
+Figures = dict[str, float]
+# Unless told otherwise, ranks merge when they have taken this many steps between them.
+_BATCHES_A_MERGE = 64
+# A trained model has lost AdaGrad's sums, whose first steps would otherwise undo its training.
+CONTINUING_PACE = 0.25
 
 
-def epoch_batches(lengths: Longs, batch_size: int, seed: int, epoch: int) -> list[Longs]:
-    order = np.random.default_rng([seed, epoch]).permutation(np.flatnonzero(lengths))
-    return [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
+@dataclass(frozen=True)
+class Plan:
+    """`config` is a dataclass with `epochs`, `batch_size` and `seed`, and perhaps `patience`."""
+
+    config: Any
+    assess: Callable[[], Figures] = dict  # after each epoch, on the leader
+    data: Mapping[str, str] = field(default_factory=dict)  # digests, by names of two words or more
+    cooldown: float = 0.0  # the last share of the steps, over which the rates fall evenly to zero
+    pace: float = 1.0
 
 
-def fit(
-    learner: Learner[Any],
-    *,
-    epochs: int,
-    batch_size: int,
-    seed: int,
-    assess: Callable[[], dict[str, float]],
-    progress: bool,
-    cooldown: float = 0.0,
-    title: str = "",
-) -> list[dict[str, float]]:
-    """Trains, and returns each epoch's mean loss with what `assess` measured after it.
-
-    Over the last `cooldown` share of the steps, the learning rates fall evenly to zero.
-    """
-    lengths = learner.lengths
-    words, examples = int(lengths.sum()), np.count_nonzero(lengths)
-    steps = epochs * math.ceil(examples / batch_size)
-
-    def pace(step: int) -> float:
-        return min(1.0, (steps - step) / max(1.0, cooldown * steps))
-
-    history, number = [], 0
-    for epoch in range(1, epochs + 1):
-        label, total, start = f"{title}epoch {epoch}/{epochs}", 0.0, time.perf_counter()
-        batches = epoch_batches(lengths, batch_size, seed, epoch)
-        with progress_bar(label, "words", words, progress) as bar:
-            for batch, loss in zip(batches, run_steps(learner, batches, number, pace), strict=True):
-                total += loss
-                number += 1
-                if not math.isfinite(total):
-                    raise Error(f"the loss is not finite at step {number}; lower the learning rate")
-                bar.update(int(lengths[batch].sum()))
-        speed = words / (time.perf_counter() - start)
-        history.append({"loss": total / examples, **assess()})
-        if progress:
-            figures = describe_figures(history[-1])
-            print(f"{label}: {figures}, {speed:,.0f} words/s", file=sys.stderr)
+def fit(learner: Learner[Any], plan: Plan, run: Run) -> list[Figures]:
+    """Trains, and returns each epoch's mean loss with what `assess` measured after it."""
+    with held_signals(run.checkpoint is not None) as signals:
+        history = _Training(learner, plan, run, signals).go()
+    if signals:
+        raise stop_for(signals[0])
     return history
 
 
-def describe_figures(figures: dict[str, float]) -> str:
+def describe_figures(figures: Figures) -> str:
     return ", ".join(
         f"{name.replace('_', ' ')} {value:{'.1%' if name.endswith('accuracy') else '.4f'}}"
         for name, value in figures.items()
     )
+
+
+def check_patience(patience: int, has_dev: bool) -> None:
+    if patience and not has_dev:
+        raise UsageError("stopping early needs a dev set to stop by; pass one, or drop patience")
+
+
+def _merit(figures: Figures) -> list[float]:
+    """Accuracies should rise, and all else but the training loss should fall."""
+    return [v if name.endswith("accuracy") else -v for name, v in figures.items() if name != "loss"]
+
+
+class _Training:
+    def __init__(self, learner: Learner[Any], plan: Plan, run: Run, signals: list[int]) -> None:
+        self._learner, self._plan, self._run, self._signals = learner, plan, run, signals
+        self._config, self._team = plan.config, run.team
+        self._share = Share(run.team, learner.lengths)
+        self._examples = int(np.count_nonzero(self._share.lengths))
+        self._epoch_steps = math.ceil(self._examples / self._config.batch_size)
+        self._identity = dataclasses.asdict(plan.config) | dict(plan.data)
+        self._patience = getattr(plan.config, "patience", 0)
+        self._at, self._best = Position(), dict[str, Floats]()
+        self._saved_at = time.monotonic()
+
+    def go(self) -> list[Figures]:
+        self._resume()
+        at, stepper = self._at, self._stepper()
+        while at.epoch <= self._config.epochs and not 0 < self._patience < at.epoch - at.best_epoch:
+            self._train_epoch(stepper)
+        if self._best:
+            self._run.say(f"keeping epoch {at.best_epoch}, the best on the dev set")
+            for name, parameter in self._learner.parameters.items():
+                parameter.restore(self._best[name], parameter.save()[1])
+        return at.history
+
+    def _stepper(self) -> Stepper:
+        period = self._run.sync_every or max(2, _BATCHES_A_MERGE // self._team.size)
+        if self._team.size == 1:
+            return Stepper(self._learner, self._wishes)
+        if period == 1:
+            return ExactStepper(self._learner, self._wishes, self._share)
+        return PeriodicStepper(self._learner, self._wishes, self._share, period)
+
+    def _wishes(self) -> Wishes:
+        is_due = time.monotonic() - self._saved_at >= self._run.checkpoint_seconds
+        return Wishes(self._signals[0] if self._signals else 0, is_due)
+
+    def _pace(self, step: int) -> float:
+        steps = self._config.epochs * self._epoch_steps
+        return self._plan.pace * min(1.0, (steps - step) / max(1.0, self._plan.cooldown * steps))
+
+    def _train_epoch(self, stepper: Stepper) -> None:
+        at, config, run, lengths = self._at, self._config, self._run, self._share.lengths
+        batches = epoch_batches(lengths, config.batch_size, config.seed, at.epoch)[at.batches :]
+        sizes = [int(lengths[batch].sum()) for batch in batches]
+        title, done = f"{run.title}epoch {at.epoch}/{config.epochs}", 0
+        start, sent, first = (
+            time.perf_counter(),
+            self._team.bytes_sent,
+            (at.epoch - 1) * self._epoch_steps,
+        )
+        with progress_bar(title, "words", sum(sizes), run.progress) as bar:
+            for count, loss, wishes in stepper.strides(batches, first + at.batches, self._pace):
+                at.batches, at.loss = at.batches + count, at.loss + loss
+                if not math.isfinite(at.loss):
+                    step = first + at.batches
+                    raise Error(f"the loss is not finite at step {step}; lower the learning rate")
+                bar.update(sum(sizes[done : (done := done + count)]))
+                if wishes.signal:
+                    bar.close()
+                    self._stop(wishes.signal)
+                if wishes.save and done < len(batches):
+                    self._save()
+        speed = f"{sum(sizes) / (time.perf_counter() - start):,.0f} words/s"
+        if sent := self._team.bytes_sent - sent:
+            speed += f", {sent / len(batches) / 1e6:.2f} MB sent a batch by each rank"
+        figures = {"loss": at.loss / self._examples, **self._team.from_leader(self._plan.assess)}
+        run.say(f"{title}: {describe_figures(figures)}, {speed}")
+        if self._patience and (
+            not at.best_epoch or _merit(figures) > _merit(at.history[at.best_epoch - 1])
+        ):
+            snapshot = snapshot_of(self._learner.parameters)
+            at.best_epoch, self._best = (
+                at.epoch,
+                {name: state[0] for name, state in snapshot.items()},
+            )
+        at.history.append(figures)
+        at.epoch, at.batches, at.loss = at.epoch + 1, 0, 0.0
+        self._save()
+        if number := max(self._team.gather(self._wishes().signal)):
+            self._stop(number)
+
+    def _stop(self, number: int) -> None:
+        self._save(must=True)
+        if self._team.leads:
+            at = f"{self._run.title}epoch {self._at.epoch}, batch {self._at.batches}"
+            print(f"Stopped and saved at {at}; go on with --resume.", file=sys.stderr)
+        self._team.gather(None)
+        raise stop_for(number)
+
+    def _save(self, must: bool = False) -> None:
+        """A checkpoint that cannot be written is no reason to lose the run in memory."""
+        path = self._run.checkpoint
+        if path and self._team.leads:
+            snapshot = snapshot_of(self._learner.parameters)
+            try:
+                write_checkpoint(Checkpoint(self._identity, self._at, snapshot, self._best), path)
+            except Error as error:
+                if must:
+                    raise
+                warn(f"{error}; training goes on, and any earlier checkpoint stays")
+        self._saved_at = time.monotonic()
+
+    def _resume(self) -> None:
+        path, parameters = self._run.checkpoint, self._learner.parameters
+
+        def read() -> Checkpoint | None:
+            assert path
+            remove_drafts(path)
+            if path.exists() and self._run.resume:
+                return read_checkpoint(path, self._identity, snapshot_of(parameters))
+            if path.exists():
+                remedy = "to go on from it, stop now and pass --resume"
+                warn(f"{path} is from an unfinished run, and will be replaced; {remedy}")
+            elif self._run.resume and not self._run.title:
+                self._run.say(f"there is no {path} yet, so training starts from the beginning")
+            return None
+
+        if path and (found := self._team.from_leader(read)):
+            self._at, self._best = found.position, found.best
+            for name, parameter in parameters.items():
+                parameter.restore(*found.snapshot[name])
+            self._run.say(
+                f"going on from {self._run.title}epoch {self._at.epoch}, batch {self._at.batches}"
+            )

@@ -6,7 +6,7 @@ import dataclasses
 import difflib
 import math
 import numbers
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from pytreerae.errors import UsageError
@@ -41,3 +41,14 @@ def _checked_number(name: str, value: Any, kind: type, least: float, most: float
         span = f"from {least} to {most:,}" if most < math.inf else f"of at least {least}"
         raise UsageError(f"{name} must be {noun} {span}, not {value!r}")
     return value
+
+
+def continued(config: Any, settings: Mapping[str, Any], changeable: Collection[str]) -> Any:
+    """The settings of a trained model that goes on training."""
+    given = given_settings(type(config), settings)
+    for name in given.keys() - set(changeable):
+        if given[name] != getattr(config, name):
+            raise UsageError(
+                f"{name} cannot change in a trained model, which has {getattr(config, name)!r}"
+            )
+    return dataclasses.replace(config, **{"patience": 0} | given)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Array, Floats, Ints
+from pytreerae.arrays import Array, Floats, Ints, Longs
 from pytreerae.training.workspace import Workspace
 
 
@@ -45,8 +45,14 @@ class Tape:
     """
 
     def __init__(
-        self, work: Workspace, gradients: _core.Gradients | None = None, seed: int = 0
+        self,
+        work: Workspace,
+        gradients: _core.Gradients | None = None,
+        seed: int = 0,
+        numbers: Longs | None = None,
     ) -> None:
+        """With the `numbers` of the batch's examples, each gets the same dropout in any batch."""
+        self._numbers = numbers
         self.gradients, self._work = gradients, work
         self._steps: list[Callable[[_core.Gradients], object]] = []
         self._names = map(str, itertools.count())
@@ -139,11 +145,14 @@ class Tape:
 
         return self._overwritten(x, backward)
 
-    def dropout(self, x: Value, rate: float) -> Value:
+    def dropout(self, x: Value, rate: float, owners: Longs) -> Value:
+        """`owners` has each row's example, in order."""
         if self._random is None or not rate:
             return x
         y = self.zeros(len(x.rows), x.width)
-        mask = (x.width, round(256 * rate), int(self._random.integers(1 << 63)))
+        places = np.arange(len(owners)) - np.searchsorted(owners, owners)
+        keys = (owners if self._numbers is None else self._numbers[owners]) << 16 | places
+        mask = (x.width, round(256 * rate), int(self._random.integers(1 << 63)), keys)
         _core.add_with_dropout(x.rows, y.rows, *mask)
         self.on_backward(
             lambda _: _core.add_with_dropout(self.gradient_of(y), self.gradient_of(x), *mask)

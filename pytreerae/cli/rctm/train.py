@@ -1,17 +1,19 @@
 from __future__ import annotations
 
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import click
 
 import pytreerae as rae
-from pytreerae.cli import options
+from pytreerae.cli import options, training
 from pytreerae.cli.rctm import inputs
 
 _KINDS = "attention rctm2 rctm1 additive rlm nlm lbl kn ibm1 fast-align".split()
 
 
-class _Train(click.Command):
+class _Train(training.TrainCommand):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Lets `--dev` take one file, for a language model."""
         if "--dev" in args:
@@ -23,7 +25,7 @@ class _Train(click.Command):
 
 @click.command("train", cls=_Train)
 @inputs.sides_argument
-@click.option("--kind", type=click.Choice(_KINDS), default="attention", show_default=True)
+@click.option("--kind", type=click.Choice(_KINDS), help="[default: attention]")
 @click.option("--dev", nargs=2, metavar="[SOURCE] TARGET", help="Show perplexity after each epoch.")
 @inputs.labels_option
 @click.option("--dev-labels", metavar="FILE", help="The labels of the dev set.")
@@ -34,20 +36,19 @@ class _Train(click.Command):
 @click.option("--lowercase", is_flag=True, default=None, help="Ignore case.")
 @click.option("--softmax", type=click.Choice(["classes", "full"]), help="[default: classes]")
 @options.training_options
+@training.run_options
 @options.text_options
 def command(
     sides: tuple[str, ...],
-    kind: str,
     dev: tuple[str, str] | None,
     labels: str | None,
     dev_labels: str | None,
     output: str,
     settings: dict[str, Any],
-    quiet: bool,
-    threads: int | None,
+    init_path: str | None,
     encoding: str | None,
     skip_invalid: bool,
-    **named_settings: Any,
+    **given: Any,
 ) -> None:
     """Train on line-aligned text, raw or tokenised. A language model needs only one file.
 
@@ -55,19 +56,19 @@ def command(
     Example:
       pytreerae rctm train train.en train.fr --dev dev.en dev.fr -o en-fr.safetensors
     """
-    from pytreerae.rctm.config import make_config
-
-    settings = options.all_settings(settings, named_settings)
-    kind = settings.pop("kind", kind)
-    make_config(kind, settings)
     dev_sides = [path for path in dev or () if path]
-    options.check_files(output, *sides, *dev_sides, labels, dev_labels)
-    model = rae.RCTM.train(
-        inputs.read_pairs(sides, labels, encoding, skip_invalid),
-        kind=kind,
-        dev=inputs.read_pairs(dev_sides, dev_labels, encoding, skip_invalid) if dev else None,
-        threads=threads,
-        progress=not quiet,
-        **settings,
-    )
-    model.save(output)
+    with training.training_job(
+        output, given, [*sides, *dev_sides, labels, dev_labels, init_path]
+    ) as job:
+
+        def share(paths: Sequence[str], labels: str | None) -> Iterator[str | tuple[str, ...]]:
+            pairs = inputs.read_pairs(paths, labels, encoding, skip_invalid)
+            return itertools.islice(pairs, job.team.rank, None, job.team.size)
+
+        job.model = rae.RCTM.train(
+            share(sides, labels),
+            dev=share(dev_sides, dev_labels) if dev else None,
+            init=None if init_path is None else options.load_as(init_path, rae.RCTM),
+            **job.arguments,
+            **options.all_settings(settings, given),
+        )

@@ -88,8 +88,7 @@ SYNONYMS = {
         invent > devise, devise > invent, toss > throw, hurl > throw, grasp > hold, grip > hold,
         conceal = hide, supply > provide, inform > tell, recount > describe, eliminate > remove,
         launch > start, enlarge > expand, wed > marry, formulate > develop, propose > suggest,
-        detect > find, preserve > keep, exhibit > show, injure > hurt,
-        wound > injure
+        detect > find, preserve > keep, exhibit > show, injure > hurt, wound > injure
     """,
     "NOUN": """
         film = movie, author = writer, nation > country, type = kind, sort > kind,
@@ -106,8 +105,9 @@ SYNONYMS = {
     """,
     "ADJ": """
         large = big, huge = enormous, tiny > small, famous > renowned, renowned > famous,
-        main > principal, principal > main, entire > whole, whole > entire, previous > earlier, prior > previous, additional > further, consecutive = successive,
-        wealthy > rich, quick > fast, rapid > fast, difficult > hard, elderly > old, ill > sick,
+        main > principal, principal > main, entire > whole, whole > entire, previous > earlier,
+        prior > previous, additional > further, consecutive = successive, wealthy > rich,
+        quick > fast, rapid > fast, difficult > hard, elderly > old, ill > sick,
         cheerful > happy, clever > smart, tired > weary, titular > title, sole > only,
         annual > yearly, numerous > many, multiple > several, little > small,
         notable > prominent, prominent > notable, essential > vital, crucial > vital,

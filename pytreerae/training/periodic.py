@@ -1,0 +1,124 @@
+"""The periodic mode: each rank takes some steps alone, and then they merge.
+
+With AdaGrad's sums S, a rank that moved by d has in effect met the gradient d sqrt(S). The merge
+adds up those gradients and the growth of the sums, and takes the step that they call for. So rare
+words keep the whole of each rank's move, and all ranks hold one state again.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from pytreerae import _core
+from pytreerae.arrays import Floats, Ints, Longs, Mask
+from pytreerae.training.share import Share
+from pytreerae.training.steps import Learner, Pace, Parameter, Stepper, Stride, Wishes, run_steps
+
+WARM = float(os.environ.get("WARM", 4))
+R = int(os.environ.get("R", 2))
+Q = float(os.environ.get("Q", 0))
+A = float(os.environ.get("A", 0))
+_CHUNK_FLOATS = 1 << 17  # small enough to stay in cache from one pass over it to the next
+
+
+class _Tracked:
+    """A parameter, with its state at the last merge."""
+
+    def __init__(self, parameter: Parameter) -> None:
+        self.parameter = parameter
+        self.values, self.squares = parameter.state()
+        self.old_values, self.old_squares = self.values.copy(), self.squares.copy()
+
+    def touched(self) -> Mask:
+        changed: Mask = (self.squares != self.old_squares).any(axis=1)
+        rest = np.flatnonzero(~changed) if len(changed) < 1024 else slice(None)
+        changed[rest] |= (self.values[rest] != self.old_values[rest]).any(axis=1)
+        return changed
+
+    def change(self, rows: Ints) -> Floats:
+        squares = self.squares[rows]
+        moved = (self.values[rows] - self.old_values[rows]) * np.sqrt(
+            squares + self.parameter.epsilon
+        )
+        return np.stack([moved, squares - self.old_squares[rows]])
+
+    def apply(self, rows: Ints, total: Floats) -> None:
+        squares = self.old_squares[rows] + total[1]
+        values = self.old_values[rows] + total[0] / np.sqrt(squares + self.parameter.epsilon)
+        if isinstance(self.parameter, _core.Weights):
+            self.parameter.mark_changed(rows)
+        elif self.parameter.unit_rows:
+            values /= np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-30)
+        self.values[rows] = self.old_values[rows] = values
+        self.squares[rows] = self.old_squares[rows] = squares
+
+    def undo(self) -> None:
+        self.values[:], self.squares[:] = self.old_values, self.old_squares
+        if isinstance(self.parameter, _core.Weights):
+            self.parameter.mark_changed(np.arange(len(self.values), dtype=np.int32))
+
+
+class PeriodicStepper(Stepper):
+    """In each step, a rank takes its own examples from as many batches as there are ranks."""
+
+    def __init__(
+        self, learner: Learner[Any], wishes: Callable[[], Wishes], share: Share, period: int
+    ) -> None:
+        super().__init__(learner, wishes)
+        self._share, self._team, self._period = share, share.team, period
+        self._tracked = [_Tracked(p) for p in learner.parameters.values() if p.trainable]
+
+    def strides(self, batches: list[Longs], first: int, pace: Pace) -> Iterator[Stride]:
+        team, start = self._team, 0
+        width = min(team.size, R)
+        while start < len(batches):
+            # Early steps are long, and ranks that took many would all mend the same faults.
+            period = min(self._period, 1 + int((first + start) // (WARM * width)))
+            window = batches[start : start + period * width]
+            rounds = range(0, len(window), width)
+            own = (self._share.own(np.concatenate(window[at : at + width])) for at in rounds)
+            steps = (first + start + min(at + team.rank % width, len(window) - 1) for at in rounds)
+            loss = 0.0
+            for step_loss in run_steps(self._learner, own, steps, lambda step: pace(step) * team.size**A):
+                loss += step_loss
+                if self._wishes().signal:
+                    break
+            losses, signals, saves = zip(*team.gather((loss, *self._wishes())), strict=True)
+            if any(signals):
+                # Back to the last merge, so that a resumed run merges where this one would have.
+                for tracked in self._tracked:
+                    tracked.undo()
+                yield Stride(0, 0.0, Wishes(max(signals), True))
+                return
+            self._merge()
+            start += len(window)
+            yield Stride(len(window), sum(losses), Wishes(0, saves[0]))
+
+    def _merge(self) -> None:
+        """Each chunk is sent while the next is worked out."""
+        flags = np.concatenate([tracked.touched() for tracked in self._tracked]).astype(np.int16)
+        self._team.start_sum(flags)()
+        pending: list[tuple[Callable[[], None], _Tracked, Ints, Floats]] = []
+
+        def finish(keep: int) -> None:
+            while len(pending) > keep:
+                wait, tracked, rows, total = pending.pop(0)
+                wait()
+                tracked.apply(rows, total)
+
+        for tracked in self._tracked:
+            count, width = tracked.values.shape
+            users, flags = flags[:count], flags[count:]
+            touched = np.flatnonzero(users).astype(np.int32)
+            step = max(1, _CHUNK_FLOATS // width)
+            for start in range(0, len(touched), step):
+                rows = touched[start : start + step]
+                change = tracked.change(rows)
+                change[0] *= (users[rows] ** -Q)[:, None].astype(np.float32)
+                pending.append((self._team.start_sum(change), tracked, rows, change))
+                finish(keep=2)
+        finish(keep=0)

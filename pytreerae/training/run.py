@@ -1,0 +1,75 @@
+"""How a training run is carried out, as apart from what it learns."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from pytreerae.errors import UsageError
+from pytreerae.formats.output import check_writable
+from pytreerae.formats.source import PathLike
+from pytreerae.threads import use_threads
+from pytreerae.training.team import Team
+
+CHECKPOINT_SECONDS = 300.0
+STAGES = ("rewriter", "rescorer", "responder")  # the lesser networks, each with its own checkpoint
+
+
+@dataclass(frozen=True)
+class Run:
+    progress: bool = False
+    checkpoint: Path | None = None
+    resume: bool = False
+    checkpoint_seconds: float = CHECKPOINT_SECONDS
+    sync_every: int | None = None
+    team: Team = field(default_factory=Team)
+    title: str = ""
+
+    def stage(self, name: str) -> Run:
+        """The run of a lesser network, which one process trains alone."""
+        checkpoint = self.checkpoint and checkpoints_of(self.checkpoint)[1 + STAGES.index(name)]
+        return replace(self, checkpoint=checkpoint, team=Team(), title=f"{name} ")
+
+    def say(self, message: str) -> None:
+        if self.progress:
+            print(message, file=sys.stderr)
+
+
+def checkpoints_of(checkpoint: Path) -> list[Path]:
+    return [checkpoint, *(checkpoint.with_name(f"{checkpoint.name}.{name}") for name in STAGES)]
+
+
+@contextlib.contextmanager
+def start_run(
+    progress: bool,
+    threads: int | None,
+    checkpoint: PathLike | None = None,
+    resume: bool = False,
+    checkpoint_seconds: float = CHECKPOINT_SECONDS,
+    comm: Any = None,
+    sync_every: int | None = None,
+) -> Iterator[Run]:
+    """Checks the arguments of `train`, and sets the threads. `comm` may be a team already."""
+    if resume and checkpoint is None:
+        raise UsageError("resume needs the checkpoint's path")
+    if not 0 <= checkpoint_seconds <= math.inf:
+        raise UsageError(f"checkpoint_seconds must be at least 0, not {checkpoint_seconds}")
+    if sync_every is not None and not (isinstance(sync_every, int) and sync_every >= 1):
+        raise UsageError(f"sync_every must be a whole number of at least 1, not {sync_every!r}")
+    team = comm if isinstance(comm, Team) else Team()
+    if comm is not None and team is not comm:
+        from pytreerae.training.mpi import MpiTeam
+
+        team = MpiTeam(comm)
+    with team.together():
+        if checkpoint is not None and team.leads:
+            check_writable(checkpoint)
+        path, cores = None if checkpoint is None else Path(os.fspath(checkpoint)), team.cores()
+        with use_threads(cores if threads is None else threads):
+            yield Run(progress and team.leads, path, resume, checkpoint_seconds, sync_every, team)
