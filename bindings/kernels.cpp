@@ -63,6 +63,29 @@ void checked_squash_backward(const py::array& dy, const py::array& y, int width)
   squash_backward(deltas, results, width);
 }
 
+void checked_add_products(const py::array& a, const py::array& b, int width, const py::array& y) {
+  const Rows left = input_rows(a, "a", kAnySize, width),
+             right = input_rows(b, "b", left.count, width);
+  const Rows out = output_rows(y, "y", left.count, width);
+  const Unlocked unlocked;
+  add_products(left, right, width, out);
+}
+
+void checked_normalise(const py::array& x, int width, const py::array& y) {
+  const Rows in = input_rows(x, "x", kAnySize, width), out = output_rows(y, "y", in.count, width);
+  const Unlocked unlocked;
+  normalise(in, width, out);
+}
+
+void checked_normalise_backward(const py::array& x, int width, const py::array& dy,
+                                const py::array& dx) {
+  const Rows in = input_rows(x, "x", kAnySize, width),
+             deltas = input_rows(dy, "dy", in.count, width);
+  const Rows out = output_rows(dx, "dx", in.count, width);
+  const Unlocked unlocked;
+  normalise_backward(in, width, deltas, out);
+}
+
 void checked_add_with_dropout(const py::array& x, const py::array& y, int width, int dropped,
                               std::uint64_t seed, const py::array& keys) {
   const Rows in = input_rows(x, "x", kAnySize, width), out = output_rows(y, "y", in.count, width);
@@ -151,6 +174,9 @@ void bind_kernels(py::module_& module) {
              "dnegatives"_a, "sharpness"_a);
   module.def("squash", &checked_squash);
   module.def("squash_backward", &checked_squash_backward);
+  module.def("add_products", &checked_add_products);
+  module.def("normalise", &checked_normalise);
+  module.def("normalise_backward", &checked_normalise_backward);
   module.def("add_with_dropout", &checked_add_with_dropout);
   module.def("orthonormalise", &checked_orthonormalise, "matrices"_a);
   module.def("whiten", &checked_whiten, "vectors"_a);

@@ -1,6 +1,7 @@
 #include "border.h"
 #include "tree/decomposition.h"
 #include "tree/layout.h"
+#include "tree/pooling.h"
 #include "tree/synthesis.h"
 
 namespace pytreerae::bindings {
@@ -115,9 +116,29 @@ void checked_decompose_backward(Forest& forest, Weights& relations, Weights& sib
                      held.gradients);
 }
 
+py::array_t<float> checked_pool_distances(const py::array& nodes, const py::array& starts,
+                                          const py::array& pairs, int size) {
+  const int width = extent(nodes, 1), trees = extent(starts, 0) - 1;
+  const Rows rows = plain_rows(nodes, "nodes", kAnySize, width);
+  const int* bounds = indices(starts, "starts", {kAnySize}, rows.count + 1);
+  const int* chosen = indices(pairs, "pairs", {kAnySize, 2}, trees);
+  for (py::ssize_t i = 0; i < pairs.size(); ++i) {
+    require(bounds[chosen[i]] < bounds[chosen[i] + 1], "pairs", "holds an empty tree");
+  }
+  require(size > 0 && size <= 1024, "size", "is out of range");
+  py::array_t<float> grids({extent(pairs, 0), size * size});
+  const Rows out{grids.mutable_data(), extent(pairs, 0), size * size};
+  {
+    const Unlocked unlocked;
+    pool_distances(rows, width, bounds, chosen, size, out);
+  }
+  return grids;
+}
+
 }  // namespace
 
 void bind_tree(py::module_& module) {
+  module.def("pool_distances", &checked_pool_distances, "nodes"_a, "starts"_a, "pairs"_a, "size"_a);
   py::class_<Forest>(module, "Forest")
       .def(py::init<>())
       .def("assign", &assign, "heads"_a, "matrices"_a, "siblings"_a, "sibling_matrices"_a)

@@ -7,10 +7,13 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pytreerae.api.encoder import SentenceEncoder
+    from pytreerae.api.labellers import ActTagger, Classifier, Conversation, PairClassifier
     from pytreerae.api.loading import load
     from pytreerae.api.rctm import RCTM
     from pytreerae.api.rescoring import rescore, tune
     from pytreerae.api.tree_rae import TreeRAE
+    from pytreerae.api.vectorizer import SentenceVectorizer
     from pytreerae.autoencoder.evaluation import Evaluation
     from pytreerae.errors import Error, InputError, PytreeraeWarning, UsageError
     from pytreerae.formats.conllu import read_conllu, write_conllu
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
     from pytreerae.parsing.parser import Parser
     from pytreerae.rctm.model import Perplexity, Score
     from pytreerae.rctm.rescoring import Tuning
+    from pytreerae.semantics.scoring import Accuracy
     from pytreerae.text.corpus import Corpus
     from pytreerae.text.decoded import Decoded
     from pytreerae.text.tree import Tree
@@ -31,17 +35,24 @@ __version__: str
 
 __all__ = [
     "RCTM",
+    "Accuracy",
+    "ActTagger",
+    "Classifier",
+    "Conversation",
     "Corpus",
     "Decoded",
     "Error",
     "Evaluation",
     "InputError",
     "NBestEntry",
+    "PairClassifier",
     "Paraphrase",
     "Parser",
     "Perplexity",
     "PytreeraeWarning",
     "Score",
+    "SentenceEncoder",
+    "SentenceVectorizer",
     "Tree",
     "TreeRAE",
     "Tuning",
@@ -61,6 +72,10 @@ __all__ = [
 
 # Names are imported on first use, so that `--help` and parser processes start without NumPy.
 _HOMES = {
+    "semantics.scoring": ("Accuracy",),
+    "api.vectorizer": ("SentenceVectorizer",),
+    "api.labellers": ("ActTagger", "Classifier", "Conversation", "PairClassifier"),
+    "api.encoder": ("SentenceEncoder",),
     "api.loading": ("load",),
     "api.tree_rae": ("TreeRAE",),
     "autoencoder.evaluation": ("Evaluation",),

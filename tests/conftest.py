@@ -85,6 +85,17 @@ def parser_path(training, tmp_path_factory):
     return path
 
 
+@pytest.fixture
+def workshop(training, unseen, tmp_path, monkeypatch):
+    """A working folder with `trees` and `dev`, and with `source` and `target`."""
+    monkeypatch.chdir(tmp_path)
+    rae.write_conllu(training[:601], "trees")
+    rae.write_conllu(unseen[:40], "dev")
+    for name, side in zip(("source", "target"), zip(*toy_pairs(601), strict=True), strict=True):
+        Path(name).write_text("".join(line + "\n" for line in side))
+    return tmp_path
+
+
 @pytest.fixture(scope="session")
 def translator():
     """Most of its words are in shared classes, so that both levels of the softmax are at work."""

@@ -14,8 +14,8 @@ from pytreerae.rctm import config as rctm_config
 
 PACKAGE = Path(__file__).parents[1] / "pytreerae"
 LAYERS = (
-    "__main__ cli api generation rctm autoencoder reference training parsing formats text "
-    "progress threads _core arrays errors"
+    "__main__ cli api generation semantics rctm autoencoder reference training parsing formats "
+    "text progress threads _core arrays errors"
 ).split()
 
 

@@ -6,9 +6,9 @@ from pytreerae.formats.table import scan_table
 ROWS = [["1", 'He said "no", twice.'], ["0", "Two lines; one cell"]]
 
 
-def read(tmp_path, content, name="table", columns=("label", "text"), optional=()):
+def read(tmp_path, content, name="table", columns=("label", "text"), may_be_cut=()):
     (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return [row.cells for row in scan_table(tmp_path / name, columns, optional)]
+    return [row.cells for row in scan_table(tmp_path / name, columns, may_be_cut)]
 
 
 @pytest.mark.parametrize(
@@ -36,14 +36,10 @@ def test_a_quote_in_plain_tsv_swallows_no_rows(tmp_path):
     ]
 
 
-def test_one_column_and_missing_optional_ones(tmp_path):
-    assert read(tmp_path, "text\nred, green; blue\n", optional=["label"]) == [
-        ["", "red, green; blue"]
-    ]
-    assert read(tmp_path, 'text\n"red, green"\n', "a.csv", optional=["label"]) == [
-        ["", "red, green"]
-    ]
-    assert read(tmp_path, "text\tlabel\nred\n", optional=["label"]) == [["", "red"]]
+def test_one_column_and_rows_cut_short(tmp_path):
+    assert read(tmp_path, "text\nred, green; blue\n", columns=["text"]) == [["red, green; blue"]]
+    assert read(tmp_path, 'text\n"red, green"\n', "a.csv", ["text"]) == [["red, green"]]
+    assert read(tmp_path, "text\tlabel\nred\n", may_be_cut=["label"]) == [["", "red"]]
 
 
 @pytest.mark.parametrize(

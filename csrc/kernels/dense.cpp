@@ -1,5 +1,7 @@
 #include "kernels/dense.h"
 
+#include <cmath>
+
 #include "runtime/thread_pool.h"
 
 namespace pytreerae {
@@ -58,6 +60,36 @@ void squash(const Rows& y, int width) {
 void squash_backward(const Rows& dy, const Rows& y, int width) {
   parallel_ranges(y.count, kTaskRows, [&](int begin, int end) {
     for (int i = begin; i < end; ++i) kernels().tanh_backward(dy[i], y[i], width);
+  });
+}
+
+void add_products(const Rows& a, const Rows& b, int width, const Rows& y) {
+  parallel_ranges(y.count, kTaskRows, [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) kernels().add_product(y[i], a[i], b[i], 1, width);
+  });
+}
+
+static float inverse_length(const float* x, int width) {
+  return 1 / std::sqrt(kernels().dot(x, x, width) + 1e-20f);
+}
+
+void normalise(const Rows& x, int width, const Rows& y) {
+  parallel_ranges(y.count, kTaskRows, [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) {
+      const float scale = inverse_length(x[i], width);
+      for (int j = 0; j < width; ++j) y[i][j] = scale * x[i][j];
+    }
+  });
+}
+
+void normalise_backward(const Rows& x, int width, const Rows& dy, const Rows& dx) {
+  parallel_ranges(x.count, kTaskRows, [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) {
+      const float scale = inverse_length(x[i], width);
+      const float along = kernels().dot(x[i], dy[i], width) * scale * scale;
+      kernels().add_scaled(dx[i], dy[i], scale, width);
+      kernels().add_scaled(dx[i], x[i], -along * scale, width);
+    }
   });
 }
 

@@ -27,6 +27,13 @@ void affine_backward(Weights& weights, Table* bias, const Rows& x, const Rows& s
 void squash(const Rows& y, int width);
 void squash_backward(const Rows& dy, const Rows& y, int width);
 
+// y += a * b, feature by feature. Its backward pass is two more calls.
+void add_products(const Rows& a, const Rows& b, int width, const Rows& y);
+
+// y = x / |x|, and zeros stay zeros. The backward pass adds to `dx`.
+void normalise(const Rows& x, int width, const Rows& y);
+void normalise_backward(const Rows& x, int width, const Rows& dy, const Rows& dx);
+
 // y += x, with `dropped` in 256 of the terms left out and the rest scaled up. The seed and each
 // row's key decide which, so the same call is its own backward pass.
 void add_with_dropout(const Rows& x, const Rows& y, int width, int dropped, std::uint64_t seed,

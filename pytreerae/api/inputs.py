@@ -6,7 +6,7 @@ import functools
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,6 +61,22 @@ class TreeReader:
         (columns,) = scan(source, distinct.names, self.skip_invalid, self.progress, None)
         return corpus_of(columns.take(distinct.ids))
 
+    def texts(self, path: PathLike) -> Iterator[str]:
+        """Each sentence as written, with no parser."""
+        is_trees, _, blocks = self._open(path)
+        if not is_trees:
+            return scan_lines(path, blocks)
+        parts = scan_conllu(path, blocks, self.skip_invalid, PART_SIZE)
+        return (tree.text for part in parts for tree in corpus_of(part))
+
+    def table(
+        self, path: PathLike, columns: Sequence[str], may_be_cut: Collection[str] = ()
+    ) -> Iterator[list[str]]:
+        return (
+            row.cells
+            for row in scan_table(path, columns, may_be_cut, self.encoding, self.skip_invalid)
+        )
+
     def aligned(self, paths: Sequence[PathLike]) -> list[Corpus]:
         counted = [self._counted([path]) for path in paths]
         for path, (_, count) in zip(paths, counted, strict=True):
@@ -71,9 +87,9 @@ class TreeReader:
 
     def dialogue(self, path: PathLike) -> tuple[Corpus, Corpus]:
         """The columns `prompt` and `response` of a table."""
-        rows = scan_table(path, ["prompt", "response"], (), self.encoding, self.skip_invalid)
+        rows = self.table(path, ["prompt", "response"])
         own = itertools.islice(rows, self.rank, None, self.ranks)
-        turns = self.parse((cell for row in own for cell in row.cells), path)
+        turns = self.parse((cell for row in own for cell in row), path)
         return turns[::2], turns[1::2]
 
     @functools.cached_property
@@ -90,15 +106,20 @@ class TreeReader:
             )
         return self._parser
 
-    def _scan(self, path: PathLike, part_size: int | None, turns: _Turns) -> Iterator[Columns]:
+    def _open(self, path: PathLike) -> tuple[bool, bool, Iterator[bytes]]:
+        """Whether the input is CoNLL-U, whether it is all blank, and its blocks."""
         blocks = read_blocks(path, self.encoding, self.skip_invalid)
         blank = b""
         while (first := next(blocks, b"")).isspace():
             blank += first
         blocks = itertools.chain([blank + first], blocks)
-        if is_conllu(first) or _CONLLU_NAME.search(os.fspath(path)):
+        return bool(is_conllu(first) or _CONLLU_NAME.search(os.fspath(path))), not first, blocks
+
+    def _scan(self, path: PathLike, part_size: int | None, turns: _Turns) -> Iterator[Columns]:
+        is_trees, is_blank, blocks = self._open(path)
+        if is_trees:
             return map(turns.of_part, scan_conllu(path, blocks, self.skip_invalid, part_size))
-        if not first:
+        if is_blank:
             return iter([turns.of_part(columns_of(Tree() for _ in scan_lines(path, blocks)))])
         # Other ranks' lines go through as blanks, so that an error still names its line.
         numbered = enumerate(scan_lines(path, blocks), turns.count)

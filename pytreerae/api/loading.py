@@ -4,23 +4,33 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
-from pytreerae.api import rctm, tree_rae, tree_training
+from pytreerae.api import labellers, rctm, tree_rae, tree_training
+from pytreerae.api.encoder import SentenceEncoder
 from pytreerae.errors import InputError
 from pytreerae.formats.model_file import damaged, read_model_file
 from pytreerae.formats.source import PathLike
+from pytreerae.semantics import acts, classifier, pairs, similarity
 from pytreerae.training import checkpoint
 
 _Model = TypeVar("_Model")
-_CLASSES = {tree_training.KIND: tree_rae.TreeRAE, rctm.KIND: rctm.RCTM}
-_NAMES = {tree_rae.TreeRAE: "an autoencoder", rctm.RCTM: "a language or translation model"}
+# By kind: the class, and what errors call it.
+_KINDS: dict[str, tuple[type, str]] = {
+    tree_training.KIND: (tree_rae.TreeRAE, "an autoencoder"),
+    rctm.KIND: (rctm.RCTM, "a language or translation model"),
+    classifier.KIND: (labellers.Classifier, "a sentence classifier"),
+    pairs.KIND: (labellers.PairClassifier, "a classifier of pairs"),
+    acts.KIND: (labellers.ActTagger, "a tagger of dialogue acts"),
+    similarity.KIND: (SentenceEncoder, "a sentence encoder"),
+}
+_NAMES = dict(_KINDS.values())
 
 
 def load(path: PathLike) -> Any:
-    """Opens a saved `TreeRAE` or `RCTM`. Weights are memory-mapped, and nothing in it is run."""
+    """Opens a saved model of any kind. Weights are memory-mapped, and nothing in it is run."""
     file = read_model_file(path)
     try:
-        if file.kind in _CLASSES:
-            return _CLASSES[file.kind](file)
+        if file.kind in _KINDS:
+            return _KINDS[file.kind][0](file)
     except (KeyError, TypeError, ValueError) as error:
         raise damaged(path, error) from None
     if file.kind == checkpoint.KIND:
@@ -31,7 +41,18 @@ def load(path: PathLike) -> Any:
 
 
 def load_as(path: PathLike, wanted: type[_Model]) -> _Model:
+    return _checked(path, load(path), wanted)
+
+
+def load_encoder(path: PathLike) -> SentenceEncoder:
+    """An autoencoder will do."""
     model = load(path)
+    if isinstance(model, tree_rae.TreeRAE):
+        return SentenceEncoder.from_autoencoder(model)
+    return _checked(path, model, SentenceEncoder)
+
+
+def _checked(path: PathLike, model: object, wanted: type[_Model]) -> _Model:
     if not isinstance(model, wanted):
         raise InputError(path, None, f"this is {_NAMES[type(model)]}, not {_NAMES[wanted]}")
     return model

@@ -5,11 +5,11 @@ from __future__ import annotations
 import dataclasses
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from copy import deepcopy
 from typing import Any
 
+from pytreerae.api.saved import Saved
 from pytreerae.errors import UsageError
-from pytreerae.formats.model_file import ModelFile, write_model_file
+from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.nbest import NBestEntry
 from pytreerae.formats.source import PathLike
 from pytreerae.rctm.config import TRAINING_SETTINGS, make_config
@@ -27,7 +27,7 @@ KIND = "rctm"
 Pair = str | Sequence[str]
 
 
-class RCTM:
+class RCTM(Saved):
     """A language or translation model of any kind. Make one with `RCTM.train` or `load`.
 
     Its methods take pairs: `(source, target)`, or `(source, target, label)`. A language model
@@ -35,8 +35,8 @@ class RCTM:
     """
 
     def __init__(self, _file: ModelFile) -> None:
-        self._file, self._model = _file, get_model(_file)
-        self._training = dict(_file.settings["training"])
+        super().__init__(_file)
+        self._model = get_model(_file)
 
     @classmethod
     def train(
@@ -75,13 +75,6 @@ class RCTM:
         put_model(file, model)
         return cls(file)
 
-    def save(self, path: PathLike) -> None:
-        """Writes one safetensors file, whole or not at all."""
-        write_model_file(self._file, path)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._file,)
-
     def __repr__(self) -> str:
         return f"<RCTM of kind {self.kind}, {len(self._model.target):,} target words>"
 
@@ -89,21 +82,16 @@ class RCTM:
     def kind(self) -> str:
         return self._model.config.kind
 
-    def info(self) -> dict[str, Any]:
-        """What the model is and how it was trained, as plain data."""
+    def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
         model = self._model
         return {
-            "kind": KIND,
-            "format_version": self._file.version,
             "source_vocabulary": len(model.source) if model.config.reads_source else 0,
             "target_vocabulary": len(model.target),
             "source_text": dataclasses.asdict(model.source.preparation),
             "target_text": dataclasses.asdict(model.target.preparation),
             "labels": list(model.labels),
             "parameters": sum(array.size for array in model.scorer.values.values()),
-            **deepcopy(self._training),
-            "settings": dataclasses.asdict(model.config),
-        }
+        }, dataclasses.asdict(model.config)
 
     def score(self, pairs: Iterable[Pair], *, threads: int | None = None) -> list[Score]:
         """The log-probability of each target. Adjacent pairs with one source share their work."""

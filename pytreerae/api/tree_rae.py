@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
-from copy import deepcopy
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pytreerae.api.rctm import RCTM
-from pytreerae.api.tree_training import KIND, Material, check_aligned, prepared, train_tree_rae
+from pytreerae.api.saved import Saved
+from pytreerae.api.tree_training import Material, check_aligned, prepared, train_tree_rae
 from pytreerae.arrays import Floats
 from pytreerae.autoencoder.coder import Coder
 from pytreerae.autoencoder.evaluation import Evaluation, Scorer
 from pytreerae.autoencoder.storage import get_network
 from pytreerae.autoencoder.writing import write
 from pytreerae.errors import UsageError
-from pytreerae.formats.model_file import ModelFile, write_model_file
+from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.source import PathLike
 from pytreerae.formats.vectors import WordVectors
 from pytreerae.generation.bank import TreeBank
@@ -35,7 +35,7 @@ from pytreerae.threads import use_threads
 from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
 
 
-class TreeRAE:
+class TreeRAE(Saved):
     """A dependency-tree recursive autoencoder. Make one with `TreeRAE.train` or `load`.
 
     Each method gives one result for each sentence, in order. An empty tree encodes to zeros, and
@@ -43,12 +43,11 @@ class TreeRAE:
     """
 
     def __init__(self, _file: ModelFile) -> None:
-        self._file = _file
+        super().__init__(_file)
         self._coder = Coder(get_network(_file))
         self._design = self._coder.design
         self._bank = TreeBank.get(_file)
         self._mean_vector = _file.tensor("mean_vector", np.float32, (self.hidden,))
-        self._training = dict(_file.settings["training"])
         self._known = Knowledge.get(_file, self._coder.network)
         self._responder = Responder.get(_file, self._coder.network)
 
@@ -89,13 +88,6 @@ class TreeRAE:
                 train_tree_rae(material, preset, settings, run, init._file if init else None)
             )
 
-    def save(self, path: PathLike) -> None:
-        """Writes one safetensors file, whole or not at all."""
-        write_model_file(self._file, path)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._file,)
-
     def __repr__(self) -> str:
         return f"<TreeRAE with {self.hidden} numbers a sentence, {len(self.vocabulary):,} words>"
 
@@ -108,19 +100,14 @@ class TreeRAE:
     def vocabulary(self) -> Vocabulary:
         return self._design.vocabulary
 
-    def info(self) -> dict[str, Any]:
-        """What the model is and how it was trained, as plain data."""
+    def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
         return {
-            "kind": KIND,
-            "format_version": self._file.version,
             "vocabulary": len(self.vocabulary),
             "relations": len(self._design.slots.relations),
             "slots": self._design.slots.count,
             "parameters": sum(array.size for array in self._coder.network.values.values()),
             "bank": len(self._bank),
-            **deepcopy(self._training),
-            "settings": dataclasses.asdict(self._design.config),
-        }
+        }, dataclasses.asdict(self._design.config)
 
     def encode(self, trees: Iterable[Tree], *, threads: int | None = None) -> Floats:
         """A float32 matrix with a row of `hidden` numbers for each sentence."""

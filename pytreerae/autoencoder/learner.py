@@ -57,11 +57,19 @@ class AutoencoderLearner:
         else:
             targets = (batch.words, x, batch.marks, nodes.weights)
             loss, seeds = self._unfold(batch.forest, h, nodes.roots, targets, negatives, dx)
+            more, dh = self._loss_on_states(batch, h)
+            if dh is not None:
+                dh[nodes.roots] += seeds[nodes.roots]
+                loss, seeds, seed_rows = loss + more, dh, None
         network.synthesize_backward(
             batch.forest, (x, batch.marks), seeds, seed_rows, work, self.gradients, dx=dx
         )
         self._add_word_gradient(batch.words, dx)
         return loss
+
+    def _loss_on_states(self, batch: Batch, h: Floats) -> tuple[float, Floats | None]:
+        """A subclass's further loss on every h_n, and its gradient."""
+        return 0.0, None
 
     def _unfold(
         self,

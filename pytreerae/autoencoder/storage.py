@@ -14,6 +14,19 @@ from pytreerae.formats.model_file import ModelFile
 from pytreerae.text.vocabulary import Vocabulary
 
 
+def put_vocabulary(file: ModelFile, vocabulary: Vocabulary) -> None:
+    file.put_strings("vocabulary.forms", vocabulary._forms)
+    file.tensors["vocabulary.counts"] = vocabulary._counts
+
+
+def get_vocabulary(file: ModelFile) -> Vocabulary:
+    forms = file.strings("vocabulary.forms")
+    counts = file.tensor("vocabulary.counts", np.int64, (len(forms),))
+    if counts.min() < 0 or not all(forms):
+        raise ValueError("a word is empty, or its count negative")
+    return Vocabulary(forms, counts)
+
+
 def put_network(file: ModelFile, network: Network) -> None:
     design = network.design
     file.settings |= {
@@ -21,11 +34,10 @@ def put_network(file: ModelFile, network: Network) -> None:
         "relations": design.slots.relations,
         "sibling_tags": design.tags,
     }
-    file.put_strings("vocabulary.forms", design.vocabulary._forms)
+    put_vocabulary(file, design.vocabulary)
     file.put_strings("contractions.words", list(design.contractions))
     file.put_strings("contractions.texts", list(design.contractions.values()))
     file.tensors |= {
-        "vocabulary.counts": design.vocabulary._counts,
         "slots.table": design.slots.table,
         "slots.spares": design.slots.spares,
         **network.values,
@@ -34,19 +46,18 @@ def put_network(file: ModelFile, network: Network) -> None:
 
 def get_network(file: ModelFile) -> Network:
     """Raises KeyError, TypeError or ValueError if the file is damaged."""
-    forms, relations = file.strings("vocabulary.forms"), list(file.settings["relations"])
-    counts = file.tensor("vocabulary.counts", np.int64, (len(forms),))
+    relations = list(file.settings["relations"])
     table = file.tensor("slots.table", np.int32, (len(relations) + 1, 2, None))
     spares = file.tensor("slots.spares", np.int32, (2, None))
-    if counts.min() < 0 or table.min() < NONE or spares.min() < 0:
-        raise ValueError("a count or a slot is negative")
+    if table.min() < NONE or spares.min() < 0:
+        raise ValueError("a slot is negative")
     contractions = zip(
         file.strings("contractions.words"), file.strings("contractions.texts"), strict=True
     )
     design = Design(
         # Version 1 had no paraphraser.
         Config(**{"paraphraser": False} | file.settings["config"]),
-        Vocabulary(forms, counts),
+        get_vocabulary(file),
         Slots(relations, table, spares),
         list(file.settings["sibling_tags"]),
         dict(contractions),

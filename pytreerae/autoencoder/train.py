@@ -10,7 +10,7 @@ from pytreerae.arrays import Floats
 from pytreerae.autoencoder.coder import Coder
 from pytreerae.autoencoder.config import Config
 from pytreerae.autoencoder.design import Design
-from pytreerae.autoencoder.initial import initial_values
+from pytreerae.autoencoder.initial import initial_values, with_vectors
 from pytreerae.autoencoder.learner import AutoencoderLearner
 from pytreerae.autoencoder.meaning import unit_rows
 from pytreerae.autoencoder.network import Network
@@ -18,7 +18,7 @@ from pytreerae.autoencoder.slots import choose_slots
 from pytreerae.errors import UsageError, warn
 from pytreerae.formats.model_file import digest_of
 from pytreerae.formats.source import PathLike
-from pytreerae.formats.vectors import WordVectors, read_vectors
+from pytreerae.formats.vectors import WordVectors
 from pytreerae.text.contractions import count_contractions, usual_contractions
 from pytreerae.text.corpus import Columns
 from pytreerae.text.vocabulary import (
@@ -27,7 +27,6 @@ from pytreerae.text.vocabulary import (
     count_forms,
     merged,
     vocabulary_of,
-    with_unseen_words,
 )
 from pytreerae.training.loop import CONTINUING_PACE, Plan, fit
 from pytreerae.training.run import Run
@@ -48,11 +47,7 @@ def untrained_network(
     team, digest = team or Team(), ""
     vocabulary = _vocabulary(columns, config.max_words or None, team)
     if vectors is not None:
-        if not isinstance(vectors, WordVectors):
-            vectors = read_vectors(vectors, keep=vocabulary, others=config.unseen_words)
-        if not any(word in vocabulary for word in vectors.words):
-            warn("the word vectors have none of the training words, which all start at random")
-        vocabulary = with_unseen_words(vocabulary, vectors.words, config.unseen_words)
+        vocabulary, vectors = with_vectors(vocabulary, vectors, config.unseen_words)
         config = replace(config, word_size=vectors.vectors.shape[1])
         digest = digest_of({"vectors": vectors.vectors})
     tags = _common_tags(columns, config, team) if config.siblings_by_pos else []

@@ -16,11 +16,13 @@ from pytreerae.cli import (
     encode,
     evaluate,
     info,
+    labelling,
     paraphrase,
     parse,
     rctm,
     reconstruct,
     respond,
+    similarity,
     train,
 )
 from pytreerae.errors import Error, PytreeraeWarning
@@ -59,20 +61,9 @@ def _drop_output() -> None:
 @click.group(
     cls=_Commands,
     commands=[
-        module.command
-        for module in (
-            demo,
-            parse,
-            train,
-            encode,
-            decode,
-            reconstruct,
-            evaluate,
-            paraphrase,
-            respond,
-            rctm,
-            info,
-        )
+        *(m.command for m in (demo, parse, train, encode, decode, reconstruct, evaluate)),
+        *(m.command for m in (paraphrase, respond, rctm, similarity, info)),
+        *labelling.commands,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

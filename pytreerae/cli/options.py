@@ -58,9 +58,16 @@ text_options = together(
     click.option("--encoding", metavar="NAME", help="The input's encoding, if it is not UTF-8."),
     click.option("--skip-invalid", is_flag=True, help="Read a broken sentence as a blank line."),
 )
-training_options = together(
-    click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write."),
-    click.option("--hidden", type=int, metavar="N", help="The size of the model's states."),
+output_option = click.option(
+    "-o", "--output", required=True, metavar="MODEL", help="The model file to write."
+)
+hidden_option = click.option(
+    "--hidden", type=int, metavar="N", help="The size of the model's states."
+)
+vectors_option = click.option(
+    "--vectors", metavar="FILE", help="Word vectors: GloVe, word2vec or fastText .vec."
+)
+learning_options = together(
     click.option("--epochs", type=int, metavar="N", help="Passes over the input."),
     click.option("--batch-size", type=int, metavar="N", help="Sentences in a batch."),
     click.option("--seed", type=int, metavar="N", help="One seed gives one model  [default: 0]"),
@@ -75,6 +82,7 @@ training_options = together(
     click.option("-q", "--quiet", is_flag=True, help="Show no progress."),
     threads_option,
 )
+training_options = together(output_option, hidden_option, learning_options)
 _parser_options = together(
     click.option(
         "--parser",
@@ -91,6 +99,13 @@ _parser_options = together(
     ),
     click.option("--no-cache", is_flag=True, help="Neither read nor keep cached parses."),
 )
+
+
+def column_option(name: str) -> Callable[[Command], Command]:
+    flag = f"--{name.replace('_', '-')}-column"
+    return click.option(
+        flag, default=name, show_default=True, metavar="NAME", help="In the header."
+    )
 
 
 def load_as(path: str, kind: type[_Model]) -> _Model:

@@ -25,7 +25,7 @@ class _Train(training.TrainCommand):
 @click.command("train", cls=_Train)
 @click.argument("input_paths", metavar="INPUT...", nargs=-1)
 @options.training_options
-@click.option("--vectors", metavar="FILE", help="Word vectors: GloVe, word2vec or fastText .vec.")
+@options.vectors_option
 @click.option("--dev", metavar="INPUT", help="Show word accuracy on this after each epoch.")
 @click.option(
     "--paraphrases",

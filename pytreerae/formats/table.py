@@ -30,14 +30,14 @@ class TableRow(NamedTuple):
 def scan_table(
     path: PathLike,
     columns: Sequence[str],
-    optional: Collection[str] = (),
+    may_be_cut: Collection[str] = (),
     encoding: str | None = None,
     skip_invalid: bool = False,
 ) -> Iterator[TableRow]:
     """The cells of the named columns, in each row that is not empty. Names ignore case.
 
-    An `optional` column that the table lacks reads as blank. A line break in a cell reads as a
-    space.
+    A row may end before the columns that `may_be_cut`, which then read as blank. A line break in a
+    cell reads as a space.
     """
     blocks = (
         block.replace(b"\r", b"\n") if not index and ends_lines_with_cr(block) else block
@@ -45,11 +45,11 @@ def scan_table(
     )
     lines = (line.replace("\r", " ") for line in scan_lines(path, blocks))
     sample = list(itertools.islice(lines, _SAMPLE_LINES))
-    start, delimiter, header = _find_header(path, sample, [c for c in columns if c not in optional])
+    start, delimiter, header = _find_header(path, sample, list(columns))
     for name in columns:
         if header.count(_plain(name)) > 1:
             raise InputError(path, start + 1, f"two columns are named {name!r}")
-    places = [header.index(_plain(name)) if _plain(name) in header else None for name in columns]
+    places = [header.index(_plain(name)) for name in columns]
     body = sample[start + 1 :]
     is_quoted = delimiter != "\t" or _quotes_cells(body, len(header), len(sample) < _SAMPLE_LINES)
     for line, cells in _rows(path, itertools.chain(body, lines), start + 2, delimiter, is_quoted):
@@ -59,9 +59,9 @@ def scan_table(
             cause = f"{len(cells)} cells, but the header has {len(header)}"
             raise InputError(path, line, f"{cause}; quote a cell that holds {delimiter!r}")
         for name, place in zip(columns, places, strict=True):
-            if place is not None and place >= len(cells) and name not in optional:
+            if place >= len(cells) and name not in may_be_cut:
                 raise InputError(path, line, f"the row ends before its column {name!r}")
-        wanted = ("" if place is None or place >= len(cells) else cells[place] for place in places)
+        wanted = (cells[place] if place < len(cells) else "" for place in places)
         yield TableRow(line, [cell.replace("\n", " ").strip() for cell in wanted])
 
 

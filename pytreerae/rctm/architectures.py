@@ -145,8 +145,8 @@ class Attention(Architecture):
         c, columns = tape.linear(w["A_0"], e, bias=self.tables["A_bias"]), np.arange(len(e.rows))
         ends = sources.offsets[1:][sources.owners]
         before, after = columns - (positions > 0), columns + (columns + 1 < ends)
-        tape.linear(w["A_before"], tape.mix(Mixture.picking(before), e), into=c)
-        tape.linear(w["A_after"], tape.mix(Mixture.picking(after), e), into=c)
+        tape.linear(w["A_before"], tape.pick(e, before), into=c)
+        tape.linear(w["A_after"], tape.pick(e, after), into=c)
         c = tape.tanh(c)
         keys = tape.add(c, tape.embed(self.tables["P_s"], np.minimum(positions, POSITIONS - 1)))
         return [keys, tape.add(e, tape.add(c, tape.zeros(len(columns), c.width)))]

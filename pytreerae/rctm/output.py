@@ -14,7 +14,7 @@ import numpy as np
 from pytreerae import _core
 from pytreerae.arrays import Array, Floats, Ints
 from pytreerae.rctm.config import Config
-from pytreerae.training.tape import Mixture, Tape, Value
+from pytreerae.training.tape import Tape, Value
 
 _SIZE_STEP = 16  # a class fills whole vectors
 
@@ -122,7 +122,7 @@ class Output:
         return rare[np.argsort(choices[rare], kind="stable")]
 
     def _class_logits(self, tape: Tape, states: Value, rows: Array, classes: Ints) -> Value:
-        x, y = tape.mix(Mixture.picking(rows), states), tape.new(len(rows), self.classes.size)
+        x, y = tape.pick(states, rows), tape.new(len(rows), self.classes.size)
         shared = (self.weights[1], self.biases[1], classes, x.rows)
         _core.class_logits(*shared, y.rows)
         tape.on_backward(

@@ -83,7 +83,9 @@ class PeriodicStepper(Stepper):
             own = (self._share.own(np.concatenate(window[at : at + width])) for at in rounds)
             steps = (first + start + min(at + team.rank % width, len(window) - 1) for at in rounds)
             loss = 0.0
-            for step_loss in run_steps(self._learner, own, steps, lambda step: pace(step) * team.size**A):
+            for step_loss in run_steps(
+                self._learner, own, steps, lambda step: pace(step) * team.size**A
+            ):
                 loss += step_loss
                 if self._wishes().signal:
                     break

@@ -1,4 +1,4 @@
-"""The sequence operators, each of which notes its own backward pass as it runs."""
+"""The operators, each of which notes its own backward pass as it runs."""
 
 from __future__ import annotations
 
@@ -31,6 +31,14 @@ class Mixture:
     sources: Ints
     weights: Floats | None = None
     taps: Ints | None = None
+
+    @staticmethod
+    def averaging(offsets: Array, sources: Array | None = None) -> Mixture:
+        """Row i is the mean of sources[offsets[i] : offsets[i + 1]], or of those very rows."""
+        lengths = np.diff(offsets)
+        sources = np.arange(offsets[-1]) if sources is None else sources
+        weights = np.repeat(1 / np.maximum(lengths, 1), lengths).astype(np.float32)
+        return Mixture(offsets.astype(np.int32), sources.astype(np.int32), weights)
 
     @staticmethod
     def picking(sources: Array) -> Mixture:
@@ -131,6 +139,51 @@ class Tape:
     def add(self, x: Value, into: Value) -> Value:
         return self.mix(Mixture.picking(np.arange(len(x.rows))), x, into=into)
 
+    def pick(self, x: Value, rows: Array) -> Value:
+        return self.mix(Mixture.picking(rows), x)
+
+    def place(self, x: Value, into: Value, start: int) -> None:
+        """Copies the rows into a larger value, from `start` on."""
+        rows = slice(start, start + len(x.rows))
+        into.rows[rows] = x.rows
+        self.on_backward(
+            lambda _: np.add(self.gradient_of(x), self.gradient_of(into)[rows], out=x.gradient)
+        )
+
+    def multiply(self, a: Value, b: Value, into: Value | None = None) -> Value:
+        """Feature by feature."""
+        y = into or self.zeros(len(a.rows), a.width)
+        _core.add_products(a.rows, b.rows, a.width, y.rows)
+
+        def backward(_: _core.Gradients) -> None:
+            for own, other in ((a, b), (b, a)):
+                _core.add_products(self.gradient_of(y), other.rows, a.width, self.gradient_of(own))
+
+        self.on_backward(backward)
+        return y
+
+    def normalise(self, x: Value) -> Value:
+        y = self.new(len(x.rows), x.width)
+        _core.normalise(x.rows, x.width, y.rows)
+        self.on_backward(
+            lambda _: _core.normalise_backward(
+                x.rows, x.width, self.gradient_of(y), self.gradient_of(x)
+            )
+        )
+        return y
+
+    def squared_distance(self, y: Value, x: Value, weights: Floats) -> float:
+        """A loss: the weighted sum over rows. Nothing else may read `y` or `x`."""
+        y.gradient, x.gradient = (self.new(len(x.rows), x.width).rows for _ in range(2))
+        return _core.squared_distance(y.rows, x.rows, x.width, weights, y.gradient, x.gradient)
+
+    def cross_entropy(self, logits: Value, targets: Array, weights: Floats) -> float:
+        """A loss: the weighted sum over rows. Nothing else may read `logits`."""
+        widths = np.full(len(targets), logits.width, np.int32)
+        scores = _core.softmax_loss(logits.rows, widths, targets.astype(np.int32))
+        logits.gradient = np.multiply(logits.rows, weights[:, None], out=logits.rows)
+        return -float(scores @ weights.astype(float))
+
     def tanh(self, x: Value) -> Value:
         _core.squash(x.rows, x.width)
         return self._overwritten(x, lambda dy, _: _core.squash_backward(dy, x.rows, x.width))
@@ -144,6 +197,10 @@ class Tape:
             _core.recur_backward(forest, weights, x.rows, dy, messages, gradients)
 
         return self._overwritten(x, backward)
+
+    def draw(self, count: int) -> Array:
+        """Uniform numbers in training, and otherwise ones."""
+        return np.ones(count) if self._random is None else self._random.random(count)
 
     def dropout(self, x: Value, rate: float, owners: Longs) -> Value:
         """`owners` has each row's example, in order."""

@@ -1,0 +1,1 @@
+"""Uses of sentence vectors: similarity, labels, paraphrase detection and dialogue acts."""

@@ -1,0 +1,145 @@
+"""A sentence's label, from an autoencoder that learns to reconstruct and to label at once."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pytreerae.arrays import Floats, Longs
+from pytreerae.autoencoder.storage import get_network, get_vocabulary, put_network, put_vocabulary
+from pytreerae.errors import UsageError, warn
+from pytreerae.formats.model_file import ModelFile
+from pytreerae.semantics import regression
+from pytreerae.semantics.binary import BinaryAutoencoder, binary_shapes, starting_values
+from pytreerae.semantics.config import ClassifierConfig
+from pytreerae.semantics.labels import LabelLayer, get_labels, label_shapes, number_labels, softmax
+from pytreerae.semantics.ngrams import Ngrams
+from pytreerae.semantics.parameters import Parameters, Shapes, TapeLearner
+from pytreerae.semantics.tree_labels import TreeLabelLearner, tree_logits, untrained_tree_network
+from pytreerae.semantics.words import Text, Vectors, ids_of, starting_words, words_of
+from pytreerae.text.corpus import Columns, columns_of
+from pytreerae.text.sequences import Sequences
+from pytreerae.text.tree import Tree
+from pytreerae.training.loop import Plan, fit
+from pytreerae.training.run import Run
+from pytreerae.training.tape import Tape
+from pytreerae.training.workspace import Workspace
+
+KIND = "classifier"
+
+
+def train_classifier(
+    texts: Sequence[Text],
+    label_texts: list[str],
+    vectors: Vectors,
+    config: ClassifierConfig,
+    run: Run,
+) -> ModelFile:
+    if config.extras and not regression.has_sklearn():
+        warn(f"training without the extra features, since {regression.MISSING}")
+        config = dataclasses.replace(config, extras=False)
+    file, words = ModelFile(KIND), words_of(texts)
+    names, labels = number_labels(
+        label_texts, np.array([bool(sentence) for sentence in words], bool)
+    )
+    if config.encoder == "tree":
+        columns = _trees(texts)
+        network = untrained_tree_network(columns, vectors, config)
+        parameters = Parameters(_zeros(label_shapes(network.config.hidden, len(names))), config)
+        history = fit(
+            TreeLabelLearner(network, columns, LabelLayer(parameters), labels, config),
+            Plan(config, cooldown=0.5),
+            run,
+        )
+        network.store()
+        parameters.store()
+        put_network(tree_file := ModelFile("tree"), network)
+        file.put_part("tree", tree_file)
+        vocabulary, size = network.design.vocabulary, network.config.word_size
+    else:
+        vocabulary, table = starting_words(words, vectors, config)
+        size = table.shape[1]
+        config = dataclasses.replace(config, word_size=size)
+        values = starting_values(binary_shapes(config, len(table)), table, config.seed)
+        parameters = Parameters(values | _zeros(label_shapes(size, len(names))), config)
+        history = binary_learner(config, parameters, ids_of(words, vocabulary), labels).train(
+            config, run
+        )
+        put_vocabulary(file, vocabulary)
+    if config.extras:
+        Ngrams.train(ids_of(words, vocabulary), labels).put(file)
+    file.put_strings("labels", names)
+    file.tensors |= parameters.values
+    record = {"history": history, "rows": len(words), "labelled": int(np.sum(labels >= 0))}
+    file.settings |= {
+        "config": dataclasses.asdict(config) | {"word_size": size},
+        "training": record,
+    }
+    return file
+
+
+def binary_learner(
+    config: ClassifierConfig, parameters: Parameters, sentences: Sequences, labels: Longs
+) -> TapeLearner:
+    model, layer, work = BinaryAutoencoder(config, parameters), LabelLayer(parameters), Workspace()
+
+    def loss(tape: Tape, examples: Longs) -> float:
+        trees = model.greedy_trees(sentences.take(examples), work)
+        nodes, share = model.nodes(tape, trees), config.reconstruction
+        labelling = layer.loss(
+            tape, nodes, *trees.by_sentence(), labels[examples], 1 - share, config.dropout
+        )
+        return labelling + model.reconstruction_loss(tape, nodes, trees, share)
+
+    return TapeLearner(parameters, sentences.lengths, config.seed, loss)
+
+
+class SentenceLabeller:
+    def __init__(self, file: ModelFile) -> None:
+        """Raises KeyError, TypeError or ValueError if the file is damaged."""
+        self.config, self.labels = ClassifierConfig(**file.settings["config"]), get_labels(file)
+        tree_file, count = file.part("tree"), len(self.labels)
+        self._network = None if tree_file is None else get_network(tree_file)
+        if self._network:
+            self._vocabulary, shapes = (
+                self._network.design.vocabulary,
+                label_shapes(self._network.config.hidden, count),
+            )
+        else:
+            self._vocabulary = get_vocabulary(file)
+            shapes = {
+                **binary_shapes(self.config, len(self._vocabulary)),
+                **label_shapes(self.config.word_size, count),
+            }
+        self._parameters = Parameters.get(file, shapes)
+        self._ngrams = Ngrams.get(file, count) if self.config.extras else None
+
+    def probabilities(self, texts: Sequence[Text]) -> Floats:
+        """Zeros for a blank text."""
+        sentences, layer = ids_of(words_of(texts), self._vocabulary), LabelLayer(self._parameters)
+        logits = np.zeros((len(sentences), len(self.labels)), np.float32)
+        if self._network:
+            logits = tree_logits(self._network, layer, _trees(texts), len(self.labels))
+        else:
+            for run, tape, trees, nodes in BinaryAutoencoder(self.config, self._parameters).encode(
+                sentences
+            ):
+                logits[run] = layer.logits(tape, nodes, *trees.by_sentence()).rows[
+                    :, : len(self.labels)
+                ]
+        if self._ngrams:
+            logits = (logits + self._ngrams.logits(sentences)) / 2
+        return softmax(logits) * (sentences.lengths > 0)[:, None]
+
+
+def _trees(texts: Sequence[Any]) -> Columns:
+    if not all(isinstance(text, Tree) for text in texts):
+        raise UsageError("the tree encoder reads trees; parse the texts with a Parser first")
+    return columns_of(texts)
+
+
+def _zeros(shapes: Shapes) -> dict[str, Floats]:
+    return {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}

@@ -1,0 +1,105 @@
+"""A small network's named parameters, and training it in the shared loop."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from pytreerae import _core
+from pytreerae.arrays import Floats, Longs
+from pytreerae.formats.model_file import ModelFile
+from pytreerae.semantics.config import Config
+from pytreerae.training.loop import Figures, Plan, fit
+from pytreerae.training.run import Run
+from pytreerae.training.steps import Parameter
+from pytreerae.training.tape import Tape, Value
+from pytreerae.training.workspace import Workspace
+
+Shapes = Mapping[str, tuple[int, ...]]
+_INITIAL_SQUARES = 1e-2
+
+
+class Parameters:
+    """A stack of matrices has three axes, and a table two. A table named `L…` holds vectors of
+    words, and learns at their rate; a bias is named for its matrix, with `_bias` after."""
+
+    def __init__(self, values: dict[str, Floats], config: Config | None = None) -> None:
+        """They are frozen, unless `config` gives their rates."""
+        self.values = values
+        self.weights: dict[str, _core.Weights] = {}
+        self.tables: dict[str, _core.Table] = {}
+        for name, array in values.items():
+            rate = (
+                0.0
+                if config is None
+                else config.embedding_rate
+                if name[0] == "L"
+                else config.learning_rate
+            )
+            if array.ndim == 3:
+                self.weights[name] = _core.Weights(array, rate=rate, epsilon=_INITIAL_SQUARES)
+            else:
+                self.tables[name] = _core.Table(array, rate=rate, epsilon=_INITIAL_SQUARES)
+
+    def linear(self, tape: Tape, name: str, x: Value, into: Value | None = None) -> Value:
+        return tape.linear(self.weights[name], x, bias=self.tables.get(f"{name}_bias"), into=into)
+
+    def all(self) -> dict[str, Parameter]:
+        return {**self.weights, **self.tables}
+
+    def store(self) -> None:
+        for weights in self.weights.values():
+            weights.store()
+
+    @staticmethod
+    def get(file: ModelFile, shapes: Shapes) -> Parameters:
+        return Parameters(
+            {name: file.tensor(name, np.float32, shape) for name, shape in shapes.items()}
+        )
+
+
+def random_values(shapes: Shapes, seed: int) -> dict[str, Floats]:
+    """Matrices keep the length of what they multiply, about; tables start at zero."""
+    random = np.random.default_rng([seed, 1])
+    return {
+        name: random.standard_normal(shape, np.float32) / np.float32(math.sqrt(shape[-1]))
+        if len(shape) == 3
+        else np.zeros(shape, np.float32)
+        for name, shape in shapes.items()
+    }
+
+
+class TapeLearner:
+    """`loss` runs the forward pass over some examples."""
+
+    def __init__(
+        self,
+        parameters: Parameters,
+        lengths: Longs,
+        seed: int,
+        loss: Callable[[Tape, Longs], float],
+    ) -> None:
+        self.lengths, self.parameters, self._seed, self._loss = (
+            lengths,
+            parameters.all(),
+            seed,
+            loss,
+        )
+        self.gradients, self._work, self._store = _core.Gradients(), Workspace(), parameters.store
+
+    def prepare(self, examples: Longs, step: int) -> tuple[Longs, int]:
+        return examples, self._seed << 40 | step
+
+    def backpropagate(self, prepared: tuple[Longs, int]) -> float:
+        examples, seed = prepared
+        tape = Tape(self._work, self.gradients, seed)
+        loss = self._loss(tape, examples)
+        tape.backward()
+        return loss
+
+    def train(self, config: Config, run: Run) -> list[Figures]:
+        history = fit(self, Plan(config, cooldown=0.5), run)
+        self._store()
+        return history
