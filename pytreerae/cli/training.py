@@ -50,7 +50,7 @@ run_options = options.together(
         "--sync-every",
         type=click.IntRange(min=1),
         metavar="N",
-        help="Under MPI, merge after N steps; 1 sums gradients exactly  [default: 64 / ranks]",
+        help="Under MPI, merge after N steps; 1 sums gradients exactly  [default: 16]",
     ),
 )
 

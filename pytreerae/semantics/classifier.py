@@ -29,6 +29,7 @@ from pytreerae.training.tape import Tape
 from pytreerae.training.workspace import Workspace
 
 KIND = "classifier"
+_EXTRAS_SHARE = 0.6  # of the logits
 
 
 def train_classifier(
@@ -131,7 +132,7 @@ class SentenceLabeller:
                     :, : len(self.labels)
                 ]
         if self._ngrams:
-            logits = (logits + self._ngrams.logits(sentences)) / 2
+            logits += _EXTRAS_SHARE * (self._ngrams.logits(sentences) - logits)
         return softmax(logits) * (sentences.lengths > 0)[:, None]
 
 

@@ -63,8 +63,8 @@ class ClassifierConfig(BinaryConfig):
     encoder: str = "binary"
     reconstruction: float = 0.2
     dropout: float = 0.3
-    epochs: int = 5
-    embedding_rate: float = 0.02
+    learning_rate: float = 0.05
+    embedding_rate: float = 0.005
 
 
 @dataclass(frozen=True)

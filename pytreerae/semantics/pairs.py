@@ -25,8 +25,8 @@ from pytreerae.training.run import Run
 KIND = "pair-classifier"
 Pair = Sequence[Text]
 # The grid's many cells are held back more than the other features, and more so beside extras.
-_GRID_SCALES = {False: 0.1, True: 0.03}
-_STRENGTH = 0.3
+_GRID_SCALES = {False: 0.1, True: 0.06}
+_STRENGTH = 0.1
 _PART_PAIRS = 512
 
 

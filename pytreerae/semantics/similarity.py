@@ -28,9 +28,9 @@ from pytreerae.training.workspace import Workspace
 
 KIND = "sentence-encoder"
 _SPELLING_SIZE = 512
-_SPELLING_SHARE = 0.55  # of a cosine
+_SPELLING_SHARE = 0.6  # of a cosine
 _GRAM_SIZES = (3, 4)
-_WEIGHT_POWER = 1.0
+_WEIGHT_POWER = 1.5
 _PART_FLOATS = 1 << 22
 _WIDEST_KRONECKER = 320
 

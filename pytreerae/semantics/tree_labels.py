@@ -33,7 +33,7 @@ _NETWORK = {
 def untrained_tree_network(columns: Columns, vectors: Vectors, config: ClassifierConfig) -> Network:
     """A small one, whose encoder learns."""
     shared = ("word_size", "unseen_words", "embedding_rate", "seed")
-    rate = config.learning_rate / 4
+    rate = config.learning_rate / 5
     settings = {name: getattr(config, name) for name in shared} | {
         "learning_rate": rate,
         "encoder_rate": rate,

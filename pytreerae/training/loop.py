@@ -31,8 +31,7 @@ from pytreerae.training.signals import held_signals, stop_for
 from pytreerae.training.steps import Learner, Stepper, Wishes, epoch_batches
 
 Figures = dict[str, float]
-# Unless told otherwise, ranks merge when they have taken this many steps between them.
-_BATCHES_A_MERGE = 64
+_SYNC_EVERY = 16
 # A trained model has lost AdaGrad's sums, whose first steps would otherwise undo its training.
 CONTINUING_PACE = 0.25
 
@@ -98,7 +97,7 @@ class _Training:
         return at.history
 
     def _stepper(self) -> Stepper:
-        period = self._run.sync_every or max(2, _BATCHES_A_MERGE // self._team.size)
+        period = self._run.sync_every or _SYNC_EVERY
         if self._team.size == 1:
             return Stepper(self._learner, self._wishes)
         if period == 1:

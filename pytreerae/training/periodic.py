@@ -1,13 +1,13 @@
 """The periodic mode: each rank takes some steps alone, and then they merge.
 
 With AdaGrad's sums S, a rank that moved by d has in effect met the gradient d sqrt(S). The merge
-adds up those gradients and the growth of the sums, and takes the step that they call for. So rare
-words keep the whole of each rank's move, and all ranks hold one state again.
+adds up those gradients and the growth of the sums, and takes the step that they call for, so that
+all ranks hold one state again. Ranks that moved the same row have partly mended the same faults,
+so that step is scaled down by their number, and they step boldly to make up for it.
 """
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -18,11 +18,11 @@ from pytreerae.arrays import Floats, Ints, Longs, Mask
 from pytreerae.training.share import Share
 from pytreerae.training.steps import Learner, Pace, Parameter, Stepper, Stride, Wishes, run_steps
 
-WARM = float(os.environ.get("WARM", 4))
-R = int(os.environ.get("R", 2))
-Q = float(os.environ.get("Q", 0))
-A = float(os.environ.get("A", 0))
 _CHUNK_FLOATS = 1 << 17  # small enough to stay in cache from one pass over it to the next
+# These were set on a dev set, with 2 and 8 ranks.
+_DAMPING, _BOLDNESS, _MOST_BOLD_RANKS = 0.75, 0.7, 8  # the first two are powers of the ranks
+_RANKS_A_BATCH = 4  # the most that share one batch; beyond that, a step covers more batches
+_STEPS_A_LENGTHENING = 4
 
 
 class _Tracked:
@@ -35,8 +35,7 @@ class _Tracked:
 
     def touched(self) -> Mask:
         changed: Mask = (self.squares != self.old_squares).any(axis=1)
-        rest = np.flatnonzero(~changed) if len(changed) < 1024 else slice(None)
-        changed[rest] |= (self.values[rest] != self.old_values[rest]).any(axis=1)
+        changed |= (self.values != self.old_values).any(axis=1)
         return changed
 
     def change(self, rows: Ints) -> Floats:
@@ -63,7 +62,7 @@ class _Tracked:
 
 
 class PeriodicStepper(Stepper):
-    """In each step, a rank takes its own examples from as many batches as there are ranks."""
+    """In each step, a rank takes its own examples from two or more batches."""
 
     def __init__(
         self, learner: Learner[Any], wishes: Callable[[], Wishes], share: Share, period: int
@@ -74,17 +73,18 @@ class PeriodicStepper(Stepper):
 
     def strides(self, batches: list[Longs], first: int, pace: Pace) -> Iterator[Stride]:
         team, start = self._team, 0
-        width = min(team.size, R)
+        width = max(2, team.size // _RANKS_A_BATCH)
+        boldness = min(team.size, _MOST_BOLD_RANKS) ** _BOLDNESS
         while start < len(batches):
-            # Early steps are long, and ranks that took many would all mend the same faults.
-            period = min(self._period, 1 + int((first + start) // (WARM * width)))
+            # Early steps are long, so the period starts at one.
+            period = min(self._period, 1 + (first + start) // (_STEPS_A_LENGTHENING * width))
             window = batches[start : start + period * width]
             rounds = range(0, len(window), width)
             own = (self._share.own(np.concatenate(window[at : at + width])) for at in rounds)
             steps = (first + start + min(at + team.rank % width, len(window) - 1) for at in rounds)
             loss = 0.0
             for step_loss in run_steps(
-                self._learner, own, steps, lambda step: pace(step) * team.size**A
+                self._learner, own, steps, lambda step: pace(step) * boldness
             ):
                 loss += step_loss
                 if self._wishes().signal:
@@ -120,7 +120,7 @@ class PeriodicStepper(Stepper):
             for start in range(0, len(touched), step):
                 rows = touched[start : start + step]
                 change = tracked.change(rows)
-                change[0] *= (users[rows] ** -Q)[:, None].astype(np.float32)
+                change[0] *= (users[rows] ** -_DAMPING)[:, None].astype(np.float32)
                 pending.append((self._team.start_sum(change), tracked, rows, change))
                 finish(keep=2)
         finish(keep=0)
