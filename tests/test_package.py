@@ -11,6 +11,7 @@ import pytreerae as rae
 from pytreerae.autoencoder.config import make_config
 from pytreerae.cli.rctm import train as rctm_train
 from pytreerae.rctm import config as rctm_config
+from pytreerae.semantics.config import ActsConfig, ClassifierConfig, EncoderConfig, PairsConfig
 
 PACKAGE = Path(__file__).parents[1] / "pytreerae"
 LAYERS = (
@@ -48,13 +49,14 @@ def test_the_stubs_name_what_the_native_modules_hold():
     [
         ("autoencoder", [make_config("default", {}), make_config("paper", {})]),
         ("translation", [rctm_config.Config()]),
+        ("classifiers", [EncoderConfig(), ClassifierConfig(), PairsConfig(), ActsConfig()]),
     ],
 )
 def test_the_manual_gives_every_setting_as_it_is(page, configs):
     manual = (PACKAGE.parent / f"docs/{page}.md").read_text(encoding="utf-8")
-    for name in vars(configs[0]).keys() - {"kind"}:
-        cells = re.search(rf"^\| `{name}` \| (.*)", manual, re.M)[1].split(" | ")
-        for cell, value in zip(cells, (getattr(c, name) for c in configs), strict=False):
+    for name in {name for config in configs for name in vars(config)} - {"kind"}:
+        cells = map(str.strip, re.search(rf"^\| `{name}` \|(.*)", manual, re.M)[1].split("|"))
+        for cell, value in zip(cells, (getattr(c, name, "") for c in configs), strict=False):
             assert (cell if isinstance(value, str) else json.loads(cell)) == value, name
 
 
