@@ -2,6 +2,12 @@ cmake_minimum_required(VERSION 3.18...4.0)
 project(pytreerae LANGUAGES CXX)
 
 option(PYTREERAE_WERROR "Treat compiler warnings as errors" OFF)
+option(PYTREERAE_SANITIZE "Check addresses and undefined behaviour as the code runs" OFF)
+if(PYTREERAE_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -1,16 +1,17 @@
 # Every target sets up what it needs, in a virtual environment of its own.
 PYTHON ?= python3
 VENV ?= .venv
+BUILD ?= build/editable
 BIN := $(VENV)/bin
 
-NATIVE := $(shell find csrc bindings -name '*.cpp' -o -name '*.h')
+NATIVE := $(shell find csrc bindings tests -name '*.cpp' -o -name '*.h')
 BUILD_INPUTS := $(NATIVE) $(wildcard bindings/*.pyx) CMakeLists.txt pyproject.toml
 BUILD_TOOLS := scikit-build-core pybind11 Cython 'cmeel-eigen>=3.4,<3.5' cmake ninja
 # An editable install whose build folder is kept, so that a change recompiles only what it touched.
 INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pip install --quiet \
-	--no-build-isolation --config-settings=build-dir=build/editable --editable
+	--no-build-isolation --config-settings=build-dir=$(BUILD) --editable
 
-.PHONY: demo test lint format bench clean
+.PHONY: demo test lint format bench dist sanitize fuzz clean
 
 demo: $(VENV)/.built
 	$(BIN)/pytreerae demo
@@ -33,8 +34,34 @@ format: $(VENV)/.test
 bench: $(VENV)/.plot $(VENV)/.test
 	$(BIN)/pytest benchmarks --quiet --benchmark-quiet $(ARGS)
 
+# The wheel is built from the sdist, which shows that the sdist is whole.
+dist: $(VENV)/.tools
+	$(BIN)/python -m pip install --quiet build auditwheel patchelf
+	rm -rf dist build/dist
+	$(BIN)/python -m build --outdir build/dist
+	PATH="$(abspath $(BIN)):$$PATH" auditwheel repair --wheel-dir dist build/dist/*.whl
+	mv build/dist/*.tar.gz dist
+
+# Needs GCC. Python is not built with the sanitizers, so their library is loaded ahead of it.
+sanitize:
+	mkdir -p build
+	$(CXX) -std=c++17 -O1 -g -fsanitize=thread -pthread -Icsrc -o build/pool_stress \
+		tests/pool_stress.cpp csrc/runtime/thread_pool.cpp
+	setarch -R build/pool_stress
+	SKBUILD_CMAKE_DEFINE=PYTREERAE_SANITIZE=ON $(MAKE) VENV=build/asan/env BUILD=build/asan/core \
+		build/asan/env/.test
+	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+		build/asan/env/bin/pytest --capture=sys $(ARGS)
+
+# Ten minutes for each reader, or SECONDS.
+SECONDS ?= 600
+fuzz: $(VENV)/.test
+	$(BIN)/python -m pip install --quiet atheris
+	$(BIN)/python fuzz/run.py --seconds $(SECONDS) $(ARGS)
+
 clean:
-	rm -rf build $(VENV)
+	rm -rf build dist $(VENV)
 
 $(VENV)/.tools:
 	$(PYTHON) -m venv $(VENV)

@@ -14,7 +14,7 @@ from decoding import GLOVE, WIKI
 
 import pytreerae as rae
 
-RUNS = ("1", "2", "2:1", "8", "8:1")
+RUNS = ("1", "2", "2:16", "8", "8:16")
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pytreerae.api.encoder import SentenceEncoder
+    from pytreerae.api.fetching import fetch
     from pytreerae.api.labellers import ActTagger, Classifier, Conversation, PairClassifier
     from pytreerae.api.loading import load
     from pytreerae.api.rctm import RCTM
@@ -59,6 +60,7 @@ __all__ = [
     "UsageError",
     "Vocabulary",
     "WordVectors",
+    "fetch",
     "load",
     "read_conllu",
     "read_lines",
@@ -76,6 +78,7 @@ _HOMES = {
     "api.vectorizer": ("SentenceVectorizer",),
     "api.labellers": ("ActTagger", "Classifier", "Conversation", "PairClassifier"),
     "api.encoder": ("SentenceEncoder",),
+    "api.fetching": ("fetch",),
     "api.loading": ("load",),
     "api.tree_rae": ("TreeRAE",),
     "autoencoder.evaluation": ("Evaluation",),

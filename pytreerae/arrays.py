@@ -16,6 +16,8 @@ Longs = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 _Item = TypeVar("_Item")
 
+NONE = -1  # in an array of indices, where there is nothing to point at
+
 
 def offsets_of(lengths: Array) -> Longs:
     """Where each run starts, and where the last one ends."""

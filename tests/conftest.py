@@ -3,11 +3,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from support import toy_pairs
-from ufal import udpipe
+from support import QUICK_PARSER, toy_pairs
 
 import pytreerae as rae
-from pytreerae.formats.conllu import format_tree
+from pytreerae.parsing.trainer import train_udpipe
 from pytreerae.text.synthetic import synthetic_corpus
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
@@ -64,22 +63,7 @@ def model_path(model, tmp_path_factory):
 @pytest.fixture(scope="session")
 def parser_path(training, tmp_path_factory):
     """A small UDPipe model of the synthetic grammar."""
-    reader, sentences = udpipe.InputFormat.newConlluInputFormat(), udpipe.Sentences()
-    reader.setText("".join(map(format_tree, training[:400])))
-    sentence, error = udpipe.Sentence(), udpipe.ProcessingError()
-    while reader.nextSentence(sentence, error):
-        sentences.append(sentence)
-        sentence = udpipe.Sentence()
-    content = udpipe.Trainer.train(
-        "morphodita_parsito",
-        sentences,
-        udpipe.Sentences(),
-        "epochs=2;dimension=16;batch_size=10",
-        "iterations=2;use_lemma=0;provide_lemma=0",
-        "iterations=2;hidden_layer=32;embedding_form=16",
-        error,
-    )
-    assert not error.occurred(), error.message
+    content = train_udpipe(training[:400], (), **QUICK_PARSER)
     path = tmp_path_factory.mktemp("parser") / "synthetic.udpipe"
     path.write_bytes(content)
     return path

@@ -96,3 +96,10 @@ def tree_of(text):
     return rae.Tree(
         words, map(int, heads), relations, upos=upos, xpos=xpos, space_after=spacing_by_rule(words)
     )
+
+
+QUICK_PARSER = {
+    "tokenizer": "epochs=2;dimension=16;batch_size=10",
+    "tagger": "iterations=2;use_lemma=0;provide_lemma=0",
+    "parser": "iterations=2;hidden_layer=32;embedding_form=16",
+}

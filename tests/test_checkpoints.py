@@ -181,6 +181,9 @@ def test_a_path_that_cannot_be_written_is_refused_before_training(training, tmp_
 
 def test_early_stopping_keeps_the_best_epoch_even_across_a_break(tmp_path, monkeypatch):
     pairs, dev = toy_pairs(60), toy_pairs(60, seed=1)
+    dev[::3] = [
+        (source, target) for (source, _), (_, target) in zip(dev[::3], dev[1::3], strict=True)
+    ]  # so that dev turns worse
     options = {
         "dev": dev,
         "hidden": 32,

@@ -13,6 +13,7 @@ from pytreerae.text.synthetic import synthetic_corpus
 MODELS = Path(__file__).with_name("models")
 RECORDED = json.loads((MODELS / "recorded.json").read_text())
 RECORDED_SCORES = json.loads((MODELS / "recorded_scores.json").read_text())
+RECORDED_TOOLS = json.loads((MODELS / "recorded_tools.json").read_text())
 
 
 @pytest.mark.parametrize("name", RECORDED)
@@ -40,6 +41,13 @@ def test_files_of_every_format_version_still_open(name):
 def test_translation_models_of_every_format_version_still_open(name):
     scores = rae.load(MODELS / name).score([("s1 s2 s3", "t2 t1 t3", "a"), ("s4", "strange t5")])
     assert [s.log_probability for s in scores] == pytest.approx(RECORDED_SCORES[name], abs=1e-3)
+
+
+@pytest.mark.parametrize("name", RECORDED_TOOLS)
+def test_classifiers_of_every_format_version_still_open(name):
+    model, (rows, expected) = rae.load(MODELS / name), RECORDED_TOOLS[name]
+    found = model.encode(rows) if "encoder" in name else model.probabilities(rows)
+    np.testing.assert_allclose(found[:, :8], expected, atol=1e-4)
 
 
 def test_the_current_format_version_has_a_file():

@@ -74,7 +74,7 @@ from pytreerae.parsing.engine import Engine
 from pytreerae.training import loop
 parse, go = Engine.parse, loop._Training.go
 note = lambda name, text: print(text, file=open(f"{name}{rank}", "a"))
-Engine.parse = lambda engine, line: line and note("parsed", line) or parse(engine, line)
+Engine.parse = lambda e, lines: note("parsed", "\\n".join(filter(None, lines))) or parse(e, lines)
 loop._Training.go = lambda self: note("threads", _core.thread_count()) or go(self)
 """
     command = (

@@ -1,10 +1,14 @@
 import pickle
 import random
+import textwrap
+from pathlib import Path
 
 import pytest
+from support import QUICK_PARSER, run_command
 
 import pytreerae as rae
-from pytreerae.parsing.cache import ParseCache, cache_folder
+from pytreerae.formats.downloads import cache_folder
+from pytreerae.parsing.cache import ParseCache
 from pytreerae.parsing.engine import Engine
 
 
@@ -38,7 +42,7 @@ def test_the_pool_keeps_the_order(parser_path, training):
 def test_the_cache_is_keyed_by_text_and_parser(parser_path, monkeypatch, tmp_path):
     parsed, parse = [], Engine.parse
     monkeypatch.setattr(
-        Engine, "parse", lambda self, line: parsed.append(line) or parse(self, line)
+        Engine, "parse", lambda self, lines: parsed.extend(lines) or parse(self, lines)
     )
     first = rae.Parser(parser_path).parse(["Ada slept.", "Noor sang."])
     second = rae.Parser(parser_path).parse(["Noor sang.", "Hiro waited.", "Ada slept."])
@@ -90,3 +94,25 @@ def test_a_parser_pickles(parser_path):
     parser = rae.Parser(parser_path, cache=False)
     trees = parser.parse(["Ada slept."])
     assert pickle.loads(pickle.dumps(parser)).parse(["Ada slept."]) == trees
+
+
+def test_running_text_is_split_into_sentences(parser_path, unseen, monkeypatch):
+    parser, texts = rae.Parser(parser_path), [tree.text for tree in unseen[:40]]
+    wrapped = textwrap.fill(" ".join(texts), 50, break_on_hyphens=False)
+    whole = list(parser.split(f"A title\n\n{wrapped}"))
+    assert whole[0] == "A title" and " ".join(whole[1:]) == " ".join(texts)
+    assert len(set(whole) & set(texts)) >= 30
+    monkeypatch.setattr("pytreerae.parsing.parser._SPLIT_CHARACTERS", 400)
+    assert list(parser.split(wrapped.split("\n"))) == whole[1:]
+
+
+def test_parse_trains_a_parser_and_still_reads_a_file_named_train(workshop, unseen):
+    Path("train").write_text(f"{unseen[0].text} {unseen[1].text}\n")
+    stages = [part for name, value in QUICK_PARSER.items() for part in (f"--{name}-options", value)]
+    run_command("parse", "train", "trees", "-o", "own.udpipe", *stages)
+    run_command("parse", "train", "--parser", "own.udpipe", "--split", "-o", "parsed")
+    assert [tree.heads for tree in rae.read_conllu("parsed")] == [t.heads for t in unseen[:2]]
+    wrong = run_command(
+        "parse", "train", "dev", "-o", "x", "--tokenizer-options", "epochs=x", status=1
+    )
+    assert "UDPipe could not train" in wrong.stderr and not Path("x").exists()

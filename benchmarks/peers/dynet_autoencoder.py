@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import dynet_config
 import numpy as np
 
+from pytreerae.arrays import NONE
 from pytreerae.autoencoder.network import Network
-from pytreerae.reference.layout import NONE, Sentence
+from pytreerae.reference.layout import Sentence
 
 dynet_config.set(mem=2048, autobatch=1, random_seed=1)
 import dynet  # noqa: E402  (it reads the configuration as it loads)

@@ -11,8 +11,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from pytreerae.arrays import NONE
 from pytreerae.autoencoder.network import Network
-from pytreerae.reference.layout import NONE, Sentence
+from pytreerae.reference.layout import Sentence
 
 
 @dataclass

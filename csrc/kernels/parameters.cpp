@@ -32,9 +32,9 @@ float* Weights::plain(int matrix) const {
 template <class Pack>
 PackedMatrix Weights::packed(const Copy& copy, int matrix, const Pack& pack) {
   std::atomic<State>& state = copy.states[matrix];
-  if (state != kPacked) {
-    State expected = kUnpacked;
-    if (state.compare_exchange_strong(expected, kPacking)) {
+  if (State seen = state; seen != kPacked) {
+    // A forked child takes over from a thread that it has lost.
+    if (seen != fork_depth() && state.compare_exchange_strong(seen, fork_depth())) {
       pack(copy.matrix(matrix));
       state = kPacked;
     }

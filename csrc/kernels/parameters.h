@@ -58,7 +58,9 @@ class Weights {
   void restore(const float* values, const float* squares);
 
  private:
-  enum State : char { kUnpacked, kPacking, kPacked };
+  // While a matrix is being packed, its state is the `fork_depth` of the process that packs it.
+  using State = int;
+  static constexpr State kUnpacked = 0, kPacked = -1;
   struct Copy {
     Copy(int count, int depth, int width);
     float* matrix(int index) const { return values.data() + index * size; }

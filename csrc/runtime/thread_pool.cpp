@@ -129,16 +129,23 @@ class Pool {
   int workers_ = 0;
 };
 
+int depth_of_forks = 1;
+
 // Never destroyed: its workers may outlive `main`. A forked child has none of them, and its
 // locks may be held, so the child starts a new pool.
 Pool* pool = [] {
 #ifndef _WIN32
-  pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
+  pthread_atfork(nullptr, nullptr, [] {
+    pool = new Pool;
+    ++depth_of_forks;
+  });
 #endif
   return new Pool;
 }();
 
 }  // namespace
+
+int fork_depth() { return depth_of_forks; }
 
 int thread_count() { return requested_threads; }
 

@@ -15,6 +15,9 @@ namespace pytreerae {
 int thread_count();
 void set_thread_count(int count);
 
+// One in the first process, and one more in each forked child than in its parent.
+int fork_depth();
+
 // Seconds that the calling thread has spent inside `parallel_for`: the rest of its time is serial.
 double parallel_seconds();
 

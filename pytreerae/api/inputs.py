@@ -54,6 +54,13 @@ class TreeReader:
     def trees(self, path: PathLike) -> Iterator[Tree]:
         return itertools.chain.from_iterable(self.parts(path))
 
+    def split(self, path: PathLike) -> Iterator[Tree]:
+        """The trees of running text."""
+        parser = self._parser_for(path)
+        sentences = parser.split(self.texts(path))
+        for part in parser._scan(path, sentences, self.skip_invalid, self.progress, PART_SIZE):
+            yield from corpus_of(part)
+
     def parse(self, texts: Iterable[str], source: PathLike) -> Corpus:
         """A tree for each text, each distinct one parsed once. `source` names them in errors."""
         distinct = Strings.of(texts)

@@ -6,7 +6,7 @@ import importlib.metadata
 from typing import Any
 
 from pytreerae import _core
-from pytreerae.parsing.cache import cache_folder
+from pytreerae.formats.downloads import cache_folder
 from pytreerae.threads import use_threads
 
 

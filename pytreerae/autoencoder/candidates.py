@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from pytreerae.arrays import Array, Floats, Ints, Mask
+from pytreerae.arrays import NONE, Array, Floats, Ints, Mask
 from pytreerae.autoencoder.growth import reading_order, settle_places
 from pytreerae.autoencoder.guess import EXACT_DISTANCE, Guess, Reading
 from pytreerae.autoencoder.marks import UNSURE
 from pytreerae.autoencoder.network import Network
-from pytreerae.autoencoder.slots import NONE
 from pytreerae.autoencoder.word_search import WordSearch
 from pytreerae.training.workspace import Workspace
 

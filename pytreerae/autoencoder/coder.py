@@ -8,13 +8,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pytreerae.arrays import Floats, Longs, Mask, runs_within
+from pytreerae.arrays import NONE, Floats, Longs, Mask, runs_within
 from pytreerae.autoencoder.batches import Batch, Batches
 from pytreerae.autoencoder.candidates import Candidates
 from pytreerae.autoencoder.guess import Guess, Reading
 from pytreerae.autoencoder.network import Network
 from pytreerae.autoencoder.refinement import Refinement
-from pytreerae.autoencoder.slots import NONE
 from pytreerae.autoencoder.word_search import WordSearch
 from pytreerae.errors import UsageError
 from pytreerae.text.corpus import Columns

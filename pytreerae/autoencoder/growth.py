@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from pytreerae.arrays import Ints, Longs
+from pytreerae.arrays import NONE, Ints, Longs
 from pytreerae.autoencoder.design import Design
 from pytreerae.autoencoder.guess import Guess
 from pytreerae.autoencoder.marks import PLACES, Marks
-from pytreerae.autoencoder.slots import NONE, Slots
+from pytreerae.autoencoder.slots import Slots
 
 # A child is added when its mark is this likely, and is dropped only when it is clearly less so.
 _GROW_ABOVE = 0.5

@@ -6,9 +6,8 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from pytreerae.arrays import Array, Floats, Ints, Mask
+from pytreerae.arrays import NONE, Array, Floats, Ints, Mask
 from pytreerae.autoencoder.design import Design
-from pytreerae.autoencoder.slots import NONE
 from pytreerae.autoencoder.word_search import SHORTLIST
 
 # The distance that float32 rounding leaves between two encodings of one sentence.

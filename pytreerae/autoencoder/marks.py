@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from pytreerae.arrays import Array, Floats, Ints, Mask
-from pytreerae.autoencoder.slots import NONE
+from pytreerae.arrays import NONE, Array, Floats, Ints, Mask
 from pytreerae.text.casing import Case
 
 PLACES = 12  # the last stands for all further ones

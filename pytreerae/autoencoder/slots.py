@@ -8,13 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Floats, Ints, Longs, Mask, runs_within
+from pytreerae.arrays import NONE, Floats, Ints, Longs, Mask, runs_within
 from pytreerae.autoencoder.config import Config
 from pytreerae.text.corpus import Columns
 from pytreerae.training.team import Team
 from pytreerae.training.workspace import Workspace
 
-NONE = -1
 RIGHT = 1
 _COUNTING_WORDS = 1 << 18
 

@@ -6,10 +6,11 @@ import dataclasses
 
 import numpy as np
 
+from pytreerae.arrays import NONE
 from pytreerae.autoencoder.config import Config
 from pytreerae.autoencoder.design import Design
 from pytreerae.autoencoder.network import Network
-from pytreerae.autoencoder.slots import NONE, Slots
+from pytreerae.autoencoder.slots import Slots
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.text.vocabulary import Vocabulary
 

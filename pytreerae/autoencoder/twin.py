@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from pytreerae.arrays import NONE
 from pytreerae.autoencoder.batches import Batch
 from pytreerae.autoencoder.network import Network
-from pytreerae.autoencoder.slots import NONE
 from pytreerae.reference.autoencoder import Autoencoder
 from pytreerae.reference.layout import Sentence
 from pytreerae.reference.pure import PureAutoencoder

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Floats, Ints
+from pytreerae.arrays import NONE, Floats, Ints
 from pytreerae.autoencoder.batches import Batch
-from pytreerae.autoencoder.slots import NONE
 from pytreerae.training.workspace import Workspace
 
 

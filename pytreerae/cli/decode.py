@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import itertools
 from typing import TYPE_CHECKING
 
 import click
@@ -46,15 +47,16 @@ def command(
 
     model = options.load_as(model_path, rae.TreeRAE)
     vectors = read_rows(vectors_path, model.hidden)
-    trees = None if trees_path is None else reader.whole([trees_path])
-    if trees is not None and len(trees) != len(vectors):
-        raise rae.UsageError(
-            f"{vectors_path} has {len(vectors):,} vectors, "
-            f"but {trees_path} has {len(trees):,} trees"
-        )
-    for start in range(0, len(vectors), _PART_ROWS):
-        part = slice(start, start + _PART_ROWS)
-        shapes = None if trees is None else trees[part]
-        printing.print_sentences(
-            model.decode(vectors[part], shapes, threads=threads), tokens, as_json
-        )
+    trees = None if trees_path is None else reader.trees(trees_path)
+    # The last part is short or empty, and shows whether trees are left over.
+    for start in range(0, len(vectors) + 1, _PART_ROWS):
+        part, shapes = vectors[start : start + _PART_ROWS], None
+        if trees is not None:
+            shapes = list(itertools.islice(trees, _PART_ROWS))
+            if len(shapes) != len(part):
+                count = start + len(shapes) + sum(1 for _ in trees)
+                raise rae.UsageError(
+                    f"{vectors_path} has {len(vectors):,} vectors, "
+                    f"but {trees_path} has {count:,} trees"
+                )
+        printing.print_sentences(model.decode(part, shapes, threads=threads), tokens, as_json)

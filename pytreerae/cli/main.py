@@ -15,6 +15,7 @@ from pytreerae.cli import (
     demo,
     encode,
     evaluate,
+    fetch,
     info,
     labelling,
     paraphrase,
@@ -22,6 +23,7 @@ from pytreerae.cli import (
     rctm,
     reconstruct,
     respond,
+    show,
     similarity,
     train,
 )
@@ -62,7 +64,7 @@ def _drop_output() -> None:
     cls=_Commands,
     commands=[
         *(m.command for m in (demo, parse, train, encode, decode, reconstruct, evaluate)),
-        *(m.command for m in (paraphrase, respond, rctm, similarity, info)),
+        *(m.command for m in (paraphrase, respond, rctm, similarity, show, fetch, info)),
         *labelling.commands,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -30,6 +30,7 @@ _LAUNCHERS = (
 _WAIT_FOR_LEADER = 10.0  # seconds, after which a failed rank speaks for itself
 
 run_options = options.together(
+    click.option("--plot", metavar="FILE", help="Draw the learning curves, as PNG, SVG or PDF."),
     click.option(
         "--patience",
         type=int,
@@ -50,7 +51,7 @@ run_options = options.together(
         "--sync-every",
         type=click.IntRange(min=1),
         metavar="N",
-        help="Under MPI, merge after N steps; 1 sums gradients exactly  [default: 16]",
+        help="Under MPI, merge after N steps; 1 sums gradients exactly  [default: 1]",
     ),
 )
 
@@ -75,7 +76,10 @@ class Job:
 def training_job(output: str, given: dict[str, Any], inputs: list[str | None]) -> Iterator[Job]:
     """Takes the run's options out of `given`, checks the paths, and saves the job's model."""
     from pytreerae.formats.output import is_stream, remove_drafts
+    from pytreerae.training.curves import check_can_plot, plot_curves
     from pytreerae.training.run import checkpoints_of
+
+    plot = given.pop("plot")
 
     checkpoint = None if is_stream(output) else Path(f"{output}.checkpoint")
     with _launched_team() as team:
@@ -83,6 +87,9 @@ def training_job(output: str, given: dict[str, Any], inputs: list[str | None]) -
             raise Error("under MPI every rank reads the input, so it cannot be standard input")
         if team.leads:
             options.check_files(output, *inputs)
+        if team.leads and plot:
+            check_can_plot(plot)
+            options.check_files(plot)
         arguments = {name: given.pop(name) for name in ("resume", "sync_every", "threads")}
         arguments |= {"checkpoint": checkpoint, "checkpoint_seconds": given.pop("checkpoint_every")}
         job = Job(team, arguments | {"comm": team, "progress": not given.pop("quiet")})
@@ -93,6 +100,8 @@ def training_job(output: str, given: dict[str, Any], inputs: list[str | None]) -
                 path.unlink(missing_ok=True)
             if checkpoint:
                 remove_drafts(output)
+            if plot:
+                plot_curves(job.model.info()["history"], plot)
 
 
 def _launch() -> tuple[int, int]:

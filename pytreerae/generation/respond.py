@@ -6,12 +6,11 @@ import zlib
 
 import numpy as np
 
-from pytreerae.arrays import Array, Floats, Longs, offsets_of, runs_within
+from pytreerae.arrays import NONE, Array, Floats, Longs, offsets_of, runs_within
 from pytreerae.autoencoder.growth import reading_order, regrow, settle_places
 from pytreerae.autoencoder.guess import Guess
 from pytreerae.autoencoder.network import Network
 from pytreerae.autoencoder.pairs import Decomposer, PairLearner, untrained_pair_network
-from pytreerae.autoencoder.slots import NONE
 from pytreerae.autoencoder.storage import get_pair_network, put_pair_network
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile

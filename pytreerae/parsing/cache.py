@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
-import os
 import sqlite3
 import time
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-
-import platformdirs
 
 from pytreerae.errors import warn
+from pytreerae.formats.downloads import cache_folder
 
 MOST_CACHE_BYTES = 1 << 30
 
@@ -22,10 +19,6 @@ CREATE TABLE IF NOT EXISTS parses (key BLOB PRIMARY KEY, used INTEGER, rows BLOB
 CREATE INDEX IF NOT EXISTS by_use ON parses (used);
 """
 _EVICT = "DELETE FROM parses WHERE rowid IN (SELECT rowid FROM parses ORDER BY used LIMIT 64)"
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("PYTREERAE_CACHE") or platformdirs.user_cache_dir("pytreerae"))
 
 
 class ParseCache:

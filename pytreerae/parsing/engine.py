@@ -6,6 +6,8 @@ import json
 import re
 import signal
 import sys
+from collections.abc import Iterable
+from typing import Any
 
 from ufal import udpipe
 
@@ -19,23 +21,32 @@ _BREAKS = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029\ufeff]")
 
 
 class Engine:
-    """Not thread-safe, and it holds the GIL while it parses."""
+    """It holds the GIL while it parses. Each call has a tokenizer of its own, so needs no lock."""
 
     def __init__(self, path: str) -> None:
         self._path = path
         self._model = udpipe.Model.load(path)
         if self._model is None:
             raise InputError(path, None, "the UDPipe model is cut short or damaged")
-        self._tokenizer = self._model.newTokenizer("presegmented")
-        if self._tokenizer is None:
+        if self._model.newTokenizer("") is None:
             raise InputError(path, None, "the UDPipe model has no tokenizer")
-        self._writer = udpipe.OutputFormat.newConlluOutputFormat()
 
-    def parse(self, line: str) -> str | None:
-        """The CoNLL-U rows of one line: empty if it is blank, None if it is too long."""
+    def split(self, paragraph: str) -> list[str]:
+        tokenizer, sentence, sentences = self._model.newTokenizer(""), udpipe.Sentence(), []
+        tokenizer.setText(_cleaned(paragraph))
+        while tokenizer.nextSentence(sentence):
+            sentences.append(sentence.getText())
+        return sentences
+
+    def parse(self, lines: Iterable[str]) -> list[str | None]:
+        """The CoNLL-U rows of each line: empty if it is blank, None if it is too long."""
+        tokenizer = self._model.newTokenizer("presegmented")
+        return [self._parse_line(line, tokenizer) for line in lines]
+
+    def _parse_line(self, line: str, tokenizer: Any) -> str | None:
         sentence, error = udpipe.Sentence(), udpipe.ProcessingError()
-        self._tokenizer.setText(_BREAKS.sub(" ", line).encode(errors="replace").decode())
-        found = self._tokenizer.nextSentence(sentence, error)
+        tokenizer.setText(_cleaned(line))
+        found = tokenizer.nextSentence(sentence, error)
         if len(sentence.words) - 1 > MOST_PARSED_WORDS:
             return None
         for stage in (self._model.tag, self._model.parse):
@@ -43,8 +54,13 @@ class Engine:
                 stage(sentence, udpipe.Model.DEFAULT, error)
         if error.occurred():
             raise InputError(self._path, None, f"UDPipe failed: {error.message}")
-        rows = self._writer.writeSentence(sentence).split("\n") if found else []
+        writer = udpipe.OutputFormat.newConlluOutputFormat()
+        rows = writer.writeSentence(sentence).split("\n") if found else []
         return "".join(f"{row}\n" for row in rows if row and not row.startswith("#"))
+
+
+def _cleaned(text: str) -> str:
+    return _BREAKS.sub(" ", text).encode(errors="replace").decode()
 
 
 def serve(path: str) -> None:
@@ -53,6 +69,6 @@ def serve(path: str) -> None:
     try:
         engine = Engine(path)
         for request in sys.stdin:
-            print(json.dumps([engine.parse(line) for line in json.loads(request)]), flush=True)
+            print(json.dumps(engine.parse(json.loads(request))), flush=True)
     except InputError as error:
         print(json.dumps(error.cause), flush=True)

@@ -7,7 +7,6 @@ import contextlib
 import functools
 import hashlib
 import itertools
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from pathlib import Path
@@ -18,6 +17,7 @@ from tqdm import tqdm
 from pytreerae.errors import InputError, UsageError
 from pytreerae.formats.conllu import EMPTY_SENTENCE, scan_conllu
 from pytreerae.formats.decoding import report_skipped
+from pytreerae.formats.downloads import located
 from pytreerae.formats.source import PathLike, unreadable
 from pytreerae.parsing.cache import ParseCache
 from pytreerae.parsing.engine import MOST_PARSED_WORDS, Engine
@@ -29,6 +29,7 @@ from pytreerae.threads import available_cores
 _MAGIC = b"\x12morphodita_parsito"
 _WINDOW_LINES = 512  # looked up in the cache, and stored in it, together
 _TASK_LINES = 32
+_SPLIT_CHARACTERS = 50_000  # of a paragraph, split at once
 _FEWEST_LINES_FOR_POOL = 64  # fewer are parsed before a process could load the model
 
 _Tasks = list[tuple[list[str], Future[list[str | None]]]]
@@ -44,14 +45,14 @@ class Parser:
     def __init__(self, path: PathLike, *, jobs: int | None = None, cache: bool = True) -> None:
         if jobs is not None and jobs < 1:
             raise UsageError(f"jobs must be at least 1, not {jobs}")
+        place = located(path)
         try:
-            with Path(path).open("rb") as file:
+            with place.open("rb") as file:
                 if file.read(len(_MAGIC)) != _MAGIC:
                     raise InputError(path, None, "not a UDPipe 1 model (a .udpipe file)")
         except OSError as error:
             raise unreadable(path, error) from None
-        self._path, self._jobs, self._cache = str(Path(path).absolute()), jobs, cache
-        self._lock = threading.Lock()
+        self._path, self._jobs, self._cache = str(place.absolute()), jobs, cache
 
     def __reduce__(self) -> tuple[Any, ...]:
         return functools.partial(Parser, jobs=self._jobs, cache=self._cache), (self._path,)
@@ -62,6 +63,19 @@ class Parser:
             raise TypeError("expected a sequence of lines; put a single sentence in a list")
         (columns,) = self._scan("<lines>", lines, False, progress, None)
         return corpus_of(columns)
+
+    def split(self, text: str | Iterable[str]) -> Iterator[str]:
+        """The sentences of running text, or of its lines. A blank line always ends one."""
+        held, size = list[str](), 0
+        for line in itertools.chain(text.split("\n") if isinstance(text, str) else text, [""]):
+            held.append(line)
+            size += len(line)
+            if not line.strip() or size > _SPLIT_CHARACTERS:
+                sentences = self._engine.split(" ".join(held))
+                # In mid-paragraph, the last sentence may go on in the next line.
+                goes_on = line.strip() and sentences and len(sentences[-1]) < _SPLIT_CHARACTERS
+                held, size = [sentences.pop()] if goes_on else [], 0
+                yield from sentences
 
     def _scan(
         self,
@@ -86,8 +100,7 @@ class Parser:
 
     def _parse_here(self, lines: Sequence[str]) -> Future[list[str | None]]:
         done: Future[list[str | None]] = Future()
-        with self._lock:
-            done.set_result([self._engine.parse(line) for line in lines])
+        done.set_result(self._engine.parse(lines))
         return done
 
     def _parse_all(self, lines: Iterator[str], bar: tqdm[Any]) -> Iterator[list[str | None]]:

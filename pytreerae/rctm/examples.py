@@ -6,10 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pytreerae.arrays import Array, Ints, Longs
+from pytreerae.arrays import NONE, Array, Ints, Longs
 from pytreerae.text.sequences import END, Sequences
-
-NONE = -1
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Floats, Ints, Longs, Mask, runs_within
+from pytreerae.arrays import NONE, Floats, Ints, Longs, Mask, runs_within
 from pytreerae.rctm.architectures import Windowed, architecture_of
 from pytreerae.rctm.config import Config
-from pytreerae.rctm.examples import NONE, Contexts, Examples, Steps, contexts_of, steps_of
+from pytreerae.rctm.examples import Contexts, Examples, Steps, contexts_of, steps_of
 from pytreerae.rctm.output import Classes, Output
 from pytreerae.rctm.parameters import EMBEDDINGS, Sizes
 from pytreerae.training.steps import Parameter

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pytreerae.arrays import Array
-from pytreerae.reference.layout import NONE, Sentence
+from pytreerae.arrays import NONE, Array
+from pytreerae.reference.layout import Sentence
 
 # Keyed by a parameter's name and an index along its first axis: only what the batch touched.
 Gradients = dict[tuple[str, int], Array]

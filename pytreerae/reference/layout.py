@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-NONE = -1
+from pytreerae.arrays import NONE
 
 
 @dataclass

@@ -7,7 +7,8 @@ import operator
 from collections import defaultdict
 from collections.abc import Sequence
 
-from pytreerae.reference.layout import NONE, Sentence
+from pytreerae.arrays import NONE
+from pytreerae.reference.layout import Sentence
 
 Vector = list[float]
 Matrix = list[Vector]

@@ -29,7 +29,6 @@ from pytreerae.training.tape import Mixture, Tape, Value
 from pytreerae.training.workspace import Workspace
 
 KIND = "act-tagger"
-_CUE_ROWS = 1 << 16  # into which the extra features are hashed
 _LONGEST_TURN = 400  # the convolutions read no further, as their cost grows with the square
 _PART_WORDS = 8192
 _WORD_GAIN = 4.0  # unit vectors have small features, where tanh is all but linear
@@ -55,7 +54,7 @@ def act_shapes(config: ActsConfig, words: int, acts: int) -> Shapes:
         "O_other": (1, acts, hidden),  # added to the first when the speaker changes
     }
     return shapes | (
-        {"M": (1, hidden, size), "L_cues": (_CUE_ROWS, hidden)} if config.extras else {}
+        {"M": (1, hidden, size), "L_cues": (config.cue_rows, hidden)} if config.extras else {}
     )
 
 
@@ -65,7 +64,7 @@ def read_turns(tape: Tape, parameters: Parameters, config: ActsConfig, words: Se
     total = parameters.linear(tape, "S", csm(tape, parameters.tables["csm"], x, words.lengths))
     if config.extras:
         parameters.linear(tape, "M", tape.mix(Mixture.averaging(words.offsets), x), into=total)
-        cues, weights = _cues(words)
+        cues, weights = _cues(words, config.cue_rows)
         vectors = tape.dropout(
             tape.embed(parameters.tables["L_cues"], cues.ids), config.dropout, cues.owners
         )
@@ -79,7 +78,7 @@ def read_turns(tape: Tape, parameters: Parameters, config: ActsConfig, words: Se
     return total
 
 
-def _cues(words: Sequences) -> tuple[Sequences, Floats]:
+def _cues(words: Sequences, rows: int) -> tuple[Sequences, Floats]:
     """Each turn's first and last words, its length, and its pairs of words; with their weights."""
     padded = words.padded(1, 1)
     ids, first, last = padded.ids.astype(np.int64), padded.offsets[:-1] + 1, padded.offsets[1:] - 2
@@ -102,7 +101,7 @@ def _cues(words: Sequences) -> tuple[Sequences, Floats]:
     keys[pairs] = (ids[left] << 20 ^ ids[left + 1]) * 8 + len(ends)
     weights[pairs] = np.repeat(words.lengths**-0.5, words.lengths - 1)
     hashes = keys.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40)
-    return Sequences((hashes % np.uint64(_CUE_ROWS)).astype(np.int32), offsets), weights
+    return Sequences((hashes % np.uint64(rows)).astype(np.int32), offsets), weights
 
 
 def act_learner(

@@ -16,6 +16,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     **dict.fromkeys(("dropout", "act_dropout"), (0, 0.9)),
     "reconstruction": (0, 1),
     "grid": (1, 64),
+    "cue_rows": (1, 1 << 24),
     **dict.fromkeys(("batch_size", "turns"), (1, math.inf)),
 }
 
@@ -78,6 +79,7 @@ class ActsConfig(Config):
 
     hidden: int = 128
     turns: int = 16
+    cue_rows: int = 65_536
     dropout: float = 0.2
     act_dropout: float = 0.5
     epochs: int = 5

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, field
 
 from pytreerae.errors import UsageError
+from pytreerae.text.drawing import Sketch, as_svg
 
 MOST_WORDS = 20_000
 UNSPECIFIED = "_"
@@ -48,6 +49,10 @@ class Tree:
     def text(self) -> str:
         """The sentence as it was written, from its spacing and multiword tokens."""
         return "".join(token + " " * space for token, space in self._tokens()).rstrip(" ")
+
+    def _repr_svg_(self) -> str:
+        """Jupyter draws this."""
+        return as_svg(Sketch(self.words, self.heads, self.relations))
 
     def _tokens(self) -> Iterator[tuple[str, bool]]:
         multiwords = {first: (last, text) for first, last, text in self.multiwords}

@@ -31,7 +31,6 @@ from pytreerae.training.signals import held_signals, stop_for
 from pytreerae.training.steps import Learner, Stepper, Wishes, epoch_batches
 
 Figures = dict[str, float]
-_SYNC_EVERY = 16
 # A trained model has lost AdaGrad's sums, whose first steps would otherwise undo its training.
 CONTINUING_PACE = 0.25
 
@@ -97,7 +96,7 @@ class _Training:
         return at.history
 
     def _stepper(self) -> Stepper:
-        period = self._run.sync_every or _SYNC_EVERY
+        period = self._run.sync_every or 1
         if self._team.size == 1:
             return Stepper(self._learner, self._wishes)
         if period == 1:

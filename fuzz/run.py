@@ -1,0 +1,63 @@
+"""Fuzzes the readers and the model loader with atheris. An input that crashes is kept in --work."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["pytreerae"]):
+    import targets
+
+    import pytreerae as rae
+
+    for public in ("load", "read_lines", "read_conllu", "read_vectors", "read_nbest"):
+        getattr(rae, public)  # imports it now, so that it is instrumented
+
+
+def mutate_model(content: bytes, most: int, seed: int) -> bytes:
+    """Keeps the file's length, or it would rarely get past the first check."""
+    draw, changed = random.Random(seed), bytearray(content)
+    if draw.random() < 0.5:
+        with contextlib.suppress(ValueError, LookupError, TypeError):
+            return targets.with_odd_setting(content, draw)[:most]
+    for _ in range(draw.choice([1, 4, 16]) if content else 0):
+        changed[draw.randrange(len(content))] = draw.choice([0, 127, 255, draw.randrange(256)])
+    return bytes(changed)
+
+
+def fuzz(name: str, seconds: int, work: Path) -> None:
+    (corpus := work / name).mkdir(parents=True, exist_ok=True)
+    for seed in targets.TESTS.glob(targets.TARGETS[name][1]):
+        shutil.copy(seed, corpus)
+    flags = [f"-max_total_time={seconds}", "-timeout=20", f"-artifact_prefix={corpus}-"]
+    atheris.Setup(
+        [sys.argv[0], str(corpus), *flags],
+        lambda content: targets.attempt(name, content, work / f"{name}.input"),
+        **({"custom_mutator": mutate_model} if name == "model" else {}),
+    )
+    atheris.Fuzz()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=list(targets.TARGETS), metavar="TARGET")
+    parser.add_argument("--seconds", type=int, default=600, help="for each target")
+    parser.add_argument("--work", type=Path, default=Path("build/fuzz"))
+    args = parser.parse_args()
+    if len(args.names) == 1:
+        fuzz(args.names[0], args.seconds, args.work)
+    # libFuzzer ends its process, so each target has its own.
+    options = ["--seconds", str(args.seconds), "--work", args.work]
+    runs = [subprocess.run([sys.executable, __file__, name, *options]) for name in args.names]
+    sys.exit(any(run.returncode for run in runs))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,119 @@
+"""The files that `fetch` knows by name, and where it keeps them."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+
+from pytreerae.errors import InputError
+
+
+class Download(NamedTuple):
+    group: str  # a name that fetches all its files
+    summary: str
+    licence: str
+    url: str
+    checksum: str  # as ALGORITHM:DIGEST
+
+
+_EWT = {
+    "train": "3fb78e2b55482c8ee00caa653af436c88c9e5bc9a73ce26e4ae3ddc79d2b7e7b",
+    "dev": "531a54ff90d6ab12201c5a50c3e78e6ddac4de69abc4bce5d275d3cd29efe2b6",
+    "test": "e266e515a0a7547657ed3d90d9ba46487d6bd251f27ad4269d4e8a427c8555cd",
+}
+_MULTI30K_PARTS = {"train": "train", "dev": "val", "test": "test_2016_flickr"}
+_MULTI30K = {
+    ("train", "en"): "08925f8e0572bcd5a006702fc5fe20e2d77c6917d4eebd576fc20de6693c2119",
+    ("train", "fr"): "8fa41bb718412bcb7c5dfa58603842810a01543eae86a51279f9886b901266e1",
+    ("train", "de"): "cb5a23529b65ec2061f1dc446192a9c37382b63cc75f81a0be59d34894b3a505",
+    ("dev", "en"): "46573ce391ae227f1c72f873392436a20ef18e0a6d518098cfbd70b77c8572ec",
+    ("dev", "fr"): "b303e301aa21fe7822a846b2b3fb2d5a1121ec807cd5b1d006fb7b2b5507168a",
+    ("dev", "de"): "97232bd273eceb7207f689527386a97e4be2616b18ada47576bdaf96c8ae1f00",
+    ("test", "en"): "5b7f32627cf99eced828311b955dae9800bb52bc8b91cf8b6526829e605b29d2",
+    ("test", "fr"): "1463bd5960f9bfe098ec3cd752d3df0c49c84dc646fb518964a29232658cd836",
+    ("test", "de"): "c6a33d39d48f9f510de147651316cd9d918e09ad0219df734a2f16b6baccacc4",
+}
+DOWNLOADS = {
+    "udpipe-english": Download(
+        "udpipe-english",
+        "the UDPipe parser for English, trained on UD 2.5",
+        "CC BY-NC-SA 4.0, for non-commercial use only",
+        "https://lindat.mff.cuni.cz/repository/server/api/core/bitstreams/handle/11234/1-3131/"
+        "english-ewt-ud-2.5-191206.udpipe",
+        "sha256:784bd0fa85e3d831fd02a55290d0acfd05c953159dc38cc33d52e1b28add9957",
+    ),
+    "glove-100": Download(
+        "glove-100",
+        "GloVe 6B with 100 numbers to a word, 134 MB",
+        "PDDL, in the public domain",
+        "https://github.com/RaRe-Technologies/gensim-data/releases/download/"
+        "glove-wiki-gigaword-100/glove-wiki-gigaword-100.gz",
+        "md5:40ec481866001177b8cd4cb0df92924f",
+    ),
+    "glove-6b": Download(
+        "glove-6b",
+        "GloVe 6B in all sizes, 822 MB; name one as glove-6b/glove.6B.300d.txt",
+        "PDDL, in the public domain",
+        "https://nlp.stanford.edu/data/glove.6B.zip",
+        "sha256:617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb",
+    ),
+    **{
+        f"ewt-{part}": Download(
+            "ewt",
+            "the treebank UD English-EWT 2.16",
+            "CC BY-SA 4.0, with credit and under the same terms",
+            "https://raw.githubusercontent.com/UniversalDependencies/UD_English-EWT/r2.16/"
+            f"en_ewt-ud-{part}.conllu",
+            f"sha256:{digest}",
+        )
+        for part, digest in _EWT.items()
+    },
+    **{
+        f"multi30k-{part}.{language}": Download(
+            "multi30k",
+            "Multi30k's captions in three languages, lower-cased and tokenised",
+            "for non-commercial use only",
+            "https://raw.githubusercontent.com/multi30k/dataset/"
+            "a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/"
+            f"{_MULTI30K_PARTS[part]}.lc.norm.tok.{language}",
+            f"sha256:{digest}",
+        )
+        for (part, language), digest in _MULTI30K.items()
+    },
+}
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("PYTREERAE_CACHE") or platformdirs.user_cache_dir("pytreerae"))
+
+
+def place_of(name: str) -> Path:
+    return cache_folder() / "downloads" / name
+
+
+def located(path: str | os.PathLike[str]) -> Path:
+    """The path, unless no file has that name and a download does. It never downloads."""
+    name, *member = Path(path).parts or ("",)
+    if name not in DOWNLOADS or os.path.lexists(name):
+        return Path(path)
+    place, remedy = place_of(name), f"run `pytreerae fetch {name}`"
+    if not place.is_file():
+        raise InputError(path, None, f"this has not been fetched; {remedy}")
+    if not _matches(place, DOWNLOADS[name].checksum, place.stat().st_mtime_ns):
+        raise InputError(path, None, f"the fetched copy is damaged; {remedy} again")
+    return place.joinpath(*member)
+
+
+@functools.cache
+def _matches(file: Path, checksum: str, _changed: int) -> bool:
+    algorithm, digest = checksum.split(":")
+    found = hashlib.new(algorithm, usedforsecurity=False)
+    with file.open("rb") as stream:
+        while chunk := stream.read(1 << 20):
+            found.update(chunk)
+    return found.hexdigest() == digest
