@@ -57,6 +57,7 @@ def with_odd_setting(content: bytes, draw: random.Random) -> bytes:
     end = 8 + int.from_bytes(content[:8], "little")
     header = json.loads(content[8:end])
     place: Any = (settings := json.loads(header["__metadata__"]["pytreerae"]))
+    settings.pop("checksum", None)
     while True:
         key = draw.choice(list(place) if isinstance(place, dict) else range(len(place)))
         if not (place[key] and isinstance(place[key], (dict, list))) or draw.random() < 0.1:

@@ -17,6 +17,7 @@ from support import command_lines, run_command
 import pytreerae as rae
 from pytreerae.semantics import regression
 from pytreerae.semantics.config import FIXED, LEARNED
+from pytreerae.semantics.labels import label_texts
 from pytreerae.semantics.scoring import accuracy_of, folds_of, spearman
 
 SMALL = {"word_size": 16, "batch_size": 16}
@@ -292,3 +293,7 @@ def test_the_similarity_commands(model_path, tmp_path, monkeypatch):
         "line 2: the score 'high'"
         in run_command("similarity", "table", "m", "t.csv", "--evaluate", status=1).stderr
     )
+
+
+def test_a_whole_number_is_one_label_however_it_was_saved():
+    assert label_texts([1, 1.0, "1.0", " 1", "1.05", "v1.0"], 6) == [*"1111", "1.05", "v1.0"]

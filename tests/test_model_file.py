@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
+from targets import load_and_use
 
 import pytreerae as rae
 from pytreerae.formats import model_file
@@ -107,6 +108,7 @@ def test_a_newer_file_asks_for_an_upgrade(paper_model, tmp_path, monkeypatch):
             {"paraphraser/tags.words": file.tensors["paraphraser/tags.words"] + 9999}
         ),
         lambda file: file.settings["paraphraser"].pop("rewriter"),
+        lambda file: file.settings["relations"].__setitem__(0, []),
         lambda file: file.settings.clear(),
     ],
 )
@@ -116,3 +118,34 @@ def test_a_damaged_model_is_refused(model_path, tmp_path, damage):
     model_file.write_model_file(file, tmp_path / "damaged")
     with pytest.raises(rae.InputError, match="damaged: the model file is damaged"):
         rae.load(tmp_path / "damaged")
+
+
+def test_one_changed_bit_is_refused(model_path, tmp_path):
+    content = bytearray(model_path.read_bytes())
+    for place in (content.index(b'seed\\": 0') + 8, len(content) // 2, -1):
+        content[place] ^= 1
+        (tmp_path / f"at{place}").write_bytes(content)
+        content[place] ^= 1
+        with pytest.raises(rae.InputError, match="damaged: its checksum is wrong"):
+            rae.load(tmp_path / f"at{place}")
+
+
+def overwrite(name, value):
+    return lambda file: file.tensors.update({name: np.full_like(file.tensors[name], value)})
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("v1-default", overwrite("W_v", np.nan)),
+        ("v1-rctm2", lambda file: file.settings["lengths"].update(intercept=None)),
+        ("v1-kn", lambda file: file.tensors.update({"target.pieces": np.ones(9, np.uint8)})),
+    ],
+)
+def test_damage_that_no_checksum_covers_is_still_an_error(tmp_path, name, damage):
+    file = model_file.read_model_file(MODELS / f"{name}.safetensors")
+    damage(file)
+    model_file.write_model_file(file, tmp_path / "m")
+    with pytest.raises(rae.Error, match="damaged"):
+        load_and_use(tmp_path / "m")

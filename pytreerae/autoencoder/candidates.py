@@ -10,6 +10,7 @@ from pytreerae.autoencoder.guess import EXACT_DISTANCE, Guess, Reading
 from pytreerae.autoencoder.marks import UNSURE
 from pytreerae.autoencoder.network import Network
 from pytreerae.autoencoder.word_search import WordSearch
+from pytreerae.errors import Error
 from pytreerae.training.workspace import Workspace
 
 # A residual this long is not noise but pieces of other sentences, which mislead more than noise
@@ -77,6 +78,8 @@ class Candidates:
         return distances < EXACT_DISTANCE
 
     def best(self) -> list[Reading]:
+        if len(self._readings) < len(self._vectors):
+            raise Error("decoding met numbers that are not finite; is the model file damaged?")
         return [self._readings[sentence] for sentence in range(len(self._vectors))]
 
 

@@ -47,7 +47,7 @@ def put_network(file: ModelFile, network: Network) -> None:
 
 def get_network(file: ModelFile) -> Network:
     """Raises KeyError, TypeError or ValueError if the file is damaged."""
-    relations = list(file.settings["relations"])
+    relations = file.names("relations")
     table = file.tensor("slots.table", np.int32, (len(relations) + 1, 2, None))
     spares = file.tensor("slots.spares", np.int32, (2, None))
     if table.min() < NONE or spares.min() < 0:
@@ -60,7 +60,7 @@ def get_network(file: ModelFile) -> Network:
         Config(**{"paraphraser": False} | file.settings["config"]),
         get_vocabulary(file),
         Slots(relations, table, spares),
-        list(file.settings["sibling_tags"]),
+        file.names("sibling_tags"),
         dict(contractions),
     )
     shapes = design.shapes()

@@ -63,10 +63,11 @@ class ModelFile:
         )
 
     def strings(self, name: str) -> list[str]:
-        strings = json.loads(self.tensors[name].tobytes())
-        if not isinstance(strings, list) or not set(map(type, strings)) <= {str}:
-            raise ValueError(f"{name} is not a list of strings")
-        return strings
+        return _as_strings(name, json.loads(self.tensors[name].tobytes()))
+
+    def names(self, name: str) -> list[str]:
+        """A short list of strings, from the settings."""
+        return _as_strings(name, self.settings[name])
 
     def tensor(self, name: str, dtype: type, shape: tuple[int | None, ...]) -> Array:
         """The tensor, if it has this type and shape; None stands for any size."""
@@ -81,8 +82,10 @@ class ModelFile:
 
 def write_model_file(model: ModelFile, path: PathLike) -> None:
     header = {"format_version": model.version, "kind": model.kind, "settings": model.settings}
-    metadata = {_METADATA_KEY: json.dumps(header, sort_keys=True)}
     tensors = {name: np.ascontiguousarray(tensor) for name, tensor in model.tensors.items()}
+    if model.version > 1:
+        header["checksum"] = _checksum_of(json.loads(json.dumps(header)), tensors)
+    metadata = {_METADATA_KEY: json.dumps(header, sort_keys=True)}
     with draft_of(path) as draft:
         try:
             safetensors.numpy.save_file(tensors, str(draft), metadata)
@@ -110,7 +113,10 @@ def read_model_file(path: PathLike) -> ModelFile:
         header = json.loads(metadata[_METADATA_KEY])
         version = header["format_version"]
         if version <= FORMAT_VERSION:
-            return ModelFile(header["kind"], header["settings"], _map_tensors(content), version)
+            tensors = _map_tensors(content)
+            if "checksum" in header and header.pop("checksum") != _checksum_of(header, tensors):
+                raise ValueError("its checksum is wrong")
+            return ModelFile(header["kind"], header["settings"], tensors, version)
     except (KeyError, TypeError, ValueError) as error:
         raise damaged(path, error) from None
     raise InputError(
@@ -124,8 +130,19 @@ def read_model_file(path: PathLike) -> ModelFile:
 def digest_of(tensors: Mapping[str, Array]) -> str:
     checksum = 0
     for name in sorted(tensors):
-        checksum = zlib.crc32(np.ascontiguousarray(tensors[name]).tobytes(), checksum)
+        checksum = zlib.crc32(np.ravel(tensors[name]).view(np.uint8).data, checksum)
     return f"{checksum:08x}"
+
+
+def _as_strings(name: str, value: object) -> list[str]:
+    if not isinstance(value, list) or not set(map(type, value)) <= {str}:
+        raise ValueError(f"{name} is not a list of strings")
+    return list(value)
+
+
+def _checksum_of(header: dict[str, Any], tensors: Mapping[str, Array]) -> str:
+    text = json.dumps([header, sorted(tensors)], sort_keys=True).encode()
+    return digest_of({**tensors, "": np.frombuffer(text, np.uint8)})
 
 
 def damaged(path: PathLike, error: Exception) -> InputError:

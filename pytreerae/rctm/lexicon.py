@@ -119,7 +119,13 @@ class Lexicon:
 
     @functools.cached_property
     def _splitter(self) -> Any:
-        return _sentencepiece().SentencePieceProcessor(model_proto=self._pieces)
+        library = _sentencepiece()
+        try:
+            splitter = library.SentencePieceProcessor(model_proto=self._pieces)
+            splitter.id_to_piece(list(range(len(splitter))))
+        except (RuntimeError, ValueError):
+            raise Error("the model file is damaged: its subwords cannot be read") from None
+        return splitter
 
     @functools.cached_property
     def _split(self) -> Callable[[str], Sequence[int]]:

@@ -45,4 +45,5 @@ def get_model(file: ModelFile) -> Model:
         scorer = KneserNey(config.order, len(target), values)
     else:
         scorer = WordAlignment(config, sizes, values)
-    return Model(config, source, target, labels, LengthModel(**file.settings["lengths"]), scorer)
+    lengths = LengthModel(*(float(file.settings["lengths"][n]) for n in ("slope", "intercept")))
+    return Model(config, source, target, labels, lengths, scorer)

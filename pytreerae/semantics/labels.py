@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from pytreerae.semantics.parameters import Parameters, Shapes
 from pytreerae.training.tape import Mixture, Tape, Value
 
 UNLABELLED = -1
+_POINT_ZERO = re.compile(r"^(-?\d+)\.0$")  # as a table saved from floats has them
 Label = str | int | None
 _MOST_LABELS = 1000
 _SHARPNESS = 8.0  # nodes have about unit length, and their mean far less
@@ -28,7 +30,7 @@ def label_texts(labels: Iterable[Label], count: int) -> list[str]:
             # A column with gaps comes out of pandas as floats, with NaN.
             texts.append("" if label != label else f"{float(label):.15g}")
         else:
-            texts.append("" if label is None else str(label).strip())
+            texts.append("" if label is None else _POINT_ZERO.sub(r"\1", str(label).strip()))
     if len(texts) != count:
         raise UsageError(f"there are {count:,} rows but {len(texts):,} labels")
     return texts

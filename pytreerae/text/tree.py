@@ -87,6 +87,12 @@ def _check_heads(heads: list[int]) -> None:
         raise UsageError(f"heads must be from 0 to {len(heads)}, the number of words")
     if heads.count(0) != 1:
         raise UsageError(f"a tree needs exactly one root (head 0), not {heads.count(0)}")
+    for word in words_on_cycles(heads):
+        raise UsageError(f"the heads form a cycle through word {word}")
+
+
+def words_on_cycles(heads: list[int]) -> Iterator[int]:
+    """One for each cycle, counting from 1."""
     reached_from = [-1] + [0] * len(heads)
     for start in range(1, len(heads) + 1):
         word = start
@@ -94,4 +100,4 @@ def _check_heads(heads: list[int]) -> None:
             reached_from[word] = start
             word = heads[word - 1]
         if reached_from[word] == start:
-            raise UsageError(f"the heads form a cycle through word {word}")
+            yield word

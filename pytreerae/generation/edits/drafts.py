@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pytreerae.generation.edits.edit import ROOT, Edit
 from pytreerae.generation.edits.sentence import CLOSING_QUOTES, Sentence
 from pytreerae.text.detokenise import capitalise_opening, looks_tokenised, spacing_by_rule
-from pytreerae.text.tree import UNSPECIFIED, Tree
+from pytreerae.text.tree import UNSPECIFIED, Tree, words_on_cycles
 
 _NO_COMMA_BEFORE = frozenset((",", ".", ";", ":", "!", "?", ")", "–", "—", "--"))
 _NO_COMMA_AFTER = frozenset((";", ":", "(", "–", "—", "--"))
@@ -153,14 +153,8 @@ def _attach(
         relations.append(relation)
     root = heads.index(0) + 1 if 0 in heads else 1
     heads = [0 if number == root else head or root for number, head in enumerate(heads, 1)]
-    reached_from = [-1] + [0] * len(heads)
-    for start in range(1, len(heads) + 1):
-        word = start
-        while not reached_from[word]:
-            reached_from[word] = start
-            word = heads[word - 1]
-        if reached_from[word] == start:
-            heads[word - 1] = root
+    for word in list(words_on_cycles(heads)):
+        heads[word - 1] = root
     return heads, [
         "root" if not head else "dep" if relation == "root" else relation
         for head, relation in zip(heads, relations, strict=True)
