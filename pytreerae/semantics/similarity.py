@@ -27,8 +27,9 @@ from pytreerae.training.tape import Mixture, Tape, Value
 from pytreerae.training.workspace import Workspace
 
 KIND = "sentence-encoder"
-_SPELLING_SIZE = 512
-_SPELLING_SHARE = 0.6  # of a cosine
+_SPELLING_SIZE = 1024
+_SPELLING_SHARE = 0.7  # of a cosine
+_NUMBER_WEIGHT = 1.6  # word vectors hardly tell one number from another, so spelling must
 _GRAM_SIZES = (3, 4)
 _WEIGHT_POWER = 1.5
 _PART_FLOATS = 1 << 22
@@ -153,4 +154,4 @@ def _spelling(word: str) -> Floats:
                 zlib.crc32(marked[start : start + size].encode(errors="replace")) * 0x9E3779B1 >> 16
             )
             vector[number % _SPELLING_SIZE] += 1 if number & _SPELLING_SIZE else -1
-    return unit_rows(vector)
+    return unit_rows(vector) * np.float32(_NUMBER_WEIGHT if word[:1].isdigit() else 1)
