@@ -80,12 +80,12 @@ class ActsConfig(Config):
     hidden: int = 128
     turns: int = 16
     cue_rows: int = 65_536
-    dropout: float = 0.2
+    dropout: float = 0.45
     act_dropout: float = 0.5
-    epochs: int = 5
+    epochs: int = 4
     batch_size: int = 16
     learning_rate: float = 0.03
-    embedding_rate: float = 0.1
+    embedding_rate: float = 0.06
 
 
 _Config = TypeVar("_Config", bound=Config)
