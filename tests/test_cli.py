@@ -156,3 +156,13 @@ def test_the_demo_gets_its_unseen_sentences_back():
         for wanted in ("original", "reconstruction", "paraphrase")
     )
     assert len(original) == 5 and original == rebuilt and any(paraphrase)
+
+
+@pytest.mark.parametrize("rows", [1, 2])
+def test_decoding_takes_its_trees_a_part_at_a_time(sentences, model_path, monkeypatch, rows):
+    monkeypatch.setattr("pytreerae.cli.decode._PART_ROWS", rows)
+    run("encode", model_path, "trees", "-o", "vectors.npy")
+    assert lines("decode", model_path, "vectors.npy", "--trees", "blank") == sentences
+    np.save("four.npy", np.load("vectors.npy")[:4])
+    result = run("decode", model_path, "four.npy", "--trees", "blank", status=1)
+    assert "has 4 vectors, but blank has 5 trees" in result.stderr
