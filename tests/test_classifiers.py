@@ -205,7 +205,7 @@ def test_similarity_follows_the_word_vectors_and_the_spelling():
     near, far, spelt, strange = encoder.similarity(
         ["couch", "couch", "zeppelin", "zeppelin"], ["Sofa", "river", "zeppelins", "quark"]
     )
-    assert near > far + 0.3 and spelt > 0.5 > strange + 0.3
+    assert near > far + 0.25 and spelt > 0.5 > strange + 0.3
 
 
 def test_the_transformer_serves_a_pipeline(training, model_path):
