@@ -20,10 +20,15 @@ with atheris.instrument_imports(include=["pytreerae"]):
     for public in ("load", "read_lines", "read_conllu", "read_vectors", "read_nbest"):
         getattr(rae, public)  # imports it now, so that it is instrumented
 
+MODELS = [path.read_bytes() for path in sorted(targets.TESTS.glob(targets.TARGETS["model"][1]))]
+
 
 def mutate_model(content: bytes, most: int, seed: int) -> bytes:
     """Keeps the file's length, or it would rarely get past the first check."""
-    draw, changed = random.Random(seed), bytearray(content)
+    draw = random.Random(seed)
+    if draw.random() < 0.7:  # most descendants are too broken to be worth breaking further
+        content = draw.choice(MODELS)
+    changed = bytearray(content)
     if draw.random() < 0.5:
         with contextlib.suppress(ValueError, LookupError, TypeError):
             return targets.with_odd_setting(content, draw)[:most]
