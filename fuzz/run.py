@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import gc
+import inspect
 import random
 import shutil
 import subprocess
@@ -11,14 +13,9 @@ import sys
 from pathlib import Path
 
 import atheris
+import targets
 
-with atheris.instrument_imports(include=["pytreerae"]):
-    import targets
-
-    import pytreerae as rae
-
-    for public in ("load", "read_lines", "read_conllu", "read_vectors", "read_nbest"):
-        getattr(rae, public)  # imports it now, so that it is instrumented
+import pytreerae as rae
 
 MODELS = [path.read_bytes() for path in sorted(targets.TESTS.glob(targets.TARGETS["model"][1]))]
 
@@ -37,11 +34,21 @@ def mutate_model(content: bytes, most: int, seed: int) -> bytes:
     return bytes(changed)
 
 
+def instrument() -> None:
+    """Function by function, since atheris's import hook misses an editable install."""
+    for name in rae.__all__:
+        getattr(rae, name)  # imports its module
+    for function in filter(inspect.isfunction, gc.get_objects()):
+        if Path(function.__code__.co_filename).is_relative_to(Path(rae.__file__).parent):
+            atheris.instrument_func(function)
+
+
 def fuzz(name: str, seconds: int, work: Path) -> None:
     (corpus := work / name).mkdir(parents=True, exist_ok=True)
     for seed in targets.TESTS.glob(targets.TARGETS[name][1]):
         shutil.copy(seed, corpus)
     flags = [f"-max_total_time={seconds}", "-timeout=20", f"-artifact_prefix={corpus}-"]
+    instrument()
     atheris.Setup(
         [sys.argv[0], str(corpus), *flags],
         lambda content: targets.attempt(name, content, work / f"{name}.input"),

@@ -143,3 +143,15 @@ def test_an_archive_of_several_files_needs_a_name(tmp_path):
     with pytest.raises(rae.InputError, match=r"a\.txt, in/b\.txt"):
         rae.read_lines(tmp_path / "both.zip")
     assert rae.read_lines(tmp_path / "both.zip/in/b.txt") == ["two"]
+
+
+def test_any_damaged_byte_of_a_zip_is_refused_or_harmless(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
+        archive.writestr("é.txt", "Rain.\n")
+    content = path.read_bytes()
+    for place in range(4, len(content)):
+        path.write_bytes(content[:place] + b"\x9f" + content[place + 1 :])
+        try:
+            assert rae.read_lines(path) == ["Rain."]
+        except rae.InputError as error:
+            assert error.path == str(path)

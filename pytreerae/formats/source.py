@@ -22,6 +22,11 @@ PathLike = str | os.PathLike[str]
 _Opened = tuple[IO[bytes], Callable[[], float]]
 
 _CHUNK_BYTES = 1 << 20
+# zipfile lets the last two out of a damaged name, offset or version.
+_ARCHIVE_FAULTS = (
+    *(EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile),
+    *(ValueError, NotImplementedError),
+)
 _GZIP_MAGIC = b"\x1f\x8b"
 _ZIP_MAGIC = b"PK\x03\x04"
 # Past this size, an archive may unpack to only so many times its own. Real text stays under 20.
@@ -42,7 +47,9 @@ def read_chunks(path: PathLike) -> Iterator[bytes]:
                     cause = f"it unpacks to over {_MOST_EXPANSION} times its size"
                     raise InputError(path, None, f"{cause}; if that is meant, unpack it first")
                 yield chunk
-    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
+    except InputError:
+        raise
+    except _ARCHIVE_FAULTS as error:
         raise InputError(path, None, f"the archive is cut short or damaged ({error})") from None
     except OSError as error:
         raise unreadable(path, error) from None
