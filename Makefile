@@ -10,6 +10,7 @@ BUILD_TOOLS := scikit-build-core pybind11 Cython 'cmeel-eigen>=3.4,<3.5' cmake n
 # An editable install whose build folder is kept, so that a change recompiles only what it touched.
 INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pip install --quiet \
 	--no-build-isolation --config-settings=build-dir=$(BUILD) --editable
+SANITIZED := ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
 
 .PHONY: demo test lint format bench dist sanitize fuzz clean
 
@@ -51,14 +52,17 @@ sanitize:
 	SKBUILD_CMAKE_DEFINE=PYTREERAE_SANITIZE=ON $(MAKE) VENV=build/asan/env BUILD=build/asan/core \
 		build/asan/env/.test
 	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
-		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
-		build/asan/env/bin/pytest --capture=sys $(ARGS)
+		$(SANITIZED) build/asan/env/bin/pytest --capture=sys $(ARGS)
 
-# Ten minutes for each reader, or SECONDS.
+# Ten minutes for each reader, or SECONDS. Needs Clang, to follow coverage in the compiled scanners.
 SECONDS ?= 600
-fuzz: $(VENV)/.test
-	$(BIN)/python -m pip install --quiet atheris
-	$(BIN)/python fuzz/run.py --seconds $(SECONDS) $(ARGS)
+FUZZ_BIN := build/fuzz/env/bin
+fuzz:
+	CXX=clang++ SKBUILD_CMAKE_DEFINE=PYTREERAE_FUZZ=ON $(MAKE) VENV=build/fuzz/env \
+		BUILD=build/fuzz/core build/fuzz/env/.fuzz
+	LD_PRELOAD="$$($(FUZZ_BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so \
+		$$(clang++ -print-file-name=libstdc++.so)" PYTHONMALLOC=malloc $(SANITIZED) \
+		$(FUZZ_BIN)/python fuzz/run.py --seconds $(SECONDS) $(ARGS)
 
 clean:
 	rm -rf build dist $(VENV)
@@ -73,6 +77,6 @@ $(VENV)/.built: $(VENV)/.tools $(BUILD_INPUTS)
 	@$(INSTALL) .
 	@touch $@
 
-$(VENV)/.test $(VENV)/.plot: $(VENV)/.%: $(VENV)/.built
+$(VENV)/.test $(VENV)/.plot $(VENV)/.fuzz: $(VENV)/.%: $(VENV)/.built
 	@$(INSTALL) '.[$*]'
 	@touch $@

@@ -78,7 +78,7 @@ def pairs(data: Path, vectors: rae.WordVectors, _: str) -> None:
         predicted = (
             LogisticRegression(C=100).fit(cosines(train[0]), train[1]).predict(cosines(test[0]))
         )
-        return describe(accuracy_of(predicted.tolist(), test[1]))
+        return describe(accuracy_of(zip(predicted.tolist(), test[1], strict=True)))
 
     def describe(result: rae.Accuracy) -> str:
         return f"{result.accuracy:.2%}, F1 {100 * result.f1['1']:.1f}"

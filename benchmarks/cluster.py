@@ -40,10 +40,8 @@ def main() -> None:
         epochs = re.findall(r"^epoch .*?([\d,]+) words/s(?:, ([\d.]+) MB)?", log, re.M)
         speed = len(epochs) / sum(1 / float(words.replace(",", "")) for words, _ in epochs)
         first = first or (seconds, speed)
-        whole, steps = (
-            f"{seconds:.0f} s, {first[0] / seconds:.2f}x",
-            f"{speed:,.0f} words/s, {speed / first[1]:.2f}x",
-        )
+        whole = f"{seconds:.0f} s, {first[0] / seconds:.2f}x"
+        steps = f"{speed:,.0f} words/s, {speed / first[1]:.2f}x"
         print(
             f"{name}: {whole}; {steps}; {accuracy:.2%}; {epochs[-1][1] or 0} MB a batch", flush=True
         )

@@ -124,10 +124,8 @@ def weights(data: Path, folder: Path, judge: Path) -> None:
                 best = [
                     found[np.argmax(s)] for found, s in zip(lists, scores, strict=True) if found
                 ]
-                share, doubt = (
-                    sum(usable[id(c)] for c in best) / len(trees),
-                    -np.mean([c.scores["trust"] for c in best]),
-                )
+                share = sum(usable[id(c)] for c in best) / len(trees)
+                doubt = -np.mean([c.scores["trust"] for c in best])
                 print(f"{name}, {weight} x {factor}: {share:.1%} usable, doubt {doubt:.2f}")
 
 
@@ -137,10 +135,8 @@ def speed(data: Path, folder: Path, _: Path) -> None:
 
     peer = FlanT5()
     for name, test in TESTS.items():
-        model, lines = (
-            model_for(name, data, folder),
-            [tree.text for tree in rae.read_conllu(data / test)],
-        )
+        model = model_for(name, data, folder)
+        lines = [tree.text for tree in rae.read_conllu(data / test)]
         with tempfile.TemporaryDirectory() as scratch:
             text = Path(scratch, "text")
             text.write_text("\n".join(lines), encoding="utf-8")

@@ -54,10 +54,8 @@ def training(workload):
 @pytest.mark.parametrize(("task", "contender"), [p for p in PAIRS if p[1] != ONE_THREAD])
 def test_all_give_the_same_loss(workload, training, task, contender):
     """The second batch's loss also checks the gradients and the update."""
-    expected, losses = (
-        TRAINERS[ONE_THREAD](workload(task, contender))(),
-        training(task, contender)[1],
-    )
+    expected = TRAINERS[ONE_THREAD](workload(task, contender))()
+    losses = training(task, contender)[1]
     assert losses[0] == pytest.approx(expected[0], rel=1e-4)
     assert losses[1:2] == pytest.approx(expected[1:2], rel=2e-3)
     if contender == ALL_THREADS:

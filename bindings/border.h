@@ -6,6 +6,7 @@
 #include <pybind11/stl.h>
 
 #include <climits>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,7 @@ namespace py = pybind11;
 using namespace pybind11::literals;
 
 using MaybeArray = std::optional<py::array>;
+using Indices = std::vector<int>;
 using Unlocked = py::gil_scoped_release;
 
 constexpr py::ssize_t kAnySize = -1;
@@ -26,7 +28,7 @@ inline void require(bool condition, const char* name, const char* problem) {
   if (!condition) throw py::value_error(std::string(name) + " " + problem);
 }
 
-// The data of a C-contiguous array of the given shape. Arrays are never converted or copied.
+// The data of a C-contiguous array of the given shape. Arrays are never converted.
 // A non-const T asks for a writable array.
 template <class T>
 T* data(const py::array& array, const char* name, std::initializer_list<py::ssize_t> shape) {
@@ -39,6 +41,8 @@ T* data(const py::array& array, const char* name, std::initializer_list<py::ssiz
     require(size == kAnySize || array.shape(axis) == size, name, "has the wrong shape");
     ++axis;
   }
+  require(array.size() == 0 || reinterpret_cast<std::uintptr_t>(array.data()) % alignof(T) == 0,
+          name, "is not aligned");
   require(std::is_const_v<T> || array.writeable(), name, "is read-only");
   return static_cast<T*>(const_cast<void*>(array.data()));
 }
@@ -55,10 +59,14 @@ inline Rows plain_rows(const py::array& array, const char* name, py::ssize_t cou
   return {const_cast<float*>(values), extent(array, 0), stride};
 }
 
+inline int checked_width(int width) {
+  require(width > 0 && width < INT_MAX / 2, "width", "is out of range");
+  return width;
+}
+
 // Rows of `width` floats and their padding.
 inline Rows input_rows(const py::array& array, const char* name, py::ssize_t count, int width) {
-  require(width > 0 && width < INT_MAX / 2, "width", "is out of range");
-  return plain_rows(array, name, count, padded(width));
+  return plain_rows(array, name, count, padded(checked_width(width)));
 }
 
 inline Rows output_rows(const MaybeArray& array, const char* name, py::ssize_t count, int width) {
@@ -67,13 +75,14 @@ inline Rows output_rows(const MaybeArray& array, const char* name, py::ssize_t c
   return input_rows(*array, name, count, width);
 }
 
-// Indices from `lowest` up to, but not including, `bound`.
-inline const int* indices(const py::array& array, const char* name,
-                          std::initializer_list<py::ssize_t> shape, int bound, int lowest = 0) {
-  const int* values = data<const int>(array, name, shape);
-  const py::ssize_t size = array.size();
+// Indices from `lowest` up to, but not including, `bound`. They are copied, or an output that
+// shares their memory could change them after the check.
+inline Indices indices(const py::array& array, const char* name,
+                       std::initializer_list<py::ssize_t> shape, int bound, int lowest = 0) {
+  const int* first = data<const int>(array, name, shape);
+  Indices values(first, first + array.size());
   int outside = 0;
-  for (py::ssize_t i = 0; i < size; ++i) outside |= (values[i] < lowest) | (values[i] >= bound);
+  for (const int value : values) outside |= (value < lowest) | (value >= bound);
   require(!outside, name, "holds an index out of range");
   return values;
 }
@@ -87,9 +96,16 @@ inline int check_stack(const Weights& weights, int matrices_needed, const char* 
 
 // Gradients, with a hold on every object whose memory they point into.
 struct HeldGradients {
-  Gradients gradients;
+  Gradients recorded;
   std::vector<py::object> rows;  // until the next update
   py::set parameters;
+  bool updating = false;
+
+  // An update calls back into Python while other threads still read what was recorded.
+  Gradients& gradients() {
+    require(!updating, "the gradients", "are being applied");
+    return recorded;
+  }
 
   template <class... Parameters>
   void hold(std::initializer_list<py::handle> arrays, Parameters*... used) {

@@ -19,9 +19,9 @@ void checked_clear(const py::array& y) {
 void checked_look_up(const Table& table, const py::array& ids, const py::array& out,
                      bool accumulate) {
   const Rows rows = output_rows(out, "out", kAnySize, table.width());
-  const int* checked_ids = indices(ids, "ids", {rows.count}, table.count());
+  const Indices checked_ids = indices(ids, "ids", {rows.count}, table.count());
   const Unlocked unlocked;
-  look_up(table, checked_ids, rows, accumulate);
+  look_up(table, checked_ids.data(), rows, accumulate);
 }
 
 void checked_affine(const Weights& weights, const Table* bias, const py::array& x,
@@ -47,7 +47,7 @@ void checked_affine_backward(Weights& weights, Table* bias, const py::array& x, 
   if (held) held->hold({x, dy}, &weights, bias);
   const Unlocked unlocked;
   affine_backward(weights, bias, inputs, results, deltas, input_deltas, accumulate,
-                  held ? &held->gradients : nullptr);
+                  held ? &held->gradients() : nullptr);
 }
 
 void checked_squash(const py::array& y, int width) {

@@ -27,14 +27,14 @@ std::unique_ptr<Table> make_table(const py::array& values, float rate, bool unit
 }
 
 template <class Parameter>
-py::array_t<float> read(const HeldGradients& held, const Parameter& parameter,
+py::array_t<float> read(HeldGradients& held, const Parameter& parameter,
                         std::vector<py::ssize_t> shape) {
   py::array_t<float> result(std::move(shape));
   float* out = result.mutable_data();
   std::fill_n(out, result.size(), 0.0f);
   {
     const Unlocked unlocked;
-    held.gradients.read(parameter, out);
+    held.gradients().read(parameter, out);
   }
   return result;
 }
@@ -42,15 +42,17 @@ py::array_t<float> read(const HeldGradients& held, const Parameter& parameter,
 void add_rows(HeldGradients& held, Table& table, const py::array& ids, const py::array& deltas) {
   const Rows rows = input_rows(deltas, "deltas", kAnySize, table.width());
   held.hold({deltas}, &table);
-  held.gradients.add_rows(table, indices(ids, "ids", {rows.count}, table.count()), rows, nullptr,
-                          rows.count);
+  held.gradients().add_rows(table, indices(ids, "ids", {rows.count}, table.count()).data(), rows,
+                            nullptr, rows.count);
 }
 
 void update(HeldGradients& held, const std::optional<py::function>& meanwhile, float pace) {
+  Gradients& gradients = held.gradients();
   std::exception_ptr error;  // held back until the step is whole
-  {
+  held.updating = true;
+  try {
     const Unlocked unlocked;
-    held.gradients.update(pace, [&] {
+    gradients.update(pace, [&] {
       if (!meanwhile) return;
       const py::gil_scoped_acquire locked;
       try {
@@ -59,7 +61,11 @@ void update(HeldGradients& held, const std::optional<py::function>& meanwhile, f
         error = std::current_exception();
       }
     });
+  } catch (...) {
+    held.updating = false;
+    throw;
   }
+  held.updating = false;
   held.rows.clear();
   if (error) std::rethrow_exception(error);
 }
@@ -89,13 +95,13 @@ void bind_parameters(py::module_& module) {
       .def("update", &update, "meanwhile"_a = py::none(), "pace"_a = 1.0f)
       .def(
           "read",
-          [](const HeldGradients& held, const Weights& weights) {
+          [](HeldGradients& held, const Weights& weights) {
             return read(held, weights, {weights.count(), weights.outputs(), weights.inputs()});
           },
           "parameter"_a)
       .def(
           "read",
-          [](const HeldGradients& held, const Table& table) {
+          [](HeldGradients& held, const Table& table) {
             return read(held, table, {table.count(), table.width()});
           },
           "parameter"_a);

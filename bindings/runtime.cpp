@@ -5,7 +5,7 @@
 namespace pytreerae::bindings {
 
 void bind_runtime(py::module_& module) {
-  module.def("padded", &padded, "width"_a);
+  module.def("padded", [](int width) { return padded(checked_width(width)); }, "width"_a);
   module.def("supported_isas", &supported_isas);
   module.def("active_isa", [] { return isa_name(active_isa()); });
   module.def("thread_count", &thread_count);

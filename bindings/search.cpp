@@ -32,8 +32,10 @@ py::tuple checked_weigh_shortlists(const py::array& queries, const py::array& ta
   const Rows query_rows = plain_rows(queries, "queries", kAnySize, width);
   const int count = query_rows.count;
   const float* row_biases = data<const float>(biases, "biases", {rows.count});
-  const Shortlists lists{indices(ids, "ids", {count, kAnySize}, rows.count), extent(ids, 1),
-                         unsearched_mass, data<const bool>(open, "open", {count})};
+  const Indices candidates = indices(ids, "ids", {count, kAnySize}, rows.count);
+  const auto* flags =
+      reinterpret_cast<const unsigned char*>(data<const bool>(open, "open", {count}));
+  const Shortlists lists{candidates.data(), extent(ids, 1), unsearched_mass, flags};
   require(lists.width > 0, "ids", "has no columns");
   py::array_t<float> means({count, width});
   py::array_t<int> best(count);

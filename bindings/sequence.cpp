@@ -8,33 +8,41 @@ namespace pytreerae::bindings {
 namespace {
 
 // Where each of `count` runs starts. Together they cover `total`, each with at least `least`.
-const int* run_starts(const py::array& array, const char* name, int count, int total, int least) {
-  const int* starts = indices(array, name, {count + 1}, total + 1);
+Indices run_starts(const py::array& array, const char* name, int count, int total, int least) {
+  Indices starts = indices(array, name, {count + 1}, total + 1);
   bool fits = starts[0] == 0 && starts[count] == total;
   for (int i = 0; i < count; ++i) fits &= starts[i + 1] - starts[i] >= least;
   require(fits, name, "must rise from zero to the total");
   return starts;
 }
 
-Mixture checked_mixture(const py::array& starts, const py::array& sources,
-                        const MaybeArray& weights, const Table* filters, const MaybeArray& taps,
-                        const Rows& x, int width, const Rows& y) {
+struct CheckedMixture {
+  Indices starts, sources, taps;
+  const float* weights;
+  const Table* filters;
+
+  Mixture view() const { return {starts.data(), sources.data(), weights, filters, taps.data()}; }
+};
+
+CheckedMixture checked_mixture(const py::array& starts, const py::array& sources,
+                               const MaybeArray& weights, const Table* filters,
+                               const MaybeArray& taps, const Rows& x, int width, const Rows& y) {
   const int terms = extent(sources, 0);
   require(!filters == !taps, "filters", "and taps go together");
   require(!filters || filters->width() == width, "filters", "do not fit the rows");
   return {run_starts(starts, "starts", y.count, terms, 0),
           indices(sources, "sources", {terms}, x.count),
-          weights ? data<const float>(*weights, "weights", {terms}) : nullptr, filters,
-          filters ? indices(*taps, "taps", {terms}, filters->count()) : nullptr};
+          filters ? indices(*taps, "taps", {terms}, filters->count()) : Indices(),
+          weights ? data<const float>(*weights, "weights", {terms}) : nullptr, filters};
 }
 
 void checked_mix(const py::array& starts, const py::array& sources, const MaybeArray& weights,
                  const Table* filters, const MaybeArray& taps, const py::array& x, int width,
                  const py::array& y) {
   const Rows in = input_rows(x, "x", kAnySize, width), out = output_rows(y, "y", kAnySize, width);
-  const Mixture mixture = checked_mixture(starts, sources, weights, filters, taps, in, width, out);
+  const auto mixture = checked_mixture(starts, sources, weights, filters, taps, in, width, out);
   const Unlocked unlocked;
-  mix(mixture, in, width, out);
+  mix(mixture.view(), in, width, out);
 }
 
 void checked_mix_backward(const py::array& starts, const py::array& sources,
@@ -42,13 +50,13 @@ void checked_mix_backward(const py::array& starts, const py::array& sources,
                           const py::array& x, int width, const py::array& dy, const py::array& dx,
                           const MaybeArray& dfilters) {
   const Rows in = input_rows(x, "x", kAnySize, width), out = input_rows(dy, "dy", kAnySize, width);
-  const Mixture mixture = checked_mixture(starts, sources, weights, filters, taps, in, width, out);
+  const auto mixture = checked_mixture(starts, sources, weights, filters, taps, in, width, out);
   require(!filters == !dfilters, "filters", "and dfilters go together");
   const Rows deltas = output_rows(dx, "dx", in.count, width);
   const Rows filter_deltas =
       output_rows(dfilters, "dfilters", filters ? filters->count() : 0, width);
   const Unlocked unlocked;
-  mix_backward(mixture, in, width, out, deltas, filter_deltas);
+  mix_backward(mixture.view(), in, width, out, deltas, filter_deltas);
 }
 
 void checked_recur(Forest& forest, const Weights& weights, const py::array& h) {
@@ -65,30 +73,35 @@ void checked_recur_backward(Forest& forest, Weights& weights, const py::array& h
   const Rows scratch = output_rows(messages, "messages", size, width);
   held.hold({h, dh}, &weights);
   const Unlocked unlocked;
-  recur_backward(forest, weights, states, deltas, scratch, held.gradients);
+  recur_backward(forest, weights, states, deltas, scratch, held.gradients());
 }
 
-Attention checked_attention(const py::array& queries, const py::array& keys,
-                            const py::array& values, const py::array& query_starts,
-                            const py::array& key_starts, int width, float scale) {
-  const Rows q = input_rows(queries, "queries", kAnySize, width);
-  const Rows k = input_rows(keys, "keys", kAnySize, width);
-  const int sentences = extent(key_starts, 0) - 1;
-  require(sentences >= 0, "key_starts", "is empty");
-  return {q,
-          k,
-          input_rows(values, "values", k.count, width),
-          run_starts(query_starts, "query_starts", sentences, q.count, 0),
-          run_starts(key_starts, "key_starts", sentences, k.count, 1),
-          sentences,
-          width,
-          scale};
-}
+// It points into itself, so it stays where it is made.
+struct CheckedAttention : Attention {
+  CheckedAttention(const py::array& query_array, const py::array& key_array,
+                   const py::array& value_array, const py::array& query_start_array,
+                   const py::array& key_start_array, int row_width, float score_scale) {
+    width = row_width;
+    scale = score_scale;
+    queries = input_rows(query_array, "queries", kAnySize, width);
+    keys = input_rows(key_array, "keys", kAnySize, width);
+    values = input_rows(value_array, "values", keys.count, width);
+    sentences = extent(key_start_array, 0) - 1;
+    require(sentences >= 0, "key_starts", "is empty");
+    first_queries = run_starts(query_start_array, "query_starts", sentences, queries.count, 0);
+    first_keys = run_starts(key_start_array, "key_starts", sentences, keys.count, 1);
+    query_starts = first_queries.data();
+    key_starts = first_keys.data();
+  }
+  CheckedAttention(const CheckedAttention&) = delete;
+
+  Indices first_queries, first_keys;
+};
 
 void checked_attend(const py::array& queries, const py::array& keys, const py::array& values,
                     const py::array& query_starts, const py::array& key_starts, int width,
                     float scale, const py::array& y) {
-  const auto in = checked_attention(queries, keys, values, query_starts, key_starts, width, scale);
+  const CheckedAttention in(queries, keys, values, query_starts, key_starts, width, scale);
   const Rows out = output_rows(y, "y", in.queries.count, width);
   const Unlocked unlocked;
   attend(in, out);
@@ -99,7 +112,7 @@ void checked_attend_backward(const py::array& queries, const py::array& keys,
                              const py::array& key_starts, int width, float scale,
                              const py::array& dy, const py::array& dqueries, const py::array& dkeys,
                              const py::array& dvalues) {
-  const auto in = checked_attention(queries, keys, values, query_starts, key_starts, width, scale);
+  const CheckedAttention in(queries, keys, values, query_starts, key_starts, width, scale);
   const Rows deltas = input_rows(dy, "dy", in.queries.count, width);
   const Rows dq = output_rows(dqueries, "dqueries", in.queries.count, width);
   const Rows dk = output_rows(dkeys, "dkeys", in.keys.count, width);
@@ -108,8 +121,8 @@ void checked_attend_backward(const py::array& queries, const py::array& keys,
   attend_backward(in, deltas, dq, dk, dv);
 }
 
-const int* checked_classes(const Weights& weights, const Table& biases, const py::array& classes,
-                           const Rows& x) {
+Indices checked_classes(const Weights& weights, const Table& biases, const py::array& classes,
+                        const Rows& x) {
   require(biases.count() == weights.count() && biases.width() == weights.outputs(), "biases",
           "do not fit the weights");
   return indices(classes, "classes", {x.count}, weights.count());
@@ -119,9 +132,9 @@ void checked_class_logits(const Weights& weights, const Table& biases, const py:
                           const py::array& x, const py::array& y) {
   const Rows in = input_rows(x, "x", kAnySize, weights.inputs());
   const Rows out = output_rows(y, "y", in.count, weights.outputs());
-  const int* ids = checked_classes(weights, biases, classes, in);
+  const Indices ids = checked_classes(weights, biases, classes, in);
   const Unlocked unlocked;
-  class_logits(weights, biases, ids, in, out);
+  class_logits(weights, biases, ids.data(), in, out);
 }
 
 void checked_class_logits_backward(Weights& weights, Table& biases, const py::array& classes,
@@ -130,10 +143,10 @@ void checked_class_logits_backward(Weights& weights, Table& biases, const py::ar
   const Rows in = input_rows(x, "x", kAnySize, weights.inputs());
   const Rows out = input_rows(dy, "dy", in.count, weights.outputs());
   const Rows deltas = output_rows(dx, "dx", in.count, weights.inputs());
-  const int* ids = checked_classes(weights, biases, classes, in);
+  const Indices ids = checked_classes(weights, biases, classes, in);
   held.hold({x, dy}, &weights, &biases);
   const Unlocked unlocked;
-  class_logits_backward(weights, biases, ids, in, out, deltas, held.gradients);
+  class_logits_backward(weights, biases, ids.data(), in, out, deltas, held.gradients());
 }
 
 Rows logit_rows(const py::array& logits) {
@@ -143,21 +156,21 @@ Rows logit_rows(const py::array& logits) {
 
 void checked_log_softmax(const py::array& logits, const py::array& widths) {
   const Rows rows = logit_rows(logits);
-  const int* sizes = indices(widths, "widths", {rows.count}, rows.stride + 1, 1);
+  const Indices sizes = indices(widths, "widths", {rows.count}, rows.stride + 1, 1);
   const Unlocked unlocked;
-  log_softmax(rows, sizes);
+  log_softmax(rows, sizes.data());
 }
 
 py::array_t<float> checked_softmax_loss(const py::array& logits, const py::array& widths,
                                         const py::array& targets) {
   const Rows rows = logit_rows(logits);
-  const int* sizes = indices(widths, "widths", {rows.count}, rows.stride + 1, 1);
-  const int* chosen = indices(targets, "targets", {rows.count}, rows.stride);
+  const Indices sizes = indices(widths, "widths", {rows.count}, rows.stride + 1, 1);
+  const Indices chosen = indices(targets, "targets", {rows.count}, rows.stride);
   py::array_t<float> result(rows.count);
   float* log_probabilities = result.mutable_data();
   {
     const Unlocked unlocked;
-    softmax_loss(rows, sizes, chosen, log_probabilities);
+    softmax_loss(rows, sizes.data(), chosen.data(), log_probabilities);
   }
   return result;
 }

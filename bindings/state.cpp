@@ -67,22 +67,21 @@ void restore_table(Table& table, const py::array& values, const py::array& squar
 }
 
 // Distinct matrices, in order, so that no two tasks write to one.
-const int* matrix_list(const Weights& weights, const py::array& matrices) {
-  const int* ids = indices(matrices, "matrices", {kAnySize}, weights.count());
-  const int* end = ids + matrices.size();
-  require(std::adjacent_find(ids, end, std::greater_equal<>()) == end, "matrices", "must ascend");
+Indices matrix_list(const Weights& weights, const py::array& matrices) {
+  Indices ids = indices(matrices, "matrices", {kAnySize}, weights.count());
+  require(std::adjacent_find(ids.begin(), ids.end(), std::greater_equal<>()) == ids.end(),
+          "matrices", "must ascend");
   return ids;
 }
 
 void mark_changed(Weights& weights, const py::array& matrices) {
-  const int* ids = matrix_list(weights, matrices);
-  for (py::ssize_t i = 0; i < matrices.size(); ++i) weights.mark_changed(ids[i]);
+  for (const int matrix : matrix_list(weights, matrices)) weights.mark_changed(matrix);
 }
 
 void update_matrices(Weights& weights, const py::array& matrices, const py::array& sums,
                      float pace) {
   require_trainable(weights);
-  const int* ids = matrix_list(weights, matrices);
+  const Indices ids = matrix_list(weights, matrices);
   const py::ssize_t size = weights.packed_size();
   const int count = extent(matrices, 0);
   const float* gradients = data<const float>(sums, "sums", {count, size});
@@ -90,37 +89,37 @@ void update_matrices(Weights& weights, const py::array& matrices, const py::arra
   parallel_for(count, [&](int i) { weights.update_matrix(ids[i], gradients + i * size, pace); });
 }
 
-py::array_t<int> recorded_rows(const HeldGradients& held, const Weights& weights) {
+py::array_t<int> recorded_rows(HeldGradients& held, const Weights& weights) {
   py::array_t<int> counts(weights.count());
   for (int matrix = 0; matrix < weights.count(); ++matrix) {
-    counts.mutable_at(matrix) = held.gradients.recorded_rows(weights, matrix);
+    counts.mutable_at(matrix) = held.gradients().recorded_rows(weights, matrix);
   }
   return counts;
 }
 
 void take_sums(HeldGradients& held, const Weights& weights, const py::array& matrices,
                const py::array& sums) {
-  const int* ids = matrix_list(weights, matrices);
+  const Indices ids = matrix_list(weights, matrices);
   const int count = extent(matrices, 0);
   float* out = data<float>(sums, "sums", {count, static_cast<py::ssize_t>(weights.packed_size())});
   const Unlocked unlocked;
-  held.gradients.take_sums(weights, ids, count, out);
+  held.gradients().take_sums(weights, ids.data(), count, out);
 }
 
 void take_products(HeldGradients& held, const Weights& weights, const py::array& inputs,
                    const py::array& deltas) {
   int count = 0;
   for (int matrix = 0; matrix < weights.count(); ++matrix) {
-    count += held.gradients.recorded_rows(weights, matrix);
+    count += held.gradients().recorded_rows(weights, matrix);
   }
-  held.gradients.take_products(weights, output_rows(inputs, "inputs", count, weights.inputs()),
-                               output_rows(deltas, "deltas", count, weights.outputs()));
+  held.gradients().take_products(weights, output_rows(inputs, "inputs", count, weights.inputs()),
+                                 output_rows(deltas, "deltas", count, weights.outputs()));
 }
 
 py::tuple take_rows(HeldGradients& held, const Table& table) {
   std::vector<int> ids;
   std::vector<float> sums;
-  held.gradients.take_rows(table, ids, sums);
+  held.gradients().take_rows(table, ids, sums);
   const int count = static_cast<int>(ids.size());
   return py::make_tuple(py::array_t<int>(count, ids.data()),
                         Floats({count, padded(table.width())}, sums.data()));
@@ -131,13 +130,13 @@ void add_products(HeldGradients& held, Weights& weights, const py::array& counts
                   const py::array& inputs, const py::array& deltas) {
   const Rows x = input_rows(inputs, "inputs", kAnySize, weights.inputs());
   const Rows dy = input_rows(deltas, "deltas", x.count, weights.outputs());
-  const int* sizes = indices(counts, "counts", {weights.count()}, x.count + 1);
-  require(std::accumulate(sizes, sizes + weights.count(), std::int64_t{0}) == x.count, "counts",
+  const Indices sizes = indices(counts, "counts", {weights.count()}, x.count + 1);
+  require(std::accumulate(sizes.begin(), sizes.end(), std::int64_t{0}) == x.count, "counts",
           "must sum to the number of rows");
   held.hold({inputs, deltas}, &weights);
   for (int matrix = 0, row = 0; matrix < weights.count(); row += sizes[matrix++]) {
-    held.gradients.add_products(weights, matrix, {x[row], sizes[matrix], x.stride}, nullptr,
-                                {dy[row], sizes[matrix], dy.stride}, nullptr, sizes[matrix]);
+    held.gradients().add_products(weights, matrix, {x[row], sizes[matrix], x.stride}, nullptr,
+                                  {dy[row], sizes[matrix], dy.stride}, nullptr, sizes[matrix]);
   }
 }
 

@@ -34,11 +34,12 @@ void checked_lay_out(const py::array& offsets, const py::array& corpus_heads,
                      const py::array& matrices, const py::array& siblings, const py::array& places,
                      const py::array& weights, const py::array& roots) {
   const py::ssize_t words = corpus_heads.size();
-  const CorpusView corpus{data<const std::int64_t>(offsets, "offsets", {kAnySize}),
-                          data<const std::uint16_t>(corpus_heads, "corpus_heads", {words}),
+  const auto* bounds = data<const std::int64_t>(offsets, "offsets", {kAnySize});
+  const CorpusView corpus{data<const std::uint16_t>(corpus_heads, "corpus_heads", {words}),
                           data<const std::uint16_t>(corpus_relations, "corpus_relations", {words})};
   require(slots.size() > 0 && spares.size() > 0, "slots or spares", "is empty");
-  const SlotTable table{indices(relation_rows, "relation_rows", {kAnySize}, extent(slots, 0)),
+  const Indices rows = indices(relation_rows, "relation_rows", {kAnySize}, extent(slots, 0));
+  const SlotTable table{rows.data(),
                         extent(relation_rows, 0),
                         data<const int>(slots, "slots", {kAnySize, 2, kAnySize}),
                         extent(slots, 0),
@@ -48,14 +49,17 @@ void checked_lay_out(const py::array& offsets, const py::array& corpus_heads,
 
   const int count = extent(sentences, 0), size = extent(positions, 0);
   const auto* chosen = data<const std::int64_t>(sentences, "sentences", {count});
-  const int* first_nodes = indices(starts, "starts", {count + 1}, size + 1);
+  const Indices first_nodes = indices(starts, "starts", {count + 1}, size + 1);
   require(first_nodes[0] == 0 && first_nodes[count] == size, "starts", "must cover the nodes");
+  std::vector<std::int64_t> first_words(count);
   for (int i = 0; i < count; ++i) {
     require(chosen[i] >= 0 && chosen[i] < offsets.size() - 1, "a sentence", "is out of range");
-    const std::int64_t begin = corpus.offsets[chosen[i]], end = corpus.offsets[chosen[i] + 1];
+    const std::int64_t begin = bounds[chosen[i]], end = bounds[chosen[i] + 1];
     require(0 <= begin && begin <= end && end <= words, "an offset", "is out of range");
     require(end - begin == first_nodes[i + 1] - first_nodes[i], "starts", "must match the lengths");
+    first_words[i] = begin;
   }
+
   const NodeArrays nodes{data<std::int64_t>(positions, "positions", {size}),
                          data<int>(heads, "heads", {size}),
                          data<int>(matrices, "matrices", {size}),
@@ -64,7 +68,7 @@ void checked_lay_out(const py::array& offsets, const py::array& corpus_heads,
                          data<float>(weights, "weights", {size})};
   int* root_data = data<int>(roots, "roots", {count});
   const Unlocked unlocked;
-  lay_out(corpus, table, chosen, first_nodes, count, nodes, root_data);
+  lay_out(corpus, table, first_words.data(), first_nodes.data(), count, nodes, root_data);
 }
 
 void checked_synthesize(Forest& forest, const Weights& relations, const py::array& h,
@@ -82,13 +86,13 @@ void checked_synthesize_backward(Forest& forest, Weights& relations, const py::a
   const int width = check_stack(relations, forest.matrix_count(), "relations");
   const Rows states = input_rows(h, "h", forest.size(), width);
   const Rows outer = input_rows(seeds, "seeds", seed_rows ? kAnySize : forest.size(), width);
-  const int* outer_rows =
-      seed_rows ? indices(*seed_rows, "seed_rows", {forest.tree_count()}, outer.count) : nullptr;
+  const Indices outer_rows =
+      seed_rows ? indices(*seed_rows, "seed_rows", {forest.tree_count()}, outer.count) : Indices();
   const Rows deltas = output_rows(da, "da", forest.size(), width);
   if (held) held->hold({h, da}, &relations);
   const Unlocked unlocked;
-  synthesize_backward(forest, relations, states, outer, outer_rows, deltas,
-                      held ? &held->gradients : nullptr);
+  synthesize_backward(forest, relations, states, outer, seed_rows ? outer_rows.data() : nullptr,
+                      deltas, held ? &held->gradients() : nullptr);
 }
 
 void checked_decompose(Forest& forest, const Weights& relations, const Weights& siblings,
@@ -96,10 +100,10 @@ void checked_decompose(Forest& forest, const Weights& relations, const Weights& 
                        const py::array& u) {
   const int width = check_decoder(forest, relations, siblings, bias);
   const Rows vectors = input_rows(tops, "tops", kAnySize, width);
-  const int* rows = indices(top_rows, "top_rows", {forest.tree_count()}, vectors.count);
+  const Indices rows = indices(top_rows, "top_rows", {forest.tree_count()}, vectors.count);
   const Rows states = output_rows(u, "u", forest.size(), width);
   const Unlocked unlocked;
-  decompose(forest, relations, siblings, bias, vectors, rows, states);
+  decompose(forest, relations, siblings, bias, vectors, rows.data(), states);
 }
 
 void checked_decompose_backward(Forest& forest, Weights& relations, Weights& siblings, Table& bias,
@@ -113,24 +117,23 @@ void checked_decompose_backward(Forest& forest, Weights& relations, Weights& sib
   held.hold({u, du}, &relations, &siblings, &bias);
   const Unlocked unlocked;
   decompose_backward(forest, relations, siblings, bias, states, deltas, scratch, sibling_scratch,
-                     held.gradients);
+                     held.gradients());
 }
 
 py::array_t<float> checked_pool_distances(const py::array& nodes, const py::array& starts,
                                           const py::array& pairs, int size) {
   const int width = extent(nodes, 1), trees = extent(starts, 0) - 1;
   const Rows rows = plain_rows(nodes, "nodes", kAnySize, width);
-  const int* bounds = indices(starts, "starts", {kAnySize}, rows.count + 1);
-  const int* chosen = indices(pairs, "pairs", {kAnySize, 2}, trees);
-  for (py::ssize_t i = 0; i < pairs.size(); ++i) {
-    require(bounds[chosen[i]] < bounds[chosen[i] + 1], "pairs", "holds an empty tree");
-  }
+  const Indices bounds = indices(starts, "starts", {kAnySize}, rows.count + 1);
+  const Indices chosen = indices(pairs, "pairs", {kAnySize, 2}, trees);
+  for (const int tree : chosen)
+    require(bounds[tree] < bounds[tree + 1], "pairs", "holds an empty tree");
   require(size > 0 && size <= 1024, "size", "is out of range");
   py::array_t<float> grids({extent(pairs, 0), size * size});
   const Rows out{grids.mutable_data(), extent(pairs, 0), size * size};
   {
     const Unlocked unlocked;
-    pool_distances(rows, width, bounds, chosen, size, out);
+    pool_distances(rows, width, bounds.data(), chosen.data(), size, out);
   }
   return grids;
 }

@@ -3,63 +3,61 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
 import gc
 import inspect
 import random
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import atheris
-import targets
+from damage import damaged
+from targets import TARGETS, attempt
 
 import pytreerae as rae
-
-MODELS = [path.read_bytes() for path in sorted(targets.TESTS.glob(targets.TARGETS["model"][1]))]
-
-
-def mutate_model(content: bytes, most: int, seed: int) -> bytes:
-    """Keeps the file's length, or it would rarely get past the first check."""
-    draw = random.Random(seed)
-    if draw.random() < 0.7:  # most descendants are too broken to be worth breaking further
-        content = draw.choice(MODELS)
-    changed = bytearray(content)
-    if draw.random() < 0.5:
-        with contextlib.suppress(ValueError, LookupError, TypeError):
-            return targets.with_odd_setting(content, draw)[:most]
-    for _ in range(draw.choice([1, 4, 16]) if content else 0):
-        changed[draw.randrange(len(content))] = draw.choice([0, 127, 255, draw.randrange(256)])
-    return bytes(changed)
+from pytreerae.formats import source, vectors
 
 
-def instrument() -> None:
+def instrument(folder: Path) -> None:
     """Function by function, since atheris's import hook misses an editable install."""
     for name in rae.__all__:
         getattr(rae, name)  # imports its module
     for function in filter(inspect.isfunction, gc.get_objects()):
-        if Path(function.__code__.co_filename).is_relative_to(Path(rae.__file__).parent):
+        if Path(function.__code__.co_filename).is_relative_to(folder):
             atheris.instrument_func(function)
 
 
 def fuzz(name: str, seconds: int, work: Path) -> None:
+    target, options = TARGETS[name], {}
     (corpus := work / name).mkdir(parents=True, exist_ok=True)
-    for seed in targets.TESTS.glob(targets.TARGETS[name][1]):
-        shutil.copy(seed, corpus)
+    for number, seed in enumerate(target.seeds):
+        (corpus / f"seed{number}").write_bytes(seed)
+
+    def mutate_model(_content: bytes, most: int, seed: int) -> bytes:
+        """Always from a sound file, since a second fault would hide behind the first."""
+        draw = random.Random(seed)
+        sound = draw.choice(target.seeds)
+        return atheris.Mutate(sound, most) if draw.random() < 0.1 else damaged(sound, draw)
+
+    if target.is_model:
+        options["custom_mutator"] = mutate_model
+    # Short inputs then cross the ends of chunks too, and large buffers are slow to sanitize.
+    source._CHUNK_BYTES, vectors._BATCH_FLOATS = 256, vectors.MOST_DIMENSIONS
+    instrument(Path(rae.__file__).parent / "formats")
     flags = [f"-max_total_time={seconds}", "-timeout=20", f"-artifact_prefix={corpus}-"]
-    instrument()
+    flags += [f"-max_len={4096 + max(map(len, target.seeds))}", "-len_control=0"]
+    scratch = work / f"{name}.input"
     atheris.Setup(
         [sys.argv[0], str(corpus), *flags],
-        lambda content: targets.attempt(name, content, work / f"{name}.input"),
-        **({"custom_mutator": mutate_model} if name == "model" else {}),
+        lambda content: attempt(name, content, scratch),
+        **options,
     )
     atheris.Fuzz()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=list(targets.TARGETS), metavar="TARGET")
+    parser.add_argument("names", nargs="*", default=list(TARGETS), metavar="TARGET")
     parser.add_argument("--seconds", type=int, default=600, help="for each target")
     parser.add_argument("--work", type=Path, default=Path("build/fuzz"))
     args = parser.parse_args()

@@ -3,19 +3,32 @@
 from __future__ import annotations
 
 import contextlib
-import json
-import random
+import gzip
+import io
 import warnings
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
+
+import numpy as np
 
 import pytreerae as rae
+from pytreerae.formats.conllu import is_conllu
+from pytreerae.formats.npy import scan_rows
 from pytreerae.formats.table import scan_table
+from pytreerae.formats.weights import read_weights
+from pytreerae.text.synthetic import synthetic_corpus
 
 TESTS = Path(__file__).parents[1] / "tests"
 TREES = [rae.Tree(["The", "dog", "ran", "."], [2, 3, 0, 3], ["det", "nsubj", "root", "punct"])]
-ODD_VALUES = (None, True, -1, 0, 1, 7, 2**31, 2**70, 0.5, float("nan"), "", "x", [], [1], {})
+CORPUS = synthetic_corpus(40)
+
+
+class Target(NamedTuple):
+    read: Callable[[Path], object]
+    seeds: list[bytes]
+    is_model: bool = False
 
 
 def load_and_use(path: Path) -> None:
@@ -23,9 +36,13 @@ def load_and_use(path: Path) -> None:
     model.info()
     if isinstance(model, rae.TreeRAE):
         model.reconstruct(TREES)
-        model.paraphrase(TREES)
+        model.paraphrase(CORPUS[:2])
+        with contextlib.suppress(rae.UsageError):
+            model.decode(model.encode(TREES))
+        model.respond(TREES)
     elif isinstance(model, rae.RCTM):
         model.score([("s1 s2", "t2 t1")])
+        model.translate(["s1 s2"], beam=2)
     elif isinstance(model, rae.SentenceEncoder):
         model.encode(["The dog ran."])
     else:
@@ -33,14 +50,57 @@ def load_and_use(path: Path) -> None:
         model.predict([rows.get(type(model), "The dog ran.")])
 
 
-# By name: the reader, and the pattern of the files in tests/ that it starts from.
-TARGETS: dict[str, tuple[Callable[[Path], object], str]] = {
-    "lines": (rae.read_lines, "inputs/text/*"),
-    "conllu": (lambda path: list(rae.read_conllu(path)), "inputs/conllu/*"),
-    "vectors": (rae.read_vectors, "inputs/vectors/*"),
-    "nbest": (rae.read_nbest, "inputs/nbest/*"),
-    "table": (lambda path: list(scan_table(path, ["text", "label"])), "inputs/tables/*"),
-    "model": (load_and_use, "models/*.safetensors"),
+def resume(path: Path) -> None:
+    sizes = {"hidden": 6, "word_size": 4, "max_slots": 4, "batch_size": 8}
+    rae.TreeRAE.train(CORPUS, checkpoint=path, resume=True, threads=1, **sizes)
+
+
+def both_ways(read: Callable[..., object]) -> Callable[[Path], object]:
+    """Skipping what is broken, and then refusing it."""
+    return lambda path: [read(path, skip_invalid=skips) for skips in (True, False)]
+
+
+def read_trees(path: Path, skip_invalid: bool) -> list[str]:
+    is_conllu(path.read_bytes())
+    return [tree.text for tree in rae.read_conllu(path, skip_invalid=skip_invalid)]
+
+
+def read_table(path: Path, skip_invalid: bool) -> object:
+    return list(scan_table(path, ["text", "label"], ["label"], skip_invalid=skip_invalid))
+
+
+def samples(pattern: str) -> list[bytes]:
+    return [path.read_bytes() for path in sorted(TESTS.glob(pattern))]
+
+
+def archives() -> list[bytes]:
+    text, packed = b"Rain fell.\nRain fell again.\n", []
+    for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
+        with zipfile.ZipFile(file := io.BytesIO(), "w", method) as archive:
+            archive.writestr("rain.txt", text)
+        packed.append(file.getvalue())
+    return [gzip.compress(text), *packed]
+
+
+def matrices() -> list[bytes]:
+    saved = []
+    for matrix in (np.ones((3, 2), "<f4"), np.ones((2, 3), ">f8").T, np.ones(2, np.int8)):
+        np.save(file := io.BytesIO(), matrix)
+        saved.append(file.getvalue())
+    return saved
+
+
+TARGETS = {
+    "model": Target(load_and_use, samples("models/*.safetensors"), is_model=True),
+    "checkpoint": Target(resume, samples("models/*autoencoder.checkpoint"), is_model=True),
+    "conllu": Target(both_ways(read_trees), samples("inputs/conllu/*")),
+    "vectors": Target(rae.read_vectors, samples("inputs/vectors/*")),
+    "nbest": Target(both_ways(rae.read_nbest), samples("inputs/nbest/*")),
+    "table": Target(both_ways(read_table), samples("inputs/tables/*")),
+    "lines": Target(both_ways(rae.read_lines), samples("inputs/text/*")),
+    "archive": Target(rae.read_lines, archives()),
+    "npy": Target(lambda path: list(scan_rows(path, 2, 2)), matrices()),
+    "weights": Target(read_weights, [b'{"Total": 1, "LM0[1]": -0.5e-1}']),
 }
 
 
@@ -49,21 +109,4 @@ def attempt(name: str, content: bytes, scratch: Path) -> None:
     scratch.write_bytes(content)
     with warnings.catch_warnings(), contextlib.suppress(rae.Error):
         warnings.simplefilter("ignore")
-        TARGETS[name][0](scratch)
-
-
-def with_odd_setting(content: bytes, draw: random.Random) -> bytes:
-    """A model file with one value of its JSON changed, which random bytes seldom achieve."""
-    end = 8 + int.from_bytes(content[:8], "little")
-    header = json.loads(content[8:end])
-    place: Any = (settings := json.loads(header["__metadata__"]["pytreerae"]))
-    settings.pop("checksum", None)
-    while True:
-        key = draw.choice(list(place) if isinstance(place, dict) else range(len(place)))
-        if not (place[key] and isinstance(place[key], (dict, list))) or draw.random() < 0.1:
-            break
-        place = place[key]
-    place[key] = draw.choice(ODD_VALUES)
-    header["__metadata__"]["pytreerae"] = json.dumps(settings)
-    text = json.dumps(header).encode()
-    return len(text).to_bytes(8, "little") + text + content[end:]
+        TARGETS[name].read(scratch)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -59,6 +60,17 @@ def find_sorted(keys: Array, wanted: Array) -> tuple[Longs, Mask]:
     found = rows < len(keys)
     found[found] = keys[rows[found]] == wanted[found]
     return rows, found
+
+
+def places_in_runs(keys: Array) -> Longs:
+    """For sorted keys: how many equal ones come before each."""
+    places: Longs = np.arange(len(keys)) - np.searchsorted(keys, keys)
+    return places
+
+
+def hash_of(text: str) -> int:
+    """The same in every process, unlike `hash`."""
+    return zlib.crc32(text.encode(errors="replace"))
 
 
 def in_lists(items: Iterable[_Item], size: int) -> Iterator[list[_Item]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
+from collections.abc import Collection, Iterable
 
 
 class Error(Exception):
@@ -31,6 +32,15 @@ class UsageError(Error, ValueError):
 
 class PytreeraeWarning(UserWarning):
     """The work went on, but the result may not be what was meant."""
+
+
+def no_such(noun: str, given: object, choices: Iterable[str]) -> UsageError:
+    return UsageError(f"there is no {noun} {given!r}; choose from {', '.join(choices)}")
+
+
+def check_choice(noun: str, given: object, choices: Collection[str]) -> None:
+    if given not in choices:
+        raise no_such(noun, given, choices)
 
 
 def warn(message: str) -> None:

@@ -2,16 +2,33 @@
 
 from __future__ import annotations
 
+import os
 import sys
+import threading
 from typing import Any
 
 from tqdm import tqdm
 
 
+class _Bar(tqdm):  # type: ignore[type-arg]
+    """A plain one starts a thread, and its lock fixes multiprocessing's start method."""
+
+    monitor_interval = 0
+
+
+def _renew_lock() -> None:
+    _Bar.set_lock(threading.RLock())
+
+
+_renew_lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)
+
+
 def progress_bar(title: str, unit: str, total: int | None, shown: bool) -> tqdm[Any]:
     # A log file gets a line now and then, not ten a second.
     interval = 0.1 if shown and sys.stderr.isatty() else 30
-    return tqdm(
+    return _Bar(
         desc=title,
         total=total,
         unit=f" {unit}",
@@ -19,6 +36,6 @@ def progress_bar(title: str, unit: str, total: int | None, shown: bool) -> tqdm[
         leave=False,
         delay=min(interval, 1),
         mininterval=interval,
-        maxinterval=max(10, interval),
+        miniters=1,
         disable=not shown,
     )

@@ -122,10 +122,8 @@ def test_rows_with_no_label_still_train(training):
 
 
 def test_pooling_alone_tells_paraphrases_in_either_order(training, unseen):
-    model, (rows, labels) = (
-        rae.PairClassifier.train(*pairs_of(training[:600]), extras=False, **SMALL),
-        pairs_of(unseen),
-    )
+    model = rae.PairClassifier.train(*pairs_of(training[:600]), extras=False, **SMALL)
+    (rows, labels) = pairs_of(unseen)
     assert model.evaluate(rows, labels).accuracy > 0.9
     np.testing.assert_allclose(
         model.probabilities(rows), model.probabilities([row[::-1] for row in rows]), atol=1e-4
@@ -171,7 +169,7 @@ def test_mistakes_are_explained(call, cause):
 
 
 def test_scores():
-    result = accuracy_of(["a", "a", "b", "b", "a"], ["a", "b", "b", "b", ""])
+    result = accuracy_of(zip("aabba", [*"abbb", ""], strict=True))
     assert (result.accuracy, result.rows, result.f1) == (
         0.75,
         4,

@@ -19,11 +19,9 @@ RECORDED_TOOLS = json.loads((MODELS / "recorded_tools.json").read_text())
 
 @pytest.mark.parametrize("name", RECORDED)
 def test_files_of_every_format_version_still_open(name):
-    model, trees, expected = (
-        rae.load(MODELS / name),
-        rae.read_conllu(MODELS / "trees.conllu"),
-        RECORDED[name],
-    )
+    model = rae.load(MODELS / name)
+    trees = rae.read_conllu(MODELS / "trees.conllu")
+    expected = RECORDED[name]
     np.testing.assert_allclose(model.encode(trees), expected["vectors"], atol=1e-4)
     assert [s.tokens for s in model.reconstruct(trees, copy=False)] == expected["tokens"]
     assert model.info()["format_version"] == expected["format_version"]

@@ -16,7 +16,7 @@ from pytreerae.semantics.config import ActsConfig, ClassifierConfig, EncoderConf
 PACKAGE = Path(__file__).parents[1] / "pytreerae"
 LAYERS = (
     "__main__ cli api generation semantics rctm autoencoder reference training parsing formats "
-    "text progress threads _core arrays errors"
+    "text progress threads _core arrays lazy errors"
 ).split()
 
 

@@ -266,10 +266,8 @@ def test_a_wide_beam_finds_what_trying_everything_does(model):
     fluency, draw = model._known.fluency, np.random.default_rng(0)
     lengths = np.array([5, 1, 3])
     widths = draw.integers(1, 4, lengths.sum())
-    words, scores = (
-        draw.integers(0, 60, widths.sum()).astype(np.int32),
-        draw.normal(size=widths.sum()),
-    )
+    words = draw.integers(0, 60, widths.sum()).astype(np.int32)
+    scores = draw.normal(size=widths.sum())
     classes = Fluency.classes(["NOUN"] * len(words))
     chosen, totals = best_choices(
         fluency, Lattices(lengths, widths, words, classes, scores), beam=250

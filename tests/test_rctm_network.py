@@ -7,7 +7,8 @@ from support import toy_pairs
 from pytreerae import _core
 from pytreerae.rctm.config import make_config
 from pytreerae.rctm.model import Row
-from pytreerae.rctm.network import Learner, Network
+from pytreerae.rctm.learner import Learner
+from pytreerae.rctm.network import Network
 from pytreerae.rctm.parameters import Sizes
 from pytreerae.rctm.train import untrained_model
 from pytreerae.reference.translation import TranslationModel, dropout_mask
@@ -50,10 +51,8 @@ def twin_of(network):
 def twin_scores(twin, examples):
     scores = []
     for number, source in enumerate(examples.source_of):
-        words, target = (
-            examples.sources.take(np.array([source])).ids,
-            examples.targets.take(np.array([number])).ids,
-        )
+        words = examples.sources.take(np.array([source])).ids
+        target = examples.targets.take(np.array([number])).ids
         distributions = twin.distributions(words.tolist(), target.tolist(), examples.labels[source])
         np.testing.assert_allclose(np.exp(distributions).sum(axis=1), 1)
         scores += [

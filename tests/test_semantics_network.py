@@ -126,10 +126,8 @@ def test_the_acts_loss_matches_online_tagging_and_finite_differences():
 
 
 def test_pooling_matches_the_twin():
-    nodes, starts = (
-        np.random.default_rng(0).normal(size=(50, 19)).astype("f"),
-        np.int32([0, 1, 5, 50, 50]),
-    )
+    nodes = np.random.default_rng(0).normal(size=(50, 19)).astype("f")
+    starts = np.int32([0, 1, 5, 50, 50])
     pairs = np.int32([[0, 1], [2, 1], [2, 2]])
     for grid, (a, b) in zip(_core.pool_distances(nodes, starts, pairs, 6), pairs, strict=True):
         expected = twin.pooled_distances(
@@ -142,7 +140,7 @@ def test_pooling_matches_the_twin():
 
 
 @pytest.mark.parametrize(
-    ("name", "expected"), [("sum", [4, 7]), ("product", [3, 10]), ("kronecker", [3, 5, 6, 10])]
+    ("name", "expected"), [("product", [3, 10]), ("kronecker", [3, 5, 6, 10])]
 )
 def test_the_fixed_compositions(name, expected):
     work = Workspace()

@@ -26,11 +26,9 @@ class PyTorchRctm2(nn.Module):
         self.filters = nn.ParameterList(
             (1 + 0.5 * torch.randn(w, size)) / w**0.75 for w in (2, 3, 3, 2)
         )
-        self.T, self.S, self.H = (
-            nn.Linear(size, size),
-            nn.Linear(size, size),
-            nn.Linear(size, size, False),
-        )
+        self.T = nn.Linear(size, size)
+        self.S = nn.Linear(size, size)
+        self.H = nn.Linear(size, size, False)
         if softmax == "full":
             self.output = nn.Linear(size, target_words)
         else:
@@ -109,10 +107,8 @@ def batches_of(
     for _, group in itertools.groupby(order.tolist(), source_lengths.__getitem__):
         rows = np.array(list(group))
         for chosen in np.array_split(rows, -(-len(rows) // size)):
-            sources, targets = (
-                examples.sources.take(examples.source_of[chosen]),
-                examples.targets.take(chosen),
-            )
+            sources = examples.sources.take(examples.source_of[chosen])
+            targets = examples.targets.take(chosen)
             padded = targets.padded(0, targets.lengths.max() - targets.lengths)
             sides = (side.ids.reshape(len(chosen), -1) for side in (sources, padded))
             yield (

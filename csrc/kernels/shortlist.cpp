@@ -43,7 +43,7 @@ void weigh_shortlists(const Rows& queries, const Rows& table, const float* biase
       best[i] = ids[top - scores];
       doubtful[i] = rest > *top;
 
-      const int terms = lists.width + lists.open[i];
+      const int terms = lists.width + (lists.open[i] != 0);
       const float total = kernel.exp_and_sum(scores, kernel.maximum(scores, terms), terms);
       std::fill_n(means[i], size, 0.0f);
       for (int j = 0; j < lists.width; ++j) {

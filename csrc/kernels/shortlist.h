@@ -11,8 +11,8 @@ struct Shortlists {
   // The log of the summed exp(bias) of the rows that no search has looked at. They are taken to
   // lie evenly over the sphere.
   float unsearched_mass;
-  // For each query, whether those rows share in the mean.
-  const bool* open;
+  // For each query, whether those rows share in the mean. NumPy's booleans may hold any byte.
+  const unsigned char* open;
 };
 
 // Weighs each query's candidates by softmax(query . row + biases[row]). Sets `means` to their

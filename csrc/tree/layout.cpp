@@ -90,14 +90,13 @@ class SentenceLayout {
 
 }  // namespace
 
-void lay_out(const CorpusView& corpus, const SlotTable& slots, const std::int64_t* sentences,
+void lay_out(const CorpusView& corpus, const SlotTable& slots, const std::int64_t* first_words,
              const int* starts, int count, const NodeArrays& nodes, int* roots) {
   parallel_ranges(count, kTaskSentences, [&](int begin, int end) {
     thread_local std::vector<int> lists[3];
     SentenceLayout layout(slots, nodes, lists);
     for (int i = begin; i < end; ++i) {
-      roots[i] =
-          layout.run(corpus, corpus.offsets[sentences[i]], starts[i], starts[i + 1] - starts[i]);
+      roots[i] = layout.run(corpus, first_words[i], starts[i], starts[i + 1] - starts[i]);
     }
   });
 }

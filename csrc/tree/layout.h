@@ -6,8 +6,7 @@
 namespace pytreerae {
 
 struct CorpusView {
-  const std::int64_t* offsets;  // sentence s has words [offsets[s], offsets[s + 1])
-  const std::uint16_t* heads;   // from 1 within the sentence; 0 for the root
+  const std::uint16_t* heads;  // from 1 within the sentence; 0 for the root
   const std::uint16_t* relations;
 };
 
@@ -32,9 +31,10 @@ struct NodeArrays {
   float* weights;           // one over the length of the sentence
 };
 
-// Lays out `sentences`, where sentence i starts at node starts[i]; `roots` gets each one's root.
-// Throws on an index out of range, or a sentence without exactly one root.
-void lay_out(const CorpusView& corpus, const SlotTable& slots, const std::int64_t* sentences,
+// Lays out sentences. Sentence i starts at the corpus's word first_words[i] and at node starts[i];
+// `roots` gets each one's root. Throws on an index out of range, or a sentence without exactly one
+// root.
+void lay_out(const CorpusView& corpus, const SlotTable& slots, const std::int64_t* first_words,
              const int* starts, int count, const NodeArrays& nodes, int* roots);
 
 }  // namespace pytreerae

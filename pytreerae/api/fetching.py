@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from pathlib import Path
 
-from pytreerae.errors import Error, UsageError
+from pytreerae.errors import Error, UsageError, no_such
 from pytreerae.formats.downloads import DOWNLOADS, place_of
 
 _TIMEOUT_SECONDS = 30
@@ -15,8 +15,7 @@ def names_for(wanted: str) -> list[str]:
     """The downloads that a name or a group stands for."""
     if names := [name for name, entry in DOWNLOADS.items() if wanted in (name, entry.group)]:
         return names
-    groups = dict.fromkeys(entry.group for entry in DOWNLOADS.values())
-    raise UsageError(f"there is no download {wanted!r}; choose from {', '.join(groups)}")
+    raise no_such("download", wanted, dict.fromkeys(entry.group for entry in DOWNLOADS.values()))
 
 
 def fetch(name: str, *, progress: bool = False) -> Path:

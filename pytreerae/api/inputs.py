@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import os
 import re
@@ -15,8 +14,9 @@ from pytreerae.errors import InputError
 from pytreerae.formats.conllu import is_conllu, scan_conllu
 from pytreerae.formats.decoding import read_blocks
 from pytreerae.formats.lines import scan_lines
-from pytreerae.formats.source import PathLike
+from pytreerae.formats.source import PathLike, is_typed
 from pytreerae.formats.table import scan_table
+from pytreerae.lazy import cached_property
 from pytreerae.parsing.parser import Parser
 from pytreerae.text.corpus import PART_SIZE, Columns, Corpus, Strings, columns_of, corpus_of
 from pytreerae.text.tree import Tree
@@ -48,8 +48,8 @@ class TreeReader:
         return corpus_of(Columns.concatenate(parts)), turns.count
 
     def parts(self, path: PathLike) -> Iterator[Corpus]:
-        """The input in parts of bounded size."""
-        return map(corpus_of, self._scan(path, PART_SIZE, _Turns()))
+        """The input in parts of bounded size. Each line that is typed is a part."""
+        return map(corpus_of, self._scan(path, 1 if is_typed(path) else PART_SIZE, _Turns()))
 
     def trees(self, path: PathLike) -> Iterator[Tree]:
         return itertools.chain.from_iterable(self.parts(path))
@@ -99,7 +99,7 @@ class TreeReader:
         turns = self.parse((cell for row in own for cell in row), path)
         return turns[::2], turns[1::2]
 
-    @functools.cached_property
+    @cached_property
     def _parser(self) -> Parser | None:
         return (
             None if self.parser is None else Parser(self.parser, jobs=self.jobs, cache=self.cache)
@@ -116,11 +116,14 @@ class TreeReader:
     def _open(self, path: PathLike) -> tuple[bool, bool, Iterator[bytes]]:
         """Whether the input is CoNLL-U, whether it is all blank, and its blocks."""
         blocks = read_blocks(path, self.encoding, self.skip_invalid)
-        blank = b""
-        while (first := next(blocks, b"")).isspace():
-            blank += first
-        blocks = itertools.chain([blank + first], blocks)
-        return bool(is_conllu(first) or _CONLLU_NAME.search(os.fspath(path))), not first, blocks
+        start, typed = bytearray(), is_typed(path)
+        for block in blocks:
+            start += block
+            if not (block.isspace() or (typed and block.startswith(b"#"))):
+                break
+        first = bytes(start)
+        is_trees = bool(is_conllu(first) or _CONLLU_NAME.search(os.fspath(path)))
+        return is_trees, not first.strip(), itertools.chain([first], blocks)
 
     def _scan(self, path: PathLike, part_size: int | None, turns: _Turns) -> Iterator[Columns]:
         is_trees, is_blank, blocks = self._open(path)

@@ -55,23 +55,19 @@ class Labeller(Saved, Generic[_Row]):
 
     def probabilities(self, rows: Iterable[_Row], *, threads: int | None = None) -> Floats:
         """A row for each row, and a column for each label."""
-        with use_threads(threads):
-            return self._probabilities(listed(rows))
+        return Pass(self, threads).label(listed(rows))[1]
 
     def predict(self, rows: Iterable[_Row], *, threads: int | None = None) -> list[str]:
-        return self._likeliest(self.probabilities(rows, threads=threads))
+        return Pass(self, threads).label(listed(rows))[0]
 
     def evaluate(
         self, rows: Iterable[_Row], labels: Iterable[Label], *, threads: int | None = None
     ) -> Accuracy:
         predicted = self.predict(rows, threads=threads)
-        return accuracy_of(predicted, label_texts(labels, len(predicted)))
+        return accuracy_of(zip(predicted, label_texts(labels, len(predicted)), strict=True))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self.labels)} labels>"
-
-    def _likeliest(self, probabilities: Floats) -> list[str]:
-        return [self._model.labels[row.argmax()] if row.any() else "" for row in probabilities]
 
     def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
         return {"labels": self.labels}, dataclasses.asdict(self._model.config)
@@ -82,8 +78,23 @@ class Labeller(Saved, Generic[_Row]):
     ) -> ModelFile:
         raise NotImplementedError
 
-    def _probabilities(self, rows: list[_Row]) -> Floats:
+    def _probabilities(self, rows: list[Any], states: dict[Hashable, acts.State]) -> Floats:
         raise NotImplementedError
+
+
+class Pass:
+    """Labelling a stream of rows, a part at a time. A conversation may run on into the next."""
+
+    def __init__(self, labeller: Labeller[Any], threads: int | None) -> None:
+        self._labeller, self._threads = labeller, threads
+        self._states: dict[Hashable, acts.State] = {}
+
+    def label(self, rows: list[Any]) -> tuple[list[str], Floats]:
+        """The likeliest label of each row, and the probabilities of all."""
+        with use_threads(self._threads):
+            found = self._labeller._probabilities(rows, self._states)
+        names = self._labeller.labels
+        return [names[row.argmax()] if row.any() else "" for row in found], found
 
 
 class Classifier(Labeller[Text]):
@@ -108,24 +119,20 @@ class Classifier(Labeller[Text]):
         """Trains without each fold in turn, and scores it. `options` are those of `train`."""
         every = listed(rows)
         true = label_texts(labels, len(every))
-        fold_of, predicted = (
-            folds_of(true, folds, options.get("seed") or 0),
-            np.full(len(true), "", object),
-        )
+        fold_of = folds_of(true, folds, options.get("seed") or 0)
+        predicted = np.full(len(true), "", object)
         if vectors is not None and not isinstance(vectors, WordVectors):
             vectors = read_vectors(vectors)
         for fold in range(folds):
-            rest, held = (
-                np.flatnonzero(fold_of != fold).tolist(),
-                np.flatnonzero(fold_of == fold).tolist(),
-            )
+            rest = np.flatnonzero(fold_of != fold).tolist()
+            held = np.flatnonzero(fold_of == fold).tolist()
             model = cls.train(
                 [every[i] for i in rest], [true[i] for i in rest], vectors=vectors, **options
             )
             predicted[held] = model.predict(
                 [every[i] for i in held], threads=options.get("threads")
             )
-        return accuracy_of(predicted.tolist(), true)
+        return accuracy_of(zip(predicted.tolist(), true, strict=True))
 
     @staticmethod
     def _train(
@@ -135,7 +142,7 @@ class Classifier(Labeller[Text]):
             rows, labels, vectors, make_config(ClassifierConfig, settings), run
         )
 
-    def _probabilities(self, rows: list[Text]) -> Floats:
+    def _probabilities(self, rows: list[Text], states: object) -> Floats:
         return self._model.probabilities(rows)
 
 
@@ -154,7 +161,7 @@ class PairClassifier(Labeller[pairs.Pair]):
     ) -> ModelFile:
         return pairs.train_pairs(rows, labels, vectors, make_config(PairsConfig, settings), run)
 
-    def _probabilities(self, rows: list[pairs.Pair]) -> Floats:
+    def _probabilities(self, rows: list[pairs.Pair], states: object) -> Floats:
         return self._model.probabilities(rows)
 
 
@@ -180,24 +187,23 @@ class ActTagger(Labeller[Sequence[Any]]):
         )
 
     def _probabilities(
-        self, rows: list[Sequence[Any]], states: dict[Hashable, acts.State] | None = None
+        self, rows: list[Sequence[Any]], states: dict[Hashable, acts.State]
     ) -> Floats:
-        return self._model.probabilities(_turns(rows), {} if states is None else states)
+        return self._model.probabilities(_turns(rows), states)
 
 
 class Conversation:
     """One conversation as it goes on. `probabilities` holds those of the last turn, by act."""
 
     def __init__(self, _tagger: ActTagger) -> None:
-        self._tagger, self._states = _tagger, dict[Hashable, acts.State]()
+        self._labels, self._pass = _tagger.labels, Pass(_tagger, threads=1)
         self.probabilities: dict[str, float] = {}
 
     def tag(self, speaker: Hashable, text: Text) -> str:
         """The act of the next turn."""
-        with use_threads(1):
-            found = self._tagger._probabilities([(None, speaker, text)], self._states)
-        self.probabilities = dict(zip(self._tagger.labels, found[0].tolist(), strict=True))
-        return self._tagger._likeliest(found)[0]
+        (act,), (found,) = self._pass.label([(None, speaker, text)])
+        self.probabilities = dict(zip(self._labels, found.tolist(), strict=True))
+        return act
 
 
 def _turns(rows: list[Sequence[Any]]) -> list[acts.Turn]:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pytreerae.api import labellers, rctm, tree_rae, tree_training
 from pytreerae.api.encoder import SentenceEncoder
 from pytreerae.errors import InputError
-from pytreerae.formats.model_file import damaged, read_model_file
+from pytreerae.formats.model_file import read_model_file, refusing_damage
 from pytreerae.formats.source import PathLike
 from pytreerae.semantics import acts, classifier, pairs, similarity
 from pytreerae.training import checkpoint
@@ -28,11 +28,9 @@ _NAMES = dict(_KINDS.values())
 def load(path: PathLike) -> Any:
     """Opens a saved model of any kind. Weights are memory-mapped, and nothing in it is run."""
     file = read_model_file(path)
-    try:
+    with refusing_damage(path):
         if file.kind in _KINDS:
             return _KINDS[file.kind][0](file)
-    except (KeyError, TypeError, ValueError) as error:
-        raise damaged(path, error) from None
     if file.kind == checkpoint.KIND:
         raise InputError(
             path, None, "this is a checkpoint, not a model; finish its run with --resume"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from pytreerae.api.rctm import RCTM, Pair, source_rows
 from pytreerae.formats.nbest import NBestEntry
@@ -21,7 +21,9 @@ def tune(
     threads: int | None = None,
 ) -> rescoring.Tuning:
     """Finds the weights, for the list's features and the models', that give it the best BLEU."""
-    lists = _scored(models, sources, nbest, threads)
+    with use_threads(threads):
+        parts = rescoring.scored_parts(_inner(models), source_rows(sources), _in_order(nbest))
+        lists = [entries for part in parts for entries in part]
     return rescoring.tune(_inner(models)[0], lists, list(references), seed)
 
 
@@ -34,20 +36,25 @@ def rescore(
     threads: int | None = None,
 ) -> list[list[NBestEntry]]:
     """The entries of each source, best first, with the models' features and a new score."""
-    return rescoring.rerank(_scored(models, sources, nbest, threads), weights)
+    with use_threads(threads):
+        parts = rescored_parts(models, sources, _in_order(nbest), weights)
+        return [entries for part in parts for entries in part]
+
+
+def rescored_parts(
+    models: RCTM | Sequence[RCTM],
+    sources: Iterable[Pair],
+    nbest: Iterable[NBestEntry],
+    weights: Mapping[str, float],
+) -> Iterator[rescoring.Lists]:
+    """The same as a stream, from a list that is sorted by id."""
+    scored = rescoring.scored_parts(_inner(models), source_rows(sources), nbest)
+    return rescoring.rerank(scored, weights)
 
 
 def _inner(models: RCTM | Sequence[RCTM]) -> list[Model]:
     return [model._model for model in ([models] if isinstance(models, RCTM) else models)]
 
 
-def _scored(
-    models: RCTM | Sequence[RCTM],
-    sources: Iterable[Pair],
-    nbest: Iterable[NBestEntry],
-    threads: int | None,
-) -> list[list[NBestEntry]]:
-    with use_threads(threads):
-        return rescoring.with_model_features(
-            _inner(models), list(source_rows(sources)), list(nbest)
-        )
+def _in_order(nbest: Iterable[NBestEntry]) -> list[NBestEntry]:
+    return sorted(nbest, key=lambda entry: entry.id)

@@ -17,7 +17,7 @@ from pytreerae.autoencoder.coder import Coder
 from pytreerae.autoencoder.evaluation import Evaluation, Scorer
 from pytreerae.autoencoder.storage import get_network
 from pytreerae.autoencoder.writing import write
-from pytreerae.errors import UsageError
+from pytreerae.errors import UsageError, check_choice
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.source import PathLike
 from pytreerae.formats.vectors import WordVectors
@@ -187,10 +187,8 @@ class TreeRAE(Saved):
         and the default only of a model with no fluency model.
         """
         method = method or ("best" if self._known.fluency else "random-tree")
-        if method not in ("best", "random-tree"):
-            raise UsageError(f"there is no method {method!r}; choose from best, random-tree")
-        if fallback not in ("empty", "copy"):
-            raise UsageError(f"there is no fallback {fallback!r}; choose from empty, copy")
+        check_choice("method", method, ("best", "random-tree"))
+        check_choice("fallback", fallback, ("empty", "copy"))
         if n < 1 or seed < 0:
             raise UsageError(f"n must be at least 1 and seed at least 0, not {n} and {seed}")
         request = Request(n, like, max_words, keep, weights or {}, proposers, fillers, rankers)
@@ -232,10 +230,8 @@ class TreeRAE(Saved):
         self, prompts: Iterable[Tree], responses: Iterable[Tree], *, threads: int | None = None
     ) -> list[float]:
         """How many nats likelier each response is after its prompt than after a typical one."""
-        responder, sides = (
-            self._checked_responder(),
-            [self._prepared(prompts), self._prepared(responses)],
-        )
+        responder = self._checked_responder()
+        sides = [self._prepared(prompts), self._prepared(responses)]
         check_aligned(sides, "prompts and responses")
         with use_threads(threads):
             return list(responder.relevance(*sides).tolist())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import threading
 from collections.abc import Iterator
 
@@ -16,6 +15,7 @@ from pytreerae.autoencoder.network import Network
 from pytreerae.autoencoder.refinement import Refinement
 from pytreerae.autoencoder.word_search import WordSearch
 from pytreerae.errors import UsageError
+from pytreerae.lazy import cached_property
 from pytreerae.text.corpus import Columns
 from pytreerae.training.workspace import Workspace
 
@@ -30,7 +30,7 @@ class Coder:
         self.network, self.design, self.config = network, network.design, network.config
         self._per_thread = threading.local()
 
-    @functools.cached_property
+    @cached_property
     def _search(self) -> WordSearch:
         return WordSearch(self.network)
 

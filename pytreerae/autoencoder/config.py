@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from pytreerae.errors import UsageError
+from pytreerae.errors import UsageError, check_choice
 from pytreerae.training.settings import check_fields, given_settings
 
 _RANGES: dict[str, tuple[float, float]] = {
@@ -110,6 +110,5 @@ TRAINING_SETTINGS = (
 
 def make_config(preset: str, settings: dict[str, Any]) -> Config:
     """A preset with some settings changed. A setting of None keeps the preset's."""
-    if preset not in PRESETS:
-        raise UsageError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
+    check_choice("preset", preset, PRESETS)
     return Config(**PRESETS[preset] | given_settings(Config, settings))

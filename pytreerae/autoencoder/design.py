@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +10,7 @@ from pytreerae.arrays import Ints
 from pytreerae.autoencoder.config import Config
 from pytreerae.autoencoder.marks import Marks
 from pytreerae.autoencoder.slots import Slots
+from pytreerae.lazy import cached_property
 from pytreerae.text.vocabulary import Vocabulary
 
 
@@ -23,7 +23,7 @@ class Design:
     contractions: dict[str, str]
     vectors_digest: str = ""  # of the word vectors that training started from; never saved
 
-    @functools.cached_property
+    @cached_property
     def marks(self) -> Marks | None:
         return Marks(self.slots.count) if self.config.marks else None
 

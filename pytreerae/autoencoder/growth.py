@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from pytreerae.arrays import NONE, Ints, Longs
+from pytreerae.arrays import NONE, Ints, Longs, places_in_runs
 from pytreerae.autoencoder.design import Design
 from pytreerae.autoencoder.guess import Guess
 from pytreerae.autoencoder.marks import PLACES, Marks
@@ -44,7 +44,7 @@ def settle_places(guess: Guess, slots: Slots, marks: Marks) -> Ints:
     # Siblings past the last place all expect it, and fall back on their ranks.
     order = np.lexsort((np.abs(slots.offsets[guess.slots]), expected.round(2), sides))
     places = np.zeros(len(guess), np.int32)
-    places[order] = np.arange(len(guess)) - np.searchsorted(sides[order], sides[order])
+    places[order] = places_in_runs(sides[order])
     return np.where(guess.heads == NONE, 0, places)
 
 

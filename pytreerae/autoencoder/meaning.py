@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import functools
-
 import numpy as np
 
 from pytreerae.arrays import Array, Floats
+from pytreerae.lazy import cached_property
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.vocabulary import Vocabulary
 
@@ -18,17 +17,15 @@ class Meaning:
     def __init__(self, vocabulary: Vocabulary, table: Floats) -> None:
         self.vocabulary, self.table = vocabulary, table
 
-    @functools.cached_property
+    @cached_property
     def weights(self) -> Floats:
         frequencies = self.vocabulary._counts / max(1, self.vocabulary._counts.sum())
         return np.asarray(1 / (1 + frequencies / _HALF_WEIGHT_FREQUENCY), np.float32)
 
     def vectors(self, sentences: Sequences) -> Floats:
         """The weighted sum of each sentence's word vectors, at unit length, or zeros."""
-        sums, filled = (
-            np.zeros((len(sentences), self.table.shape[1]), np.float32),
-            sentences.lengths > 0,
-        )
+        sums = np.zeros((len(sentences), self.table.shape[1]), np.float32)
+        filled = sentences.lengths > 0
         if filled.any():
             rows = self.table[sentences.ids] * self.weights[sentences.ids, None]
             sums[filled] = np.add.reduceat(rows, sentences.offsets[:-1][filled])

@@ -15,6 +15,7 @@ import numpy as np
 from pytreerae import _core
 from pytreerae.arrays import Floats, Ints
 from pytreerae.autoencoder.design import Design
+from pytreerae.training.native import native_parameters
 from pytreerae.training.workspace import Workspace
 
 _ENCODER = ("W_v", "W_m", "W_r", "b_1")
@@ -28,16 +29,13 @@ class Network:
 
     def __init__(self, design: Design, values: dict[str, Floats], trainable: bool = False) -> None:
         self.design, self.config, self.values = design, design.config, values
-        self.weights: dict[str, _core.Weights] = {}
-        self.tables: dict[str, _core.Table] = {}
-        for name, array in values.items():
-            rate = self.rate(name) if trainable else 0.0
-            if array.ndim == 3:
-                scale = self.config.sibling_weight if name == "W_sib" else 1.0
-                self.weights[name] = _core.Weights(array, rate=rate, scale=scale)
-            else:
-                unit_rows = name == "L" and self.config.negatives > 0
-                self.tables[name] = _core.Table(array, rate=rate, unit_rows=unit_rows)
+        special: dict[str, dict[str, float]] = {
+            "W_sib": {"scale": self.config.sibling_weight},
+            "L": {"unit_rows": self.config.negatives > 0},
+        }
+        self.weights, self.tables = native_parameters(
+            values, lambda name: {"rate": self.rate(name) * trainable, **special.get(name, {})}
+        )
         self._output_bias = self.tables.get("b_v", self.tables["b_2"])
 
     def rate(self, name: str) -> float:

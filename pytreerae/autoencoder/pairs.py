@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 from dataclasses import replace
 from typing import Any
@@ -18,6 +17,7 @@ from pytreerae.autoencoder.initial import initial_values
 from pytreerae.autoencoder.learner import AutoencoderLearner
 from pytreerae.autoencoder.network import Network
 from pytreerae.autoencoder.slots import choose_slots
+from pytreerae.lazy import cached_property
 from pytreerae.text.corpus import Columns
 from pytreerae.text.vocabulary import UNKNOWN_ID, Vocabulary
 from pytreerae.training.team import Team
@@ -105,7 +105,7 @@ class Decomposer:
         self.network, self.vocabulary = network, network.design.vocabulary
         self.encode, self._table = Coder(network).encode, network.values["L"]
 
-    @functools.cached_property
+    @cached_property
     def _priors(self) -> Floats:
         """The sampled softmax learns the odds against its noise, the root of the frequency."""
         return np.asarray(0.5 * np.log(self.vocabulary._counts + 0.5), np.float32)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from pytreerae import _core
 from pytreerae.arrays import NONE, Floats, Ints, Longs, Mask, runs_within
 from pytreerae.autoencoder.config import Config
+from pytreerae.lazy import cached_property
 from pytreerae.text.corpus import Columns
 from pytreerae.training.team import Team
 from pytreerae.training.workspace import Workspace
@@ -43,11 +43,11 @@ class Slots:
     table: Ints  # [relation, side, rank], with a last row for unknown relations; NONE for a spare
     spares: Ints  # [side, turn]
 
-    @functools.cached_property
+    @cached_property
     def count(self) -> int:
         return int(max(self.table.max(), self.spares.max())) + 1
 
-    @functools.cached_property
+    @cached_property
     def rows(self) -> Ints:
         """The relation's row for each slot; the last row for a spare."""
         rows = np.full(self.count, len(self.relations), np.int32)
@@ -55,11 +55,11 @@ class Slots:
         rows[self.table[owned]] = np.nonzero(owned)[0]
         return rows
 
-    @functools.cached_property
+    @cached_property
     def on_right(self) -> Mask:
         return np.isin(np.arange(self.count), [*self.table[:, RIGHT].flat, *self.spares[RIGHT]])
 
-    @functools.cached_property
+    @cached_property
     def offsets(self) -> Ints:
         """Each slot's rank from 1, negative on the left: like siblings in reading order."""
         ranks = np.zeros(self.count, np.int32)

@@ -46,7 +46,6 @@ def put_network(file: ModelFile, network: Network) -> None:
 
 
 def get_network(file: ModelFile) -> Network:
-    """Raises KeyError, TypeError or ValueError if the file is damaged."""
     relations = file.names("relations")
     table = file.tensor("slots.table", np.int32, (len(relations) + 1, 2, None))
     spares = file.tensor("slots.spares", np.int32, (2, None))

@@ -51,10 +51,8 @@ def untrained_network(
         config = replace(config, word_size=vectors.vectors.shape[1])
         digest = digest_of({"vectors": vectors.vectors})
     tags = _common_tags(columns, config, team) if config.siblings_by_pos else []
-    slots, contractions = (
-        choose_slots(columns, config, team),
-        team.total(count_contractions(columns)),
-    )
+    slots = choose_slots(columns, config, team)
+    contractions = team.total(count_contractions(columns))
     design = Design(config, vocabulary, slots, tags, usual_contractions(contractions), digest)
     return Network(design, initial_values(design, vectors), trainable=True)
 

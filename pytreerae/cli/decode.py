@@ -1,7 +1,10 @@
 from __future__ import annotations
 
+import collections
+import functools
 import itertools
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, cast
 
 import click
 
@@ -10,6 +13,7 @@ from pytreerae.cli import options, printing
 
 if TYPE_CHECKING:
     from pytreerae.api.inputs import TreeReader
+    from pytreerae.arrays import Array
 
 
 _PART_ROWS = 1024
@@ -43,20 +47,37 @@ def command(
     Example:
       pytreerae decode m.safetensors test.npy
     """
-    from pytreerae.formats.npy import read_rows
+    from pytreerae.formats.source import reads_once
 
     model = options.load_as(model_path, rae.TreeRAE)
-    vectors = read_rows(vectors_path, model.hidden)
-    trees = None if trees_path is None else reader.trees(trees_path)
-    # The last part is short or empty, and shows whether trees are left over.
-    for start in range(0, len(vectors) + 1, _PART_ROWS):
-        part, shapes = vectors[start : start + _PART_ROWS], None
-        if trees is not None:
-            shapes = list(itertools.islice(trees, _PART_ROWS))
-            if len(shapes) != len(part):
-                count = start + len(shapes) + sum(1 for _ in trees)
-                raise rae.UsageError(
-                    f"{vectors_path} has {len(vectors):,} vectors, "
-                    f"but {trees_path} has {count:,} trees"
-                )
-        printing.print_sentences(model.decode(part, shapes, threads=threads), tokens, as_json)
+    parts = functools.partial(_parts, vectors_path, trees_path, model.hidden, reader)
+    # Decoding takes far longer than reading, so files are read through for mistakes first.
+    if not any(map(reads_once, filter(None, (vectors_path, trees_path)))):
+        collections.deque(parts(), maxlen=0)
+    for vectors, trees in parts():
+        printing.print_sentences(model.decode(vectors, trees, threads=threads), tokens, as_json)
+
+
+def _parts(
+    vectors_path: str, trees_path: str | None, width: int, reader: TreeReader
+) -> Iterator[tuple[Array, list[rae.Tree] | None]]:
+    from pytreerae.arrays import in_lists
+    from pytreerae.formats.npy import scan_rows
+
+    matrices = scan_rows(vectors_path, width, _PART_ROWS)
+    if trees_path is None:
+        yield from ((vectors, None) for vectors in matrices)
+        return
+    vector_count = tree_count = 0
+    for vectors, trees in itertools.zip_longest(
+        matrices, in_lists(reader.trees(trees_path), _PART_ROWS), fillvalue=()
+    ):
+        vector_count += len(vectors)
+        tree_count += len(trees)
+        if vector_count == tree_count:
+            yield cast("Array", vectors), list(trees)
+    if vector_count != tree_count:
+        raise rae.UsageError(
+            f"{vectors_path} has {vector_count:,} vectors, "
+            f"but {trees_path} has {tree_count:,} trees"
+        )

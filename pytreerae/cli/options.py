@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import click
 
 Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
 _Model = TypeVar("_Model")
 
 model_argument = click.argument("model_path", metavar="MODEL")
@@ -34,7 +35,7 @@ seed_option = click.option(
 tokens_option = click.option("--tokens", is_flag=True, help="Print tokens with spaces between.")
 
 
-def together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def together(*decorators: Decorator) -> Decorator:
     return lambda command: functools.reduce(
         lambda inner, add: add(inner), reversed(decorators), command
     )
@@ -101,7 +102,7 @@ _parser_options = together(
 )
 
 
-def column_option(name: str) -> Callable[[Command], Command]:
+def column_option(name: str) -> Decorator:
     flag = f"--{name.replace('_', '-')}-column"
     return click.option(
         flag, default=name, show_default=True, metavar="NAME", help="In the header."
@@ -117,6 +118,13 @@ def load_as(path: str, kind: type[_Model]) -> _Model:
 def all_settings(settings: dict[str, Any], named: dict[str, Any]) -> dict[str, Any]:
     """Those of `--set`, and those with an option of their own that was given."""
     return settings | {name: value for name, value in named.items() if value is not None}
+
+
+def training_arguments(given: dict[str, Any]) -> dict[str, Any]:
+    """The keywords of `train`, from the `learning_options` and others named as those are."""
+    named = dict(given)
+    settings, quiet = named.pop("settings", {}), named.pop("quiet", False)
+    return all_settings(settings, named) | {"progress": not quiet}
 
 
 def check_files(output: str, *inputs: str | os.PathLike[str] | None) -> None:

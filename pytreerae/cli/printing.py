@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pytreerae import Decoded, NBestEntry
+    from pytreerae import Accuracy, Decoded, NBestEntry
 
 # What some reader of lines would break at, though a word may hold it.
 _LINE_BREAKS = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
@@ -65,6 +65,17 @@ def print_table(rows: Iterable[tuple[str, object]]) -> None:
     rows = list(rows)
     width = max(len(name) for name, _ in rows)
     print_lines(f"{name:<{width}}  {value}" for name, value in rows)
+
+
+def print_accuracy(result: Accuracy, as_json: bool = False) -> None:
+    if as_json:
+        print_lines([json_line(vars(result))])
+        return
+    shares = {"accuracy": result.accuracy, "macro F1": result.macro_f1}
+    shares |= {f"F1 of {name}": f1 for name, f1 in result.f1.items()}
+    print_table(
+        [("rows", f"{result.rows:,}"), *((n, f"{share:.2%}") for n, share in shares.items())]
+    )
 
 
 def print_hypotheses(lists: list[list[NBestEntry]], whole: bool, as_json: bool) -> None:

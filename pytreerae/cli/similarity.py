@@ -37,8 +37,12 @@ def _load(path: str) -> rae.SentenceEncoder:
 
 def _lines(path: str, encoding: str | None, skip_invalid: bool) -> Iterator[str]:
     from pytreerae.api.inputs import TreeReader
+    from pytreerae.formats.lines import check_length
 
-    return TreeReader(encoding=encoding, skip_invalid=skip_invalid).texts(path)
+    texts = TreeReader(encoding=encoding, skip_invalid=skip_invalid).texts(path)
+    for number, text in enumerate(texts, 1):
+        check_length(path, number, text)
+        yield text
 
 
 @command.command()
@@ -55,8 +59,6 @@ def train(
     input_paths: tuple[str, ...],
     vectors: str | None,
     output: str,
-    settings: dict[str, Any],
-    quiet: bool,
     encoding: str | None,
     skip_invalid: bool,
     **given: Any,
@@ -69,9 +71,9 @@ def train(
     """
     options.check_files(output, *input_paths, vectors)
     texts = (line for path in input_paths for line in _lines(path, encoding, skip_invalid))
-    rae.SentenceEncoder.train(
-        texts, vectors=vectors, progress=not quiet, **options.all_settings(settings, given)
-    ).save(output)
+    rae.SentenceEncoder.train(texts, vectors=vectors, **options.training_arguments(given)).save(
+        output
+    )
 
 
 @command.command()

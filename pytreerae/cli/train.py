@@ -81,10 +81,8 @@ def command(
             ranks=team.size,
         )
         dev_trees = None if dev is None else reader.whole([dev])
-        aligned, turns = (
-            reader.aligned(paraphrases),
-            reader.dialogue(dialogue) if dialogue else None,
-        )
+        aligned = reader.aligned(paraphrases)
+        turns = reader.dialogue(dialogue) if dialogue else None
         sentences = reader.whole(input_paths or paraphrases)
         job.model = rae.TreeRAE.train(
             turns[1] if turns and not (input_paths or paraphrases) else sentences,

@@ -19,7 +19,7 @@ EMPTY_SENTENCE = "# empty\n\n"
 
 # With spaces for tabs too, so that such a file is refused instead of being parsed as prose.
 _WORD_LINE = re.compile(
-    rb"\d+([-.]\d+)?(?:(\t[^\t]*){6,}|(\s+\S+){5}\s+(\d+|_)\s+([a-z:]+|_)\s+(_|\d\S*:\S+)\s+\S+\s*)"
+    rb"\d+([-.]\d+)?(?:(\t[^\t]*){6,}|(\s+\S+){5}\s+(\d+|_)\s+([a-z:]+|_)\s+(_|\d[^\s:]*:\S+)\s+\S+\s*)"
 )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from pytreerae.errors import warn
+from pytreerae.errors import InputError, warn
 from pytreerae.formats._scan_lines import split_lines
 from pytreerae.formats.decoding import (
     CR_LINE_ENDS,
@@ -14,6 +14,7 @@ from pytreerae.formats.decoding import (
     report_skipped,
 )
 from pytreerae.formats.source import PathLike
+from pytreerae.text.tree import MOST_WORDS
 
 
 def read_lines(
@@ -24,7 +25,19 @@ def read_lines(
     The file is UTF-8, unless a BOM or `encoding` says otherwise. With `skip_invalid`, a line that
     cannot be decoded reads as blank, and a warning gives the count.
     """
-    return list(scan_lines(path, read_blocks(path, encoding, skip_invalid)))
+    return list(lines_of(path, encoding, skip_invalid))
+
+
+def lines_of(path: PathLike, encoding: str | None, skip_invalid: bool) -> Iterator[str]:
+    return scan_lines(path, read_blocks(path, encoding, skip_invalid))
+
+
+def check_length(path: PathLike, line: int, text: str) -> None:
+    """Refuses by its place what a model, which knows no files, would refuse later."""
+    if len(text) > 2 * MOST_WORDS and len(text.split(maxsplit=MOST_WORDS)) > MOST_WORDS:
+        raise InputError(
+            path, line, f"the text has more than {MOST_WORDS:,} words; give one sentence at a time"
+        )
 
 
 def scan_lines(path: PathLike, blocks: Iterable[bytes]) -> Iterator[str]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import math
 import mmap
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ import safetensors.numpy
 from pytreerae.arrays import Array
 from pytreerae.errors import InputError
 from pytreerae.formats.output import draft_of
-from pytreerae.formats.source import PathLike, unreadable
+from pytreerae.formats.source import PathLike, reads_once, unreadable
 
 FORMAT_VERSION = 2
 
@@ -95,6 +96,8 @@ def write_model_file(model: ModelFile, path: PathLike) -> None:
 
 def read_model_file(path: PathLike) -> ModelFile:
     """The tensors are read-only views of the mapped file, which processes share."""
+    if reads_once(path):
+        raise InputError(path, None, "a model is mapped into memory, so it must be a plain file")
     try:
         with Path(path).open("rb") as file:
             # The library checks the layout, but would copy each tensor.
@@ -109,22 +112,15 @@ def read_model_file(path: PathLike) -> ModelFile:
         ) from None
     if _METADATA_KEY not in metadata:
         raise InputError(path, None, "a safetensors file, but not a pytreerae model")
-    try:
+    with refusing_damage(path):
         header = json.loads(metadata[_METADATA_KEY])
-        version = header["format_version"]
-        if version <= FORMAT_VERSION:
-            tensors = _map_tensors(content)
-            if "checksum" in header and header.pop("checksum") != _checksum_of(header, tensors):
-                raise ValueError("its checksum is wrong")
-            return ModelFile(header["kind"], header["settings"], tensors, version)
-    except (KeyError, TypeError, ValueError) as error:
-        raise damaged(path, error) from None
-    raise InputError(
-        path,
-        None,
-        f"the model has format version {version}, but this pytreerae reads up to "
-        f"{FORMAT_VERSION}; upgrade pytreerae",
-    )
+        if (version := header["format_version"]) > FORMAT_VERSION:
+            cause = f"the model has format version {version}, but this pytreerae reads up to"
+            raise InputError(path, None, f"{cause} {FORMAT_VERSION}; upgrade pytreerae")
+        tensors = _map_tensors(content)
+        if "checksum" in header and header.pop("checksum") != _checksum_of(header, tensors):
+            raise ValueError("its checksum is wrong")
+        return ModelFile(header["kind"], header["settings"], tensors, version)
 
 
 def digest_of(tensors: Mapping[str, Array]) -> str:
@@ -145,9 +141,23 @@ def _checksum_of(header: dict[str, Any], tensors: Mapping[str, Array]) -> str:
     return digest_of({**tensors, "": np.frombuffer(text, np.uint8)})
 
 
-def damaged(path: PathLike, error: Exception) -> InputError:
-    detail = f"{error} is missing" if isinstance(error, KeyError) else str(error)
-    return InputError(path, None, f"the model file is damaged: {detail}")
+@contextlib.contextmanager
+def refusing_damage(path: PathLike) -> Iterator[None]:
+    """For code that takes a file's content apart: what it trips over is a fault of the file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
+        detail = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        raise InputError(path, None, f"the model file is damaged: {detail}") from None
 
 
 def _map_tensors(content: mmap.mmap) -> dict[str, Array]:

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from pytreerae.errors import InputError
 from pytreerae.formats.decoding import report_skipped
-from pytreerae.formats.lines import read_lines
+from pytreerae.formats.lines import lines_of
 from pytreerae.formats.source import PathLike
 
 UNNAMED = "Features"  # for lists whose numbers have no names
 
 _ID = re.compile(r"\ufeff?\s*([0-9]{1,18}) ?\|\|\|(?= |$)")
 _BARS = re.compile(r"(?<= )\|\|\|(?= |$)")
-_NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|nan)", re.I)
-_ALIGNMENT = re.compile(r"(?:\d+-\d+\s*)+|WordScores=.*|(?:[\d.e-]+(?:,[\d.e-]+)+\s*)+")
+_NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|nan)", re.I)
+_LINK = re.compile(r"\d+-\d+|[\d.e-]+(?:,[\d.e-]+)+")  # of a hard or a soft alignment
 _FAIRSEQ = re.compile(r"([HD])-([0-9]{1,18})\t([^\t]*)\t?(.*)")
 
 
@@ -36,12 +37,16 @@ def read_nbest(
     path: PathLike, *, encoding: str | None = None, skip_invalid: bool = False
 ) -> list[NBestEntry]:
     """The entries by id, and in the file's order within an id. Repeats are kept."""
-    lines = read_lines(path, encoding=encoding, skip_invalid=skip_invalid)
-    is_fairseq = any(map(_FAIRSEQ.match, lines)) and not any(map(_ID.match, lines))
-    entries = (
-        _fairseq_entries(path, lines) if is_fairseq else _moses_entries(path, lines, skip_invalid)
-    )
-    return sorted(entries, key=lambda entry: entry.id)
+    return sorted(scan_nbest(path, encoding, skip_invalid), key=lambda entry: entry.id)
+
+
+def scan_nbest(path: PathLike, encoding: str | None, skip_invalid: bool) -> Iterator[NBestEntry]:
+    """In the file's order. The first hypothesis tells the format."""
+    lines, ahead = itertools.tee(lines_of(path, encoding, skip_invalid))
+    first = next((line for line in ahead if _FAIRSEQ.match(line) or _ID.match(line)), "")
+    if _FAIRSEQ.match(first):
+        return _fairseq_entries(path, lines)
+    return _moses_entries(path, lines, skip_invalid)
 
 
 def format_entry(entry: NBestEntry) -> str:
@@ -53,9 +58,11 @@ def format_entry(entry: NBestEntry) -> str:
     return " ||| ".join(fields)
 
 
-def _moses_entries(path: PathLike, lines: list[str], skip_invalid: bool) -> Iterator[NBestEntry]:
+def _moses_entries(
+    path: PathLike, lines: Iterable[str], skip_invalid: bool
+) -> Iterator[NBestEntry]:
     had_features = had_score = False
-    faults = []
+    skipped, first_fault = 0, None
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -64,7 +71,7 @@ def _moses_entries(path: PathLike, lines: list[str], skip_invalid: bool) -> Iter
             if had_features > has_features or had_score > (entry.score is not None):
                 raise ValueError("the features or the score that earlier lines have are missing")
         except ValueError as error:
-            faults.append((number, str(error)))
+            skipped, first_fault = skipped + 1, first_fault or (number, str(error))
             if not skip_invalid:
                 raise InputError(
                     path, number, f"{error}; mend it, or pass --skip-invalid"
@@ -72,8 +79,8 @@ def _moses_entries(path: PathLike, lines: list[str], skip_invalid: bool) -> Iter
             continue
         had_features, had_score = has_features, entry.score is not None
         yield entry
-    if faults:
-        report_skipped(path, len(faults), *faults[0])
+    if first_fault:
+        report_skipped(path, skipped, *first_fault)
 
 
 def _moses_entry(line: str) -> tuple[NBestEntry, bool]:
@@ -83,9 +90,10 @@ def _moses_entry(line: str) -> tuple[NBestEntry, bool]:
     fields = _BARS.split(line[start.end() :])
     trimmed = [text.strip(" \t") for text in fields]
     entry, end, has_features = NBestEntry(int(start[1]), ""), len(fields), False
+    last = max((index for index, text in enumerate(trimmed) if text), default=0)
     for index in range(1, len(fields)):
         has_score = index + 1 < len(fields) and bool(_NUMBER.fullmatch(trimmed[index + 1]))
-        is_last = not any(trimmed[index + 1 :])
+        is_last = index >= last
         if is_last and _NUMBER.fullmatch(trimmed[index]):
             entry.score, end = _finite(trimmed[index]), index
             break
@@ -99,11 +107,17 @@ def _moses_entry(line: str) -> tuple[NBestEntry, bool]:
             break
     if not has_features and any(set(_features(text) or ()) - {UNNAMED} for text in trimmed[1:end]):
         raise ValueError("the field after the features is not a score")
-    while end > 1 and (not trimmed[end - 1] or _ALIGNMENT.fullmatch(trimmed[end - 1])):
-        end -= 1
-        entry.extras[:0] = filter(None, trimmed[end : end + 1])
-    entry.text = "|||".join(fields[:end]).strip(" \t")
+    text_end = end
+    while text_end > 1 and _is_extra(trimmed[text_end - 1]):
+        text_end -= 1
+    entry.extras[:0] = filter(None, trimmed[text_end:end])
+    entry.text = "|||".join(fields[:text_end]).strip(" \t")
     return entry, has_features
+
+
+def _is_extra(text: str) -> bool:
+    """Whether a field is an alignment, the words' scores, or empty."""
+    return text.startswith("WordScores=") or all(map(_LINK.fullmatch, text.split()))
 
 
 def _features(text: str) -> dict[str, list[float]] | None:
@@ -129,9 +143,11 @@ def _finite(text: str) -> float:
     return value
 
 
-def _fairseq_entries(path: PathLike, lines: list[str]) -> list[NBestEntry]:
-    entries: list[NBestEntry] = []
-    for number, line in enumerate(lines, 1):
+def _fairseq_entries(path: PathLike, lines: Iterable[str]) -> Iterator[NBestEntry]:
+    pending: list[NBestEntry] = []
+    for number, (before, line) in enumerate(itertools.pairwise(itertools.chain([""], lines)), 1):
+        if _ID.match(line):
+            raise InputError(path, number, "a line of a Moses list, amid fairseq's output")
         if not (match := _FAIRSEQ.match(line)):
             continue
         try:
@@ -139,7 +155,7 @@ def _fairseq_entries(path: PathLike, lines: list[str]) -> list[NBestEntry]:
         except ValueError as error:
             raise InputError(path, number, str(error)) from None
         # A detokenised line replaces the hypothesis just before it.
-        if match[1] == "D" and lines[number - 2].startswith(f"H-{match[2]}\t") and entries:
-            entries.pop()
-        entries.append(entry)
-    return entries
+        if not (match[1] == "D" and before.startswith(f"H-{match[2]}\t")):
+            yield from pending
+        pending = [entry]
+    yield from pending

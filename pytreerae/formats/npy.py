@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import io
-import os
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
 from pytreerae.arrays import Array, Floats
 from pytreerae.errors import InputError
 from pytreerae.formats.output import draft_of
-from pytreerae.formats.source import PathLike, read_chunks, unreadable
+from pytreerae.formats.source import PathLike, read_chunks
 
-_MAGIC = b"\x93NUMPY"
+_NOT_NPY = "not a whole .npy file of numbers, as `encode` writes"
 
 
 def write_rows(path: PathLike, parts: Iterable[Floats], width: int) -> None:
@@ -35,36 +34,42 @@ def write_rows(path: PathLike, parts: Iterable[Floats], width: int) -> None:
         write_header(rows)
 
 
-def read_rows(path: PathLike, width: int) -> Array:
-    """A matrix of finite numbers with `width` columns, memory-mapped if it is a plain file."""
-    try:
-        if _is_plain_npy(path):
-            rows = np.load(path, mmap_mode="r")
-        else:
-            rows = np.lib.format.read_array(io.BytesIO(b"".join(read_chunks(path))))
-    except InputError:
-        raise
-    except OSError as error:
-        raise unreadable(path, error) from None
-    except Exception:  # NumPy lets several kinds out of a damaged header
-        raise InputError(
-            path, None, "not a whole .npy file of numbers, as `encode` writes"
-        ) from None
-    rows = np.atleast_2d(rows)
-    if rows.dtype.kind not in "fiu" or rows.shape[1:] != (width,):
-        found = f"{rows.dtype} of shape {rows.shape}"
+def scan_rows(path: PathLike, width: int, part_rows: int) -> Iterator[Array]:
+    """A matrix of finite numbers with `width` columns, in parts. Only the last is short."""
+    chunks = read_chunks(path)
+    first = io.BytesIO(next(chunks, b""))
+    shape, by_column, dtype = _read_header(path, first)
+    count = shape[0] if len(shape) > 1 else 1
+    if dtype.kind not in "fiu" or shape not in ((width,), (count, width)) or count < 0:
+        found = f"{dtype} of shape {shape}"
         raise InputError(path, None, f"the model needs rows of {width} numbers, not {found}")
-    step = 4096
-    for start in range(0, len(rows), step):
-        finite = np.isfinite(rows[start : start + step]).all(axis=1)
-        if not finite.all():
+    held = bytearray(first.read())
+
+    def take(rows: int) -> Array:
+        size = rows * width * dtype.itemsize
+        while len(held) < size and (chunk := next(chunks, b"")):
+            held.extend(chunk)
+        if len(held) < size:
+            raise InputError(path, None, _NOT_NPY)
+        numbers = np.frombuffer(held[:size], dtype)
+        del held[:size]
+        return numbers.reshape((rows, width), order="F" if by_column else "C")
+
+    # A matrix that is stored column by column has no whole row before its end.
+    whole = take(count) if by_column else None
+    for start in range(0, count, part_rows):
+        size = min(part_rows, count - start)
+        part = take(size) if whole is None else whole[start : start + size]
+        if not (finite := np.isfinite(part).all(axis=1)).all():
             raise InputError(path, None, f"row {start + finite.argmin() + 1} holds NaN or infinity")
-    checked: Array = rows
-    return checked
+        yield part
+    next(chunks, None)  # an archive's checksum comes after its content
 
 
-def _is_plain_npy(path: PathLike) -> bool:
-    if os.fspath(path) == "-" or not Path(path).is_file():
-        return False
-    with Path(path).open("rb") as file:
-        return file.read(len(_MAGIC)) == _MAGIC
+def _read_header(path: PathLike, file: io.BytesIO) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    try:
+        if np.lib.format.read_magic(file) == (1, 0):
+            return np.lib.format.read_array_header_1_0(file)
+        return np.lib.format.read_array_header_2_0(file)
+    except Exception:  # NumPy lets several kinds out of a damaged header
+        raise InputError(path, None, _NOT_NPY) from None

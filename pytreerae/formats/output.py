@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from pytreerae.errors import Error
-from pytreerae.formats.source import PathLike
+from pytreerae.formats.source import PathLike, is_typed
 
 
 @contextlib.contextmanager
@@ -36,6 +36,10 @@ def draft_of(path: PathLike) -> Iterator[Path]:
 @contextlib.contextmanager
 def open_output(path: PathLike) -> Iterator[IO[bytes]]:
     """A stream to `path`, compressed if the name ends in `.gz`. `-` streams to standard output."""
+    if is_typed(path):
+        with os.fdopen(sys.stdout.fileno(), "wb", buffering=0, closefd=False) as unbuffered:
+            yield unbuffered
+        return
     if os.fspath(path) == "-":
         yield sys.stdout.buffer
         return

@@ -7,8 +7,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from pytreerae.errors import InputError, UsageError
-from pytreerae.formats.decoding import read_blocks
-from pytreerae.formats.lines import scan_lines
+from pytreerae.formats.lines import lines_of
 from pytreerae.formats.source import PathLike
 
 
@@ -24,7 +23,7 @@ def scan_aligned(
 ) -> Iterator[tuple[str, ...]]:
     if sum(os.fspath(path) == "-" for path in paths) > 1:
         raise UsageError("only one file can be standard input")
-    files = [scan_lines(path, read_blocks(path, encoding, skip_invalid)) for path in paths]
+    files = [lines_of(path, encoding, skip_invalid) for path in paths]
     for number, lines in enumerate(itertools.zip_longest(*files)):
         if None in lines:
             counts = [

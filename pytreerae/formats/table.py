@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from pytreerae.errors import InputError
 from pytreerae.formats.decoding import ends_lines_with_cr, read_blocks
-from pytreerae.formats.lines import scan_lines
+from pytreerae.formats.lines import check_length, scan_lines
 from pytreerae.formats.source import PathLike
 
 _DELIMITERS = "\t,;"
 _HEADER_REACH = 20  # the lines that a title may take
 _SAMPLE_LINES = 50_000  # from which it is told whether a TSV file quotes its cells
-_CELL = r'(?:"(?:[^"]|"")*"|[^"\t\n]*)'
+_CELL = r'(?:"[^"]*(?:""[^"]*)*"|[^"\t\n]*)'
 _QUOTED_ROW = re.compile(rf"{_CELL}(?:\t{_CELL})*\n")
 _CSV_NAME = re.compile(r"\.csv(\.gz)?$", re.I)
 
@@ -62,7 +62,10 @@ def scan_table(
             if place >= len(cells) and name not in may_be_cut:
                 raise InputError(path, line, f"the row ends before its column {name!r}")
         wanted = (cells[place] if place < len(cells) else "" for place in places)
-        yield TableRow(line, [cell.replace("\n", " ").strip() for cell in wanted])
+        row = TableRow(line, [cell.replace("\n", " ").strip() for cell in wanted])
+        for cell in row.cells:
+            check_length(path, line, cell)
+        yield row
 
 
 def _plain(name: str) -> str:
@@ -136,4 +139,6 @@ def _rows(
             start = first + reader.line_num
     except csv.Error as error:
         cause = f'a quoted cell is not closed properly ({error}); write a quote inside one as ""'
+        if "field limit" in str(error):
+            cause = f"a cell has over {csv.field_size_limit():,} characters, or an unclosed quote"
         raise InputError(path, start, cause) from None

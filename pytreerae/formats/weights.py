@@ -22,6 +22,8 @@ def read_weights(path: PathLike) -> dict[str, float]:
         weights = json.loads("\n".join(read_lines(path)), parse_int=float)
     except json.JSONDecodeError as error:
         raise InputError(path, error.lineno, f"not JSON: {error.msg}") from None
+    except RecursionError:
+        weights = None
     if not isinstance(weights, dict) or not all(
         isinstance(value, float) and math.isfinite(value) for value in weights.values()
     ):

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import zlib
-
 import numpy as np
 
-from pytreerae.arrays import Longs
+from pytreerae.arrays import Longs, hash_of
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.text.corpus import Columns, Strings
 from pytreerae.text.tree import Tree
@@ -33,8 +31,7 @@ class TreeBank:
     def draw(self, source: Tree, count: int, seed: int, most_words: int) -> Longs:
         """Up to `count` trees with no more words than `source`. Its words and `seed` decide."""
         fitting = int(np.searchsorted(self._lengths, min(len(source), most_words), "right"))
-        text = "\t".join(source.words).encode(errors="replace")
-        random = np.random.default_rng([seed, zlib.crc32(text)])
+        random = np.random.default_rng([seed, hash_of("\t".join(source.words))])
         return random.choice(fitting, min(count, fitting), replace=False)
 
     def put(self, file: ModelFile) -> None:
@@ -48,7 +45,6 @@ class TreeBank:
 
     @staticmethod
     def get(file: ModelFile) -> TreeBank:
-        """Raises KeyError or ValueError if the file is damaged."""
         offsets = file.tensor("bank.offsets", np.int64, (None,))
         heads = file.tensor("bank.heads", np.uint16, (None,))
         if (

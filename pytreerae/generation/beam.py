@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pytreerae.arrays import Array, Ints, Longs, offsets_of, ranges
+from pytreerae.arrays import Array, Ints, Longs, offsets_of, places_in_runs, ranges
 from pytreerae.generation.learned.fluency import ORDER, Fluency
 from pytreerae.text.sequences import END, Sequences
 
@@ -46,7 +46,7 @@ def best_choices(fluency: Fluency, lattices: Lattices, beam: int = 4) -> tuple[L
         scores[ends] += _of_last(fluency, ended[:, -ORDER:])
 
         order = np.lexsort((-scores, owners))
-        ranks = np.arange(len(order)) - np.searchsorted(owners[order], owners[order])
+        ranks = places_in_runs(owners[order])
         done = order[(ranks == 0) & ends[order]]
         chosen[ranges(places[owners[done]], lengths[owners[done]])] = paths[done].ravel()
         totals[owners[done]] = scores[done]

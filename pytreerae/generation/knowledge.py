@@ -13,6 +13,7 @@ from pytreerae.autoencoder.storage import get_pair_network, put_pair_network
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.generation.edits.language import Language
 from pytreerae.generation.edits.outlines import Outlines
+from pytreerae.generation.edits.sentence import Sentence
 from pytreerae.generation.english.language import language_of
 from pytreerae.generation.learned.fluency import Fluency
 from pytreerae.generation.learned.habits import Habits
@@ -30,7 +31,7 @@ class Knowledge:
     """The search does without any part that is missing."""
 
     vocabulary: Vocabulary
-    language: Language
+    language: Language[Sentence]
     habits: Habits
     meaning: Meaning | None = None
     fluency: Fluency | None = None
@@ -71,7 +72,6 @@ class Knowledge:
 
     @staticmethod
     def get(file: ModelFile, main: Network) -> Knowledge:
-        """Raises KeyError, TypeError or ValueError if the file is damaged."""
         known, part = Knowledge.unlearned(main), file.part(_PART)
         if part is None:
             return known

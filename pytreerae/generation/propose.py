@@ -71,10 +71,8 @@ def _edit_towards(s: Sentence, tree: Tree, request: Request) -> Edit:
     parts: list[Part] = []
     links = {}
     for index, (key, word) in enumerate(zip(keys, tree.words, strict=True)):
-        head, relation = (
-            keys[tree.heads[index] - 1] if tree.heads[index] else ROOT,
-            tree.relations[index],
-        )
+        head = keys[tree.heads[index] - 1] if tree.heads[index] else ROOT
+        relation = tree.relations[index]
         if key >= s.size:
             choices = tuple(_offered(tree, index, request)) if word == OPEN else ()
             form = "" if word == OPEN else word

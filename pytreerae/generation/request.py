@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pytreerae.errors import UsageError
+from pytreerae.errors import UsageError, check_choice
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.tree import MOST_WORDS, Tree
 
@@ -42,8 +42,7 @@ class Request:
 
     def __post_init__(self) -> None:
         for name, weight in self.weights.items():
-            if name not in WEIGHTS:
-                raise UsageError(f"there is no weight {name!r}; choose from {', '.join(WEIGHTS)}")
+            check_choice("weight", name, WEIGHTS)
             if not isinstance(weight, (int, float)) or not math.isfinite(weight):
                 raise UsageError(f"the weight {name} must be a number, not {weight!r}")
         if self.like is not None and not (isinstance(self.like, Tree) and self.like):

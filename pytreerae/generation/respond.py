@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import zlib
-
 import numpy as np
 
-from pytreerae.arrays import NONE, Array, Floats, Longs, offsets_of, runs_within
+from pytreerae.arrays import NONE, Array, Floats, Longs, hash_of, offsets_of, runs_within
 from pytreerae.autoencoder.growth import reading_order, regrow, settle_places
 from pytreerae.autoencoder.guess import Guess
 from pytreerae.autoencoder.network import Network
@@ -83,10 +81,8 @@ class Responder:
         decomposer, scores = self._decomposer, np.zeros(len(prompts.lengths))
         usable = np.flatnonzero((prompts.lengths > 0) & (responses.lengths > 0))
         for run in runs_within(responses.lengths[usable], 1 << 15):
-            trees, vectors = (
-                responses.take(usable[run]),
-                decomposer.encode(prompts.take(usable[run])),
-            )
+            trees = responses.take(usable[run])
+            vectors = decomposer.encode(prompts.take(usable[run]))
             words = decomposer.vocabulary.ids(trees.forms[:])
             own, usual = (
                 decomposer.log_probabilities(decomposer.queries(rows, trees), words)
@@ -102,7 +98,7 @@ class Responder:
         for prompt, vector in zip(
             corpus_of(prompts), self._decomposer.encode(prompts), strict=True
         ):
-            random = np.random.default_rng([seed, zlib.crc32(prompt.text.encode(errors="replace"))])
+            random = np.random.default_rng([seed, hash_of(prompt.text)])
             answers = self._answers(vector, fluency, random, _TREES + 4 * count) if prompt else []
             results.append([Decoded(tree, 0.0) for tree in answers[:count]])
         return results
@@ -117,10 +113,8 @@ class Responder:
         usual = decomposer.unfold(
             work.forest("grown"), np.tile(self._mean_prompt, (tries, 1)), work
         )[0]
-        places, starts = (
-            settle_places(guess, design.slots, design.marks),
-            offsets_of(np.bincount(guess.sentences)),
-        )
+        places = settle_places(guess, design.slots, design.marks)
+        starts = offsets_of(np.bincount(guess.sentences))
         orders = [
             start
             + reading_order(

@@ -16,6 +16,7 @@ from pytreerae.generation.edits.edit import Edit
 from pytreerae.generation.edits.sentence import Sentence
 from pytreerae.generation.fill import fill_open_nodes, log_odds
 from pytreerae.generation.knowledge import Knowledge
+from pytreerae.generation.learned.wordings import CONTENT
 from pytreerae.generation.propose import propose
 from pytreerae.generation.rank import Groups
 from pytreerae.generation.request import Paraphrase, Request
@@ -153,9 +154,7 @@ def _weigh_edits(jobs: list[_Job], known: Knowledge, request: Request) -> None:
 
 
 def _rewords(edit: Edit, job: _Job) -> bool:
-    return edit.rewords and job.source.has(
-        range(edit.start, edit.end), "NOUN", "VERB", "ADJ", "ADV"
-    )
+    return edit.rewords and job.source.has(range(edit.start, edit.end), *CONTENT)
 
 
 def _find_odds(

@@ -32,6 +32,7 @@ from pytreerae.rctm.model import Model, Row
 from pytreerae.rctm.train import train_model
 from pytreerae.text.corpus import Columns, corpus_of
 from pytreerae.text.sequences import Sequences
+from pytreerae.text.vocabulary import word_ids
 from pytreerae.training.loop import Plan, fit
 from pytreerae.training.run import Run
 
@@ -68,16 +69,14 @@ def learn(
     known, table = Knowledge.unlearned(main), main.values["L"]
     vocabulary = known.vocabulary
     assert known.meaning
-    known.fluency, known.tags = (
-        Fluency.learn(columns, vocabulary),
-        WordTags.learn(columns, vocabulary),
-    )
+    known.fluency = Fluency.learn(columns, vocabulary)
+    known.tags = WordTags.learn(columns, vocabulary)
     known.habits = Habits.learn(columns, vocabulary, table)
     known.outlines = Outlines.learn(corpus_of(bank.trees))
 
     paired = Columns.concatenate(paraphrases)
     pairs = aligned_pairs(len(paraphrases), len(paired.lengths) // max(1, len(paraphrases)))
-    words = Sequences(vocabulary.ids(paired.forms.names)[paired.forms.ids], paired.offsets)
+    words = Sequences(word_ids(paired, vocabulary), paired.offsets)
     scores = closeness(known.meaning, words, pairs)
     related, close = pairs[scores >= _RELATED], pairs[scores >= _CLOSE]
     if len(pairs) and not len(close):

@@ -41,9 +41,10 @@ class Engine:
     def parse(self, lines: Iterable[str]) -> list[str | None]:
         """The CoNLL-U rows of each line: empty if it is blank, None if it is too long."""
         tokenizer = self._model.newTokenizer("presegmented")
-        return [self._parse_line(line, tokenizer) for line in lines]
+        writer = udpipe.OutputFormat.newConlluOutputFormat()
+        return [self._parse_line(line, tokenizer, writer) for line in lines]
 
-    def _parse_line(self, line: str, tokenizer: Any) -> str | None:
+    def _parse_line(self, line: str, tokenizer: Any, writer: Any) -> str | None:
         sentence, error = udpipe.Sentence(), udpipe.ProcessingError()
         tokenizer.setText(_cleaned(line))
         found = tokenizer.nextSentence(sentence, error)
@@ -54,7 +55,6 @@ class Engine:
                 stage(sentence, udpipe.Model.DEFAULT, error)
         if error.occurred():
             raise InputError(self._path, None, f"UDPipe failed: {error.message}")
-        writer = udpipe.OutputFormat.newConlluOutputFormat()
         rows = writer.writeSentence(sentence).split("\n") if found else []
         return "".join(f"{row}\n" for row in rows if row and not row.startswith("#"))
 

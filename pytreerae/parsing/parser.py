@@ -19,6 +19,7 @@ from pytreerae.formats.conllu import EMPTY_SENTENCE, scan_conllu
 from pytreerae.formats.decoding import report_skipped
 from pytreerae.formats.downloads import located
 from pytreerae.formats.source import PathLike, unreadable
+from pytreerae.lazy import cached_property
 from pytreerae.parsing.cache import ParseCache
 from pytreerae.parsing.engine import MOST_PARSED_WORDS, Engine
 from pytreerae.parsing.pool import EnginePool
@@ -86,15 +87,16 @@ class Parser:
         part_size: int | None,
     ) -> Iterator[Columns]:
         """The trees in parts, as `scan_conllu` gives them. `source` names the lines in errors."""
-        with progress_bar("parsing", "lines", None, progress) as bar:
-            blocks = _as_blocks(source, self._parse_all(iter(lines), bar), skip_invalid)
+        one_by_one = part_size == 1
+        with progress_bar("parsing", "lines", None, progress and not one_by_one) as bar:
+            blocks = _as_blocks(source, self._parse_all(iter(lines), bar, one_by_one), skip_invalid)
             yield from scan_conllu(f"the output of {self._path}", blocks, skip_invalid, part_size)
 
-    @functools.cached_property
+    @cached_property
     def _engine(self) -> Engine:
         return Engine(self._path)
 
-    @functools.cached_property
+    @cached_property
     def _digest(self) -> bytes:
         return hashlib.sha256(Path(self._path).read_bytes()).digest()
 
@@ -103,11 +105,13 @@ class Parser:
         done.set_result(self._engine.parse(lines))
         return done
 
-    def _parse_all(self, lines: Iterator[str], bar: tqdm[Any]) -> Iterator[list[str | None]]:
+    def _parse_all(
+        self, lines: Iterator[str], bar: tqdm[Any], one_by_one: bool
+    ) -> Iterator[list[str | None]]:
         """The parses, a window at a time. The next window is queued while this one is awaited."""
         cache = ParseCache(self._digest) if self._cache else None
         jobs = self._jobs or available_cores()
-        size = max(_WINDOW_LINES, 2 * jobs * _TASK_LINES)
+        size = 1 if one_by_one else max(_WINDOW_LINES, 2 * jobs * _TASK_LINES)
         waiting: collections.deque[tuple[list[str], dict[str, str], _Tasks]] = collections.deque()
         with contextlib.closing(EnginePool(self._path, jobs)) as pool:
             submit = self._parse_here
@@ -121,7 +125,7 @@ class Parser:
                         submit = pool.submit
                     groups = [new[i : i + _TASK_LINES] for i in range(0, len(new), _TASK_LINES)]
                     waiting.append((window, known, [(group, submit(group)) for group in groups]))
-                if len(waiting) > 1 or not window:
+                if len(waiting) > 1 or one_by_one or not window:
                     yield _collect(*waiting.popleft(), cache, bar)
 
 

@@ -6,7 +6,6 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from pytreerae.errors import UsageError
 from pytreerae.training.settings import check_fields, given_settings
 
 # What each kind changes from the defaults below.
@@ -73,10 +72,7 @@ class Config:
     smoothing: float = 0.05
 
     def __post_init__(self) -> None:
-        check_fields(self, _RANGES)
-        for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in choices:
-                raise UsageError(f"there is no {name} {value!r}; choose from {', '.join(choices)}")
+        check_fields(self, _RANGES, _CHOICES)
 
     @property
     def is_neural(self) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import io
 import itertools
 import re
 from collections import Counter
@@ -13,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from pytreerae.errors import Error, UsageError
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.lazy import cached_property
 from pytreerae.rctm.config import Config
+from pytreerae.rctm.subwords import learn_pieces, splitter_of
 from pytreerae.text.sequences import UNKNOWN, Sequences
 from pytreerae.text.tokenise import detokenise, looks_raw, tokenise
 from pytreerae.training.team import Team
@@ -24,7 +24,6 @@ _RESERVED = ["</s>", "<unk>"]
 _BPE_MARK = re.compile("@@(?: |$)")
 _TOKEN = re.compile(r"[^ \t\r\n]+")
 _WORD_START = "▁"
-_BYTE_PIECES = 256
 
 
 @dataclass(frozen=True)
@@ -64,16 +63,14 @@ class Lexicon:
         }
         votes = team.total(Counter(signs))
         raw = 2 * votes["raw"] > votes["lines"] if config.text == "auto" else config.text == "raw"
-        lowercase, keeps_bpe = (
-            config.lowercase or not votes["cased"],
-            not raw and bool(votes["bpe"]),
-        )
+        lowercase = config.lowercase or not votes["cased"]
+        keeps_bpe = not raw and bool(votes["bpe"])
         preparation = Preparation(raw, lowercase, keeps_bpe)
         counts = team.total(Counter(itertools.chain.from_iterable(map(preparation.words, lines))))
         pieces, least = b"", config.min_count
         if config.subwords and counts:
-            pieces, least, word_counts = _learn_pieces(counts, config.subwords), 0, counts
-            splitter = _sentencepiece().SentencePieceProcessor(model_proto=pieces)
+            pieces, least, word_counts = learn_pieces(counts, config.subwords), 0, counts
+            splitter = splitter_of(pieces)
             counts = Counter({splitter.id_to_piece(i): 0 for i in range(len(splitter))})
             for word, count in word_counts.items():
                 for piece in splitter.encode(word, out_type=str):
@@ -112,22 +109,16 @@ class Lexicon:
             raise ValueError(f"the {side} tokens lack the reserved ones")
         return Lexicon(Preparation(**file.settings[side]), tokens, pieces)
 
-    @functools.cached_property
+    @cached_property
     def _index(self) -> dict[str, int]:
         """A `</s>` in the text is an unknown word, and ends nothing."""
         return {token: index for index, token in enumerate(self.tokens) if index}
 
-    @functools.cached_property
+    @cached_property
     def _splitter(self) -> Any:
-        library = _sentencepiece()
-        try:
-            splitter = library.SentencePieceProcessor(model_proto=self._pieces)
-            splitter.id_to_piece(list(range(len(splitter))))
-        except (RuntimeError, ValueError):
-            raise Error("the model file is damaged: its subwords cannot be read") from None
-        return splitter
+        return splitter_of(self._pieces)
 
-    @functools.cached_property
+    @cached_property
     def _split(self) -> Callable[[str], Sequence[int]]:
         @functools.lru_cache(1 << 16)
         def split(word: str) -> Sequence[int]:
@@ -135,34 +126,3 @@ class Lexicon:
             return [self._index.get(piece, UNKNOWN) for piece in pieces]
 
         return split
-
-
-def _sentencepiece() -> Any:
-    try:
-        import sentencepiece
-    except ImportError:
-        raise Error("subwords need sentencepiece; install the extra, pytreerae[subword]") from None
-    return sentencepiece
-
-
-def _learn_pieces(counts: Counter[str], size: int) -> bytes:
-    """Byte-pair encoding that falls back on bytes, so that no word is unknown."""
-    model = io.BytesIO()
-    try:
-        _sentencepiece().SentencePieceTrainer.train(
-            sentence_iterator=(f"{word}\t{count}" for word, count in sorted(counts.items())),
-            input_format="tsv",
-            model_writer=model,
-            model_type="bpe",
-            vocab_size=size + _BYTE_PIECES,
-            hard_vocab_limit=False,
-            byte_fallback=True,
-            normalization_rule_name="identity",
-            bos_id=-1,
-            eos_id=-1,
-            num_threads=1,
-            minloglevel=2,
-        )
-    except RuntimeError as error:
-        raise UsageError(f"{size} subwords cannot be learned; try more ({error})") from None
-    return model.getvalue()

@@ -109,10 +109,8 @@ class Model(Reader):
     def scores(self, rows: Iterable[Row]) -> Iterator[Score]:
         for part in in_lists(rows, _PART_ROWS):
             examples, sentences = self.read(part)
-            targets, tokens = (
-                examples.targets,
-                self.scorer.log_probabilities(examples).astype(float),
-            )
+            targets = examples.targets
+            tokens = self.scorer.log_probabilities(examples).astype(float)
             starts, length_scores = targets.offsets[:-1], np.zeros(len(part))
             if self.config.is_told_length:
                 source_lengths = examples.sources.lengths[examples.source_of]

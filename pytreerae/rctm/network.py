@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import NONE, Floats, Ints, Longs, Mask, runs_within
+from pytreerae.arrays import NONE, Floats, Ints, Longs, runs_within
 from pytreerae.rctm.architectures import Windowed, architecture_of
 from pytreerae.rctm.config import Config
 from pytreerae.rctm.examples import Contexts, Examples, Steps, contexts_of, steps_of
 from pytreerae.rctm.output import Classes, Output
 from pytreerae.rctm.parameters import EMBEDDINGS, Sizes
-from pytreerae.training.steps import Parameter
+from pytreerae.training.native import native_parameters
 from pytreerae.training.tape import Tape, Value
 from pytreerae.training.workspace import Workspace
 
@@ -39,14 +39,10 @@ class Network:
         self.classes = Classes.of(sizes.target_words, config)
         self.is_tied = architecture_of(config) is Windowed
         self.history = config.context if self.is_tied else 1
-        self.weights: dict[str, _core.Weights] = {}
-        self.tables: dict[str, _core.Table] = {}
-        for name, array in values.items():
-            rate, epsilon = self._rate(name), config.initial_squares
-            if array.ndim == 3:
-                self.weights[name] = _core.Weights(array, rate=rate, epsilon=epsilon)
-            elif self.is_tied or name not in ("O", "O_bias"):
-                self.tables[name] = _core.Table(array, rate=rate, epsilon=epsilon)
+        self.weights, self.tables = native_parameters(
+            {n: array for n, array in values.items() if self.is_tied or n not in ("O", "O_bias")},
+            lambda name: {"rate": self._rate(name), "epsilon": config.initial_squares},
+        )
         self.output = self._new_output()
         self.architecture = architecture_of(config)(config, self.weights, self.tables)
         if isinstance(self.architecture, Windowed):
@@ -90,10 +86,8 @@ class Network:
         """Of each target token."""
         parts, work = [np.zeros(0, np.float32)], Workspace()
         for run in runs_within(examples.targets.lengths, _SCORED_TOKENS):
-            batch, tape = (
-                self.batch_of(examples.take(np.arange(run.start, run.stop)), work),
-                Tape(work),
-            )
+            batch = self.batch_of(examples.take(np.arange(run.start, run.stop)), work)
+            tape = Tape(work)
             states, words = self._states(tape, batch), batch.examples.targets.ids
             parts.append(self.output.log_probabilities(tape, states, batch.step_of_token, words))
         return np.concatenate(parts)
@@ -120,32 +114,3 @@ class Network:
             rows[:, : shape[1]] = gradient[touched]
             tape.gradients.add_rows(self.tables[name], touched, rows)
         return loss
-
-
-class Learner:
-    def __init__(
-        self,
-        network: Network,
-        examples: Examples,
-        usable: Mask | None = None,
-        numbers: Longs | None = None,
-    ) -> None:
-        """There is an example for each row that is `usable`. `numbers` places rows in the whole."""
-        usable = np.ones(len(examples.targets), bool) if usable is None else usable
-        self.network, self.examples, self._example_of = network, examples, np.cumsum(usable) - 1
-        self.lengths = np.zeros(len(usable), np.int64)
-        self.lengths[usable] = examples.targets.lengths
-        self._numbers = np.arange(len(usable)) if numbers is None else numbers
-        self.gradients, self._work = _core.Gradients(), Workspace()
-        self.parameters: dict[str, Parameter] = {**network.weights, **network.tables}
-        if not network.is_tied:
-            self.parameters |= {f"O.{n}": part for n, part in enumerate(network.output.weights)}
-            self.parameters |= {f"O_bias.{n}": part for n, part in enumerate(network.output.biases)}
-
-    def prepare(self, examples: Longs, step: int) -> tuple[Batch, int, Longs]:
-        batch = self.network.batch_of(self.examples.take(self._example_of[examples]), self._work)
-        return batch, self.network.config.seed << 40 | step, self._numbers[examples]
-
-    def backpropagate(self, prepared: tuple[Batch, int, Longs]) -> float:
-        batch, seed, numbers = prepared
-        return self.network.loss(Tape(self._work, self.gradients, seed, numbers), batch)

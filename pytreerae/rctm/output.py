@@ -99,19 +99,15 @@ class Output:
 
     def first_level(self, tape: Tape, states: Value) -> Floats:
         """The log-probabilities of the shared classes, then of the frequent words."""
-        logits, width = (
-            tape.linear(self.weights[0], states, bias=self.biases[0]),
-            self.classes.first_level,
-        )
+        logits = tape.linear(self.weights[0], states, bias=self.biases[0])
+        width = self.classes.first_level
         _core.log_softmax(logits.rows, np.full(len(logits.rows), width, np.int32))
         return logits.rows[:, :width]
 
     def second_level(self, tape: Tape, states: Value, rows: Array, classes: Ints) -> Floats:
         """The log-probabilities within classes[i] after states[rows[i]]; -inf past its end."""
-        logits, sizes = (
-            self._class_logits(tape, states, rows, classes).rows,
-            self.classes.sizes(classes),
-        )
+        logits = self._class_logits(tape, states, rows, classes).rows
+        sizes = self.classes.sizes(classes)
         _core.log_softmax(logits, sizes)
         return np.where(
             np.arange(self.classes.size) < sizes[:, None], logits[:, : self.classes.size], -np.inf

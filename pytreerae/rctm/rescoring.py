@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,6 +19,9 @@ TOTAL = "Total"  # the list's own score
 RANK = "Rank"  # stands in for it in a list that has none
 
 _MODEL_FEATURE = re.compile(r"RCTM\d+")
+_PART_ENTRIES = 4096
+
+Lists = list[list[NBestEntry]]  # the entries of each source
 
 
 @dataclass(frozen=True)
@@ -29,59 +33,93 @@ class Tuning:
     bleu_after: float
 
 
-def with_model_features(
-    models: Sequence[Model], sources: Sequence[Row], entries: Sequence[NBestEntry]
-) -> list[list[NBestEntry]]:
-    """The entries of each source, with the length and each model's score and unknown words."""
+class StrayIds(UsageError):
+    """The list has an id with no source line."""
+
+
+def scored_parts(
+    models: Sequence[Model], sources: Iterable[Row], entries: Iterable[NBestEntry]
+) -> Iterator[Lists]:
+    """The entries of each source with the models' features, a few sources at a time.
+
+    `entries` must be sorted by id.
+    """
     if not models:
         raise UsageError("rescoring needs at least one model")
-    entries = sorted(entries, key=lambda entry: entry.id)
-    if entries and not 0 <= entries[0].id <= entries[-1].id < len(sources):
-        raise UsageError(
-            f"the list has ids from {entries[0].id:,} to {entries[-1].id:,}, but there are "
-            f"{len(sources):,} source lines, numbered from 0"
+    part, size = list[tuple[Row, list[NBestEntry]]](), 0
+    for source, own in _by_source(sources, entries):
+        if size >= _PART_ENTRIES:
+            yield _with_model_features(models, part)
+            part, size = [], 0
+        part.append((source, own))
+        size += 1 + len(own)
+    yield _with_model_features(models, part)
+
+
+def _by_source(
+    sources: Iterable[Row], entries: Iterable[NBestEntry]
+) -> Iterator[tuple[Row, list[NBestEntry]]]:
+    groups = (list(group) for _, group in itertools.groupby(entries, lambda entry: entry.id))
+    first = waiting = next(groups, [])
+    count = 0
+    for count, source in enumerate(sources, 1):
+        is_own = waiting and waiting[0].id == count - 1
+        yield source, waiting if is_own else []
+        if is_own:
+            waiting = next(groups, [])
+    if waiting:
+        last = max((group[0].id for group in groups), default=waiting[0].id)
+        raise StrayIds(
+            f"the list has ids from {first[0].id:,} to {last:,}, but there are {count:,} source "
+            "lines, numbered from 0"
         )
-    rows = list(dict.fromkeys((entry.id, entry.text) for entry in entries))
-    added: dict[tuple[int, str], dict[str, list[float]]] = {row: {} for row in rows}
+
+
+def _with_model_features(
+    models: Sequence[Model], part: list[tuple[Row, list[NBestEntry]]]
+) -> Lists:
+    """Adds the length, and each model's score and unknown words."""
+    sources = {(entry.id, entry.text): source for source, own in part for entry in own}
+    added: dict[tuple[int, str], dict[str, list[float]]] = {key: {} for key in sources}
     for number, model in enumerate(models):
         read = model.config.reads_source
         scores = model.scores(
-            Row(sources[line].source if read else "", text, sources[line].label)
-            for line, text in rows
+            Row(row.source if read else "", text, row.label) for (_, text), row in sources.items()
         )
         score_name, unknown_name = f"RCTM{number}", f"Unknown{number}"
         for features, score in zip(added.values(), scores, strict=True):
             features.setdefault("Length", [len(score.words)])
             features[score_name], features[unknown_name] = [score.log_probability], [score.unknown]
-    lists: list[list[NBestEntry]] = [[] for _ in sources]
-    for entry in entries:
-        features = entry.features | added[entry.id, entry.text]
-        lists[entry.id].append(
-            NBestEntry(entry.id, entry.text, features, entry.score, entry.extras)
-        )
-    return lists
+    return [
+        [NBestEntry(e.id, e.text, e.features | added[e.id, e.text], e.score, e.extras) for e in own]
+        for _, own in part
+    ]
 
 
-def rerank(lists: list[list[NBestEntry]], weights: Mapping[str, float]) -> list[list[NBestEntry]]:
+def rerank(parts: Iterable[Lists], weights: Mapping[str, float]) -> Iterator[Lists]:
     """Best first, with the weighted sum as each entry's score."""
-    columns = [_columns(entries) for entries in lists]
-    names = {name for rows in columns for row in rows for name in row}
-    tuned_for, given = (set(filter(_MODEL_FEATURE.fullmatch, some)) for some in (weights, names))
-    if names and tuned_for != given:
-        raise UsageError(f"the weights are for {len(tuned_for)} model(s), not {len(given)}")
-    if names and (absent := [name for name in weights if weights[name] and name not in names]):
+    tuned_for = set(filter(_MODEL_FEATURE.fullmatch, weights))
+    absent, has_entries = [name for name in weights if weights[name]], False
+    for lists in parts:
+        columns = [_columns(entries) for entries in lists]
+        names = {name for rows in columns for row in rows for name in row}
+        if names and tuned_for != (given := set(filter(_MODEL_FEATURE.fullmatch, names))):
+            raise UsageError(f"the weights are for {len(tuned_for)} model(s), not {len(given)}")
+        absent, has_entries = [n for n in absent if n not in names], has_entries or bool(names)
+        yield [_ranked(*pair, weights) for pair in zip(lists, columns, strict=True)]
+    if has_entries and absent:
         warn(f"the list lacks {len(absent)} of the weighted features, such as {absent[0]}")
-    results = []
-    for entries, rows in zip(lists, columns, strict=True):
-        totals = [sum(weights.get(name, 0) * value for name, value in row.items()) for row in rows]
-        order = sorted(range(len(totals)), key=totals.__getitem__, reverse=True)
-        results.append([replace(entries[index], score=totals[index]) for index in order])
-    return results
 
 
-def tune(
-    model: Model, lists: list[list[NBestEntry]], references: Sequence[str], seed: int
-) -> Tuning:
+def _ranked(
+    entries: list[NBestEntry], rows: list[dict[str, float]], weights: Mapping[str, float]
+) -> list[NBestEntry]:
+    totals = [sum(weights.get(name, 0) * value for name, value in row.items()) for row in rows]
+    order = sorted(range(len(totals)), key=totals.__getitem__, reverse=True)
+    return [replace(entries[index], score=totals[index]) for index in order]
+
+
+def tune(model: Model, lists: Lists, references: Sequence[str], seed: int) -> Tuning:
     """BLEU is on the model's tokens, lower-cased."""
     import sacrebleu  # slow to import
 
@@ -96,7 +134,7 @@ def tune(
     def tokens(text: str) -> str:
         return " ".join(model.target.preparation.words(text)).lower()
 
-    def corpus_bleu(ranked: list[list[NBestEntry]]) -> float:
+    def corpus_bleu(ranked: Lists) -> float:
         best = [tokens(entries[0].text) if entries else "" for entries in ranked]
         return float(metric.corpus_score(best, [list(map(tokens, references))]).score)
 
@@ -112,15 +150,13 @@ def tune(
         for rank, (score, row) in enumerate(zip(map(scores.__getitem__, texts), rows, strict=True)):
             statistics[line, rank] = [score.sys_len, score.ref_len, *score.counts, *score.totals]
             features[line, rank, [names[name] for name in row]] = list(row.values())
-        features[line, len(rows) :], statistics[line, len(rows) :] = (
-            features[line, 0],
-            statistics[line, 0],
-        )
+        features[line, len(rows) :] = features[line, 0]
+        statistics[line, len(rows) :] = statistics[line, 0]
     start: Array = np.array([name in (TOTAL, RANK) for name in names], float)
     weights = dict(
         zip(names, tune_weights(features, statistics, start, seed).tolist(), strict=True)
     )
-    return Tuning(weights, corpus_bleu(lists), corpus_bleu(rerank(lists, weights)))
+    return Tuning(weights, corpus_bleu(lists), corpus_bleu(next(rerank([lists], weights))))
 
 
 def _columns(entries: list[NBestEntry]) -> list[dict[str, float]]:

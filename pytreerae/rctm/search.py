@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pytreerae.arrays import Array, Ints, Longs
+from pytreerae.arrays import Array, Ints, Longs, places_in_runs
 from pytreerae.rctm.examples import Contexts, Steps
 from pytreerae.rctm.lengths import LengthModel
 from pytreerae.rctm.network import Network
@@ -44,7 +44,7 @@ def beam_search(
         rows, words, scores = search.best_continuations(beam)
         contexts = search.contexts[rows]
         order = np.lexsort((-scores, contexts))
-        ranks = np.arange(len(order)) - np.searchsorted(contexts[order], contexts[order])
+        ranks = places_in_runs(contexts[order])
         kept = order[ranks < room[contexts[order]]]
         room -= np.bincount(contexts[kept[words[kept] == END]], minlength=len(room))
         search.advance(rows[kept], words[kept], scores[kept])
@@ -116,10 +116,8 @@ class _Search:
         tape, states, first = self._first_level()
         classes, output = self._network.classes, self._network.output
         choices = _pick(first, draws[:, 0], temperature)
-        scores, words = (
-            self.scores + first[np.arange(len(first)), choices],
-            choices - classes.shared,
-        )
+        scores = self.scores + first[np.arange(len(first)), choices]
+        words = choices - classes.shared
         if len(rare := np.flatnonzero(words < 0)):
             within = output.second_level(tape, states, rare, choices[rare])
             members = _pick(within, draws[rare, 1], temperature)

@@ -31,7 +31,6 @@ def put_model(file: ModelFile, model: Model) -> None:
 
 
 def get_model(file: ModelFile) -> Model:
-    """Raises KeyError, TypeError or ValueError if the file is damaged."""
     config, labels = Config(**file.settings["config"]), file.strings("labels")
     source, target = Lexicon.get(file, "source"), Lexicon.get(file, "target")
     sizes = Sizes(len(source), len(target), len(labels))

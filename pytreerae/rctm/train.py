@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 import itertools
-import zlib
 from collections import Counter
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from pytreerae.arrays import Array, Mask, count_values
+from pytreerae.arrays import Array, Mask, count_values, hash_of
 from pytreerae.errors import UsageError, warn
 from pytreerae.formats.model_file import digest_of
 from pytreerae.rctm.alignment import WordAlignment
 from pytreerae.rctm.config import Config
 from pytreerae.rctm.examples import Examples
 from pytreerae.rctm.kneser_ney import KneserNey
+from pytreerae.rctm.learner import Learner
 from pytreerae.rctm.lengths import LengthModel
 from pytreerae.rctm.lexicon import Lexicon
 from pytreerae.rctm.model import Model, Reader, Row, Scorer
-from pytreerae.rctm.network import Learner, Network
+from pytreerae.rctm.network import Network
 from pytreerae.rctm.parameters import Sizes, initial_values
 from pytreerae.training.loop import CONTINUING_PACE, Plan, check_patience, describe_figures, fit
 from pytreerae.training.run import Run
@@ -130,6 +130,4 @@ def train_model(
 
 
 def _hashes(rows: list[Row]) -> Array:
-    return np.array(
-        [zlib.crc32("\t".join(row).encode(errors="replace")) for row in rows], np.uint64
-    )
+    return np.array([hash_of("\t".join(row)) for row in rows], np.uint64)

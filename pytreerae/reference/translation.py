@@ -51,10 +51,8 @@ class TranslationModel:
             result: Array = logits - np.logaddexp.reduce(logits)
             return result
 
-        logits, top = (
-            self.values["O"] @ state + self.values["O_bias"][0],
-            self._classes + self.frequent,
-        )
+        logits = self.values["O"] @ state + self.values["O_bias"][0]
+        top = self._classes + self.frequent
         first, rare = normalised(logits[:top]), logits[top : self._classes + self.words]
         members = [
             rare[start : start + self.class_size] for start in range(0, len(rare), self.class_size)
@@ -113,10 +111,8 @@ def _csm(x: Array, filters: Array, widest: int = 12) -> Array:
     layers, tops, depth = kernels[: widest - 1], kernels[widest - 1 :], 0
     while len(x) > 1:
         layer = layers[min(depth, len(layers) - 1)]
-        x, depth = (
-            np.tanh(_convolve(x, layer if len(layer) <= len(x) else tops[len(x) - 2])),
-            depth + 1,
-        )
+        x = np.tanh(_convolve(x, layer if len(layer) <= len(x) else tops[len(x) - 2]))
+        depth = depth + 1
     column: Array = x[0]
     return column
 

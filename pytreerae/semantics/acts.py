@@ -20,7 +20,7 @@ from pytreerae.autoencoder.storage import get_vocabulary, put_vocabulary
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.rctm.convolution import CSM_WIDTHS, csm, start_filters
 from pytreerae.semantics.config import ActsConfig
-from pytreerae.semantics.labels import UNLABELLED, get_labels, number_labels, softmax
+from pytreerae.semantics.labels import UNLABELLED, get_labels, labeller_file, number_labels, softmax
 from pytreerae.semantics.parameters import Parameters, Shapes, TapeLearner, random_values
 from pytreerae.semantics.words import Text, Vectors, ids_of, starting_words, words_of
 from pytreerae.text.sequences import Sequences
@@ -94,10 +94,8 @@ def _cues(words: Sequences, rows: int) -> tuple[Sequences, Floats]:
     keys, weights = np.zeros(offsets[-1], np.int64), np.ones(offsets[-1], np.float32)
     for kind, end in enumerate(ends):
         keys[offsets[:-1] + kind] = end * 8 + kind
-    pairs, left = (
-        ranges(offsets[:-1] + len(ends), words.lengths - 1),
-        ranges(first, words.lengths - 1),
-    )
+    pairs = ranges(offsets[:-1] + len(ends), words.lengths - 1)
+    left = ranges(first, words.lengths - 1)
     keys[pairs] = (ids[left] << 20 ^ ids[left + 1]) * 8 + len(ends)
     weights[pairs] = np.repeat(words.lengths**-0.5, words.lengths - 1)
     hashes = keys.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40)
@@ -115,11 +113,9 @@ def act_learner(
     """An example is a stretch of a conversation. `opens` marks the first turn of each."""
     places = np.arange(len(acts)) - np.maximum.accumulate(np.where(opens, np.arange(len(acts)), 0))
     starts = np.flatnonzero(places % config.turns == 0)
-    sizes, unknown, work = (
-        np.diff(starts, append=len(acts)),
-        parameters.weights["O_same"].outputs,
-        Workspace(),
-    )
+    sizes = np.diff(starts, append=len(acts))
+    unknown = parameters.weights["O_same"].outputs
+    work = Workspace()
     earlier = np.where(opens | (np.roll(acts, 1) == UNLABELLED), unknown, np.roll(acts, 1))
 
     def loss(tape: Tape, examples: Longs) -> float:
@@ -129,10 +125,8 @@ def act_learner(
         before = np.where(tape.draw(len(turns)) < config.act_dropout, unknown, earlier[turns])
         total = read_turns(tape, parameters, config, words.take(turns))
         tape.embed(parameters.tables["I"], changed * (unknown + 1) + before, into=total)
-        heads, forest = (
-            np.where(places[turns] % config.turns > 0, rows - 1, -1).astype(np.int32),
-            work.forest("turns"),
-        )
+        heads = np.where(places[turns] % config.turns > 0, rows - 1, -1).astype(np.int32)
+        forest = work.forest("turns")
         forest.assign(heads, changed, 0 * rows - 1, 0 * rows)
         h = tape.dropout(
             tape.recur(parameters.weights["H"], forest, total),
@@ -183,9 +177,8 @@ def train_acts(
     history = act_learner(
         config, Parameters(values, config), sentences, opens, changes, acts[kept]
     ).train(config, run)
-    record = {"history": history, "rows": len(turns), "labelled": int(np.sum(acts != UNLABELLED))}
-    file = ModelFile(KIND, {"config": dataclasses.asdict(config), "training": record}, values)
-    file.put_strings("labels", names)
+    file = labeller_file(KIND, config, history, names, acts)
+    file.tensors |= values
     put_vocabulary(file, vocabulary)
     return file
 
@@ -200,7 +193,6 @@ class State(NamedTuple):
 
 class ActLabeller:
     def __init__(self, file: ModelFile) -> None:
-        """Raises KeyError, TypeError or ValueError if the file is damaged."""
         self.config, self.labels = ActsConfig(**file.settings["config"]), get_labels(file)
         self._vocabulary = get_vocabulary(file)
         self._parameters = Parameters.get(
@@ -215,10 +207,8 @@ class ActLabeller:
         words = ids_of(
             [s[:_LONGEST_TURN] for s in words_of([turn.text for turn in turns])], self._vocabulary
         )
-        result, spoken = (
-            np.zeros((len(turns), len(self.labels)), np.float32),
-            np.flatnonzero(words.lengths),
-        )
+        result = np.zeros((len(turns), len(self.labels)), np.float32)
+        spoken = np.flatnonzero(words.lengths)
         work = Workspace()
         for run in runs_within(words.lengths[spoken], _PART_WORDS):
             terms = read_turns(Tape(work), self._parameters, self.config, words.take(spoken[run]))

@@ -66,10 +66,8 @@ def binary_shapes(config: BinaryConfig, words: int) -> Shapes:
 
 def starting_values(shapes: Shapes, table: Floats, seed: int) -> dict[str, Floats]:
     """A merge starts as nearly the mean of its children, so that words reach the root."""
-    values, identity = (
-        random_values(shapes, seed) | {"L": table},
-        np.eye(table.shape[1], dtype=np.float32),
-    )
+    values = random_values(shapes, seed) | {"L": table}
+    identity = np.eye(table.shape[1], dtype=np.float32)
     for name in ("W_a", "W_b", *_DECODERS):
         values[name] = 0.1 * values[name] + 0.7 * identity
     return values
@@ -140,11 +138,9 @@ class BinaryAutoencoder:
         ]
         after = np.where(words.positions + 1 < lengths[words.owners], np.arange(1, count + 1), -1)
         before = np.where(words.positions > 0, np.arange(-1, count - 1), -1)
-        costs, node_of, heights = (
-            np.full(count, np.inf),
-            np.arange(count),
-            np.zeros(2 * count, np.int64),
-        )
+        costs = np.full(count, np.inf)
+        node_of = np.arange(count)
+        heights = np.zeros(2 * count, np.int64)
         merges, made, fresh = [np.zeros((0, 3), np.int64)], count, np.flatnonzero(after >= 0)
         for left_over in range(2, int(lengths.max(initial=0)) + 1):
             costs[fresh] = self._offer(Tape(work), phrases, fresh, after[fresh], count)
@@ -161,10 +157,8 @@ class BinaryAutoencoder:
             before[after[goes_on]] = goes_on
             fresh = np.concatenate([goes_on, before[left][before[left] >= 0]])
         order = np.argsort(heights[count:made], kind="stable")
-        numbers, table = (
-            np.concatenate([np.arange(count), count + np.argsort(order)]),
-            np.concatenate(merges)[order],
-        )
+        numbers = np.concatenate([np.arange(count), count + np.argsort(order)])
+        table = np.concatenate(merges)[order]
         return Trees(words, numbers[table[:, :2]], table[:, 2], heights[count:made][order])
 
     def _with_words(self, tape: Tape, words: Sequences, rows: int) -> Phrases:

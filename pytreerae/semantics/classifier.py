@@ -15,7 +15,14 @@ from pytreerae.formats.model_file import ModelFile
 from pytreerae.semantics import regression
 from pytreerae.semantics.binary import BinaryAutoencoder, binary_shapes, starting_values
 from pytreerae.semantics.config import ClassifierConfig
-from pytreerae.semantics.labels import LabelLayer, get_labels, label_shapes, number_labels, softmax
+from pytreerae.semantics.labels import (
+    LabelLayer,
+    get_labels,
+    label_shapes,
+    labeller_file,
+    number_labels,
+    softmax,
+)
 from pytreerae.semantics.ngrams import Ngrams
 from pytreerae.semantics.parameters import Parameters, Shapes, TapeLearner
 from pytreerae.semantics.tree_labels import TreeLabelLearner, tree_logits, untrained_tree_network
@@ -42,7 +49,7 @@ def train_classifier(
     if config.extras and not regression.has_sklearn():
         warn(f"training without the extra features, since {regression.MISSING}")
         config = dataclasses.replace(config, extras=False)
-    file, words = ModelFile(KIND), words_of(texts)
+    words = words_of(texts)
     names, labels = number_labels(
         label_texts, np.array([bool(sentence) for sentence in words], bool)
     )
@@ -57,9 +64,11 @@ def train_classifier(
         )
         network.store()
         parameters.store()
+        config = dataclasses.replace(config, word_size=network.config.word_size)
+        file = labeller_file(KIND, config, history, names, labels)
         put_network(tree_file := ModelFile("tree"), network)
         file.put_part("tree", tree_file)
-        vocabulary, size = network.design.vocabulary, network.config.word_size
+        vocabulary = network.design.vocabulary
     else:
         vocabulary, table = starting_words(words, vectors, config)
         size = table.shape[1]
@@ -69,16 +78,11 @@ def train_classifier(
         history = binary_learner(config, parameters, ids_of(words, vocabulary), labels).train(
             config, run
         )
+        file = labeller_file(KIND, config, history, names, labels)
         put_vocabulary(file, vocabulary)
     if config.extras:
         Ngrams.train(ids_of(words, vocabulary), labels).put(file)
-    file.put_strings("labels", names)
     file.tensors |= parameters.values
-    record = {"history": history, "rows": len(words), "labelled": int(np.sum(labels >= 0))}
-    file.settings |= {
-        "config": dataclasses.asdict(config) | {"word_size": size},
-        "training": record,
-    }
     return file
 
 
@@ -100,15 +104,12 @@ def binary_learner(
 
 class SentenceLabeller:
     def __init__(self, file: ModelFile) -> None:
-        """Raises KeyError, TypeError or ValueError if the file is damaged."""
         self.config, self.labels = ClassifierConfig(**file.settings["config"]), get_labels(file)
         tree_file, count = file.part("tree"), len(self.labels)
         self._network = None if tree_file is None else get_network(tree_file)
         if self._network:
-            self._vocabulary, shapes = (
-                self._network.design.vocabulary,
-                label_shapes(self._network.config.hidden, count),
-            )
+            self._vocabulary = self._network.design.vocabulary
+            shapes = label_shapes(self._network.config.hidden, count)
         else:
             self._vocabulary = get_vocabulary(file)
             shapes = {

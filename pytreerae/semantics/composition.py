@@ -1,6 +1,6 @@
 """The ways to make one vector of two. `f` is tanh, and `*` goes feature by feature.
 
-sum            a + b
+sum            a + b                                        over a whole sentence, in similarity.py
 product        a * b
 kronecker      every a_i b_j
 linear         f(W_a a + W_b b)
@@ -28,11 +28,6 @@ class Composition:
         raise NotImplementedError
 
 
-class Sum(Composition):
-    def compose(self, tape: Tape, parameters: Parameters, a: Phrases, b: Phrases) -> Phrases:
-        return [_sum(tape, a[0], b[0])]
-
-
 class Product(Composition):
     def compose(self, tape: Tape, parameters: Parameters, a: Phrases, b: Phrases) -> Phrases:
         return [tape.multiply(a[0], b[0])]
@@ -43,10 +38,8 @@ class Kronecker(Composition):
 
     def compose(self, tape: Tape, parameters: Parameters, a: Phrases, b: Phrases) -> Phrases:
         size = a[0].width
-        result, outer = (
-            tape.new(len(a[0].rows), size * size),
-            a[0].rows[:, :size, None] * b[0].rows[:, None, :size],
-        )
+        result = tape.new(len(a[0].rows), size * size)
+        outer = a[0].rows[:, :size, None] * b[0].rows[:, None, :size]
         result.rows[:, : size * size] = outer.reshape(-1, size * size)
         return [result]
 
@@ -93,7 +86,6 @@ def _sum(tape: Tape, a: Value, b: Value) -> Value:
 
 
 COMPOSITIONS: dict[str, Composition] = {
-    "sum": Sum(),
     "product": Product(),
     "kronecker": Kronecker(),
     "linear": Linear(),

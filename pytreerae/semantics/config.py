@@ -6,7 +6,6 @@ import math
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar
 
-from pytreerae.errors import UsageError
 from pytreerae.training.settings import check_fields, given_settings
 
 LEARNED = ("linear", "tensor", "matrix-vector")
@@ -35,10 +34,7 @@ class Config:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        check_fields(self, _RANGES)
-        for name, choices in self.choices.items():
-            if (value := getattr(self, name)) not in choices:
-                raise UsageError(f"there is no {name} {value!r}; choose from {', '.join(choices)}")
+        check_fields(self, _RANGES, self.choices)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import numbers
 import re
 from collections.abc import Iterable
@@ -12,7 +13,9 @@ import numpy as np
 from pytreerae.arrays import Array, Floats, Longs
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.semantics.config import Config
 from pytreerae.semantics.parameters import Parameters, Shapes
+from pytreerae.training.loop import Figures
 from pytreerae.training.tape import Mixture, Tape, Value
 
 UNLABELLED = -1
@@ -45,6 +48,20 @@ def number_labels(texts: list[str], usable: Array) -> tuple[list[str], Longs]:
         )
     index = {name: number for number, name in enumerate(names)}
     return names, np.where(usable, [index.get(text, UNLABELLED) for text in texts], UNLABELLED)
+
+
+def labeller_file(
+    kind: str, config: Config, history: list[Figures], names: list[str], labels: Longs
+) -> ModelFile:
+    """What the file of every labelling model starts with."""
+    record = {
+        "history": history,
+        "rows": len(labels),
+        "labelled": int(np.sum(labels != UNLABELLED)),
+    }
+    file = ModelFile(kind, {"config": dataclasses.asdict(config), "training": record})
+    file.put_strings("labels", names)
+    return file
 
 
 def get_labels(file: ModelFile) -> list[str]:
@@ -92,15 +109,11 @@ class LabelLayer:
         sizes = np.diff(offsets)
         owners = np.repeat(np.arange(len(sizes)), sizes)
         nodes = tape.dropout(tape.pick(nodes, order), dropout, owners)
-        weights, targets = (
-            (weight * (labels != UNLABELLED)).astype(np.float32),
-            np.maximum(labels, 0),
-        )
+        weights = (weight * (labels != UNLABELLED)).astype(np.float32)
+        targets = np.maximum(labels, 0)
         whole = self.logits(tape, nodes, np.arange(len(order)), offsets)
-        each, shares = (
-            self.parameters.linear(tape, "C", nodes),
-            (weights / sizes).astype(np.float32),
-        )
+        each = self.parameters.linear(tape, "C", nodes)
+        shares = (weights / sizes).astype(np.float32)
         return tape.cross_entropy(whole, targets, weights) + tape.cross_entropy(
             each, targets[owners], shares[owners]
         )

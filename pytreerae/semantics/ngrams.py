@@ -25,10 +25,8 @@ class Ngrams:
     def train(sentences: Sequences, labels: Longs) -> Ngrams:
         from scipy.sparse import csr_matrix
 
-        sentences, labels = (
-            sentences.take(np.flatnonzero(labels != UNLABELLED)),
-            labels[labels != UNLABELLED],
-        )
+        sentences = sentences.take(np.flatnonzero(labels != UNLABELLED))
+        labels = labels[labels != UNLABELLED]
         owners, grams = _grams(sentences)
         keys, counts = np.unique(grams, return_counts=True)
         classes = int(labels.max()) + 1

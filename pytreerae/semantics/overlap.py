@@ -16,7 +16,7 @@ _LONGEST_MATCHED = 500
 
 def plain_features(a: list[str], b: list[str]) -> list[float]:
     """The published model's: the difference in length, and how the numbers agree."""
-    ours, theirs = ({word for word in words if word[0].isdigit()} for words in (a, b))
+    ours, theirs = _numbers(a), _numbers(b)
     return [
         abs(len(a) - len(b)),
         ours == theirs,
@@ -50,8 +50,12 @@ def extra_features(
         float(w[match < 0.99].sum()) ** 0.5 for match, w in zip(best, weights, strict=True)
     )
     features += sorted(float(np.log(len(words))) for words in (a, b))
-    ours, theirs = ({word for word in words if word[0].isdigit()} for words in (a, b))
+    ours, theirs = _numbers(a), _numbers(b)
     return [*features, *sorted((min(2, len(ours - theirs)), min(2, len(theirs - ours))))]
+
+
+def _numbers(words: list[str]) -> set[str]:
+    return {word for word in words if word[0].isdigit()}
 
 
 def _runs(items: Sequence[Hashable], size: int) -> Iterable[Hashable]:

@@ -16,7 +16,7 @@ from pytreerae.formats.model_file import ModelFile
 from pytreerae.semantics import overlap, regression
 from pytreerae.semantics.binary import BinaryAutoencoder, binary_shapes
 from pytreerae.semantics.config import PairsConfig
-from pytreerae.semantics.labels import UNLABELLED, get_labels, number_labels, softmax
+from pytreerae.semantics.labels import UNLABELLED, get_labels, labeller_file, number_labels, softmax
 from pytreerae.semantics.parameters import Parameters
 from pytreerae.semantics.words import Text, Vectors, ids_of, starting_words, words_of
 from pytreerae.text.vocabulary import UNKNOWN_ID, Vocabulary
@@ -49,17 +49,14 @@ def train_pairs(
     weights = regression.fit_regression((features - means) * scales, labels[labelled], _STRENGTH)
     weights[:-1] *= scales[:, None]
     weights[-1] -= means @ weights[:-1]
-    record = {"history": history, "rows": len(labels), "labelled": len(labelled)}
-    file = ModelFile(KIND, {"config": dataclasses.asdict(config), "training": record})
+    file = labeller_file(KIND, config, history, names, labels)
     file.tensors |= model.parameters.values | {"regression": weights}
-    file.put_strings("labels", names)
     put_vocabulary(file, vocabulary)
     return file
 
 
 class PairLabeller:
     def __init__(self, file: ModelFile) -> None:
-        """Raises KeyError, TypeError or ValueError if the file is damaged."""
         self.config = config = PairsConfig(**file.settings["config"])
         self.labels, self._vocabulary = get_labels(file), get_vocabulary(file)
         self._model = BinaryAutoencoder(

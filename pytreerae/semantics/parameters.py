@@ -12,9 +12,10 @@ from pytreerae.arrays import Floats, Longs
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.semantics.config import Config
 from pytreerae.training.loop import Figures, Plan, fit
+from pytreerae.training.native import native_parameters
 from pytreerae.training.run import Run
 from pytreerae.training.steps import Parameter
-from pytreerae.training.tape import Tape, Value
+from pytreerae.training.tape import Tape, Value, seed_of_step
 from pytreerae.training.workspace import Workspace
 
 Shapes = Mapping[str, tuple[int, ...]]
@@ -22,26 +23,20 @@ _INITIAL_SQUARES = 1e-2
 
 
 class Parameters:
-    """A stack of matrices has three axes, and a table two. A table named `L…` holds vectors of
-    words, and learns at their rate; a bias is named for its matrix, with `_bias` after."""
+    """A table named `L…` holds vectors of words, and learns at their rate. A bias is named for its
+    matrix, with `_bias` after."""
 
     def __init__(self, values: dict[str, Floats], config: Config | None = None) -> None:
         """They are frozen, unless `config` gives their rates."""
         self.values = values
-        self.weights: dict[str, _core.Weights] = {}
-        self.tables: dict[str, _core.Table] = {}
-        for name, array in values.items():
-            rate = (
-                0.0
-                if config is None
-                else config.embedding_rate
-                if name[0] == "L"
-                else config.learning_rate
-            )
-            if array.ndim == 3:
-                self.weights[name] = _core.Weights(array, rate=rate, epsilon=_INITIAL_SQUARES)
-            else:
-                self.tables[name] = _core.Table(array, rate=rate, epsilon=_INITIAL_SQUARES)
+        rate, word_rate = (config.learning_rate, config.embedding_rate) if config else (0.0, 0.0)
+        self.weights, self.tables = native_parameters(
+            values,
+            lambda name: {
+                "rate": word_rate if name[0] == "L" else rate,
+                "epsilon": _INITIAL_SQUARES,
+            },
+        )
 
     def linear(self, tape: Tape, name: str, x: Value, into: Value | None = None) -> Value:
         return tape.linear(self.weights[name], x, bias=self.tables.get(f"{name}_bias"), into=into)
@@ -81,16 +76,14 @@ class TapeLearner:
         seed: int,
         loss: Callable[[Tape, Longs], float],
     ) -> None:
-        self.lengths, self.parameters, self._seed, self._loss = (
-            lengths,
-            parameters.all(),
-            seed,
-            loss,
-        )
+        self.lengths = lengths
+        self.parameters = parameters.all()
+        self._seed = seed
+        self._loss = loss
         self.gradients, self._work, self._store = _core.Gradients(), Workspace(), parameters.store
 
     def prepare(self, examples: Longs, step: int) -> tuple[Longs, int]:
-        return examples, self._seed << 40 | step
+        return examples, seed_of_step(self._seed, step)
 
     def backpropagate(self, prepared: tuple[Longs, int]) -> float:
         examples, seed = prepared

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,14 +22,18 @@ class Accuracy:
     rows: int
 
 
-def accuracy_of(predicted: Sequence[str], true: Sequence[str]) -> Accuracy:
-    pairs = [(guess, label) for guess, label in zip(predicted, true, strict=True) if label]
-    if not pairs:
+def accuracy_of(outcomes: Iterable[tuple[str, str]]) -> Accuracy:
+    """From the predicted and the true label of each row."""
+    right, mentions, rows = Counter[str](), Counter[str](), 0
+    for guess, label in outcomes:
+        if label:
+            right[label] += guess == label
+            mentions.update(filter(None, (guess, label)))
+            rows += 1
+    if not rows:
         raise UsageError("there are no labelled rows to score")
-    right = Counter(label for guess, label in pairs if guess == label)
-    mentions = Counter(name for pair in pairs for name in pair if name)
     f1 = {name: 2 * right[name] / mentions[name] for name in sorted(mentions)}
-    return Accuracy(right.total() / len(pairs), sum(f1.values()) / len(f1), f1, len(pairs))
+    return Accuracy(right.total() / rows, sum(f1.values()) / len(f1), f1, rows)
 
 
 def folds_of(labels: Sequence[str], count: int, seed: int) -> Longs:

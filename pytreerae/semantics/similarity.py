@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import functools
-import zlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,10 +12,12 @@ from pytreerae.autoencoder.meaning import unit_rows
 from pytreerae.autoencoder.storage import get_vocabulary, put_vocabulary
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.lazy import cached_property
 from pytreerae.semantics.binary import BinaryAutoencoder, binary_shapes
 from pytreerae.semantics.composition import COMPOSITIONS
 from pytreerae.semantics.config import FIXED, EncoderConfig
 from pytreerae.semantics.parameters import Parameters
+from pytreerae.semantics.spelling import SPELLING_SIZE, spelling_of
 from pytreerae.semantics.words import Text, Vectors, ids_of, starting_words, words_of
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.vocabulary import UNKNOWN_ID, Vocabulary
@@ -27,10 +27,7 @@ from pytreerae.training.tape import Mixture, Tape, Value
 from pytreerae.training.workspace import Workspace
 
 KIND = "sentence-encoder"
-_SPELLING_SIZE = 1024
 _SPELLING_SHARE = 0.7  # of a cosine
-_NUMBER_WEIGHT = 1.6  # word vectors hardly tell one number from another, so spelling must
-_GRAM_SIZES = (3, 4)
 _WEIGHT_POWER = 1.5
 _PART_FLOATS = 1 << 22
 _WIDEST_KRONECKER = 320
@@ -65,17 +62,14 @@ class Encoder:
     """With `extras`, the composed vector is joined by one of the words' spelling."""
 
     def __init__(self, file: ModelFile) -> None:
-        """Raises KeyError, TypeError or ValueError if the file is damaged."""
-        self.config, self._vocabulary = (
-            EncoderConfig(**file.settings["config"]),
-            get_vocabulary(file),
-        )
+        self.config = EncoderConfig(**file.settings["config"])
+        self._vocabulary = get_vocabulary(file)
         size, name, words = self.config.word_size, self.config.composition, len(self._vocabulary)
         self._parameters = Parameters.get(
             file, {"L": (words, size)} if name in FIXED else binary_shapes(self.config, words)
         )
         self._composed_size = size * size if name == "kronecker" else size
-        self.size = self._composed_size + _SPELLING_SIZE * self.config.extras
+        self.size = self._composed_size + SPELLING_SIZE * self.config.extras
 
     def encode(self, texts: Sequence[Text]) -> Floats:
         """Of unit length, or zeros for a blank text."""
@@ -90,17 +84,17 @@ class Encoder:
             if self.config.extras:
                 spelt = work.padded(
                     "spelt",
-                    np.array([_spelling(word) for s in sentences[run] for word in s]).reshape(
-                        -1, _SPELLING_SIZE
+                    np.array([spelling_of(word) for s in sentences[run] for word in s]).reshape(
+                        -1, SPELLING_SIZE
                     ),
                 )
-                summed = _weighted_sums(tape, Value(spelt, _SPELLING_SIZE), ids.offsets, weights)
+                summed = _weighted_sums(tape, Value(spelt, SPELLING_SIZE), ids.offsets, weights)
                 vectors[run, self._composed_size :] = (
                     unit_rows(summed) * (_SPELLING_SHARE / (1 - _SPELLING_SHARE)) ** 0.5
                 )
         return unit_rows(vectors)
 
-    @functools.cached_property
+    @cached_property
     def _weights(self) -> Floats:
         """Each word's surprisal, so that rare words count most."""
         counts = self._vocabulary._counts + 1.0
@@ -142,16 +136,3 @@ def _weighted_sums(tape: Tape, x: Value, offsets: Array, weights: Array) -> Arra
     return tape.mix(Mixture(offsets.astype(np.int32), sources, weights.astype(np.float32)), x).rows[
         :, : x.width
     ]
-
-
-@functools.lru_cache(1 << 14)
-def _spelling(word: str) -> Floats:
-    """Its runs of letters, hashed. Punctuation has none."""
-    vector, marked = np.zeros(_SPELLING_SIZE, np.float32), f"<{word}>"
-    for size in _GRAM_SIZES if any(map(str.isalnum, word)) else ():
-        for start in range(len(marked) - size + 1):
-            number = (
-                zlib.crc32(marked[start : start + size].encode(errors="replace")) * 0x9E3779B1 >> 16
-            )
-            vector[number % _SPELLING_SIZE] += 1 if number & _SPELLING_SIZE else -1
-    return unit_rows(vector) * np.float32(_NUMBER_WEIGHT if word[:1].isdigit() else 1)

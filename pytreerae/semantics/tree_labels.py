@@ -16,7 +16,7 @@ from pytreerae.semantics.config import ClassifierConfig
 from pytreerae.semantics.labels import LabelLayer
 from pytreerae.semantics.words import Vectors
 from pytreerae.text.corpus import Columns
-from pytreerae.training.tape import Tape, Value
+from pytreerae.training.tape import Tape, Value, seed_of_step
 from pytreerae.training.workspace import Workspace
 
 _HIDDEN, _BATCH_WORDS = 128, 8192
@@ -60,7 +60,7 @@ class TreeLabelLearner(AutoencoderLearner):
         self.parameters |= layer.parameters.all()
 
     def prepare(self, examples: Longs, step: int) -> tuple[Batch, Ints | None]:
-        self._pending.append((self._labels[examples], self._settings.seed << 40 | step))
+        self._pending.append((self._labels[examples], seed_of_step(self._settings.seed, step)))
         return super().prepare(examples, step)
 
     def _loss_on_states(self, batch: Batch, h: Floats) -> tuple[float, Floats | None]:
@@ -77,10 +77,8 @@ class TreeLabelLearner(AutoencoderLearner):
 
 def tree_logits(network: Network, layer: LabelLayer, columns: Columns, labels: int) -> Floats:
     """Zeros for an empty tree."""
-    logits, sentences = (
-        np.zeros((len(columns.lengths), labels), np.float32),
-        np.flatnonzero(columns.lengths),
-    )
+    logits = np.zeros((len(columns.lengths), labels), np.float32)
+    sentences = np.flatnonzero(columns.lengths)
     batches, work = Batches(network.design, columns), Workspace()
     for run in runs_within(columns.lengths[sentences], _BATCH_WORDS):
         batch = batches.load(sentences[run], work)

@@ -11,7 +11,16 @@ from typing import Any, overload
 
 import numpy as np
 
-from pytreerae.arrays import Array, Longs, count_values, in_lists, offsets_of, ranges, runs_within
+from pytreerae.arrays import (
+    Array,
+    Longs,
+    Mask,
+    count_values,
+    in_lists,
+    offsets_of,
+    ranges,
+    runs_within,
+)
 from pytreerae.errors import UsageError
 from pytreerae.text.tree import UNSPECIFIED, Tree, check_tree
 
@@ -32,6 +41,9 @@ class Strings:
 
     def take(self, positions: Array) -> Strings:
         return Strings(self.ids[positions], self.names)
+
+    def is_among(self, *names: str) -> Mask:
+        return np.array([name in names for name in self.names], bool)[self.ids]
 
     def counts(self) -> Counter[str]:
         """Of the strings that occur."""
@@ -83,6 +95,13 @@ class Columns:
     def upos(self) -> Strings:
         names = Strings.of(tag.partition("\t")[0] for tag in self.tags.names)
         return Strings(names.ids[self.tags.ids], names.names)
+
+    @property
+    def roles(self) -> Strings:
+        """The relations without their subtypes. A name may repeat."""
+        return Strings(
+            self.relations.ids, [name.partition(":")[0] for name in self.relations.names]
+        )
 
     def absolute_heads(self) -> Longs:
         """The position of each word's head; a root's is its own."""

@@ -66,13 +66,9 @@ def join_names(columns: Columns) -> Columns:
 
 def _name_tops(columns: Columns, heads: Longs) -> Longs:
     """The head word of the name that each word is part of, or the word itself."""
-    upos, relations = columns.upos, columns.relations
-    proper = np.array([tag == "PROPN" for tag in upos.names], bool)[upos.ids]
-    linking = np.array(
-        [name.partition(":")[0] in _NAME_RELATIONS for name in relations.names], bool
-    )
+    proper, linking = columns.upos.is_among("PROPN"), columns.roles.is_among(*_NAME_RELATIONS)
     positions = np.arange(len(heads))
-    tops = np.where(proper & proper[heads] & linking[relations.ids], heads, positions)
+    tops = np.where(proper & proper[heads] & linking, heads, positions)
     while not np.array_equal(higher := tops[tops], tops):
         tops = higher
     runs = np.bincount(tops[np.diff(tops, prepend=-1) != 0], minlength=len(tops))

@@ -63,6 +63,11 @@ class Tree:
             first = last + 1
 
 
+def fine_tag(upos: str, xpos: str, features: str) -> str:
+    """The language's own tag, or what stands for it where the parser gave none."""
+    return upos + features if xpos == UNSPECIFIED else xpos
+
+
 def check_tree(tree: Tree) -> None:
     """Raises UsageError unless the fields agree and the heads make a tree."""
     size = len(tree)

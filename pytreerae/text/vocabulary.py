@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -10,6 +9,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from pytreerae.arrays import Ints, Longs
+from pytreerae.lazy import cached_property
 from pytreerae.text.corpus import Columns
 
 UNKNOWN = "<unk>"
@@ -49,9 +49,14 @@ class Vocabulary:
         find = self._index.get
         return np.array([find(w) or find(word_key(w), UNKNOWN_ID) for w in words], np.int32)
 
-    @functools.cached_property
+    @cached_property
     def _index(self) -> dict[str, int]:
         return {word_key(form): index for index, form in enumerate(self._forms)}
+
+
+def word_ids(columns: Columns, vocabulary: Vocabulary) -> Ints:
+    """Of every word of a corpus, with each distinct form looked up once."""
+    return vocabulary.ids(columns.forms.names)[columns.forms.ids]
 
 
 def count_forms(columns: Columns) -> Counter[tuple[str, bool]]:

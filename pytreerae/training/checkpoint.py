@@ -12,7 +12,12 @@ import numpy as np
 
 from pytreerae.arrays import Floats
 from pytreerae.errors import Error, InputError
-from pytreerae.formats.model_file import ModelFile, damaged, read_model_file, write_model_file
+from pytreerae.formats.model_file import (
+    ModelFile,
+    read_model_file,
+    refusing_damage,
+    write_model_file,
+)
 from pytreerae.training.steps import Parameter
 
 KIND = "checkpoint"
@@ -61,7 +66,7 @@ def read_checkpoint(path: Path, identity: dict[str, Any], like: Snapshot) -> Che
     file = read_model_file(path)
     if file.kind != KIND:
         raise InputError(path, None, "this is a model, not a checkpoint")
-    try:
+    with refusing_damage(path):
         theirs = dict(file.settings["identity"])
         position = Position(**json.loads(file.settings["position"]))
         changes = [
@@ -81,6 +86,8 @@ def read_checkpoint(path: Path, identity: dict[str, Any], like: Snapshot) -> Che
             or counts[2] > counts[0]
         ):
             raise ValueError("its position is out of range")
+        position.loss = float(position.loss)
+        position.history = [{n: float(v) for n, v in epoch.items()} for epoch in position.history]
 
         def tensor(group: str, name: str, shape: tuple[int, ...]) -> Floats:
             return np.array(file.tensor(f"{group}/{name}", np.float32, shape))
@@ -94,10 +101,6 @@ def read_checkpoint(path: Path, identity: dict[str, Any], like: Snapshot) -> Che
             for name, (v, _) in like.items()
             if position.best_epoch
         }
-    except InputError:
-        raise
-    except (KeyError, TypeError, ValueError) as error:
-        raise damaged(path, error) from None
     return Checkpoint(identity, position, snapshot, best)
 
 

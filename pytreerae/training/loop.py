@@ -116,11 +116,9 @@ class _Training:
         batches = epoch_batches(lengths, config.batch_size, config.seed, at.epoch)[at.batches :]
         sizes = [int(lengths[batch].sum()) for batch in batches]
         title, done = f"{run.title}epoch {at.epoch}/{config.epochs}", 0
-        start, sent, first = (
-            time.perf_counter(),
-            self._team.bytes_sent,
-            (at.epoch - 1) * self._epoch_steps,
-        )
+        start = time.perf_counter()
+        sent = self._team.bytes_sent
+        first = (at.epoch - 1) * self._epoch_steps
         with progress_bar(title, "words", sum(sizes), run.progress) as bar:
             for count, loss, wishes in stepper.strides(batches, first + at.batches, self._pace):
                 at.batches, at.loss = at.batches + count, at.loss + loss
@@ -142,10 +140,8 @@ class _Training:
             not at.best_epoch or _merit(figures) > _merit(at.history[at.best_epoch - 1])
         ):
             snapshot = snapshot_of(self._learner.parameters)
-            at.best_epoch, self._best = (
-                at.epoch,
-                {name: state[0] for name, state in snapshot.items()},
-            )
+            at.best_epoch = at.epoch
+            self._best = {name: state[0] for name, state in snapshot.items()}
         at.history.append(figures)
         at.epoch, at.batches, at.loss = at.epoch + 1, 0, 0.0
         self._save()

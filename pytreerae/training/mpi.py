@@ -16,6 +16,7 @@ from mpi4py import MPI
 from pytreerae import _core
 from pytreerae.arrays import Array, offsets_of
 from pytreerae.errors import Error, UsageError
+from pytreerae.lazy import cached_property
 from pytreerae.threads import allowed_cores, core_quota
 from pytreerae.training.team import Team
 
@@ -43,7 +44,7 @@ class MpiTeam(Team):
     def cores(self) -> int:
         return self._cores
 
-    @functools.cached_property
+    @cached_property
     def _cores(self) -> int:
         own = socket.gethostname(), allowed_cores(), _core.active_isa()
         ranks = self.gather(own)

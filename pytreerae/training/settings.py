@@ -9,19 +9,22 @@ import numbers
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from pytreerae.errors import UsageError
+from pytreerae.errors import UsageError, check_choice, no_such
 
 
 def given_settings(config_type: type, settings: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that are not None, if the dataclass has them all."""
     names = [field.name for field in dataclasses.fields(config_type)]
     for name in settings.keys() - set(names):
-        choices = difflib.get_close_matches(name, names) or names
-        raise UsageError(f"there is no setting {name!r}; choose from {', '.join(choices)}")
+        raise no_such("setting", name, difflib.get_close_matches(name, names) or names)
     return {name: value for name, value in settings.items() if value is not None}
 
 
-def check_fields(config: Any, ranges: Mapping[str, tuple[float, float]]) -> None:
+def check_fields(
+    config: Any,
+    ranges: Mapping[str, tuple[float, float]],
+    choices: Mapping[str, Collection[str]] | None = None,
+) -> None:
     """Holds each field to the type of its default. A number with no range must not be negative."""
     for field in dataclasses.fields(config):
         name, value, kind = field.name, getattr(config, field.name), type(field.default)
@@ -31,6 +34,8 @@ def check_fields(config: Any, ranges: Mapping[str, tuple[float, float]]) -> None
         elif not isinstance(value, kind):
             wanted = "true or false" if kind is bool else "a word"
             raise UsageError(f"{name} must be {wanted}, not {value!r}")
+        elif choices and name in choices:
+            check_choice(name, value, choices[name])
 
 
 def _checked_number(name: str, value: Any, kind: type, least: float, most: float) -> Any:

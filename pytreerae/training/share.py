@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import functools
-import zlib
 
 import numpy as np
 
-from pytreerae.arrays import Array, Longs, find_sorted, ranges, runs_within
+from pytreerae.arrays import Array, Longs, find_sorted, hash_of, ranges, runs_within
+from pytreerae.lazy import cached_property
 from pytreerae.text.corpus import Columns, Strings
 from pytreerae.training.team import Team
 
@@ -29,7 +29,7 @@ class Share:
             for rank, part in enumerate(parts):
                 self.lengths[self._numbers_of(rank)] = part
 
-    @functools.cached_property
+    @cached_property
     def numbers(self) -> Longs:
         """The place of each of this rank's examples in the whole."""
         return self._numbers_of(self.team.rank)
@@ -75,9 +75,7 @@ def sentence_hashes(columns: Columns) -> Array:
     """Of all that training reads in each sentence."""
 
     def name_hashes(column: Strings) -> Array:
-        return np.array(
-            [zlib.crc32(name.encode(errors="replace")) for name in column.names], np.uint64
-        )
+        return np.array([hash_of(name) for name in column.names], np.uint64)
 
     texts = [(name_hashes(c), c.ids) for c in (columns.forms, columns.tags, columns.relations)]
     lengths = columns.lengths

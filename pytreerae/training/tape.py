@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Array, Floats, Ints, Longs
+from pytreerae.arrays import Array, Floats, Ints, Longs, places_in_runs
 from pytreerae.training.workspace import Workspace
 
 
@@ -43,6 +43,10 @@ class Mixture:
     @staticmethod
     def picking(sources: Array) -> Mixture:
         return Mixture(np.arange(len(sources) + 1, dtype=np.int32), sources.astype(np.int32))
+
+
+def seed_of_step(seed: int, step: int) -> int:
+    return seed << 40 | step
 
 
 class Tape:
@@ -150,9 +154,9 @@ class Tape:
             lambda _: np.add(self.gradient_of(x), self.gradient_of(into)[rows], out=x.gradient)
         )
 
-    def multiply(self, a: Value, b: Value, into: Value | None = None) -> Value:
+    def multiply(self, a: Value, b: Value) -> Value:
         """Feature by feature."""
-        y = into or self.zeros(len(a.rows), a.width)
+        y = self.zeros(len(a.rows), a.width)
         _core.add_products(a.rows, b.rows, a.width, y.rows)
 
         def backward(_: _core.Gradients) -> None:
@@ -207,7 +211,7 @@ class Tape:
         if self._random is None or not rate:
             return x
         y = self.zeros(len(x.rows), x.width)
-        places = np.arange(len(owners)) - np.searchsorted(owners, owners)
+        places = places_in_runs(owners)
         keys = (owners if self._numbers is None else self._numbers[owners]) << 16 | places
         mask = (x.width, round(256 * rate), int(self._random.integers(1 << 63)), keys)
         _core.add_with_dropout(x.rows, y.rows, *mask)

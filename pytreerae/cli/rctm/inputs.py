@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator, Sequence
 
 import click
+
+from pytreerae.errors import InputError
 
 sides_argument = click.argument("sides", metavar="[SOURCE] TARGET", nargs=-1, required=True)
 source_argument = click.argument("source_path", metavar="SOURCE")
@@ -20,19 +23,45 @@ def read_pairs(
     sides: Sequence[str], labels: str | None, encoding: str | None, skip_invalid: bool
 ) -> Iterator[str | tuple[str, ...]]:
     """Pairs as the API takes them. A single file gives sentences for a language model."""
-    from pytreerae.formats.parallel import scan_aligned
-
     if len(sides) > 2:
         raise click.UsageError(
             f"expected a source and a target, or one text, not {len(sides)} files"
         )
-    for lines in scan_aligned([*sides, *filter(None, [labels])], encoding, skip_invalid):
+    for lines in _aligned(sides, labels, encoding, skip_invalid):
         yield lines if len(sides) == 2 else ("", *lines) if labels else lines[0]
 
 
 def read_sources(
     path: str, labels: str | None, encoding: str | None, skip_invalid: bool
 ) -> Iterator[tuple[str, ...]]:
+    return _aligned([path], labels, encoding, skip_invalid)
+
+
+def part_size(paths: Sequence[str], lines: int) -> int:
+    from pytreerae.formats.source import is_typed
+
+    return 1 if any(map(is_typed, paths)) else lines
+
+
+@contextlib.contextmanager
+def naming_list(nbest_path: str) -> Iterator[None]:
+    """Says which file's ids do not fit the sources."""
+    from pytreerae.rctm.rescoring import StrayIds
+
+    try:
+        yield
+    except StrayIds as error:
+        raise InputError(nbest_path, None, str(error)) from None
+
+
+def _aligned(
+    paths: Sequence[str], labels: str | None, encoding: str | None, skip_invalid: bool
+) -> Iterator[tuple[str, ...]]:
+    from pytreerae.formats.lines import check_length
     from pytreerae.formats.parallel import scan_aligned
 
-    return scan_aligned([path, *filter(None, [labels])], encoding, skip_invalid)
+    rows = scan_aligned([*paths, *filter(None, [labels])], encoding, skip_invalid)
+    for number, lines in enumerate(rows, 1):
+        for path, line in zip(paths, lines, strict=False):
+            check_length(path, number, line)
+        yield lines

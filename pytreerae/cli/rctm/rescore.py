@@ -40,13 +40,18 @@ def command(
     Example:
       pytreerae rctm rescore en-fr.safetensors test.en test.nbest --weights weights.json
     """
+    from pytreerae.api.rescoring import rescored_parts
+    from pytreerae.formats.nbest import scan_nbest
+    from pytreerae.formats.nbest_order import sorted_by_id
     from pytreerae.formats.weights import read_weights
+    from pytreerae.threads import use_threads
 
-    lists = rae.rescore(
+    parts = rescored_parts(
         [options.load_as(path, rae.RCTM) for path in (model_path, *more_paths)],
         inputs.read_sources(source_path, labels, **reading),
-        rae.read_nbest(nbest_path, **reading),
+        sorted_by_id(scan_nbest(nbest_path, **reading)),
         read_weights(weights_path),
-        threads=threads,
     )
-    printing.print_hypotheses(lists, nbest, as_json)
+    with use_threads(threads), inputs.naming_list(nbest_path):
+        for lists in parts:
+            printing.print_hypotheses(lists, nbest, as_json)

@@ -36,5 +36,6 @@ def command(model_path: str, words: bool, as_json: bool, threads: int | None, **
         )
 
     model = options.load_as(model_path, rae.RCTM)
-    for part in in_lists(inputs.read_pairs(**files), _PART_LINES):
+    size = inputs.part_size(files["sides"], _PART_LINES)
+    for part in in_lists(inputs.read_pairs(**files), size):
         printing.print_lines(map(line, model.score(part, threads=threads)))

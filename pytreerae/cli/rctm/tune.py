@@ -45,14 +45,15 @@ def command(
     paths = (model_path, *more_paths)
     options.check_files(output, *paths, source_path, nbest_path, reference_path, labels)
     rows = list(inputs.read_pairs([source_path, reference_path], labels, **reading))
-    result = rae.tune(
-        [options.load_as(path, rae.RCTM) for path in paths],
-        [(row[0], *row[2:]) for row in rows],
-        rae.read_nbest(nbest_path, **reading),
-        [row[1] for row in rows],
-        seed=seed,
-        threads=threads,
-    )
+    with inputs.naming_list(nbest_path):
+        result = rae.tune(
+            [options.load_as(path, rae.RCTM) for path in paths],
+            [(row[0], *row[2:]) for row in rows],
+            rae.read_nbest(nbest_path, **reading),
+            [row[1] for row in rows],
+            seed=seed,
+            threads=threads,
+        )
     write_weights(result.weights, output)
     click.echo(
         f"BLEU on this list: {result.bleu_before:.2f} before, {result.bleu_after:.2f} tuned",

@@ -25,7 +25,7 @@ def _opener(s: Sentence) -> tuple[range, int] | None:
             if rest == subject.start and (rest > span.stop or len(span) <= SHORT_OPENER):
                 return span, rest
     # Where the parse is wrong, a comma with a subject after it still shows where the phrase ends.
-    commas = [node for node in range(2, s.limit) if s.has_comma([node])]
+    commas = s.commas(range(2, s.limit))
     for comma in commas[:3] if _opens_phrase(s, 0) else ():
         span, rest = s.cut(0, comma), comma + 1
         stop = next((node for node in commas if node > comma), s.limit)
@@ -90,7 +90,7 @@ def _end_of_first_clause(s: Sentence, start: int) -> int:
         if span and span.start > max(start, s.root) and is_clause:
             after_comma = s.word(span.start - 1) == ","
             ends += [span.start - after_comma] * (after_comma or s.pos(span.start) == "CCONJ")
-    commas = [node for node in range(start, s.limit) if s.has_comma([node])]
+    commas = s.commas(range(start, s.limit))
     if (
         commas
         and s.pos(commas[0] + 1) in ("CCONJ", "SCONJ")

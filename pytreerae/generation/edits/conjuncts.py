@@ -32,7 +32,7 @@ def swap_conjuncts(s: Sentence) -> Iterator[Edit]:
 
 def _swap_clauses(s: Sentence) -> Iterator[Edit]:
     """Two whole clauses around a comma and "and", if the second does not lean on the first."""
-    commas = [node for node in range(s.limit - 2) if s.has_comma([node])]
+    commas = s.commas(range(s.limit - 2))
     comma = next((node for node in commas if s.upos[node + 1] == "CCONJ"), None)
     if comma is None or len(commas) > 2 or not _is_symmetric(s, comma + 1) or not s.is_statement:
         return

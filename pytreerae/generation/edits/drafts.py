@@ -37,10 +37,8 @@ class Draft:
         if source.origins != sorted(source.origins):
             for at in range(len(keys) - 2, -1, -1):
                 if words[at] in CLOSING_QUOTES and words[at + 1] in (",", "."):
-                    keys[at : at + 2], words[at : at + 2] = (
-                        keys[at : at + 2][::-1],
-                        words[at : at + 2][::-1],
-                    )
+                    keys[at : at + 2] = keys[at : at + 2][::-1]
+                    words[at : at + 2] = words[at : at + 2][::-1]
         links = {key: link for edit in self.edits for key, link in edit.links.items()}
         heads, relations = _attach(source, keys, links)
         tags = [

@@ -23,7 +23,7 @@ from pytreerae.generation.edits.sentence import Sentence
 
 def _bring_out_aside(s: Sentence) -> Iterator[Edit]:
     """A short phrase between commas, which follows no noun that it could describe."""
-    commas = [node for node in range(s.limit) if s.has_comma([node])]
+    commas = s.commas(range(s.limit))
     if (
         len(commas) < 2
         or s.pos(0) in ("ADP", "SCONJ")
@@ -47,7 +47,7 @@ def bring_forward(s: Sentence) -> Iterator[Edit]:
     if not s.is_statement:
         return
     subject, verb = subject_span(s), s.first_verb
-    is_fragment = s.language.finite_tags and not any(map(s.is_finite, range(s.limit)))
+    is_fragment = s.language.finite_tags and not s.finite_verbs
     if subject and subject.start == 0 and s.has_verb(range(subject.stop, s.root + 1)):
         yield from () if is_fragment else front_phrases(s, s.root, 0.0)
     elif verb is not None:
@@ -161,7 +161,7 @@ def _trailing_clause(s: Sentence, verb: int) -> Iterator[tuple[Phrase, float]]:
             return
         word = s.lower[start]
         if word in s.language.subordinators and s.pos(start - 1) not in ("ADV", "CCONJ", "ADP"):
-            commas = (node for node in range(start, s.limit) if s.has_comma([node]))
+            commas = s.commas(range(start, s.limit))
             end = next((node for node in commas if s.pos(node + 1) == "CCONJ"), s.limit)
             span = s.cut(start, end)
             if span and len(span) <= LONGEST_MOVED and s.has_verb(span) and not s.has_comma(span):
@@ -172,7 +172,7 @@ def _trailing_clause(s: Sentence, verb: int) -> Iterator[tuple[Phrase, float]]:
 
 def _trailing_settings(s: Sentence, verb: int) -> Iterator[tuple[Phrase, float]]:
     """Phrases that run to the end, and that the corpus shows to set the scene of a clause."""
-    commas = [node for node in range(verb, s.limit - 1) if s.has_comma([node])]
+    commas = s.commas(range(verb, s.limit - 1))
     ends = (node for node in commas if s.pos(node + 1) == "CCONJ" or s.has_verb([node + 1]))
     end = next(ends, s.limit)
     for start in range(verb + 1, end - 1):

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Generic, TypeVar
 
 from pytreerae.generation.edits.edit import Edit
-from pytreerae.text.tree import UNSPECIFIED
 
-if TYPE_CHECKING:
-    from pytreerae.generation.edits.sentence import Sentence
+# A sentence knows its language, so this module cannot import that class.
+_Sentence = TypeVar("_Sentence")
 
 
-class Language:
+class Language(Generic[_Sentence]):
     has_fixed_order = False  # whether subject, verb and object must stay as they are
     negations: frozenset[str] = frozenset()
     shunned: frozenset[str] = frozenset()  # never brought into a sentence
@@ -27,13 +26,8 @@ class Language:
     finite_tags: frozenset[str] = frozenset()
     time_markers: frozenset[str] = frozenset()
 
-    def mend_tags(self, sentence: Sentence) -> None:
-        """Fills in `tags` where the parser gave none, and puts right its known mistakes."""
-        pairs = zip(sentence.upos, sentence.tags, sentence.origins, strict=True)
-        features = sentence.tree.features
-        sentence.tags = [
-            upos + features[at] if tag == UNSPECIFIED else tag for upos, tag, at in pairs
-        ]
+    def mend_tags(self, sentence: _Sentence) -> None:
+        """Puts right the parser's known mistakes in `tags`."""
 
     def mobility(self, marker: str) -> float:
         """In nats: how freely the phrases that this word opens move about their clause."""
@@ -46,11 +40,11 @@ class Language:
     def is_singular_only(self, determiner: str) -> bool:
         return False
 
-    def doubt_of_order(self, sentence: Sentence, first: int, second: int) -> float:
+    def doubt_of_order(self, sentence: _Sentence, first: int, second: int) -> float:
         """In nats: the risk that two joined predicates tell of one thing after another."""
         return 2.0
 
-    def edits(self, sentence: Sentence) -> Iterator[Edit]:
+    def edits(self, sentence: _Sentence) -> Iterator[Edit]:
         return iter(())
 
     def mend(self, words: list[str], joins: list[int]) -> None:

@@ -5,15 +5,15 @@ A parser gets about one head in five wrong, so edits check the text as well as t
 
 from __future__ import annotations
 
-import functools
 import itertools
 from collections.abc import Collection, Iterable
 
 from pytreerae.generation.edits.edit import ROOT, Edit, New
 from pytreerae.generation.edits.language import Language
 from pytreerae.generation.learned.habits import Habits
+from pytreerae.lazy import cached_property
 from pytreerae.text.names import is_noted
-from pytreerae.text.tree import Tree
+from pytreerae.text.tree import Tree, fine_tag
 
 Part = int | range | New
 NOMINALS = ("NOUN", "PROPN", "PRON", "NUM")
@@ -30,7 +30,7 @@ class Sentence:
     """Positions count from 0. A stop or comma inside a closing quote is read as outside it."""
 
     def __init__(
-        self, tree: Tree, language: Language, habits: Habits, keep: Collection[str] = ()
+        self, tree: Tree, language: Language[Sentence], habits: Habits, keep: Collection[str] = ()
     ) -> None:
         self.tree, self.language, self.habits, self.size = tree, language, habits, len(tree)
         self.origins, self.spaces = _stops_outside_quotes(tree)
@@ -47,7 +47,7 @@ class Sentence:
         for node, head in enumerate(self.heads):
             if head != ROOT:
                 self.children[head].append(node)
-        self.tags = [tree.xpos[i] for i in self.origins]
+        self.tags = [fine_tag(tree.upos[i], tree.xpos[i], tree.features[i]) for i in self.origins]
         language.mend_tags(self)
         self.negations = {
             node
@@ -92,14 +92,18 @@ class Sentence:
         is_nominal = self.pos(node) in (*NOMINALS, "DET", "ADJ")
         return is_nominal and self.lower[node] not in self.language.relatives
 
+    def commas(self, span: Iterable[int]) -> list[int]:
+        """Those outside quotes and brackets."""
+        return [node for node in span if self.words[node] == "," and not self.enclosed[node]]
+
     def has_comma(self, span: Iterable[int]) -> bool:
-        return any(self.words[node] == "," and not self.enclosed[node] for node in span)
+        return bool(self.commas(span))
 
     def ends_phrase(self, gap: int) -> bool:
         """Whether punctuation or the end of the sentence comes next."""
         return gap >= self.limit or self.words[gap] == ","
 
-    @functools.cached_property
+    @cached_property
     def limit(self) -> int:
         """Where the first statement ends: at a stop, a colon, a semicolon or a dash."""
         for node, word in enumerate(self.words):
@@ -108,14 +112,19 @@ class Sentence:
                 return node
         return self.size
 
-    @functools.cached_property
+    @cached_property
     def is_statement(self) -> bool:
         return self.root < self.limit and "?" not in self.words
 
-    @functools.cached_property
+    @cached_property
+    def finite_verbs(self) -> list[int]:
+        """Of the first statement."""
+        return list(filter(self.is_finite, range(self.limit)))
+
+    @cached_property
     def first_verb(self) -> int | None:
         """The first finite verb, if a plain subject is all that comes before it."""
-        verb = next(filter(self.is_finite, range(self.limit)), 0)
+        verb = min(self.finite_verbs, default=0)
         is_plain = not any(
             self.upos[node] == "SCONJ"
             or self.lower[node] in self.language.relatives
@@ -177,7 +186,7 @@ class Sentence:
         words = {*added, *edit.forms.values()}
         return words.isdisjoint(self.language.negations) and words.isdisjoint(self.language.shunned)
 
-    @functools.cached_property
+    @cached_property
     def _extents(self) -> list[tuple[int, int, int]]:
         """Each subtree's start, end and number of words, apart from punctuation."""
         extents = [
@@ -192,7 +201,7 @@ class Sentence:
             extents[self.heads[node]] = min(start, above[0]), max(end, above[1]), count + above[2]
         return extents
 
-    @functools.cached_property
+    @cached_property
     def _can_cut(self) -> list[bool]:
         """For each gap. Quotations, brackets, joined words, names and titles stay whole."""
         spaces = [True, *self.spaces[:-1], True]

@@ -37,7 +37,7 @@ def asides(s: Sentence) -> Iterator[Edit]:
     verb = next(
         (node for node in range(s.limit) if s.is_finite(node) and s.word(node - 1) == ","), None
     )
-    commas = [node for node in range(s.limit) if s.has_comma([node])]
+    commas = s.commas(range(s.limit))
     if not commas or not s.is_statement:
         return
     if verb is not None and _is_subject(s, subject := s.cut(0, commas[0])) and subject:
@@ -76,7 +76,7 @@ def asides(s: Sentence) -> Iterator[Edit]:
 
 def definitions(s: Sentence) -> Iterator[Edit]:
     """ "Rye is a town built on a hill" as "Built on a hill, Rye is a town"."""
-    verb = next((node for node in range(s.limit) if s.is_finite(node)), 0)
+    verb = min(s.finite_verbs, default=0)
     subject = s.cut(0, verb)
     if s.word(verb) not in BE or s.word(verb + 1) not in ("a", "an") or not s.is_statement:
         return
@@ -99,7 +99,7 @@ def definitions(s: Sentence) -> Iterator[Edit]:
 
 def first_predicates(s: Sentence) -> Iterator[Edit]:
     """ "Ada was born in Leeds and sang" as "Born in Leeds, Ada sang"."""
-    finite = [node for node in range(s.limit) if s.is_finite(node)]
+    finite = s.finite_verbs
     if len(finite) < 2 or not s.is_statement or any(node < finite[1] for node in s.negations):
         return
     first, second = finite[:2]
@@ -116,10 +116,8 @@ def first_predicates(s: Sentence) -> Iterator[Edit]:
     said = s.cut(first + is_be, joiner - (s.word(joiner - 1) == ","))
     if not said or len(said) < 2 or s.has(said, "CCONJ", "SCONJ") or s.word(0) == "there":
         return
-    doubt, links = (
-        0.6 + 0.6 * s.has_comma(said),
-        {second: (ROOT, "root"), s.root: (second, "advcl")},
-    )
+    doubt = 0.6 + 0.6 * s.has_comma(said)
+    links = {second: (ROOT, "root"), s.root: (second, "advcl")}
     links |= dict.fromkeys(s.dependents(s.root, "nsubj"), (second, "nsubj"))
     if is_be and _describes(s, said.start):
         # In "was built in May and opened in June", the second verb may lean on "was".
@@ -170,7 +168,7 @@ def first_predicates(s: Sentence) -> Iterator[Edit]:
 
 def relative_predicates(s: Sentence) -> Iterator[Edit]:
     """What a sentence says and what its aside says change places."""
-    commas = [node for node in range(s.limit) if s.has_comma([node])]
+    commas = s.commas(range(s.limit))
     if not commas or s.word(commas[0] + 1) not in ("which", "who") or not s.is_statement:
         return
     pronoun, before = commas[0] + 1, s.cut(0, commas[0])

@@ -46,10 +46,8 @@ def datives(s: Sentence) -> Iterator[Edit]:
                 and s.lower[phrase.start] == "to"
                 and gift.start == verb + 1 < phrase.start <= gift.stop
             ):
-                person, thing = (
-                    s.cut(phrase.start + 1, phrase.stop),
-                    s.cut(gift.start, phrase.start),
-                )
+                person = s.cut(phrase.start + 1, phrase.stop)
+                thing = s.cut(gift.start, phrase.start)
                 if person and thing and len(person) <= 4 and s.ends_phrase(person.stop):
                     doubt = 0.7 + 3.0 * (
                         lemma(s.lower[verb], "VERB") in ("send", "bring", "pass", "throw")

@@ -53,7 +53,7 @@ _EDITS = (
 )
 
 
-class English(Language):
+class English(Language[Sentence]):
     has_fixed_order = True
     negations = words("not n't n’t no never nor without neither cannot none nobody nothing")
     shunned = words(
@@ -116,7 +116,7 @@ class English(Language):
                 words[at] = "an" if _VOWEL_SOUND.match(words[at + 1]) else "a"
 
 
-def language_of(vocabulary: Vocabulary) -> Language:
+def language_of(vocabulary: Vocabulary) -> Language[Sentence]:
     """English, if its commonest words are common here; else the language with no rules."""
     ids, counts = vocabulary.ids(sorted(_TELLTALES)), vocabulary._counts
     return English() if counts[ids[ids > 0]].sum() > _TELLTALE_SHARE * counts.sum() else Language()

@@ -115,7 +115,7 @@ def works(s: Sentence) -> Iterator[Edit]:
 
 def settings(s: Sentence) -> Iterator[Edit]:
     """ "A character in this novel sings" as "In this novel, a character sings"."""
-    verb = next((node for node in range(s.limit) if s.is_finite(node)), 0)
+    verb = min(s.finite_verbs, default=0)
     marker = next((node for node in range(verb) if s.upos[node] == "ADP"), 0)
     if not marker or s.lower[marker] != "in" or s.pos(marker - 1) != "NOUN" or not s.is_statement:
         return
@@ -194,7 +194,7 @@ def identities(s: Sentence) -> Iterator[Edit]:
     other = s.cut(s.root + 2 if is_symmetric else verb + 1, s.limit)
     if not other or s.lower[verb] not in ("is", "was", "are", "were") or s.upos[noun] == "PRON":
         return
-    if sum(s.has_comma([n]) for n in other) > 1 or s.has_comma(subject) or s.has(other, "SCONJ"):
+    if len(s.commas(other)) > 1 or s.has_comma(subject) or s.has(other, "SCONJ"):
         return
     if any(s.upos[n] == "CCONJ" and s.has_verb([n + 1, s.heads[n]]) for n in other[:-1]):
         return

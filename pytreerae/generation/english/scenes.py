@@ -14,7 +14,7 @@ from pytreerae.generation.english.words import BE, INDEFINITES, POSTURES, STATES
 def aspects(s: Sentence) -> Iterator[Edit]:
     if s.negations or not s.is_statement:
         return
-    finite = [node for node in range(s.limit) if s.is_finite(node)]
+    finite = s.finite_verbs
     if not finite:
         yield from _complete_fragment(s)
     elif not any(s.word(node - 1) in ("who", "that", "which", "there") for node in finite[:1]):

@@ -100,7 +100,7 @@ def _passive_clauses(s: Sentence) -> Iterator[tuple[int, list[int], range, range
                 found |= _doubt_of_end(s, agent) < math.inf
                 yield verb, helpers, patient, agent
     # In a sentence of one clause, the words show the rest whatever the parse says.
-    finite = [node for node in range(s.limit) if s.is_finite(node)]
+    finite = s.finite_verbs
     if found or not finite or s.upos[finite[0]] != "AUX" or s.negations or not s.is_statement:
         return
     verb = next((n for n in range(finite[0], s.limit) if s.upos[n] not in ("AUX", "ADV")), 0)

@@ -47,8 +47,6 @@ def _padded(meaning: Meaning, sentences: Sequences) -> tuple[Array, Array]:
     cells = ranges(np.arange(len(sentences)) * width, sentences.lengths)
     vectors = np.zeros((len(sentences) * width, meaning.table.shape[1]), np.float32)
     weights = np.zeros((len(sentences), width), np.float32)
-    vectors[cells], weights.flat[cells] = (
-        meaning.table[sentences.ids],
-        meaning.weights[sentences.ids],
-    )
+    vectors[cells] = meaning.table[sentences.ids]
+    weights.flat[cells] = meaning.weights[sentences.ids]
     return vectors.reshape(len(sentences), width, -1), weights / weights.sum(axis=1, keepdims=True)

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterable
 
 import numpy as np
 
 from pytreerae.arrays import Array, Floats, Ints
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.lazy import cached_property
 from pytreerae.rctm.kneser_ney import KneserNey
 from pytreerae.text.corpus import Columns
 from pytreerae.text.sequences import Sequences
-from pytreerae.text.vocabulary import Vocabulary
+from pytreerae.text.vocabulary import Vocabulary, word_ids
 
 ORDER = 4
 _MOST_WORDS = 8000
@@ -30,9 +30,9 @@ class Fluency:
 
     @staticmethod
     def learn(columns: Columns, vocabulary: Vocabulary) -> Fluency:
-        model, upos, forms = Fluency(vocabulary, {}), columns.upos, columns.forms
-        classes = np.array([_CLASSES.get(name, _OTHER) for name in upos.names], np.int32)
-        tokens = model.tokens(vocabulary.ids(forms.names)[forms.ids], classes[upos.ids])
+        model, upos = Fluency(vocabulary, {}), columns.upos
+        classes = Fluency.classes(upos.names)
+        tokens = model.tokens(word_ids(columns, vocabulary), classes[upos.ids])
         sentences = Sequences(tokens, np.unique(columns.offsets)).padded(0, 1)
         values = KneserNey.train(sentences, ORDER, _FIRST_WORD + model._words, least=2).values
         return Fluency(vocabulary, {name: _narrowed(array) for name, array in values.items()})
@@ -73,11 +73,11 @@ class Fluency:
         )
         return np.add.reduceat(self.log_probabilities(ended), ended.offsets[:-1]) + shares
 
-    @functools.cached_property
+    @cached_property
     def _class_size(self) -> float:
         return 1 + float(self._vocabulary._counts[self._words :].sum()) / len(_CLASSES)
 
-    @functools.cached_property
+    @cached_property
     def _model(self) -> KneserNey:
         wide = {
             n: v.astype(np.int64 if n.startswith("keys") else np.float32)

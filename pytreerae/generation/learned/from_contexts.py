@@ -35,10 +35,8 @@ def wordings_from_contexts(text: Text, vectors: Floats) -> Table:
                 frames[int(ids[a]), int(ids[b]), kind, text.upos[a]][a] = 1 / (len(fillers) - 1)
 
     order = np.argsort(ids, kind="stable")
-    bounds, owners = (
-        np.searchsorted(ids[order], np.arange(len(counts) + 1)),
-        text.sentences.owners[order],
-    )
+    bounds = np.searchsorted(ids[order], np.arange(len(counts) + 1))
+    owners = text.sentences.owners[order]
     best: dict[tuple[int, str], tuple[float, int]] = {}
     for (a, b, kind, upos), seen in frames.items():
         cosine, support = float(vectors[a] @ vectors[b]), sum(seen.values())

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import enum
-import functools
 import math
 
 import numpy as np
 
-from pytreerae.arrays import Array, Floats, Ints, Longs, Mask, find_sorted
+from pytreerae.arrays import Array, Floats, Ints, Longs, find_sorted
+from pytreerae.lazy import cached_property
 from pytreerae.text.corpus import Columns, Strings
 from pytreerae.text.vocabulary import UNKNOWN_ID, Vocabulary
 
@@ -51,7 +51,7 @@ class Habits:
         words = np.array(
             [_class_of(*pair) for pair in zip(names, ids.tolist(), strict=True)], np.int32
         )[forms]
-        heads, roles = columns.absolute_heads(), _roles(columns.relations)
+        heads, roles = columns.absolute_heads(), columns.roles
         nodes, places, firsts = _marked_phrases(heads, roles)
         markers, nouns, verbs = words[firsts], words[nodes], words[heads[nodes]]
         of_verb = places < 2
@@ -61,14 +61,14 @@ class Habits:
         ]
         rows.append((_key(_Kind.MARKER_AND_VERB, markers, verbs)[of_verb], places[of_verb]))
         for column, use in enumerate(_USES):
-            users = words[heads[_is(columns.relations, use)]]
+            users = words[heads[columns.relations.is_among(use)]]
             rows.append((_key(_Kind.WORD, users, 0 * users), np.full(len(users), column)))
         keys = np.unique(np.concatenate([np.unique(keys) for keys, _ in rows]))
         counts = np.zeros((len(keys), 3), np.int32)
         for some, column_of in rows:
             np.add.at(counts, (find_sorted(keys, some)[0], column_of), 1)
         kept = counts.sum(axis=1) >= _LEAST_COUNT
-        joiners = np.bincount(ids[forms[_is(roles, "cc")]], minlength=1)
+        joiners = np.bincount(ids[forms[roles.is_among("cc")]], minlength=1)
         return Habits(
             vocabulary, keys[kept], counts[kept], vocabulary[int(joiners.argmax())], vectors
         )
@@ -126,7 +126,7 @@ class Habits:
         first, second = (_ANY if w is None else _class_of(w, self._id(w)) for w in words)
         return self._rows.get(kind << 60 | first << 30 | second) or [0, 0, 0]
 
-    @functools.cached_property
+    @cached_property
     def _rows(self) -> dict[int, list[int]]:
         return dict(zip(self.keys.tolist(), self.counts.tolist(), strict=True))
 
@@ -141,29 +141,21 @@ def _key(kind: _Kind, first: Array, second: Array) -> Longs:
     return np.asarray(kind << 60 | first.astype(np.int64) << 30 | second, np.int64)
 
 
-def _roles(relations: Strings) -> Strings:
-    return Strings(relations.ids, [name.partition(":")[0] for name in relations.names])
-
-
-def _is(column: Strings, *names: str) -> Mask:
-    return np.array([name in names for name in column.names], bool)[column.ids]
-
-
 def _marked_phrases(heads: Longs, roles: Strings) -> tuple[Longs, Longs, Longs]:
     """Each phrase's top word, its place (0 opener, 1 after a verb, 2 on a noun), and its marker."""
-    markers = np.flatnonzero(_is(roles, "case", "mark"))
+    markers = np.flatnonzero(roles.is_among("case", "mark"))
     markers = markers[markers < heads[markers]]
     nodes, firsts = np.unique(heads[markers], return_index=True)
     subjects = np.full(len(heads), -1, np.int32)
-    found = np.flatnonzero(_is(roles, "nsubj"))
+    found = np.flatnonzero(roles.is_among("nsubj"))
     subjects[heads[found]] = found
     subject, head = subjects[heads[nodes]], heads[nodes]
-    of_verb = _is(roles, "obl", "advcl")[nodes]
+    of_verb = roles.is_among("obl", "advcl")[nodes]
     places = np.select(
         [
             of_verb & (nodes < subject) & (subject < head),
             of_verb & (nodes > head),
-            _is(roles, "nmod", "acl")[nodes],
+            roles.is_among("nmod", "acl")[nodes],
         ],
         [0, 1, 2],
         -1,

@@ -9,8 +9,8 @@ import numpy as np
 from pytreerae.arrays import Array, Floats, ranges
 from pytreerae.text.corpus import Columns
 from pytreerae.text.sequences import Sequences
-from pytreerae.text.tree import UNSPECIFIED
-from pytreerae.text.vocabulary import Vocabulary
+from pytreerae.text.tree import fine_tag
+from pytreerae.text.vocabulary import Vocabulary, word_ids
 
 COMMON_WORDS = 30  # by rank; these are function words, or nearly
 
@@ -20,17 +20,15 @@ class Text:
 
     def __init__(self, columns: Columns, vocabulary: Vocabulary) -> None:
         self.vocabulary, forms = vocabulary, columns.forms
-        ids = vocabulary.ids(forms.names)[forms.ids]
+        ids = word_ids(columns, vocabulary)
         self.sentences = Sequences(ids, columns.offsets).padded(1, 1)
         self._places = ranges(self.sentences.offsets[:-1] + 1, columns.lengths)
         tags = [name.split("\t") for name in columns.tags.names]
         self.words = self._spread([name.lower() for name in forms.names], forms.ids, "")
         self.upos = self._spread([upos for upos, _, _ in tags], columns.tags.ids, "PUNCT")
-        fine = [upos + features if xpos == UNSPECIFIED else xpos for upos, xpos, features in tags]
+        fine = [fine_tag(*fields) for fields in tags]
         self.tags = self._spread(fine, columns.tags.ids, "")
-        joined = np.array([name == "conj" for name in columns.relations.names], bool)[
-            columns.relations.ids
-        ]
+        joined = columns.relations.is_among("conj")
         pairs = np.sort([ids[joined], ids[columns.absolute_heads()[joined]]], axis=0)
         self._joined = Counter(zip(*pairs.tolist(), strict=True))
 

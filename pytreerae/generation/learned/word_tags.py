@@ -8,7 +8,7 @@ from pytreerae.arrays import Longs
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.text.corpus import Columns, Strings
 from pytreerae.text.tree import UNSPECIFIED
-from pytreerae.text.vocabulary import Vocabulary
+from pytreerae.text.vocabulary import Vocabulary, word_ids
 
 _MOST_WORDS = 8000
 _LEAST_SHARE = 0.1
@@ -23,7 +23,7 @@ class WordTags:
     def learn(columns: Columns, vocabulary: Vocabulary) -> WordTags:
         coarse = [name.rpartition("\t")[0] for name in columns.tags.names]
         names, numbers = np.unique(coarse, return_inverse=True)
-        words = vocabulary.ids(columns.forms.names)[columns.forms.ids]
+        words = word_ids(columns, vocabulary)
         common = (words > 0) & (words < _MOST_WORDS)
         keys = words[common].astype(np.int64) * len(names) + numbers[columns.tags.ids[common]]
         keys, counts = np.unique(keys, return_counts=True)
