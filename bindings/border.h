@@ -94,6 +94,12 @@ inline int check_stack(const Weights& weights, int matrices_needed, const char* 
   return weights.outputs();
 }
 
+// pybind11 would call a member function on the null that None gives. A reference refuses None.
+template <class Class, class Result>
+auto by_reference(Result (Class::*member)() const) {
+  return [member](const Class& self) { return (self.*member)(); };
+}
+
 // Gradients, with a hold on every object whose memory they point into.
 struct HeldGradients {
   Gradients recorded;

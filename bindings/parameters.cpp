@@ -78,15 +78,15 @@ void bind_parameters(py::module_& module) {
   weights
       .def(py::init(&make_weights), py::keep_alive<1, 2>(), "values"_a, py::kw_only(),
            "rate"_a = 0.0f, "scale"_a = 1.0f, "epsilon"_a = epsilon)
-      .def_property_readonly("outputs", &Weights::outputs)
-      .def("store", &Weights::store, py::call_guard<Unlocked>());
+      .def_property_readonly("outputs", by_reference(&Weights::outputs))
+      .def("store", by_reference(&Weights::store), py::call_guard<Unlocked>());
 
   py::class_<Table> table(module, "Table");
   table
       .def(py::init(&make_table), py::keep_alive<1, 2>(), "values"_a, py::kw_only(),
            "rate"_a = 0.0f, "unit_rows"_a = false, "epsilon"_a = epsilon)
-      .def_property_readonly("count", &Table::count)
-      .def_property_readonly("width", &Table::width);
+      .def_property_readonly("count", by_reference(&Table::count))
+      .def_property_readonly("width", by_reference(&Table::width));
 
   py::class_<HeldGradients> gradients(module, "Gradients");
   bind_state(weights, table, gradients);

@@ -144,18 +144,18 @@ void add_products(HeldGradients& held, Weights& weights, const py::array& counts
 
 void bind_state(py::class_<Weights>& weights, py::class_<Table>& table,
                 py::class_<HeldGradients>& gradients) {
-  weights.def_property_readonly("trainable", &Weights::trainable)
-      .def_property_readonly("epsilon", &Weights::epsilon)
-      .def_property_readonly("inputs", &Weights::inputs)
-      .def_property_readonly("packed_size", &Weights::packed_size)
+  weights.def_property_readonly("trainable", by_reference(&Weights::trainable))
+      .def_property_readonly("epsilon", by_reference(&Weights::epsilon))
+      .def_property_readonly("inputs", by_reference(&Weights::inputs))
+      .def_property_readonly("packed_size", by_reference(&Weights::packed_size))
       .def("state", &weights_state)
       .def("mark_changed", &mark_changed, "matrices"_a)
       .def("update_matrices", &update_matrices, "matrices"_a, "sums"_a, "pace"_a)
       .def("save", &save_weights)
       .def("restore", &restore_weights, "values"_a, "squares"_a);
-  table.def_property_readonly("trainable", &Table::trainable)
-      .def_property_readonly("epsilon", &Table::epsilon)
-      .def_property_readonly("unit_rows", &Table::unit_rows)
+  table.def_property_readonly("trainable", by_reference(&Table::trainable))
+      .def_property_readonly("epsilon", by_reference(&Table::epsilon))
+      .def_property_readonly("unit_rows", by_reference(&Table::unit_rows))
       .def("state", &table_state)
       .def("save", &save_table)
       .def("restore", &restore_table, "values"_a, "squares"_a);

@@ -145,7 +145,7 @@ void bind_tree(py::module_& module) {
   py::class_<Forest>(module, "Forest")
       .def(py::init<>())
       .def("assign", &assign, "heads"_a, "matrices"_a, "siblings"_a, "sibling_matrices"_a)
-      .def("__len__", &Forest::size);
+      .def("__len__", by_reference(&Forest::size));
 
   module.def("lay_out", &checked_lay_out, "offsets"_a, "corpus_heads"_a, "corpus_relations"_a,
              "relation_rows"_a, "slots"_a, "spares"_a, "sentences"_a, "starts"_a, "positions"_a,

@@ -6,8 +6,8 @@ from support import toy_pairs
 
 from pytreerae import _core
 from pytreerae.rctm.config import make_config
-from pytreerae.rctm.model import Row
 from pytreerae.rctm.learner import Learner
+from pytreerae.rctm.model import Row
 from pytreerae.rctm.network import Network
 from pytreerae.rctm.parameters import Sizes
 from pytreerae.rctm.train import untrained_model

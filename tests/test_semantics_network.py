@@ -139,9 +139,7 @@ def test_pooling_matches_the_twin():
             _core.pool_distances(nodes, starts, np.int32(bad), 6)
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"), [("product", [3, 10]), ("kronecker", [3, 5, 6, 10])]
-)
+@pytest.mark.parametrize(("name", "expected"), [("product", [3, 10]), ("kronecker", [3, 5, 6, 10])])
 def test_the_fixed_compositions(name, expected):
     work = Workspace()
     a, b = (Value(work.padded(str(row), np.array([row])), 2) for row in ([1, 2], [3, 5]))
