@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -117,6 +118,12 @@ def test_broken_sentences_are_skipped_with_a_count(model_path, parser_path):
         ("train trees -o model --vectors absent", "absent: cannot be read"),
         ("train trees -o model --hidden 0", "hidden must be"),
         ("train trees -o model --set threads=2", "no setting 'threads'"),
+        ("train trees -o model --init MODEL --set dev=2", "no setting 'dev'"),
+        ("rctm train text text -o model --set comm=2", "no setting 'comm'"),
+        ("similarity train text -o model --set texts=2", "no setting 'texts'"),
+        ("classify evaluate text --folds 2 --set folds=2", "no setting 'folds'"),
+        ("show trees -o tree.png", "as .svg or .html"),
+        ("info -", "must be a plain file"),
     ],
 )
 def test_a_mistake_gets_one_line_and_leaves_no_file(sentences, model_path, arguments, cause):
@@ -137,9 +144,28 @@ def test_a_closed_pipe_ends_the_command_quietly(model_path, corpus, tmp_path):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
-@pytest.mark.parametrize(
-    "command", [*main.commands, *(f"rctm {name}" for name in main.commands["rctm"].commands)]
-)
+def commands_in(group):
+    for name, command in getattr(group, "commands", {}).items():
+        yield name
+        yield from (f"{name} {inner}" for inner in commands_in(command))
+
+
+def test_the_list_of_commands_cuts_no_summary_short():
+    assert "..." not in run("--help").stdout.partition("Commands:")[2]
+
+
+def test_a_sentence_in_the_place_of_a_file_gets_a_hint(model_path):
+    assert "pipe it in" in run("reconstruct", model_path, "Ada slept.", status=1).stderr
+    assert "pipe it in" not in run("reconstruct", model_path, "my text.txt", status=1).stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="closes a stream before the start")
+def test_a_closed_output_is_no_error():
+    command = [sys.executable, "-m", "pytreerae", "info"]
+    assert subprocess.run(command, preexec_fn=lambda: os.close(1)).returncode == 0
+
+
+@pytest.mark.parametrize("command", [*commands_in(main), "parse train"])
 def test_help_has_an_example(command):
     assert f"pytreerae {command}" in run(*command.split(), "--help").stdout.partition("Example:")[2]
 

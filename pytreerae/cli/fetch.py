@@ -10,9 +10,9 @@ from pytreerae.cli import printing
 @click.command("fetch")
 @click.argument("wanted", metavar="[NAME]...", nargs=-1)
 def command(wanted: tuple[str, ...]) -> None:
-    """Download a parser, word vectors or a corpus; its name then works as a path.
+    """Download a parser, word vectors or a corpus.
 
-    With no NAME, list them with their licences.
+    Its name then works as a path. With no NAME, list them with their licences.
 
     \b
     Example:

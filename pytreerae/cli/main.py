@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import warnings
+from pathlib import Path
 from typing import Any
 
 import click
@@ -31,7 +32,14 @@ from pytreerae.errors import Error, PytreeraeWarning
 
 
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order of use, not of the alphabet."""
+        return list(self.commands)
+
     def invoke(self, ctx: click.Context) -> Any:
+        for name in ("stdout", "stderr"):
+            if getattr(sys, name) is None:  # as under a scheduler that has closed it
+                setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
         with warnings.catch_warnings():
             warnings.simplefilter("default", PytreeraeWarning)
             warnings.showwarning = lambda message, *_, **__: click.echo(
@@ -63,9 +71,10 @@ def _drop_output() -> None:
 @click.group(
     cls=_Commands,
     commands=[
-        *(m.command for m in (demo, parse, train, encode, decode, reconstruct, evaluate)),
-        *(m.command for m in (paraphrase, respond, rctm, similarity, show, fetch, info)),
+        *(m.command for m in (demo, fetch, parse, train, encode, decode, reconstruct, evaluate)),
+        *(m.command for m in (show, paraphrase, respond, rctm, similarity)),
         *labelling.commands,
+        info.command,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import json
 import os
 import sys
@@ -10,6 +11,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
+
+from pytreerae.errors import UsageError
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -115,16 +118,20 @@ def load_as(path: str, kind: type[_Model]) -> _Model:
     return loading.load_as(path, kind)
 
 
-def all_settings(settings: dict[str, Any], named: dict[str, Any]) -> dict[str, Any]:
-    """Those of `--set`, and those with an option of their own that was given."""
+def all_settings(
+    settings: dict[str, Any], named: dict[str, Any], train: Callable[..., object]
+) -> dict[str, Any]:
+    """For `train`: those of `--set`, and those with an option of their own that was given."""
+    for name in settings.keys() & {"cls", *inspect.signature(train).parameters} - named.keys():
+        raise UsageError(f"there is no setting {name!r}; --help lists the other options")
     return settings | {name: value for name, value in named.items() if value is not None}
 
 
-def training_arguments(given: dict[str, Any]) -> dict[str, Any]:
+def training_arguments(given: dict[str, Any], train: Callable[..., object]) -> dict[str, Any]:
     """The keywords of `train`, from the `learning_options` and others named as those are."""
     named = dict(given)
     settings, quiet = named.pop("settings", {}), named.pop("quiet", False)
-    return all_settings(settings, named) | {"progress": not quiet}
+    return all_settings(settings, named, train) | {"progress": not quiet}
 
 
 def check_files(output: str, *inputs: str | os.PathLike[str] | None) -> None:

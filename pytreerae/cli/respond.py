@@ -30,7 +30,7 @@ def command(
     threads: int | None,
     reader: TreeReader,
 ) -> None:
-    """Answer each prompt, with a model that `train --dialogue` made.
+    """Answer each prompt. The model must come from `train --dialogue`.
 
     \b
     Example:

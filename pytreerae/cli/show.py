@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 @options.threads_option
 @options.reader_options
 def command(paths: tuple[str, ...], output: str, threads: int | None, reader: TreeReader) -> None:
-    """Draw each sentence's tree, and with a MODEL, the word that comes back at each node.
+    """Draw each sentence's tree. With a MODEL, add the word that comes back at each node.
 
     \b
     Example:
@@ -35,12 +35,14 @@ def command(paths: tuple[str, ...], output: str, threads: int | None, reader: Tr
     """
     from pytreerae.formats.output import open_output
 
-    if len(paths) > 2:
+    suffix = Path(output).suffix.lower()
+    if len(paths) > 2 or paths[-1].endswith(".safetensors"):
         raise click.UsageError("Expected an input, or a model and an input.")
+    if suffix in (".png", ".jpg", ".jpeg", ".pdf"):
+        raise rae.UsageError(f"{output}: a picture is written as .svg or .html, not as {suffix}")
     options.check_files(output, *paths)
     model = options.load_as(paths[0], rae.TreeRAE) if len(paths) == 2 else None
     sketches = (s for part in reader.parts(paths[-1]) for s in _sketches(part, model, threads))
-    suffix = Path(output).suffix.lower()
     if suffix in (".html", ".htm"):
         pieces = as_html(sketches)
     elif suffix == ".svg":

@@ -71,9 +71,9 @@ def train(
     """
     options.check_files(output, *input_paths, vectors)
     texts = (line for path in input_paths for line in _lines(path, encoding, skip_invalid))
-    rae.SentenceEncoder.train(texts, vectors=vectors, **options.training_arguments(given)).save(
-        output
-    )
+    rae.SentenceEncoder.train(
+        texts, vectors=vectors, **options.training_arguments(given, rae.SentenceEncoder.train)
+    ).save(output)
 
 
 @command.command()
@@ -81,11 +81,11 @@ def train(
 @click.argument("a")
 @click.argument("b")
 def compare(model_path: str, a: str, b: str) -> None:
-    """Print the cosine of two words or sentences.
+    """Print the cosine of two sentences. Spelling counts, unless the model had --no-extras.
 
     \b
     Example:
-      pytreerae similarity compare m.safetensors couch sofa
+      pytreerae similarity compare m.safetensors "A dog runs." "A puppy is running."
     """
     printing.print_lines(f"{cosine:.4f}" for cosine in _load(model_path).similarity([a], [b]))
 

@@ -66,7 +66,7 @@ def command(
 
     inputs = [*input_paths, vectors, dev, *paraphrases, dialogue, init_path]
     with training.training_job(output, given, inputs) as job:
-        settings = options.all_settings(settings, given)
+        settings = options.all_settings(settings, given, rae.TreeRAE.train)
         init = None if init_path is None else options.load_as(init_path, rae.TreeRAE)
         if init is None:
             make_config(preset or "default", settings)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import io
 import os
+import re
 import sys
 import zipfile
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from pytreerae.formats.downloads import located
 PathLike = str | os.PathLike[str]
 
 _CHUNK_BYTES = 1 << 20
+_SENTENCE = re.compile(r"[^/\\]* [^/\\.]*\.?")  # words with no folder and no extension
 
 
 def read_chunks(path: PathLike) -> Iterator[bytes]:
@@ -36,6 +38,9 @@ def read_chunks(path: PathLike) -> Iterator[bytes]:
                 while chunk := stream.read(_CHUNK_BYTES):
                     yield chunk
     except OSError as error:
+        if isinstance(error, FileNotFoundError) and _SENTENCE.fullmatch(os.fspath(path)):
+            remedy = "to give a sentence, pipe it in and name `-` as the file"
+            error.strerror = f"{error.strerror}; {remedy}"
         raise unreadable(path, error) from None
 
 

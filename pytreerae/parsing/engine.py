@@ -15,6 +15,7 @@ from pytreerae.errors import InputError
 
 # Parse time grows with the square of the length.
 MOST_PARSED_WORDS = 5_000
+MOST_PARSED_CHARACTERS = 200_000
 
 # UDPipe would end the sentence at some of these, and keep the others inside a word.
 _BREAKS = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029\ufeff]")
@@ -45,6 +46,9 @@ class Engine:
         return [self._parse_line(line, tokenizer, writer) for line in lines]
 
     def _parse_line(self, line: str, tokenizer: Any, writer: Any) -> str | None:
+        # Even tokenising a huge line would take minutes.
+        if len(line) > MOST_PARSED_CHARACTERS or len(line.split()) > MOST_PARSED_WORDS:
+            return None
         sentence, error = udpipe.Sentence(), udpipe.ProcessingError()
         tokenizer.setText(_cleaned(line))
         found = tokenizer.nextSentence(sentence, error)

@@ -7,6 +7,7 @@ import contextlib
 import functools
 import hashlib
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from pathlib import Path
@@ -21,7 +22,7 @@ from pytreerae.formats.downloads import located
 from pytreerae.formats.source import PathLike, unreadable
 from pytreerae.lazy import cached_property
 from pytreerae.parsing.cache import ParseCache
-from pytreerae.parsing.engine import MOST_PARSED_WORDS, Engine
+from pytreerae.parsing.engine import MOST_PARSED_CHARACTERS, MOST_PARSED_WORDS, Engine
 from pytreerae.parsing.pool import EnginePool
 from pytreerae.progress import progress_bar
 from pytreerae.text.corpus import Columns, Corpus, corpus_of
@@ -31,6 +32,9 @@ _MAGIC = b"\x12morphodita_parsito"
 _WINDOW_LINES = 512  # looked up in the cache, and stored in it, together
 _TASK_LINES = 32
 _SPLIT_CHARACTERS = 50_000  # of a paragraph, split at once
+_PIECE = re.compile(
+    rf".{{1,{_SPLIT_CHARACTERS}}}(?: |\Z)|.{{{_SPLIT_CHARACTERS}}}", re.S
+)  # of a line
 _FEWEST_LINES_FOR_POOL = 64  # fewer are parsed before a process could load the model
 
 _Tasks = list[tuple[list[str], Future[list[str | None]]]]
@@ -68,7 +72,9 @@ class Parser:
     def split(self, text: str | Iterable[str]) -> Iterator[str]:
         """The sentences of running text, or of its lines. A blank line always ends one."""
         held, size = list[str](), 0
-        for line in itertools.chain(text.split("\n") if isinstance(text, str) else text, [""]):
+        lines = text.split("\n") if isinstance(text, str) else text
+        pieces = (piece for line in lines for piece in _PIECE.findall(line) or [""])
+        for line in itertools.chain(pieces, [""]):
             held.append(line)
             size += len(line)
             if not line.strip() or size > _SPLIT_CHARACTERS:
@@ -149,7 +155,7 @@ def _collect(
 def _as_blocks(
     source: PathLike, windows: Iterable[list[str | None]], skip_invalid: bool
 ) -> Iterator[bytes]:
-    cause = f"the line has more than {MOST_PARSED_WORDS:,} words"
+    cause = f"the line has more than {MOST_PARSED_WORDS:,} words or {MOST_PARSED_CHARACTERS:,} characters"
     too_long, line = [], 0
     for parses in windows:
         too_long += [line + index for index, rows in enumerate(parses, 1) if rows is None]

@@ -12,12 +12,13 @@ from pytreerae.autoencoder.meaning import unit_rows
 SPELLING_SIZE = 1024
 _NUMBER_WEIGHT = 1.6  # word vectors hardly tell one number from another, so spelling must
 _GRAM_SIZES = (3, 4)
+_MOST_LETTERS = 1000
 
 
 @functools.lru_cache(1 << 14)
 def spelling_of(word: str) -> Floats:
     """Its runs of letters, hashed. Punctuation has none."""
-    vector, marked = np.zeros(SPELLING_SIZE, np.float32), f"<{word}>"
+    vector, marked = np.zeros(SPELLING_SIZE, np.float32), f"<{word[:_MOST_LETTERS]}>"
     for size in _GRAM_SIZES if any(map(str.isalnum, word)) else ():
         for start in range(len(marked) - size + 1):
             number = hash_of(marked[start : start + size]) * 0x9E3779B1 >> 16

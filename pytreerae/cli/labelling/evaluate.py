@@ -31,10 +31,11 @@ def command_of(tool: Tool) -> click.Command:
             or_folds = ", or a table and --folds" if tool.has_folds else ""
             raise click.UsageError(f"Expected a model and a table{or_folds}.")
         model = options.load_as(paths[0], tool.kind) if len(paths) == 2 else None
-        table, arguments = table_at(paths[-1]), options.training_arguments(given)
+        train = tool.kind.cross_validate if folds else tool.kind.train
+        table, arguments = table_at(paths[-1]), options.training_arguments(given, train)
         if folds:
             arguments = (model.info()["settings"] if model else {}) | arguments
-            result = tool.kind.cross_validate(*table.whole(arguments), folds, **arguments)
+            result = train(*table.whole(arguments), folds, **arguments)
         elif arguments.keys() - {"threads", "progress"}:
             raise click.UsageError("The options for training need --folds.")
         else:

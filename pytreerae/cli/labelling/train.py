@@ -19,7 +19,7 @@ def command_of(tool: Tool) -> click.Command:
         path: str, output: str, table_at: TableAt, folds: int | None = None, **given: Any
     ) -> None:
         options.check_files(output, path, given["vectors"])
-        arguments = options.training_arguments(given)
+        arguments = options.training_arguments(given, tool.kind.train)
         rows, labels = table_at(path).whole(arguments)
         tool.kind.train(rows, labels, **arguments).save(output)
         if folds:

@@ -10,7 +10,7 @@ from pytreerae.cli.rctm import perplexity, rescore, score, train, translate, tun
     commands=[module.command for module in (train, perplexity, score, translate, tune, rescore)],
 )
 def command() -> None:
-    """Language and translation models: train, score, translate and rescore.
+    """Score, translate and rescore with translation models. It also has language models.
 
     \b
     Example:

@@ -70,5 +70,5 @@ def command(
             dev=share(dev_sides, dev_labels) if dev else None,
             init=None if init_path is None else options.load_as(init_path, rae.RCTM),
             **job.arguments,
-            **options.all_settings(settings, given),
+            **options.all_settings(settings, given, rae.RCTM.train),
         )
