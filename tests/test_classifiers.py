@@ -216,7 +216,7 @@ def test_the_transformer_serves_a_pipeline(training, model_path):
 @each_tool
 def test_the_commands_read_a_spreadsheets_table(tools, tool, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("pytreerae.cli.labelling._PART_ROWS", 7)
+    monkeypatch.setattr("pytreerae.cli.labelling.tools._PART_ROWS", 7)
     model, rows, labels = tools[tool]
     header = {
         "classify": ["Text"],

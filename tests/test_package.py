@@ -1,4 +1,5 @@
 import ast
+import graphlib
 import json
 import re
 import subprocess
@@ -26,6 +27,20 @@ def test_imports_point_down_the_layers():
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("pytreerae."):
                 assert LAYERS.index(node.module.split(".")[1]) >= layer, (path, node.module)
+
+
+def test_no_modules_import_each_other():
+    paths = {
+        ".".join(p.relative_to(PACKAGE.parent).with_suffix("").parts): p
+        for p in PACKAGE.rglob("*.py")
+    }
+    graph = {name: set() for name in paths}
+    for name, path in paths.items():
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                named = {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+                graph[name] |= named & paths.keys()
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(paths)
 
 
 def test_every_public_name_exists_and_is_documented():

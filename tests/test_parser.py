@@ -1,5 +1,6 @@
 import pickle
 import random
+import re
 import textwrap
 from pathlib import Path
 
@@ -104,6 +105,8 @@ def test_running_text_is_split_into_sentences(parser_path, unseen, monkeypatch):
     assert len(set(whole) & set(texts)) >= 30
     monkeypatch.setattr("pytreerae.parsing.parser._SPLIT_CHARACTERS", 400)
     assert list(parser.split(wrapped.split("\n"))) == whole[1:]
+    monkeypatch.setattr("pytreerae.parsing.parser._PIECE", re.compile(r".{1,90}(?: |\Z)"))
+    assert list(parser.split(" ".join(texts))) == whole[1:]
 
 
 def test_parse_trains_a_parser_and_still_reads_a_file_named_train(workshop, unseen):

@@ -1,7 +1,9 @@
 """The sample files with their right readings, and what holds for every reader."""
 
+import bz2
 import gzip
 import json
+import lzma
 import pickle
 import zipfile
 from pathlib import Path
@@ -145,8 +147,11 @@ def test_an_archive_of_several_files_needs_a_name(tmp_path):
     assert rae.read_lines(tmp_path / "both.zip/in/b.txt") == ["two"]
 
 
-def test_any_damaged_byte_of_a_zip_is_refused_or_harmless(tmp_path):
-    with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
+@pytest.mark.parametrize("method", ["STORED", "DEFLATED", "BZIP2", "LZMA"])
+def test_any_damaged_byte_of_a_zip_is_refused_or_harmless(tmp_path, method):
+    with zipfile.ZipFile(
+        path := tmp_path / "a.zip", "w", getattr(zipfile, f"ZIP_{method}")
+    ) as archive:
         archive.writestr("é.txt", "Rain.\n")
     content = path.read_bytes()
     for place in range(4, len(content)):
@@ -155,3 +160,19 @@ def test_any_damaged_byte_of_a_zip_is_refused_or_harmless(tmp_path):
             assert rae.read_lines(path) == ["Rain."]
         except rae.InputError as error:
             assert error.path == str(path)
+
+
+def test_other_packed_files_are_named_for_what_they_are(tmp_path):
+    (tmp_path / "a").write_bytes(lzma.compress(b"Rain."))
+    (tmp_path / "b").write_bytes(bz2.compress(b"Rain."))
+    with zipfile.ZipFile(tmp_path / "c", "w") as archive:
+        archive.writestr("[Content_Types].xml", "")
+        archive.writestr("xl/workbook.xml", "")
+    for name, cause in [
+        ("a", "`xz -d`"),
+        ("b", "`bzip2 -d`"),
+        ("c", "as CSV"),
+        ("d\0", "holds a NUL"),
+    ]:
+        with pytest.raises(rae.InputError, match=cause):
+            rae.read_lines(tmp_path / name)

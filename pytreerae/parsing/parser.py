@@ -155,7 +155,8 @@ def _collect(
 def _as_blocks(
     source: PathLike, windows: Iterable[list[str | None]], skip_invalid: bool
 ) -> Iterator[bytes]:
-    cause = f"the line has more than {MOST_PARSED_WORDS:,} words or {MOST_PARSED_CHARACTERS:,} characters"
+    limits = f"{MOST_PARSED_WORDS:,} words or {MOST_PARSED_CHARACTERS:,} characters"
+    cause = f"the line has more than {limits}"
     too_long, line = [], 0
     for parses in windows:
         too_long += [line + index for index, rows in enumerate(parses, 1) if rows is None]

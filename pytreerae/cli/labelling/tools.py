@@ -28,13 +28,15 @@ class Table:
     reader: TreeReader
 
     def parts(
-        self, settings: dict[str, Any], size: int = _PART_ROWS
+        self, settings: dict[str, Any], size: int | None = None
     ) -> Iterator[tuple[list[Any], list[str]]]:
         """Rows as a model of these settings takes them, and their labels, if those are read."""
         from pytreerae.arrays import in_lists
 
         width, label = len(self.columns), [] if self.label_column is None else [self.label_column]
-        for cells in in_lists(self.reader.table(self.path, self.columns + label, label), size):
+        for cells in in_lists(
+            self.reader.table(self.path, self.columns + label, label), size or _PART_ROWS
+        ):
             rows: list[Any] = [row[:width] if width > 1 else row[0] for row in cells]
             if settings.get("encoder") == "tree":
                 rows = list(self.reader.parse(rows, self.path))
