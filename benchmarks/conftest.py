@@ -41,7 +41,7 @@ def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
 
 
 def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
-    if _REPORT.rates:
+    if _REPORT.rates or _REPORT.facts:
         for line in ["", *_REPORT.table(), "", _REPORT.draw(config.option.chart)]:
             terminalreporter.write_line(line)
 

@@ -138,6 +138,8 @@ def overwrite(name, value):
     [
         ("v1-default", overwrite("W_v", np.nan)),
         ("v1-rctm2", lambda file: file.settings["lengths"].update(intercept=None)),
+        ("v1-rctm2", lambda file: file.settings["lengths"].update(slope=2**70)),
+        ("v1-attention", lambda file: file.settings["lengths"].update(intercept=2**31)),
         ("v1-kn", lambda file: file.tensors.update({"target.pieces": np.ones(9, np.uint8)})),
     ],
 )

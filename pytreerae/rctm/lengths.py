@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pytreerae.arrays import Array
+from pytreerae.text.tree import MOST_WORDS
 
 _LEAST_MEAN = 0.5
 
@@ -16,6 +17,12 @@ _LEAST_MEAN = 0.5
 class LengthModel:
     slope: float
     intercept: float
+
+    def __post_init__(self) -> None:
+        if not (
+            abs(self.slope) <= MOST_WORDS and abs(self.intercept) <= MOST_WORDS**2 + MOST_WORDS
+        ):
+            raise ValueError("no sentences give its length model")
 
     @staticmethod
     def fit(source_lengths: Array, target_lengths: Array) -> LengthModel:
@@ -27,7 +34,9 @@ class LengthModel:
         return LengthModel(slope, float(target_lengths.mean() - slope * source_lengths.mean()))
 
     def means(self, source_lengths: Array) -> Array:
-        means: Array = np.maximum(self.slope * source_lengths + self.intercept, _LEAST_MEAN)
+        means: Array = np.clip(
+            self.slope * source_lengths + self.intercept, _LEAST_MEAN, MOST_WORDS
+        )
         return means
 
     def log_probabilities(self, source_lengths: Array, target_lengths: Array) -> Array:
