@@ -1,6 +1,7 @@
 """Commands answer before their input ends, and stop quietly when nobody listens."""
 
 import contextlib
+import gc
 import io
 import itertools
 import os
@@ -18,6 +19,7 @@ from support import command_lines, run_command
 import pytreerae as rae
 from pytreerae.formats.conllu import format_tree
 from pytreerae.text.synthetic import synthetic_corpus
+from pytreerae.training.workspace import Workspace
 
 MODELS = Path(__file__).with_name("models")
 TREE = synthetic_corpus(1)[0]
@@ -140,3 +142,17 @@ def test_vectors_decode_however_they_were_saved(
     path.write_bytes(path.read_bytes()[:-1])
     result = run_command("decode", model_path, path, status=1)
     assert result.stdout == "" and "not a whole .npy" in result.stderr
+
+
+def test_scratch_memory_is_freed_without_the_cycle_collector(translator):
+    encoder = rae.load(MODELS / "v2-sentence-encoder.safetensors")
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(isinstance(thing, Workspace) for thing in gc.get_objects())
+        encoder.encode(["Ada slept."])
+        translator.score([("s1", "t1")])
+        translator.translate(["s1"])
+        assert sum(isinstance(thing, Workspace) for thing in gc.get_objects()) == before
+    finally:
+        gc.enable()

@@ -75,7 +75,9 @@ class Tape:
             self._steps.pop()(self.gradients)
 
     def on_backward(self, step: Callable[[_core.Gradients], object]) -> None:
-        self._steps.append(step)
+        # A step refers to this tape, so one that never runs would hold its memory in a cycle.
+        if self.gradients is not None:
+            self._steps.append(step)
 
     def new(self, count: int, width: int) -> Value:
         """Holds whatever was left there."""
