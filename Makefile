@@ -60,8 +60,9 @@ FUZZ_BIN := build/fuzz/env/bin
 fuzz:
 	CXX=clang++ SKBUILD_CMAKE_DEFINE=PYTREERAE_FUZZ=ON $(MAKE) VENV=build/fuzz/env \
 		BUILD=build/fuzz/core build/fuzz/env/.fuzz
-	LD_PRELOAD="$$($(FUZZ_BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so \
-		$$(clang++ -print-file-name=libstdc++.so)" PYTHONMALLOC=malloc $(SANITIZED) \
+	atheris="$$($(FUZZ_BIN)/python -c 'import atheris; print(atheris.path())')"; \
+	LD_PRELOAD="$$atheris/asan_with_fuzzer.so $$(clang++ -print-file-name=libstdc++.so)" \
+		PYTHONMALLOC=malloc $(SANITIZED) \
 		$(FUZZ_BIN)/python fuzz/run.py --seconds $(SECONDS) $(ARGS)
 
 clean:

@@ -68,6 +68,15 @@ def places_in_runs(keys: Array) -> Longs:
     return places
 
 
+def climb(parents: Longs) -> Longs:
+    """The top above each item, which is its own parent. Below a cycle, some item of that."""
+    for _ in range(len(parents).bit_length()):
+        if np.array_equal(higher := parents[parents], parents):
+            break
+        parents = higher
+    return parents
+
+
 def hash_of(text: str) -> int:
     """The same in every process, unlike `hash`."""
     return zlib.crc32(text.encode(errors="replace"))

@@ -91,6 +91,13 @@ def test_a_newer_file_asks_for_an_upgrade(paper_model, tmp_path, monkeypatch):
         rae.load(tmp_path / "newer")
 
 
+def with_cycles(file):
+    """Each word but the root becomes its own head."""
+    heads, offsets = file.tensors["bank.heads"], file.tensors["bank.offsets"]
+    own = np.arange(len(heads)) + 1 - np.repeat(offsets[:-1], np.diff(offsets))
+    return np.where(heads > 0, own, 0).astype(np.uint16)
+
+
 @pytest.mark.parametrize(
     "damage",
     [
@@ -108,6 +115,9 @@ def test_a_newer_file_asks_for_an_upgrade(paper_model, tmp_path, monkeypatch):
         lambda file: file.settings["paraphraser"].pop("rewriter"),
         lambda file: file.settings["relations"].__setitem__(0, []),
         lambda file: file.settings.clear(),
+        lambda file: file.put_strings("bank.tags.names", ["x"] * 999),
+        lambda file: file.put_strings("paraphraser/tags.names", ["x"] * 999),
+        lambda file: file.tensors.update({"bank.heads": with_cycles(file)}),
     ],
 )
 def test_a_damaged_model_is_refused(model_path, tmp_path, damage):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from pytreerae.arrays import Longs, hash_of
+from pytreerae.arrays import Longs, climb, hash_of
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.text.corpus import Columns, Strings
 from pytreerae.text.tree import Tree
@@ -71,4 +71,9 @@ class TreeBank:
         blank = Strings.blank(len(heads))
         spaces, multiwords = np.ones(len(heads), bool), np.zeros((0, 3), np.int64)
         tags, relations = column("tags"), column("relations")
-        return TreeBank(Columns(offsets, blank, blank, tags, relations, heads, spaces, multiwords))
+        trees = Columns(offsets, blank, blank, tags, relations, heads, spaces, multiwords)
+        if heads[climb(trees.absolute_heads())].any():
+            raise ValueError("the bank's heads form a cycle")
+        if any(name.count("\t") != 2 for name in tags.names):
+            raise ValueError("the bank's tags are not in three parts")
+        return TreeBank(trees)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from pytreerae.arrays import Longs, offsets_of
+from pytreerae.arrays import Longs, climb, offsets_of
 from pytreerae.text.corpus import Columns, Strings
 from pytreerae.text.tree import UNSPECIFIED, Tree
 
@@ -68,8 +68,6 @@ def _name_tops(columns: Columns, heads: Longs) -> Longs:
     """The head word of the name that each word is part of, or the word itself."""
     proper, linking = columns.upos.is_among("PROPN"), columns.roles.is_among(*_NAME_RELATIONS)
     positions = np.arange(len(heads))
-    tops = np.where(proper & proper[heads] & linking, heads, positions)
-    while not np.array_equal(higher := tops[tops], tops):
-        tops = higher
+    tops = climb(np.where(proper & proper[heads] & linking, heads, positions))
     runs = np.bincount(tops[np.diff(tops, prepend=-1) != 0], minlength=len(tops))
     return np.where(runs[tops] == 1, tops, positions)

@@ -48,4 +48,6 @@ class WordTags:
         ids = file.tensor("tags.ids", np.int32, words.shape)
         if np.any((words < 0) | (words >= len(vocabulary)) | (ids < 0) | (ids >= len(names))):
             raise ValueError("the words' tags are out of range")
+        if any(name.count("\t") != 1 for name in names):
+            raise ValueError("the words' tags are not in two parts")
         return WordTags(words, Strings(ids, names))
