@@ -9,6 +9,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from corpora import GLOVE, WIKI
+
 import pytreerae as rae
 from pytreerae.threads import available_cores
 
@@ -68,10 +70,10 @@ def rows() -> dict[str, Settings]:
 
 def measure(data: Path, row: tuple[str, Settings]) -> list[list[str]]:
     name, settings = row
-    test = rae.read_conllu(data / "wiki-trivia/test.conllu.gz")
+    test = rae.read_conllu(data / WIKI.format("test"))
     model = rae.TreeRAE.train(
-        rae.read_conllu(data / "wiki-trivia/train.conllu.gz"),
-        vectors=data / "glove/glove.6B.100d.top100k.txt.gz",
+        rae.read_conllu(data / WIKI.format("train")),
+        vectors=data / GLOVE,
         threads=1,
         **settings,
     )

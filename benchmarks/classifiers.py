@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from decoding import GLOVE
+from corpora import GLOVE, PARSER
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_score
@@ -21,7 +21,6 @@ from pytreerae.semantics.config import FIXED, LEARNED
 from pytreerae.semantics.scoring import accuracy_of, folds_of, spearman
 
 FOLDS = 10
-PARSER = "udpipe/english-ewt.udpipe"
 
 
 def read(path: Path, *columns: str) -> tuple[list[list[str]], list[str]]:

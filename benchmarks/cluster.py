@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from decoding import GLOVE, WIKI
+from corpora import GLOVE, WIKI
 
 import pytreerae as rae
 

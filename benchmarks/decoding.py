@@ -5,17 +5,14 @@ from __future__ import annotations
 import argparse
 import dataclasses
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
+
+from commands import run
+from corpora import CAPTIONS, GLOVE, WIKI
 
 import pytreerae as rae
 
-GLOVE = "glove/glove.6B.100d.top100k.txt.gz"
-WIKI, CAPTIONS = "wiki-trivia/{}.conllu.gz", "multi30k/captions/{}.{}.conllu.gz"
 # The training files, the options, and the test files by name.
 MODELS = {
     "default, wiki-trivia": (
@@ -34,18 +31,6 @@ MODELS = {
         {"captions": [CAPTIONS.format("test2016", n) for n in range(1, 6)]},
     ),
 }
-
-
-def run(*arguments: object) -> tuple[str, float, float]:
-    """A command's output, its seconds, and its peak memory in MB."""
-    command, start = [sys.executable, "-m", "pytreerae", *map(str, arguments)], time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(command)} failed")
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    return output, time.perf_counter() - start, megabytes
 
 
 def measure(model: Path, files: list[Path], folder: Path) -> dict[str, object]:

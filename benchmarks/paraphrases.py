@@ -17,7 +17,8 @@ import time
 from pathlib import Path
 
 import numpy as np
-from decoding import CAPTIONS, GLOVE, WIKI, run
+from commands import run
+from corpora import CAPTIONS, GLOVE, PARSER, WIKI
 
 import pytreerae as rae
 from pytreerae.api.inputs import TreeReader
@@ -26,7 +27,6 @@ from pytreerae.generation.learned.habits import Habits
 from pytreerae.generation.request import WEIGHTS, Request
 from pytreerae.generation.search import best_paraphrases, search
 
-PARSER = "udpipe/english-ewt.udpipe"
 LINES = 500
 TESTS = {"captions": CAPTIONS.format("test2016", 3), "wiki-trivia": WIKI.format("test")}
 DEVS = {"captions": CAPTIONS.format("val", 3), "wiki-trivia": WIKI.format("dev")}

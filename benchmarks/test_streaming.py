@@ -38,14 +38,12 @@ COMMANDS = [
 @pytest.fixture(scope="module")
 def folder(corpus, tmp_path_factory):
     folder, trees = tmp_path_factory.mktemp("streaming"), corpus[:SENTENCES]
-    texts = [tree.text.replace("\t", " ") for tree in trees]
+    texts = [tree.text for tree in trees]
     autoencoder = rae.TreeRAE.train(trees, preset="paper", hidden=256, max_words=500, **SMALL)
     autoencoder.save(folder / "autoencoder")
     pairs = zip(texts[:500], texts, strict=False)
     rae.RCTM.train(pairs, hidden=16, epochs=1).save(folder / "translator")
-    rae.Classifier.train(texts[:500], [0, 1] * 250, extras=False, **SMALL).save(
-        folder / "classifier"
-    )
+    rae.Classifier.train(["1 2", "3 4"], [0, 1], extras=False, **SMALL).save(folder / "classifier")
     (folder / "weights").write_text('{"RCTM0": 1}')
     for copies in (1, GROWTH):
         lines = texts * copies
@@ -53,8 +51,7 @@ def folder(corpus, tmp_path_factory):
             "trees": "".join(map(format_tree, trees)) * copies,
             "text": "".join(f"{line}\n" for line in lines),
             "long": "".join(f"{line}\n" for line in lines) * 6,  # a few of the reader's chunks
-            "table": "text\tlabel\n"
-            + "".join(f'"{n} {n % 7}"\t1\n' for n in range(8 * len(lines))),
+            "table": "text,label\n" + "".join(f"{n} 2,1\n" for n in range(8 * len(lines))),
             "list": "".join(f"{n} ||| {line} ||| F= 1 ||| 1\n" * 4 for n, line in enumerate(lines)),
         }
         for name, content in files.items():
