@@ -28,30 +28,24 @@ def instrument(folder: Path) -> None:
 
 
 def fuzz(name: str, seconds: int, work: Path) -> None:
-    target, options = TARGETS[name], {}
+    target = TARGETS[name]
     (corpus := work / name).mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(target.seeds):
         (corpus / f"seed{number}").write_bytes(seed)
 
-    def mutate_model(_content: bytes, most: int, seed: int) -> bytes:
-        """Always from a sound file, since a second fault would hide behind the first."""
-        draw = random.Random(seed)
-        sound = draw.choice(target.seeds)
-        return atheris.Mutate(sound, most) if draw.random() < 0.1 else damaged(sound, draw)
+    def try_input(content: bytes) -> None:
+        """A model's bytes also seed some damage to a sound one. The last file tried is kept."""
+        attempt(name, content, work / f"{name}.input")
+        if target.is_model:
+            draw = random.Random(content)
+            attempt(name, damaged(draw.choice(target.seeds), draw), work / f"{name}.input")
 
-    if target.is_model:
-        options["custom_mutator"] = mutate_model
     # Short inputs then cross the ends of chunks too, and large buffers are slow to sanitize.
     source._CHUNK_BYTES, vectors._BATCH_FLOATS = 256, vectors.MOST_DIMENSIONS
     instrument(Path(rae.__file__).parent / "formats")
     flags = [f"-max_total_time={seconds}", "-timeout=20", f"-artifact_prefix={corpus}-"]
     flags += [f"-max_len={4096 + max(map(len, target.seeds))}", "-len_control=0"]
-    scratch = work / f"{name}.input"
-    atheris.Setup(
-        [sys.argv[0], str(corpus), *flags],
-        lambda content: attempt(name, content, scratch),
-        **options,
-    )
+    atheris.Setup([sys.argv[0], str(corpus), *flags], try_input)
     atheris.Fuzz()
 
 
