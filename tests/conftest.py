@@ -6,7 +6,6 @@ from hypothesis import settings
 from support import QUICK_PARSER, toy_pairs
 
 import pytreerae as rae
-from pytreerae.parsing.trainer import train_udpipe
 from pytreerae.text.synthetic import synthetic_corpus
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
@@ -63,9 +62,8 @@ def model_path(model, tmp_path_factory):
 @pytest.fixture(scope="session")
 def parser_path(training, tmp_path_factory):
     """A small UDPipe model of the synthetic grammar."""
-    content = train_udpipe(training[:400], (), **QUICK_PARSER)
     path = tmp_path_factory.mktemp("parser") / "synthetic.udpipe"
-    path.write_bytes(content)
+    rae.Parser.train(training[:400], path, **QUICK_PARSER)
     return path
 
 

@@ -62,6 +62,13 @@ def test_a_fetched_name_works_as_a_path_and_is_fetched_once(server):
     assert rae.read_lines("ewt-dev") == ["Mine."]
 
 
+def test_progress_is_shown_on_request(server, capsys):
+    rae.fetch("ewt-dev")
+    assert capsys.readouterr() == ("", "")
+    rae.fetch("ewt-test", progress=True)
+    assert "100%" in capsys.readouterr().err
+
+
 def test_a_parser_and_an_archives_member_go_by_name(server, parser_path):
     with zipfile.ZipFile("archive", "w") as archive:
         archive.writestr("a.txt", "dog 1 2\n")

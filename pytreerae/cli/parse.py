@@ -71,7 +71,6 @@ def train(
     Example:
       pytreerae parse train treebank.conllu -o parser.udpipe
     """
-    from pytreerae.formats.output import draft_of
     from pytreerae.parsing.trainer import train_udpipe
 
     options.check_files(output, treebank, dev)
@@ -82,8 +81,6 @@ def train(
     # UDPipe never returns to Python while it trains, so Python's handler would not run.
     handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        content = train_udpipe(trees, dev_trees, **stages)
+        train_udpipe(trees, output, dev_trees, **stages)
     finally:
         signal.signal(signal.SIGINT, handler)
-    with draft_of(output) as draft:
-        draft.write_bytes(content)

@@ -24,8 +24,10 @@ from pytreerae.lazy import cached_property
 from pytreerae.parsing.cache import ParseCache
 from pytreerae.parsing.engine import MOST_PARSED_CHARACTERS, MOST_PARSED_WORDS, Engine
 from pytreerae.parsing.pool import EnginePool
+from pytreerae.parsing.trainer import train_udpipe
 from pytreerae.progress import progress_bar
 from pytreerae.text.corpus import Columns, Corpus, corpus_of
+from pytreerae.text.tree import Tree
 from pytreerae.threads import available_cores
 
 _MAGIC = b"\x12morphodita_parsito"
@@ -58,6 +60,24 @@ class Parser:
         except OSError as error:
             raise unreadable(path, error) from None
         self._path, self._jobs, self._cache = str(place.absolute()), jobs, cache
+
+    @classmethod
+    def train(
+        cls,
+        trees: Iterable[Tree],
+        path: PathLike,
+        *,
+        dev: Iterable[Tree] = (),
+        tokenizer: str = "",
+        tagger: str = "",
+        parser: str = "",
+    ) -> Parser:
+        """Trains a UDPipe model on a treebank, writes it to `path`, and opens it.
+
+        The strings are UDPipe's options for each stage. It holds the GIL until it is done.
+        """
+        train_udpipe(trees, path, dev, tokenizer, tagger, parser)
+        return cls(path)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return functools.partial(Parser, jobs=self._jobs, cache=self._cache), (self._path,)

@@ -9,15 +9,23 @@ from ufal import udpipe
 
 from pytreerae.errors import UsageError
 from pytreerae.formats.conllu import format_tree
+from pytreerae.formats.output import check_writable, draft_of
+from pytreerae.formats.source import PathLike
 from pytreerae.text.tree import Tree
 
 
 def train_udpipe(
-    trees: Iterable[Tree], dev: Iterable[Tree], tokenizer: str, tagger: str, parser: str
-) -> bytes:
+    trees: Iterable[Tree],
+    path: PathLike,
+    dev: Iterable[Tree],
+    tokenizer: str,
+    tagger: str,
+    parser: str,
+) -> None:
     """The strings are UDPipe's options for each stage. It logs to standard error."""
     if "none" in (tokenizer, tagger, parser):
         raise UsageError("a parser needs all three stages, so none of them can be 'none'")
+    check_writable(path)
     sentences, error = _sentences(trees), udpipe.ProcessingError()
     if not sentences:
         raise UsageError("there are no sentences to train on")
@@ -26,7 +34,8 @@ def train_udpipe(
     )
     if error.occurred():
         raise UsageError(f"UDPipe could not train: {error.message}")
-    return bytes(content)
+    with draft_of(path) as draft:
+        draft.write_bytes(bytes(content))
 
 
 def _sentences(trees: Iterable[Tree]) -> Any:
