@@ -15,7 +15,7 @@ Proposer = Callable[[Tree], Iterable[Tree]]
 Filler = Callable[[Tree, int], Iterable[str]]
 Ranker = Callable[[Tree, list[Tree]], Sequence[float]]
 
-# Set on dev sets, by `benchmarks/paraphrases.py weights`. `trust` is the unit of the others.
+# Set on dev sets; `benchmarks/paraphrases.py weights` varies each. `trust` is the unit.
 WEIGHTS = {
     "trust": 1.0,
     "meaning": 3.0,
