@@ -6,7 +6,8 @@ BIN := $(VENV)/bin
 
 NATIVE := $(shell find csrc bindings tests -name '*.cpp' -o -name '*.h')
 BUILD_INPUTS := $(NATIVE) $(wildcard bindings/*.pyx) CMakeLists.txt pyproject.toml
-BUILD_TOOLS := scikit-build-core pybind11 Cython 'cmeel-eigen>=3.4,<3.5' cmake ninja
+# setuptools is for a dependency that has no wheel for a new Python.
+BUILD_TOOLS := setuptools scikit-build-core pybind11 Cython 'cmeel-eigen>=3.4,<3.5' cmake ninja
 # An editable install whose build folder is kept, so that a change recompiles only what it touched.
 INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pip install --quiet \
 	--no-build-isolation --config-settings=build-dir=$(BUILD) --editable
