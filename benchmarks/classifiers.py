@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 from corpora import GLOVE, PARSER
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import pytreerae as rae
 from pytreerae.formats.table import scan_table
 from pytreerae.semantics.config import FIXED, LEARNED
+from pytreerae.semantics.regression import unfitted_regression
 from pytreerae.semantics.scoring import accuracy_of, folds_of, spearman
 
 FOLDS = 10
@@ -36,7 +36,7 @@ def report(name: str, work: Callable[[], str], repeats: int = 1) -> None:
 
 def tf_idf(strength: float):
     words = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]", sublinear_tf=True)
-    return make_pipeline(words, LogisticRegression(C=strength, max_iter=200))
+    return make_pipeline(words, unfitted_regression(strength, steps=200))
 
 
 def reviews(data: Path, vectors: rae.WordVectors, _: str) -> None:
@@ -75,7 +75,9 @@ def pairs(data: Path, vectors: rae.WordVectors, _: str) -> None:
             return np.asarray(a.multiply(b).sum(axis=1))
 
         predicted = (
-            LogisticRegression(C=100).fit(cosines(train[0]), train[1]).predict(cosines(test[0]))
+            unfitted_regression(100, steps=100)
+            .fit(cosines(train[0]), train[1])
+            .predict(cosines(test[0]))
         )
         return describe(accuracy_of(zip(predicted.tolist(), test[1], strict=True)))
 

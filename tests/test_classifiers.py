@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy.stats import spearmanr
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from support import command_lines, run_command
@@ -18,6 +17,7 @@ import pytreerae as rae
 from pytreerae.semantics import regression
 from pytreerae.semantics.config import FIXED, LEARNED
 from pytreerae.semantics.labels import label_texts
+from pytreerae.semantics.regression import unfitted_regression
 from pytreerae.semantics.scoring import accuracy_of, folds_of, spearman
 
 SMALL = {"word_size": 16, "batch_size": 16}
@@ -209,7 +209,7 @@ def test_similarity_follows_the_word_vectors_and_the_spelling():
 def test_the_transformer_serves_a_pipeline(training, model_path):
     texts, labels = [tree.text for tree in training[:300]], list(map(label_of, training[:300]))
     for vectorizer in (rae.SentenceVectorizer(), rae.SentenceVectorizer(model_path)):
-        pipeline = make_pipeline(vectorizer, LogisticRegression(C=100))
+        pipeline = make_pipeline(vectorizer, unfitted_regression(100))
         assert cross_val_score(pipeline, texts, labels, cv=2).mean() > 0.8
 
 
