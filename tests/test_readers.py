@@ -1,6 +1,7 @@
 """The sample files with their right readings, and what holds for every reader."""
 
 import bz2
+import gc
 import gzip
 import json
 import lzma
@@ -176,3 +177,17 @@ def test_other_packed_files_are_named_for_what_they_are(tmp_path):
     ]:
         with pytest.raises(rae.InputError, match=cause):
             rae.read_lines(tmp_path / name)
+
+
+@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="reads /proc")
+def test_a_reader_that_is_dropped_in_a_cycle_closes_its_file_quietly():
+    gc.collect()
+    before = len(list(Path("/proc/self/fd").iterdir()))
+    cycle = [source.read_chunks(INPUTS / "text/latin1.txt")]
+    cycle.append(cycle)
+    next(cycle[0])
+    file = cycle[0].gi_frame.f_locals["stream"].raw
+    gc.collect()  # which moves the file ahead of its reader, to be finalised first
+    del cycle, file
+    gc.collect()
+    assert len(list(Path("/proc/self/fd").iterdir())) == before

@@ -81,4 +81,8 @@ def _open(path: PathLike, stack: contextlib.ExitStack) -> tuple[io.BufferedReade
     archive = next((parent for parent in file.parents if parent.is_file()), None)
     if archive and zipfile.is_zipfile(archive):
         file, member = archive, file.relative_to(archive).as_posix()
-    return stack.enter_context(file.open("rb")), member
+    # An error's traceback can keep a reader in a cycle. A file object that owned its descriptor
+    # might then be collected before the reader could close it, and would warn.
+    descriptor = os.open(file, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    stack.callback(os.close, descriptor)
+    return stack.enter_context(os.fdopen(descriptor, "rb", closefd=False)), member
