@@ -48,7 +48,7 @@ dist: $(VENV)/.tools
 sanitize:
 	mkdir -p build
 	$(CXX) -std=c++17 -O1 -g -fsanitize=thread -pthread -Icsrc -o build/pool_stress \
-		tests/pool_stress.cpp csrc/runtime/thread_pool.cpp
+		tests/pool_stress.cpp csrc/runtime/thread_pool.cpp csrc/runtime/buffer.cpp
 	setarch -R build/pool_stress
 	SKBUILD_CMAKE_DEFINE=PYTREERAE_SANITIZE=ON $(MAKE) VENV=build/asan/env BUILD=build/asan/core \
 		build/asan/env/.test

@@ -12,11 +12,11 @@ float* parameter_values(const py::array& values, std::initializer_list<py::ssize
 }
 
 std::unique_ptr<Weights> make_weights(const py::array& values, float rate, float scale,
-                                      float epsilon) {
+                                      float epsilon, std::size_t room) {
   float* floats = parameter_values(values, {kAnySize, kAnySize, kAnySize}, rate);
   require(values.shape(1) * values.shape(2) < INT_MAX / 2, "values", "is too large");
   return std::make_unique<Weights>(floats, extent(values, 0), extent(values, 1), extent(values, 2),
-                                   scale, Learning{rate, epsilon, values.writeable()});
+                                   scale, Learning{rate, epsilon, values.writeable()}, room);
 }
 
 std::unique_ptr<Table> make_table(const py::array& values, float rate, bool unit_rows,
@@ -77,7 +77,7 @@ void bind_parameters(py::module_& module) {
   py::class_<Weights> weights(module, "Weights");
   weights
       .def(py::init(&make_weights), py::keep_alive<1, 2>(), "values"_a, py::kw_only(),
-           "rate"_a = 0.0f, "scale"_a = 1.0f, "epsilon"_a = epsilon)
+           "rate"_a = 0.0f, "scale"_a = 1.0f, "epsilon"_a = epsilon, "room"_a = Weights::kRoom)
       .def_property_readonly("outputs", by_reference(&Weights::outputs))
       .def("store", by_reference(&Weights::store), py::call_guard<Unlocked>());
 

@@ -31,7 +31,13 @@ class _Parameter:
 
 class Weights(_Parameter):
     def __init__(
-        self, values: Floats, *, rate: float = 0, scale: float = 1, epsilon: float = 1e-8
+        self,
+        values: Floats,
+        *,
+        rate: float = 0,
+        scale: float = 1,
+        epsilon: float = 1e-8,
+        room: int = ...,
     ) -> None: ...
     @property
     def outputs(self) -> int: ...

@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "kernels/busiest.h"
 #include "runtime/thread_pool.h"
 
 using namespace pytreerae;
@@ -35,6 +36,15 @@ void run_nested(int count) {
   for (int cell : cells) expect(cell == 1);
 }
 
+void run_shared_copies(int count) {
+  Busiest busiest(count, 1, 5);
+  parallel_for(100 * count, [&](int i) {
+    const int matrix = i % count;
+    const float* copy = busiest.use(matrix, [&](float* target) { *target = matrix; });
+    expect(!copy || *copy == matrix);
+  });
+}
+
 void run_a_failure(int count) {
   try {
     parallel_for(count, [](int i) {
@@ -54,7 +64,8 @@ int main() {
     callers.emplace_back([caller] {
       for (int round = 0; round < 500; ++round) {
         set_thread_count(1 + (round + caller) % 4);
-        for (auto run : {run_a_chain, run_nested, run_a_failure}) run(1 + round % 17);
+        for (auto run : {run_a_chain, run_nested, run_shared_copies, run_a_failure})
+          run(1 + round % 17);
       }
     });
   }

@@ -48,6 +48,12 @@ def weights(count=2, outputs=WIDTH, inputs=WIDTH, rate=0.1):
     return Weights(floats(count, outputs, inputs), rate=rate)
 
 
+def mapped_weights(count):
+    values = floats(count, WIDTH, WIDTH)
+    values.flags.writeable = False
+    return Weights(values, room=0)
+
+
 def table(count=2, width=WIDTH, rate=0.1):
     return Table(floats(count, width), rate=rate)
 
@@ -216,7 +222,7 @@ def spoilt(value, others):
     elif isinstance(value, int):
         yield from (-(2**31), -1, 0, 1, value + 1, value + 16, 2**30 - 2, 2**31 - 1)
     elif isinstance(value, Weights):
-        yield from (weights(1), weights(3), weights(rate=0))
+        yield from (weights(1), weights(3), weights(rate=0), *map(mapped_weights, (1, 2)))
         yield from (weights(2, a, b) for a in (1, WIDTH, 30, 99) for b in (1, WIDTH, 30, 99))
     elif isinstance(value, Table):
         yield from (table(rate=0), *(table(a, b) for a in (1, 3) for b in (1, WIDTH, 30, 99)))

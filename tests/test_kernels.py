@@ -30,6 +30,24 @@ def test_products_of_every_tile_shape(outputs, inputs):
         assert not y[:, outputs:].any() and not dx[:, inputs:].any()
 
 
+@pytest.mark.parametrize("outputs", [1, 9, 24, 49, 384, 401])
+@pytest.mark.parametrize("inputs", [1, 9, 48, 50, 401])
+def test_a_matrix_read_in_place_gives_the_bits_of_a_packed_one(outputs, inputs):
+    matrix, bias, work = normal(1, outputs, inputs), _core.Table(normal(1, outputs)), Workspace()
+    matrix.flags.writeable = False
+
+    def products(weights, rows):
+        x, dy = work.padded("x", normal(rows, inputs)), work.padded("dy", normal(rows, outputs))
+        y, dx = np.zeros_like(dy), np.zeros_like(x)
+        _core.affine(weights, bias, x, y)
+        _core.affine_backward(weights, None, x, dy, dx, None)
+        return y.tobytes() + dx.tobytes()
+
+    packed, in_place = (_core.Weights(matrix, scale=0.3, room=room) for room in (1 << 30, 0))
+    for rows in (1, 7, 8, 9, 17, 24, 25, 49):
+        assert products(in_place, rows) == products(packed, rows)
+
+
 @pytest.mark.parametrize(
     ("queries", "rows", "width", "k"),
     [(0, 5, 3, 1), (1, 1, 1, 1), (7, 40, 5, 40), (25, 1000, 100, 8), (900, 700, 64, 3)],

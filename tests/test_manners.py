@@ -143,6 +143,23 @@ def test_loaded_weights_lie_in_the_mapped_file(model_path):
         assert any(int(a, 16) <= array.ctypes.data < int(b, 16) for a, b in spans)
 
 
+def test_only_the_busiest_mapped_matrices_get_a_copy():
+    values = np.random.default_rng(0).standard_normal((4, 16, 16), np.float32)
+    (mapped := values.view()).flags.writeable = False
+    weights, biases = _core.Weights(mapped, room=2 * 16 * 16), _core.Table(np.zeros((4, 16), "f"))
+
+    def results(matrices):
+        x = np.ones((len(matrices), 16), np.float32)
+        _core.class_logits(weights, biases, np.array(matrices, "i"), x, y := np.zeros_like(x))
+        return y
+
+    before = results(range(4))
+    for matrix in [1] * 100 + [3] * 100 + [0] * 100:
+        np.testing.assert_array_equal(results([matrix])[0], before[matrix])
+    values[:] = 0  # which a copy does not see
+    assert results(range(4)).any(axis=1).tolist() == [False, True, False, True]
+
+
 @pytest.mark.parametrize("case", USES[:-1], ids=lambda use: f"{use[0]}-{use[1]}")
 def test_a_chain_of_5000_words_works(case):
     name, method, (row, *_) = case

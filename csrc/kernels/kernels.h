@@ -6,11 +6,11 @@
 
 namespace pytreerae {
 
-// A packed matrix has `depth` rows and `width` columns, and multiplies row vectors from the right.
-// Its columns are padded with zeros to a multiple of `lanes` and cut into panels of `panel_width`
-// (the last may be narrower). Each panel is row-major, and the one that starts at column c
-// starts at float `c * depth`.
-struct PackedMatrix {
+// `depth` rows and `width` columns, which multiply row vectors from the right.
+// It is packed unless a kernel says otherwise: its columns are padded with zeros to a multiple of
+// `lanes` and cut into panels of `panel_width` (the last may be narrower). Each panel is row-major,
+// and the one that starts at column c starts at float `c * depth`.
+struct Matrix {
   const float* data;
   int depth;
   int width;
@@ -18,7 +18,7 @@ struct PackedMatrix {
 
 // y[r] = scale * x[r] * matrix + addends[r]. `addends` may be null, and may alias `y`.
 struct Product {
-  PackedMatrix matrix;
+  Matrix matrix;
   const float* const* x;
   const float* const* addends;
   float* const* y;
@@ -63,11 +63,14 @@ struct Kernels {
   int panel_width;
 
   void (*multiply)(const Product& product);
+  // The same results from a matrix that is neither packed nor padded.
+  void (*multiply_column_major)(const Product& product);
+  void (*multiply_row_major)(const Product& product);
   void (*sum_outer_products)(const OuterProducts& sum);
   // Takes an AdaGrad step on the panel whose gradient is `sum`, and repacks it, all in cache.
   void (*update_panel)(const OuterProducts& sum, const AdaGrad& step, const TrainedMatrix& matrix);
   // Copies the panel of `source` that starts at `column` into the packed transpose of `source`.
-  void (*transpose_panel)(const PackedMatrix& source, int column, float* transposed);
+  void (*transpose_panel)(const Matrix& source, int column, float* transposed);
   // Needs no padding.
   void (*adagrad)(const AdaGrad& step, const float* gradient, float* squares, float* weights,
                   std::size_t size);
@@ -89,8 +92,8 @@ struct Kernels {
 
   // Scores rows [begin, end) of an unpadded table against one panel of queries, adds `biases`
   // (null for none), and offers each row that beats some query's floor. The sink may raise floors.
-  void (*scan)(const PackedMatrix& queries, const float* table, const float* biases, int begin,
-               int end, const float* floors, const ScoreSink& sink);
+  void (*scan)(const Matrix& queries, const float* table, const float* biases, int begin, int end,
+               const float* floors, const ScoreSink& sink);
 };
 
 const Kernels& kernels();

@@ -116,7 +116,7 @@ double sampled_softmax(const Rows& y, const Rows& x, const int* ids, int width,
   by_column.reserve(packed_size(width, count));
   by_row.reserve(packed_size(count, width));
   float *columns = by_column.data(), *rows = by_row.data();
-  const PackedMatrix to_logits{columns, width, count}, from_logits{rows, count, width};
+  const Matrix to_logits{columns, width, count}, from_logits{rows, count, width};
   std::fill_n(columns, packed_size(width, count), 0.0f);
   for_each_packed(width, count,
                   [&](int k, int j, std::size_t at) { columns[at] = negatives.vectors[j][k]; });

@@ -75,7 +75,7 @@ void top_k(const Rows& queries, const Rows& table, const float* biases, int k, i
     const int block = round_up(std::max(1, kBlockFloats / width), kTaskRows);
     for (int first = 0; first < table.count; first += block) {
       for (int p = 0; p < panels; ++p) {
-        const PackedMatrix panel{packed + p * panel_width * width, width, leaders[p].queries};
+        const Matrix panel{packed + p * panel_width * width, width, leaders[p].queries};
         kernels().scan(panel, table.data, biases, first, std::min(table.count, first + block),
                        leaders[p].floors, {Leaders::offer, &leaders[p]});
       }

@@ -1,4 +1,4 @@
-// Conversion to and from the layout that `PackedMatrix` describes.
+// Conversion to and from the packed layout that `Matrix` describes.
 #pragma once
 
 #include <algorithm>

@@ -7,22 +7,25 @@
 
 namespace pytreerae {
 
-Weights::Copy::Copy(int count, int depth, int width)
+Weights::Copy::Copy(int count, int depth, int width, std::size_t room)
     : depth(depth),
       width(width),
       size(pytreerae::packed_size(depth, width)),
       values(size * count),
-      states(count) {}
+      states(count),
+      busiest(count, size, room) {}
 
-Weights::Weights(float* values, int count, int outputs, int inputs, float scale, Learning learning)
+Weights::Weights(float* values, int count, int outputs, int inputs, float scale, Learning learning,
+                 std::size_t room)
     : values_(values),
       count_(count),
       outputs_(outputs),
       inputs_(inputs),
       scale_(scale),
       learning_(learning),
-      forward_(count, inputs, outputs),
-      backward_(count, outputs, inputs),
+      in_place_(!learning.writable && static_cast<std::size_t>(count) * outputs * inputs > room),
+      forward_(count, inputs, outputs, in_place_ ? room : 0),
+      backward_(count, outputs, inputs, in_place_ ? room : 0),
       squares_(trainable() ? forward_.size * count : 0) {}
 
 float* Weights::plain(int matrix) const {
@@ -30,7 +33,7 @@ float* Weights::plain(int matrix) const {
 }
 
 template <class Pack>
-PackedMatrix Weights::packed(const Copy& copy, int matrix, const Pack& pack) {
+Matrix Weights::packed(const Copy& copy, int matrix, const Pack& pack) {
   std::atomic<State>& state = copy.states[matrix];
   if (State seen = state; seen != kPacked) {
     // A forked child takes over from a thread that it has lost.
@@ -48,18 +51,23 @@ void Weights::pack(const float* plain, float* packed) const {
                   [&](int k, int j, std::size_t at) { packed[at] = plain[j * inputs_ + k]; });
 }
 
+void Weights::pack_transposed(const float* plain, float* packed) const {
+  for_each_packed(outputs_, inputs_,
+                  [&](int k, int j, std::size_t at) { packed[at] = plain[k * inputs_ + j]; });
+}
+
 void Weights::unpack(const float* packed, float* plain) const {
   for_each_packed(inputs_, outputs_,
                   [&](int k, int j, std::size_t at) { plain[j * inputs_ + k] = packed[at]; });
 }
 
-PackedMatrix Weights::forward(int matrix) const {
+Matrix Weights::forward(int matrix) const {
   return packed(forward_, matrix, [&](float* target) { pack(plain(matrix), target); });
 }
 
-PackedMatrix Weights::backward(int matrix) const {
+Matrix Weights::backward(int matrix) const {
   return packed(backward_, matrix, [&](float* target) {
-    const PackedMatrix source = forward(matrix);
+    const Matrix source = forward(matrix);
     for (int column = 0; column < outputs_; column += kernels().panel_width) {
       kernels().transpose_panel(source, column, target);
     }
@@ -68,12 +76,23 @@ PackedMatrix Weights::backward(int matrix) const {
 
 void Weights::multiply(int matrix, const float* const* x, const float* const* addends,
                        float* const* y, int rows) const {
-  kernels().multiply({forward(matrix), x, addends, y, rows, scale_});
+  const float* values = plain(matrix);
+  const float* copy =
+      in_place_ ? forward_.busiest.use(matrix, [&](float* target) { pack(values, target); })
+                : forward(matrix).data;
+  const auto kernel = copy ? kernels().multiply : kernels().multiply_column_major;
+  kernel({{copy ? copy : values, inputs_, outputs_}, x, addends, y, rows, scale_});
 }
 
 void Weights::multiply_transposed(int matrix, const float* const* x, const float* const* addends,
                                   float* const* y, int rows) const {
-  kernels().multiply({backward(matrix), x, addends, y, rows, scale_});
+  const float* values = plain(matrix);
+  const float* copy =
+      in_place_
+          ? backward_.busiest.use(matrix, [&](float* target) { pack_transposed(values, target); })
+          : backward(matrix).data;
+  const auto kernel = copy ? kernels().multiply : kernels().multiply_row_major;
+  kernel({{copy ? copy : values, outputs_, inputs_}, x, addends, y, rows, scale_});
 }
 
 void Weights::update_panel(int matrix, const OuterProducts& gradient, float pace) {

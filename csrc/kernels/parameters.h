@@ -4,6 +4,7 @@
 #include <atomic>
 #include <vector>
 
+#include "kernels/busiest.h"
 #include "kernels/kernels.h"
 #include "runtime/buffer.h"
 
@@ -20,9 +21,15 @@ struct Learning {
 //
 // Each matrix is packed on first use, once for each direction; any number of threads may read.
 // Training changes only the packed copies, and `store` writes them back.
+//
+// Read-only values lie in a mapping that processes share. If they exceed `room` floats, only the
+// busiest matrices are packed, up to that much for each direction, and the rest are read in place.
 class Weights {
  public:
-  Weights(float* values, int count, int outputs, int inputs, float scale, Learning learning);
+  static constexpr std::size_t kRoom = std::size_t{4} << 20;
+
+  Weights(float* values, int count, int outputs, int inputs, float scale, Learning learning,
+          std::size_t room);
 
   int count() const { return count_; }
   int outputs() const { return outputs_; }
@@ -62,27 +69,30 @@ class Weights {
   using State = int;
   static constexpr State kUnpacked = 0, kPacked = -1;
   struct Copy {
-    Copy(int count, int depth, int width);
+    Copy(int count, int depth, int width, std::size_t room);
     float* matrix(int index) const { return values.data() + index * size; }
 
     int depth, width;
     std::size_t size;
     Buffer values;
     mutable std::vector<std::atomic<State>> states;
+    mutable Busiest busiest;
   };
 
-  PackedMatrix forward(int matrix) const;
-  PackedMatrix backward(int matrix) const;
+  Matrix forward(int matrix) const;
+  Matrix backward(int matrix) const;
   float* plain(int matrix) const;
   void pack(const float* plain, float* packed) const;
+  void pack_transposed(const float* plain, float* packed) const;
   void unpack(const float* packed, float* plain) const;
   template <class Pack>
-  static PackedMatrix packed(const Copy& copy, int matrix, const Pack& pack);
+  static Matrix packed(const Copy& copy, int matrix, const Pack& pack);
 
   float* values_;
   int count_, outputs_, inputs_;
   float scale_;
   Learning learning_;
+  bool in_place_;
   Copy forward_, backward_;
   Buffer squares_;
 };

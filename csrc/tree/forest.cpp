@@ -96,8 +96,8 @@ int Forest::find_depths() {
 }
 
 // Cuts nodes into groups of at most one task, with one matrix each.
-template <class Matrix>
-void Forest::add_groups(const int* begin, const int* end, bool links, const Matrix& matrix) {
+template <class MatrixOf>
+void Forest::add_groups(const int* begin, const int* end, bool links, const MatrixOf& matrix) {
   for (const int* node = begin; node != end; ++node) {
     if (node == begin || groups_.back().matrix != matrix(*node) ||
         groups_.back().size == kTaskRows) {

@@ -64,8 +64,8 @@ class Forest {
   void link(const int* matrices, const int* sibling_matrices);
   int find_depths();
   void schedule(const int* matrices, const int* sibling_matrices, int deepest);
-  template <class Matrix>
-  void add_groups(const int* begin, const int* end, bool links, const Matrix& matrix);
+  template <class MatrixOf>
+  void add_groups(const int* begin, const int* end, bool links, const MatrixOf& matrix);
 
   template <class Visit>
   void sweep(const Visit& visit, int first, int direction) {

@@ -61,12 +61,13 @@ class Output:
         self, classes: Classes, matrix: Floats, bias: Floats, rate: float, epsilon: float
     ) -> None:
         self.classes = classes
-        top, learning = classes.first_level, {"rate": rate, "epsilon": epsilon}
-        self.weights = [_core.Weights(matrix[None, :top], **learning)]
+        top = classes.first_level
+        self.weights = [_core.Weights(matrix[None, :top], rate=rate, epsilon=epsilon)]
         self.biases = [_core.Table(bias[:, :top], rate=rate, epsilon=epsilon)]
         if classes.shared:
             shape = (classes.shared, classes.size)
-            self.weights.append(_core.Weights(matrix[top:].reshape(*shape, -1), **learning))
+            stack = matrix[top:].reshape(*shape, -1)
+            self.weights.append(_core.Weights(stack, rate=rate, epsilon=epsilon))
             self.biases.append(
                 _core.Table(bias[0, top:].reshape(shape), rate=rate, epsilon=epsilon)
             )

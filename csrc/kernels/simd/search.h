@@ -7,7 +7,7 @@
 namespace pytreerae::PYTREERAE_ISA {
 
 template <int Rows, int Vectors>
-void scan_tile(const PackedMatrix& queries, const float* table, const float* biases, int first,
+void scan_tile(const Matrix& queries, const float* table, const float* biases, int first,
                const float* floors, const ScoreSink& sink) {
   const std::ptrdiff_t depth = queries.depth;
   const float* panel = queries.data;
@@ -34,8 +34,8 @@ void scan_tile(const PackedMatrix& queries, const float* table, const float* bia
   }
 }
 
-inline void scan(const PackedMatrix& queries, const float* table, const float* biases, int begin,
-                 int end, const float* floors, const ScoreSink& sink) {
+inline void scan(const Matrix& queries, const float* table, const float* biases, int begin, int end,
+                 const float* floors, const ScoreSink& sink) {
   with_constant<kPanelVectors>(whole_vectors(queries.width) / kLanes, [&](auto vectors) {
     constexpr int kVectors = decltype(vectors)::value;
     for_each_tile<kVectors>(end - begin, [&](int first, auto rows) {

@@ -70,7 +70,7 @@ PYTREERAE_INLINE void transpose_block(const float* from, std::ptrdiff_t from_str
   }
 }
 
-inline void transpose_panel(const PackedMatrix& source, int column, float* transposed) {
+inline void transpose_panel(const Matrix& source, int column, float* transposed) {
   const int source_width = smaller(kPanelWidth, whole_vectors(source.width) - column);
   const float* panel = source.data + static_cast<std::size_t>(column) * source.depth;
   const int padded_depth = whole_vectors(source.depth);

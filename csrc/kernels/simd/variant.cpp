@@ -2,16 +2,31 @@
 #include "kernels/simd/elementwise.h"
 #include "kernels/simd/products.h"
 #include "kernels/simd/search.h"
+#include "kernels/simd/unpacked.h"
 #include "kernels/simd/updates.h"
 
 namespace pytreerae::PYTREERAE_ISA {
 
 extern const Kernels kKernels;
 const Kernels kKernels = {
-    kLanes,        kPanelWidth,     multiply, sum_outer_products,
-    update_panel,  transpose_panel, adagrad,  add_scaled,
-    sum_rows,      add_product,     dot,      tanh,
-    tanh_backward, exp_and_sum,     maximum,  scan,
+    kLanes,
+    kPanelWidth,
+    multiply,
+    multiply_unpacked<false>,
+    multiply_unpacked<true>,
+    sum_outer_products,
+    update_panel,
+    transpose_panel,
+    adagrad,
+    add_scaled,
+    sum_rows,
+    add_product,
+    dot,
+    tanh,
+    tanh_backward,
+    exp_and_sum,
+    maximum,
+    scan,
 };
 
 }  // namespace pytreerae::PYTREERAE_ISA
