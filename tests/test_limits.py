@@ -46,9 +46,20 @@ def wide_vector(path):
 def overstated_zip(path):
     """Its directory claims a packed size that would make the ratio look sound."""
     zip_bomb(path)
+    restate(path, 20, 1 << 30)
+
+
+def understated_zip(path):
+    """Its directory claims a few bytes, for a gigabyte of bzip2."""
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_BZIP2) as archive, archive.open("a", "w") as file:
+        file.writelines([b"a" * (1 << 20)] * 1000)
+    restate(path, 24, 100)
+
+
+def restate(path, field, value):
     content = bytearray(path.read_bytes())
-    at = content.rindex(b"PK\x01\x02") + 20
-    content[at : at + 4] = (1 << 30).to_bytes(4, "little")
+    at = content.rindex(b"PK\x01\x02") + field
+    content[at : at + 4] = value.to_bytes(4, "little")
     path.write_bytes(content)
 
 
@@ -73,6 +84,7 @@ def run_capped(arguments, parser_path):
         (gzip_bomb, "train big", "200 times its size"),
         (zip_bomb, "train big", "200 times its size"),
         (overstated_zip, "train big", "200 times its size"),
+        (understated_zip, "train big", "cut short or damaged"),
         (long_line, "train big", "16 MiB"),
         (long_sentence, "train big", "20,000"),
         (wide_vector, "train trees --vectors big", "16,384"),
@@ -85,6 +97,7 @@ def run_capped(arguments, parser_path):
         (text(lambda: "a," * 7_000_000), "parse big", "200,000 characters"),
         (text(lambda: "\n" + "a " * 7_000_000), "rctm train big --kind kn", "line 2: the text has"),
         (text(lambda: "a " * 7_000_000), "similarity train big", "more than 20,000 words"),
+        (text(lambda: "\n" + "a," * 7_000_000), "similarity train big", "line 2: the text has"),
         (
             text(lambda: "text,label\n" + "a " * 30_000 + ",1"),
             "classify train big",

@@ -18,6 +18,7 @@ from support import command_lines, run_command
 
 import pytreerae as rae
 from pytreerae.formats.conllu import format_tree
+from pytreerae.formats.source import read_chunks
 from pytreerae.text.synthetic import synthetic_corpus
 from pytreerae.training.workspace import Workspace
 
@@ -110,6 +111,15 @@ def test_what_is_typed_is_answered_at_once(command, typed, answer, parser_path):
         assert (process.wait(PATIENCE), process.stderr.read()) == (0, b"")
     os.close(keyboard)
     os.close(terminal)
+
+
+@pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a terminal")
+def test_a_dropped_reader_leaves_the_terminal_open(monkeypatch):
+    keyboard, terminal = os.openpty()
+    with os.fdopen(terminal) as stdin, os.fdopen(keyboard, "wb", 0) as keys:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        keys.write(b"one\ntwo\n")
+        assert [next(read_chunks("-")) for _ in range(2)] == [b"one\n", b"two\n"]
 
 
 def test_a_list_in_any_order_is_rescored_a_part_at_a_time(translator, tmp_path, monkeypatch):

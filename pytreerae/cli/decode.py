@@ -47,12 +47,12 @@ def command(
     Example:
       pytreerae decode m.safetensors test.npy
     """
-    from pytreerae.formats.source import reads_once
+    from pytreerae.formats.source import is_stream
 
     model = options.load_as(model_path, rae.TreeRAE)
     parts = functools.partial(_parts, vectors_path, trees_path, model.hidden, reader)
     # Decoding takes far longer than reading, so files are read through for mistakes first.
-    if not any(map(reads_once, filter(None, (vectors_path, trees_path)))):
+    if not any(map(is_stream, filter(None, (vectors_path, trees_path)))):
         collections.deque(parts(), maxlen=0)
     for vectors, trees in parts():
         printing.print_sentences(model.decode(vectors, trees, threads=threads), tokens, as_json)

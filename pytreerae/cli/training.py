@@ -64,7 +64,8 @@ class Job:
 @contextlib.contextmanager
 def training_job(output: str, given: dict[str, Any], inputs: list[str | None]) -> Iterator[Job]:
     """Takes the run's options out of `given`, checks the paths, and saves the job's model."""
-    from pytreerae.formats.output import is_stream, remove_drafts
+    from pytreerae.formats.output import remove_drafts
+    from pytreerae.formats.source import is_stream
     from pytreerae.training.curves import check_can_plot, plot_curves
     from pytreerae.training.run import checkpoints_of
 

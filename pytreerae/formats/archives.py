@@ -21,6 +21,8 @@ _OTHER_MAGIC = re.compile(
 )
 # Past this size, an archive may unpack to only so many times its own. Real text stays under 20.
 _FREELY_UNPACKED_BYTES, _MOST_EXPANSION = 128 << 20, 200
+# zipfile unpacks all that it reads of bzip2 or LZMA, and forty bytes of bzip2 can hold 45 MB.
+_SIP_BYTES = 32
 # zipfile lets the last three out of a damaged name, version or offset.
 _FAULTS: tuple[type[Exception], ...] = (
     EOFError,
@@ -95,8 +97,11 @@ def _zip_chunks(
             content = archive.open(entry)
         except RuntimeError as error:  # encrypted, or an unknown compression
             raise InputError(path, None, f"cannot be unpacked: {error}") from None
+        size = chunk_bytes
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            size = cast(Any, content).MIN_READ_SIZE = _SIP_BYTES
         with content:
-            while chunk := content.read(chunk_bytes):
+            while chunk := b"".join(content.read(size) for _ in range(chunk_bytes // size)):
                 yield chunk
 
 

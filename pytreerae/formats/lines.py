@@ -14,6 +14,7 @@ from pytreerae.formats.decoding import (
     report_skipped,
 )
 from pytreerae.formats.source import PathLike
+from pytreerae.text.tokenise import tokenise
 from pytreerae.text.tree import MOST_WORDS
 
 
@@ -32,9 +33,15 @@ def lines_of(path: PathLike, encoding: str | None, skip_invalid: bool) -> Iterat
     return scan_lines(path, read_blocks(path, encoding, skip_invalid))
 
 
-def check_length(path: PathLike, line: int, text: str) -> None:
-    """Refuses by its place what a model, which knows no files, would refuse later."""
-    if len(text) > 2 * MOST_WORDS and len(text.split(maxsplit=MOST_WORDS)) > MOST_WORDS:
+def check_length(path: PathLike, line: int, text: str, is_raw: bool = True) -> None:
+    """Refuses by its place what a model, which knows no files, would refuse later.
+
+    Unless the text `is_raw`, only spaces are sure to part its words.
+    """
+    if len(text) > MOST_WORDS and (
+        len(text.split(maxsplit=MOST_WORDS)) > MOST_WORDS
+        or (is_raw and len(tokenise(text)) > MOST_WORDS)
+    ):
         raise InputError(
             path, line, f"the text has more than {MOST_WORDS:,} words; give one sentence at a time"
         )

@@ -19,7 +19,7 @@ import safetensors.numpy
 from pytreerae.arrays import Array
 from pytreerae.errors import InputError
 from pytreerae.formats.output import draft_of
-from pytreerae.formats.source import PathLike, reads_once, unreadable
+from pytreerae.formats.source import PathLike, is_stream, unreadable
 
 FORMAT_VERSION = 2
 
@@ -96,7 +96,7 @@ def write_model_file(model: ModelFile, path: PathLike) -> None:
 
 def read_model_file(path: PathLike) -> ModelFile:
     """The tensors are read-only views of the mapped file, which processes share."""
-    if reads_once(path):
+    if is_stream(path):
         raise InputError(path, None, "a model is mapped into memory, so it must be a plain file")
     try:
         with Path(path).open("rb") as file:

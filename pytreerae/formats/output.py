@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from pytreerae.errors import Error
-from pytreerae.formats.source import PathLike, is_typed
+from pytreerae.formats.source import PathLike, is_stream, is_typed
 
 
 @contextlib.contextmanager
@@ -72,14 +72,11 @@ class _Discard(Exception):
     pass
 
 
-def is_stream(path: PathLike) -> bool:
-    target = Path(path)
-    return os.fspath(path) == "-" or (target.exists() and not target.is_file())
-
-
 @contextlib.contextmanager
 def _renamed_draft(path: PathLike) -> Iterator[Path]:
     target = Path(path).resolve()
+    if target.is_dir():
+        raise IsADirectoryError("it is a folder")
     draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
     draft.touch(exist_ok=False)
     try:
@@ -95,8 +92,6 @@ def _renamed_draft(path: PathLike) -> Iterator[Path]:
 
 @contextlib.contextmanager
 def _copied_draft(path: PathLike) -> Iterator[Path]:
-    if Path(path).is_dir():
-        raise IsADirectoryError("it is a folder")
     with tempfile.TemporaryDirectory() as folder:
         draft = Path(folder, "draft")
         draft.touch()

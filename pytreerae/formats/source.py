@@ -31,7 +31,7 @@ def read_chunks(path: PathLike) -> Iterator[bytes]:
         with contextlib.ExitStack() as stack:
             stream, member = _open(path, stack)
             if stream.isatty():
-                yield from stream
+                yield from iter(stream.readline, b"")  # `stream` itself would be closed with us
             elif is_archive(path, stream.peek()):
                 yield from unpack(path, stream, member, _CHUNK_BYTES)
             else:
@@ -49,15 +49,15 @@ def is_typed(path: PathLike) -> bool:
     return os.fspath(path) == "-" and sys.stdin is not None and sys.stdin.isatty()
 
 
-def reads_once(path: PathLike) -> bool:
-    """Whether this is a pipe or a device."""
+def is_stream(path: PathLike) -> bool:
+    """Whether this is a pipe or a device, which passes its bytes only once."""
     file = Path(path)
     return os.fspath(path) == "-" or (file.exists() and not (file.is_file() or file.is_dir()))
 
 
 def check_readable(path: PathLike) -> None:
     """Refuses a missing or unreadable file now."""
-    if not reads_once(path):
+    if not is_stream(path):
         next(read_chunks(path), None)
 
 

@@ -34,9 +34,7 @@ _MAGIC = b"\x12morphodita_parsito"
 _WINDOW_LINES = 512  # looked up in the cache, and stored in it, together
 _TASK_LINES = 32
 _SPLIT_CHARACTERS = 50_000  # of a paragraph, split at once
-_PIECE = re.compile(
-    rf".{{1,{_SPLIT_CHARACTERS}}}(?: |\Z)|.{{{_SPLIT_CHARACTERS}}}", re.S
-)  # of a line
+_LINE_PIECE = re.compile(rf".{{1,{_SPLIT_CHARACTERS}}}(?: |\Z)|.{{{_SPLIT_CHARACTERS}}}", re.S)
 _FEWEST_LINES_FOR_POOL = 64  # fewer are parsed before a process could load the model
 
 _Tasks = list[tuple[list[str], Future[list[str | None]]]]
@@ -93,7 +91,7 @@ class Parser:
         """The sentences of running text, or of its lines. A blank line always ends one."""
         held, size = list[str](), 0
         lines = text.split("\n") if isinstance(text, str) else text
-        pieces = (piece for line in lines for piece in _PIECE.findall(line) or [""])
+        pieces = (piece for line in lines for piece in _LINE_PIECE.findall(line) or [""])
         for line in itertools.chain(pieces, [""]):
             held.append(line)
             size += len(line)

@@ -63,5 +63,5 @@ def _aligned(
     rows = scan_aligned([*paths, *filter(None, [labels])], encoding, skip_invalid)
     for number, lines in enumerate(rows, 1):
         for path, line in zip(paths, lines, strict=False):
-            check_length(path, number, line)
+            check_length(path, number, line, is_raw=False)
         yield lines
