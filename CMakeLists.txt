@@ -33,7 +33,10 @@ add_library(core_settings INTERFACE)
 target_include_directories(core_settings INTERFACE csrc)
 target_link_libraries(core_settings INTERFACE Eigen3::Eigen Threads::Threads)
 target_compile_definitions(core_settings INTERFACE EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
-if(NOT MSVC)
+if(MSVC)
+  # Standard C++, which is not its default: the kernels use constants inside lambdas.
+  target_compile_options(core_settings INTERFACE /permissive- /Zc:lambda /bigobj)
+else()
   target_compile_options(core_settings INTERFACE -Wall -Wextra -Wno-ignored-attributes
                          -fno-math-errno -fno-trapping-math $<$<BOOL:${PYTREERAE_WERROR}>:-Werror>)
 endif()
@@ -55,8 +58,9 @@ function(add_kernels isa)
 endfunction()
 
 add_kernels(baseline)
+# On Windows, MSVC lacks the test of the processor, and GCC misaligns AVX vectors on the stack.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64"
-   AND NOT MSVC)
+   AND NOT WIN32)
   add_kernels(avx2 -mavx2 -mfma)
   # GCC 12's own AVX-512 headers trip its uninitialised-value warnings.
   add_kernels(avx512 -mavx512f -mavx512dq -mfma
