@@ -105,7 +105,7 @@ def test_running_text_is_split_into_sentences(parser_path, unseen, monkeypatch):
     assert len(set(whole) & set(texts)) >= 30
     monkeypatch.setattr("pytreerae.parsing.parser._SPLIT_CHARACTERS", 400)
     assert list(parser.split(wrapped.split("\n"))) == whole[1:]
-    monkeypatch.setattr("pytreerae.parsing.parser._PIECE", re.compile(r".{1,90}(?: |\Z)"))
+    monkeypatch.setattr("pytreerae.parsing.parser._LINE_PIECE", re.compile(r".{1,90}(?: |\Z)"))
     assert list(parser.split(" ".join(texts))) == whole[1:]
 
 
