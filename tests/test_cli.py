@@ -181,7 +181,8 @@ def test_the_demo_gets_its_unseen_sentences_back():
         [text.strip() for label, text in rows if label == wanted]
         for wanted in ("original", "reconstruction", "paraphrase")
     )
-    assert len(original) == 5 and original == rebuilt and any(paraphrase)
+    assert len(original) == 5 and original == rebuilt and all(paraphrase)
+    assert set(paraphrase) - {"(none found)", *original}
 
 
 @pytest.mark.parametrize("rows", [1, 2])

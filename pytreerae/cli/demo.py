@@ -42,7 +42,7 @@ def command(output: str | None, threads: int | None) -> None:
                 ("original", tree.text),
                 ("reconstruction", reconstruction),
                 ("vector alone", alone),
-                ("paraphrase", "".join(paraphrases)),
+                ("paraphrase", "".join(paraphrases) or "(none found)"),
             ]
         )
         printing.print_lines([""])
