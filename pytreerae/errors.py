@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import errno
 import os
+import sys
 import warnings
 from collections.abc import Collection, Iterable
 
@@ -41,6 +43,12 @@ def no_such(noun: str, given: object, choices: Iterable[str]) -> UsageError:
 def check_choice(noun: str, given: object, choices: Collection[str]) -> None:
     if given not in choices:
         raise no_such(noun, given, choices)
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """Windows calls a write to one an invalid argument, and names no file."""
+    is_invalid = error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (is_invalid and sys.platform == "win32")
 
 
 def warn(message: str) -> None:

@@ -19,7 +19,7 @@ from pytreerae.text.synthetic import synthetic_corpus
 from pytreerae.threads import core_quota
 from pytreerae.training import loop
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="POSIX signals")
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="POSIX signals and limits")
 TINY = {"hidden": 16, "word_size": 8, "batch_size": 16}
 # Slows the steps, so that a signal lands inside the run on any machine.
 SLOWLY = """
@@ -47,6 +47,7 @@ def interrupt_at(monkeypatch, step, title=""):
     monkeypatch.setattr(loop._Training, "_pace", with_signal)
 
 
+@needs_posix
 @pytest.mark.parametrize(
     ("name", "number"),
     [
@@ -71,6 +72,7 @@ def test_a_signal_saves_and_the_run_ends_with_the_same_bytes(workshop, name, num
     assert not list(workshop.glob("*m.*"))
 
 
+@needs_posix
 @pytest.mark.parametrize("name", ["translator", "periodic"])
 def test_twenty_kills_at_random_moments_lose_nothing(workshop, name):
     command, ranks = (*RUNS[name][0], "--epochs", 40), RUNS[name][1]
@@ -149,6 +151,7 @@ def test_checkpoints_of_every_format_version_still_go_on(tmp_path, name):
     assert [epoch["loss"] for epoch in model.info()["history"]] == pytest.approx(recorded, rel=1e-3)
 
 
+@needs_posix
 def test_a_full_disk_leaves_the_last_good_files_whole(workshop, monkeypatch):
     with monkeypatch.context() as patch:
         interrupt_at(patch, 5)

@@ -134,7 +134,7 @@ assert threading.active_count() == 1
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 
 
-@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="reads /proc")
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_loaded_weights_lie_in_the_mapped_file(model_path):
     network = rae.load(model_path)._coder.network
     maps = Path("/proc/self/maps").read_text().splitlines()

@@ -63,6 +63,14 @@ def test_a_saved_model_is_the_same_model(model, model_path, unseen, tmp_path):
     assert not loaded._coder.network.values["W_r"].flags.writeable
 
 
+def test_a_model_can_be_saved_over_the_file_that_it_came_from(model, unseen, tmp_path):
+    model.save(tmp_path / "m")
+    loaded = rae.load(tmp_path / "m")
+    loaded.save(tmp_path / "m")
+    for same in (loaded, rae.load(tmp_path / "m")):
+        np.testing.assert_array_equal(same.encode(unseen), model.encode(unseen))
+
+
 @pytest.mark.skipif(os.name != "posix", reason="POSIX permissions")
 def test_a_model_file_has_the_usual_permissions(model_path, tmp_path):
     (tmp_path / "plain").touch()

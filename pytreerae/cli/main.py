@@ -28,7 +28,7 @@ from pytreerae.cli import (
     similarity,
     train,
 )
-from pytreerae.errors import Error, PytreeraeWarning
+from pytreerae.errors import Error, PytreeraeWarning, is_closed_pipe
 
 
 class _Commands(click.Group):
@@ -49,9 +49,6 @@ class _Commands(click.Group):
                 result = super().invoke(ctx)
                 sys.stdout.flush()
                 return result
-            except BrokenPipeError:
-                _drop_output()
-                ctx.exit(0)
             except KeyboardInterrupt:
                 ctx.exit(128 + signal.SIGINT)
             except Error as error:
@@ -60,6 +57,8 @@ class _Commands(click.Group):
                 raise click.ClickException("out of memory; try a smaller model or batch") from None
             except OSError as error:
                 _drop_output()
+                if is_closed_pipe(error):
+                    ctx.exit(0)
                 raise click.ClickException(str(error)) from None
 
 

@@ -6,11 +6,12 @@ import contextlib
 import json
 import math
 import mmap
+import sys
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import safetensors
@@ -103,7 +104,7 @@ def read_model_file(path: PathLike) -> ModelFile:
             # The library checks the layout, but would copy each tensor.
             with safetensors.safe_open(str(path), "np") as checked:
                 metadata = checked.metadata() or {}
-            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            content = _content_of(file)
     except OSError as error:
         raise unreadable(path, error) from None
     except safetensors.SafetensorError as error:
@@ -160,7 +161,13 @@ def refusing_damage(path: PathLike) -> Iterator[None]:
         raise InputError(path, None, f"the model file is damaged: {detail}") from None
 
 
-def _map_tensors(content: mmap.mmap) -> dict[str, Array]:
+def _content_of(file: IO[bytes]) -> mmap.mmap | bytes:
+    if sys.platform == "win32":  # there, a mapped model could not be saved over
+        return file.read()
+    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def _map_tensors(content: mmap.mmap | bytes) -> dict[str, Array]:
     start = 8 + int.from_bytes(content[:8], "little")
     entries = json.loads(content[8:start])
     del entries["__metadata__"]

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, cast
 
-from pytreerae.errors import Error
+from pytreerae.errors import Error, is_closed_pipe
 from pytreerae.formats.source import PathLike, is_stream, is_typed
 
 
@@ -27,9 +27,9 @@ def draft_of(path: PathLike) -> Iterator[Path]:
     try:
         with _copied_draft(path) if is_stream(path) else _renamed_draft(path) as draft:
             yield draft
-    except BrokenPipeError:
-        raise
     except OSError as error:
+        if is_closed_pipe(error):
+            raise
         raise Error(f"{os.fspath(path)}: cannot be written: {error.strerror or error}") from None
 
 

@@ -36,7 +36,7 @@ class EnginePool:
             worker.kill()
         self._threads.shutdown()
         for worker in self._workers:
-            with contextlib.suppress(BrokenPipeError), worker:
+            with contextlib.suppress(OSError), worker:
                 worker.kill()
 
     def _start_worker(self) -> subprocess.Popen[bytes]:
@@ -57,7 +57,7 @@ class EnginePool:
         except queue.Empty:
             worker = self._start_worker()
         assert worker.stdin and worker.stdout
-        with contextlib.suppress(BrokenPipeError):  # its answer, or its silence, says why
+        with contextlib.suppress(OSError):  # its answer, or its silence, says why
             worker.stdin.write(json.dumps(lines).encode() + b"\n")
             worker.stdin.flush()
         answer = worker.stdout.readline()
