@@ -56,6 +56,15 @@ def understated_zip(path):
     restate(path, 24, 100)
 
 
+def greedy_zip(path):
+    """Its LZMA header asks for a dictionary of 4 GB."""
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_LZMA) as archive:
+        archive.writestr("a", "Rain fell.")
+    content = bytearray(path.read_bytes())
+    content[36:40] = b"\xff" * 4
+    path.write_bytes(content)
+
+
 def restate(path, field, value):
     content = bytearray(path.read_bytes())
     at = content.rindex(b"PK\x01\x02") + field
@@ -85,6 +94,7 @@ def run_capped(arguments, parser_path):
         (zip_bomb, "train big", "200 times its size"),
         (overstated_zip, "train big", "200 times its size"),
         (understated_zip, "train big", "cut short or damaged"),
+        (greedy_zip, "train big", "dictionary of 4,095 MiB"),
         (long_line, "train big", "16 MiB"),
         (long_sentence, "train big", "20,000"),
         (wide_vector, "train trees --vectors big", "16,384"),

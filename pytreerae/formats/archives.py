@@ -23,6 +23,8 @@ _OTHER_MAGIC = re.compile(
 _FREELY_UNPACKED_BYTES, _MOST_EXPANSION = 128 << 20, 200
 # zipfile unpacks all that it reads of bzip2 or LZMA, and forty bytes of bzip2 can hold 45 MB.
 _SIP_BYTES = 32
+# LZMA's dictionary may always be this large, and past that, twice the size of what it unpacks.
+_FREE_DICTIONARY_BYTES = 256 << 20
 # zipfile lets the last three out of a damaged name, version or offset.
 _FAULTS: tuple[type[Exception], ...] = (
     EOFError,
@@ -101,6 +103,8 @@ def _zip_chunks(
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             size = cast(Any, content).MIN_READ_SIZE = _SIP_BYTES
         with content:
+            if entry.compress_type == zipfile.ZIP_LZMA:
+                _check_dictionary(path, stream, entry)
             while chunk := b"".join(content.read(size) for _ in range(chunk_bytes // size)):
                 yield chunk
 
@@ -120,4 +124,15 @@ def _chosen(path: _Name, names: list[str], member: str | None) -> str:
 def _check_expansion(path: _Name, size: int, packed_size: int) -> None:
     if size > max(_FREELY_UNPACKED_BYTES, _MOST_EXPANSION * packed_size):
         cause = f"it unpacks to over {_MOST_EXPANSION} times its size"
+        raise InputError(path, None, f"{cause}; if that is meant, unpack it first")
+
+
+def _check_dictionary(path: _Name, stream: io.BufferedReader, entry: zipfile.ZipInfo) -> None:
+    """LZMA allocates whatever its header asks for. That follows the entry's name and extras."""
+    stream.seek(entry.header_offset + 26)
+    lengths = [int.from_bytes(stream.read(2), "little") for _ in ("name", "extras")]
+    stream.seek(sum(lengths) + 5, os.SEEK_CUR)
+    size = int.from_bytes(stream.read(4), "little")
+    if size > max(_FREE_DICTIONARY_BYTES, 2 * entry.file_size):
+        cause = f"it asks for a dictionary of {size >> 20:,} MiB"
         raise InputError(path, None, f"{cause}; if that is meant, unpack it first")
