@@ -154,6 +154,7 @@ def test_any_damaged_byte_of_a_zip_is_refused_or_harmless(tmp_path, method):
         path := tmp_path / "a.zip", "w", getattr(zipfile, f"ZIP_{method}")
     ) as archive:
         archive.writestr("é.txt", "Rain.\n")
+    assert rae.read_lines(path) == ["Rain."]
     content = path.read_bytes()
     for place in range(4, len(content)):
         path.write_bytes(content[:place] + b"\x9f" + content[place + 1 :])
