@@ -1,6 +1,7 @@
 """Commands answer before their input ends, and stop quietly when nobody listens."""
 
 import contextlib
+import errno
 import gc
 import io
 import itertools
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -18,6 +20,7 @@ from support import command_lines, run_command
 
 import pytreerae as rae
 from pytreerae.formats.conllu import format_tree
+from pytreerae.formats.output import draft_of
 from pytreerae.formats.source import read_chunks
 from pytreerae.text.synthetic import synthetic_corpus
 from pytreerae.training.workspace import Workspace
@@ -120,6 +123,13 @@ def test_a_dropped_reader_leaves_the_terminal_open(monkeypatch):
         monkeypatch.setattr(sys, "stdin", stdin)
         keys.write(b"one\ntwo\n")
         assert [next(read_chunks("-")) for _ in range(2)] == [b"one\n", b"two\n"]
+
+
+def test_on_windows_a_failed_file_is_not_taken_for_a_closed_pipe(tmp_path, monkeypatch):
+    monkeypatch.setattr("pytreerae.errors.sys", SimpleNamespace(platform="win32"))
+    for path, expected in [("-", OSError), (tmp_path / "file", rae.Error)]:
+        with pytest.raises(expected), draft_of(path):
+            raise OSError(errno.EINVAL, "Invalid argument")
 
 
 def test_a_list_in_any_order_is_rescored_a_part_at_a_time(translator, tmp_path, monkeypatch):

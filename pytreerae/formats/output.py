@@ -27,8 +27,10 @@ def draft_of(path: PathLike) -> Iterator[Path]:
     try:
         with _copied_draft(path) if is_stream(path) else _renamed_draft(path) as draft:
             yield draft
+    except BrokenPipeError:
+        raise
     except OSError as error:
-        if is_closed_pipe(error):
+        if is_stream(path) and is_closed_pipe(error):
             raise
         raise Error(f"{os.fspath(path)}: cannot be written: {error.strerror or error}") from None
 
