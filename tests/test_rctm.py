@@ -1,10 +1,11 @@
 """What every kind promises, through the public API."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
-from support import toy_pairs
+from support import run_command, toy_pairs
 
 import pytreerae as rae
 from pytreerae.rctm.config import KINDS
@@ -178,3 +179,28 @@ def test_pairs_with_a_blank_side_are_left_out_with_a_count():
 def test_mistakes_are_explained(pairs, settings, cause):
     with pytest.raises(rae.UsageError, match=cause):
         rae.RCTM.train(pairs, **settings)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "place"),
+    [
+        ("train long short --set text=raw --kind ibm1 -o new", "long, line 2: the text"),
+        ("train short short --dev short long --init raw -q -o new", "long, line 2: the text"),
+        ("score raw wide long", "long, line 2: the text"),
+        ("perplexity raw long wide", "long, line 2: the text"),
+        ("translate raw long", "long, line 2: the text"),
+        ("rescore raw short list --weights weights", "list, line 3: the text"),
+        ("tune raw short list short -o new", "list, line 3: the text"),
+        ("translate raw -", "the sentence that begins '" + "a," * 20 + "'"),
+    ],
+)
+def test_a_line_with_too_many_tokens_but_no_spaces_is_named(workshop, arguments, place):
+    long = "a," * 10_001
+    rae.RCTM.train(toy_pairs(20), text="raw", hidden=8, epochs=1).save("raw")
+    Path("short").write_text("a\nb\n")
+    Path("long").write_text(f"a\n{long}\n")
+    Path("wide").write_text(f"a\n{'b' * 30_000}\n")  # more characters, but one token
+    Path("list").write_text(f"0 ||| a ||| 1\n1 ||| a ||| 1\n1 ||| {long} ||| 0\n")
+    Path("weights").write_text('{"Total": 1}')
+    result = run_command("rctm", *arguments.split(), status=1, stdin=long)
+    assert f"Error: {place} has more than 20,000 tokens" in result.stderr

@@ -53,6 +53,15 @@ class Perplexity:
     sentences: int
 
 
+class LongSentence(UsageError):
+    """Its one argument is the sentence, by which a command can find the line."""
+
+    cause = f"has more than {MOST_WORDS:,} tokens; give one sentence at a time"
+
+    def __str__(self) -> str:
+        return f"the sentence that begins {self.args[0][:40]!r} {self.cause}"
+
+
 class Scorer(Protocol):
     @property
     def values(self) -> dict[str, Array]: ...
@@ -90,14 +99,10 @@ class Reader:
             np.repeat(np.arange(len(shared)), [size for _, _, size in shared]),
             self.target.encode(words).padded(0, 1),
         )
-        lengths = np.maximum(
-            examples.sources.lengths[examples.source_of], examples.targets.lengths - 1
-        )
-        if lengths.max(initial=0) > MOST_WORDS:
-            start = max(rows[int(lengths.argmax())][:2], key=len)[:40]
-            raise UsageError(
-                f"the sentence that begins {start!r} has more than {MOST_WORDS:,} tokens"
-            )
+        counts = examples.sources.lengths, examples.targets.lengths - 1
+        for text, lengths in zip(lines, counts, strict=True):
+            if (too_long := np.flatnonzero(lengths > MOST_WORDS)).size:
+                raise LongSentence(text[too_long[0]])
         return examples, words
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from collections.abc import Iterator, Sequence
 
 import click
@@ -52,6 +53,23 @@ def naming_list(nbest_path: str) -> Iterator[None]:
         yield
     except StrayIds as error:
         raise InputError(nbest_path, None, str(error)) from None
+
+
+@contextlib.contextmanager
+def naming_line(paths: Sequence[str], encoding: str | None, skip_invalid: bool) -> Iterator[None]:
+    """Finds a sentence that is too long only as the model cuts it. A pipe cannot be searched."""
+    from pytreerae.formats.lines import lines_of
+    from pytreerae.formats.source import is_stream
+    from pytreerae.rctm.model import LongSentence
+
+    try:
+        yield
+    except LongSentence as error:
+        for path in itertools.filterfalse(is_stream, paths):
+            for number, line in enumerate(lines_of(path, encoding, skip_invalid), 1):
+                if error.args[0] in line:
+                    raise InputError(path, number, f"the text {error.cause}") from None
+        raise
 
 
 def _aligned(

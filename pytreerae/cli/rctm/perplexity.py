@@ -17,7 +17,14 @@ from pytreerae.cli.rctm import inputs
 @options.json_option
 @options.threads_option
 @options.text_options
-def command(model_path: str, as_json: bool, threads: int | None, **files: Any) -> None:
+def command(
+    model_path: str,
+    sides: tuple[str, ...],
+    labels: str | None,
+    as_json: bool,
+    threads: int | None,
+    **reading: Any,
+) -> None:
     """Measure perplexity for each word, counting the end of each sentence.
 
     \b
@@ -25,7 +32,9 @@ def command(model_path: str, as_json: bool, threads: int | None, **files: Any) -
       pytreerae rctm perplexity en-fr.safetensors test.en test.fr --json
     """
     model = options.load_as(model_path, rae.RCTM)
-    figures = dataclasses.asdict(model.perplexity(inputs.read_pairs(**files), threads=threads))
+    pairs = inputs.read_pairs(sides, labels, **reading)
+    with inputs.naming_line(sides, **reading):
+        figures = dataclasses.asdict(model.perplexity(pairs, threads=threads))
     if as_json:
         printing.print_lines([printing.json_line(figures)])
     else:

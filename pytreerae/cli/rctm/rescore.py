@@ -52,6 +52,10 @@ def command(
         sorted_by_id(scan_nbest(nbest_path, **reading)),
         read_weights(weights_path),
     )
-    with use_threads(threads), inputs.naming_list(nbest_path):
+    with (
+        use_threads(threads),
+        inputs.naming_list(nbest_path),
+        inputs.naming_line([source_path, nbest_path], **reading),
+    ):
         for lists in parts:
             printing.print_hypotheses(lists, nbest, as_json)

@@ -19,7 +19,15 @@ _PART_LINES = 4096
 @options.json_option
 @options.threads_option
 @options.text_options
-def command(model_path: str, words: bool, as_json: bool, threads: int | None, **files: Any) -> None:
+def command(
+    model_path: str,
+    sides: tuple[str, ...],
+    words: bool,
+    labels: str | None,
+    as_json: bool,
+    threads: int | None,
+    **reading: Any,
+) -> None:
     """Print the natural log-probability of each target line.
 
     \b
@@ -36,6 +44,7 @@ def command(model_path: str, words: bool, as_json: bool, threads: int | None, **
         )
 
     model = options.load_as(model_path, rae.RCTM)
-    size = inputs.part_size(files["sides"], _PART_LINES)
-    for part in in_lists(inputs.read_pairs(**files), size):
-        printing.print_lines(map(line, model.score(part, threads=threads)))
+    size = inputs.part_size(sides, _PART_LINES)
+    with inputs.naming_line(sides, **reading):
+        for part in in_lists(inputs.read_pairs(sides, labels, **reading), size):
+            printing.print_lines(map(line, model.score(part, threads=threads)))

@@ -57,9 +57,11 @@ def command(
       pytreerae rctm train train.en train.fr --dev dev.en dev.fr -o en-fr.safetensors
     """
     dev_sides = [path for path in dev or () if path]
-    with training.training_job(
-        output, given, [*sides, *dev_sides, labels, dev_labels, init_path]
-    ) as job:
+    texts = [*sides, *dev_sides]
+    with (
+        training.training_job(output, given, [*texts, labels, dev_labels, init_path]) as job,
+        inputs.naming_line(texts, encoding, skip_invalid),
+    ):
 
         def share(paths: Sequence[str], labels: str | None) -> Iterator[str | tuple[str, ...]]:
             pairs = inputs.read_pairs(paths, labels, encoding, skip_invalid)

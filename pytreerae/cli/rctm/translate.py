@@ -39,6 +39,7 @@ def command(
     sample: bool,
     temperature: float | None,
     seed: int,
+    labels: str | None,
     as_json: bool,
     threads: int | None,
     **reading: Any,
@@ -54,11 +55,12 @@ def command(
     model, n = options.load_as(model_path, rae.RCTM), 1 if count is None else count
     temperature = 1.0 if sample and temperature is None else temperature
     size = inputs.part_size([source_path], _PART_LINES)
-    parts = in_lists(inputs.read_sources(source_path, **reading), size)
+    parts = in_lists(inputs.read_sources(source_path, labels, **reading), size)
     for number, part in enumerate(parts):
-        lists = model.translate(
-            part, n, beam=beam, temperature=temperature, seed=seed, threads=threads
-        )
+        with inputs.naming_line([source_path], **reading):
+            lists = model.translate(
+                part, n, beam=beam, temperature=temperature, seed=seed, threads=threads
+            )
         for entry in (entry for entries in lists for entry in entries):
             entry.id += number * size
         printing.print_hypotheses(lists, count is not None, as_json)

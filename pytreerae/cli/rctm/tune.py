@@ -45,7 +45,7 @@ def command(
     paths = (model_path, *more_paths)
     options.check_files(output, *paths, source_path, nbest_path, reference_path, labels)
     rows = list(inputs.read_pairs([source_path, reference_path], labels, **reading))
-    with inputs.naming_list(nbest_path):
+    with inputs.naming_list(nbest_path), inputs.naming_line([source_path, nbest_path], **reading):
         result = rae.tune(
             [options.load_as(path, rae.RCTM) for path in paths],
             [(row[0], *row[2:]) for row in rows],
