@@ -16,9 +16,9 @@ from sklearn.pipeline import make_pipeline
 
 import pytreerae as rae
 from pytreerae.formats.table import scan_table
-from pytreerae.semantics.config import FIXED, LEARNED
-from pytreerae.semantics.regression import unfitted_regression
-from pytreerae.semantics.scoring import accuracy_of, folds_of, spearman
+from pytreerae.tasks.classify.config import FIXED, LEARNED
+from pytreerae.tasks.classify.regression import unfitted_regression
+from pytreerae.tasks.classify.scoring import accuracy_of, folds_of, spearman
 
 FOLDS = 10
 

@@ -10,15 +10,15 @@ from types import ModuleType
 
 import numpy as np
 import pytest
+from reference.adapters import pure_twin_of, sentences_of, twin_of
+from reference.layout import Sentence
 from report import ALL_THREADS, ONE_THREAD
 
 import pytreerae as rae
-from pytreerae.autoencoder.config import make_config
-from pytreerae.autoencoder.learner import AutoencoderLearner
-from pytreerae.autoencoder.network import Network
-from pytreerae.autoencoder.train import untrained_network
-from pytreerae.autoencoder.twin import pure_twin_of, sentences_of, twin_of
-from pytreerae.reference.layout import Sentence
+from pytreerae.models.tree_rae.config import make_config
+from pytreerae.models.tree_rae.learner import AutoencoderLearner
+from pytreerae.models.tree_rae.network import TreeNetwork
+from pytreerae.models.tree_rae.train import untrained_network
 from pytreerae.text.corpus import columns_of
 from pytreerae.threads import use_threads
 from pytreerae.training.steps import epoch_batches, run_steps
@@ -29,7 +29,7 @@ PURE_SENTENCES = 8
 
 @dataclass
 class Workload:
-    network: Network
+    network: TreeNetwork
     corpus: rae.Corpus
     batches: list[np.ndarray]
 
@@ -52,7 +52,7 @@ class Workload:
     def learner(self) -> AutoencoderLearner:
         values = {name: array.copy() for name, array in self.network.values.items()}
         return AutoencoderLearner(
-            Network(self.network.design, values, True), columns_of(self.corpus)
+            TreeNetwork(self.network.schema, values, True), columns_of(self.corpus)
         )
 
     @functools.cached_property

@@ -22,10 +22,10 @@ from corpora import CAPTIONS, GLOVE, PARSER, WIKI
 
 import pytreerae as rae
 from pytreerae.api.inputs import TreeReader
-from pytreerae.generation.knowledge import Knowledge
-from pytreerae.generation.learned.habits import Habits
-from pytreerae.generation.request import WEIGHTS, Request
-from pytreerae.generation.search import best_paraphrases, search
+from pytreerae.tasks.paraphrase.knowledge import Knowledge
+from pytreerae.tasks.paraphrase.learned.habits import Habits
+from pytreerae.tasks.paraphrase.request import WEIGHTS, Request
+from pytreerae.tasks.paraphrase.search import best_paraphrases, search
 
 LINES = 500
 TESTS = {"captions": CAPTIONS.format("test2016", 3), "wiki-trivia": WIKI.format("test")}
@@ -125,8 +125,8 @@ def weights(data: Path, folder: Path, judge: Path) -> None:
                     found[np.argmax(s)] for found, s in zip(lists, scores, strict=True) if found
                 ]
                 share = sum(usable[id(c)] for c in best) / len(trees)
-                doubt = -np.mean([c.scores["trust"] for c in best])
-                print(f"{name}, {weight} x {factor}: {share:.1%} usable, doubt {doubt:.2f}")
+                penalty = -np.mean([c.scores["trust"] for c in best])
+                print(f"{name}, {weight} x {factor}: {share:.1%} usable, doubt {penalty:.2f}")
 
 
 def speed(data: Path, folder: Path, _: Path) -> None:

@@ -10,7 +10,7 @@ from report import ALL_THREADS, CEILING, ONE_THREAD
 
 import pytreerae as rae
 from pytreerae import _core
-from pytreerae.training.workspace import Workspace
+from pytreerae.nn.workspace import Workspace
 
 # The preset, the size of words and states, and the number of batches.
 TASKS = {

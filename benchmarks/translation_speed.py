@@ -14,10 +14,10 @@ import torch
 from peers.pytorch_translation import PyTorchRctm2, batches_of
 
 import pytreerae as rae
-from pytreerae.rctm.config import make_config
-from pytreerae.rctm.examples import Examples
-from pytreerae.rctm.model import Row
-from pytreerae.rctm.train import untrained_model
+from pytreerae.models.translation.config import make_config
+from pytreerae.models.translation.examples import Examples
+from pytreerae.models.translation.model import Row
+from pytreerae.models.translation.train import untrained_model
 
 MOST_EPOCHS = 12
 # For both sides. A short run, chosen on the dev set, wants less dropout than the default one.

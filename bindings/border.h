@@ -122,7 +122,7 @@ struct HeldGradients {
 
 void bind_runtime(py::module_& module);
 void bind_parameters(py::module_& module);
-void bind_state(py::class_<Weights>& weights, py::class_<Table>& table,
+void bind_state(py::class_<Weights>& weights, py::class_<LookupTable>& table,
                 py::class_<HeldGradients>& gradients);
 void bind_kernels(py::module_& module);
 void bind_search(py::module_& module);

@@ -6,7 +6,7 @@
 namespace pytreerae::bindings {
 namespace {
 
-void check_bias(const Table* bias, const Weights& weights) {
+void check_bias(const LookupTable* bias, const Weights& weights) {
   require(!bias || bias->width() == weights.outputs(), "bias", "does not fit the weights");
 }
 
@@ -16,7 +16,7 @@ void checked_clear(const py::array& y) {
   clear(rows);
 }
 
-void checked_look_up(const Table& table, const py::array& ids, const py::array& out,
+void checked_look_up(const LookupTable& table, const py::array& ids, const py::array& out,
                      bool accumulate) {
   const Rows rows = output_rows(out, "out", kAnySize, table.width());
   const Indices checked_ids = indices(ids, "ids", {rows.count}, table.count());
@@ -24,24 +24,24 @@ void checked_look_up(const Table& table, const py::array& ids, const py::array& 
   look_up(table, checked_ids.data(), rows, accumulate);
 }
 
-void checked_affine(const Weights& weights, const Table* bias, const py::array& x,
-                    const py::array& y, bool accumulate, bool squash) {
+void checked_affine(const Weights& weights, const LookupTable* bias, const py::array& x,
+                    const py::array& y, bool accumulate, bool with_tanh) {
   check_bias(bias, weights);
   require(!(bias && accumulate), "bias", "cannot be added when accumulating");
   const Rows inputs = input_rows(x, "x", kAnySize, weights.inputs());
   const Rows outputs = output_rows(y, "y", inputs.count, weights.outputs());
   const Unlocked unlocked;
-  affine(weights, bias, inputs, outputs, accumulate, squash);
+  affine(weights, bias, inputs, outputs, accumulate, with_tanh);
 }
 
-void checked_affine_backward(Weights& weights, Table* bias, const py::array& x, const py::array& dy,
-                             const MaybeArray& dx, HeldGradients* held, const MaybeArray& squashed,
-                             bool accumulate) {
+void checked_affine_backward(Weights& weights, LookupTable* bias, const py::array& x,
+                             const py::array& dy, const MaybeArray& dx, HeldGradients* held,
+                             const MaybeArray& activated, bool accumulate) {
   check_bias(bias, weights);
   const Rows inputs = input_rows(x, "x", kAnySize, weights.inputs());
   const int count = inputs.count;
   const Rows results =
-      squashed ? input_rows(*squashed, "squashed", count, weights.outputs()) : Rows{};
+      activated ? input_rows(*activated, "activated", count, weights.outputs()) : Rows{};
   const Rows deltas = output_rows(dy, "dy", count, weights.outputs());
   const Rows input_deltas = output_rows(dx, "dx", count, weights.inputs());
   if (held) held->hold({x, dy}, &weights, bias);
@@ -50,17 +50,17 @@ void checked_affine_backward(Weights& weights, Table* bias, const py::array& x, 
                   held ? &held->gradients() : nullptr);
 }
 
-void checked_squash(const py::array& y, int width) {
+void checked_tanh(const py::array& y, int width) {
   const Rows rows = output_rows(y, "y", kAnySize, width);
   const Unlocked unlocked;
-  squash(rows, width);
+  apply_tanh(rows, width);
 }
 
-void checked_squash_backward(const py::array& dy, const py::array& y, int width) {
+void checked_tanh_backward(const py::array& dy, const py::array& y, int width) {
   const Rows results = input_rows(y, "y", kAnySize, width);
   const Rows deltas = output_rows(dy, "dy", results.count, width);
   const Unlocked unlocked;
-  squash_backward(deltas, results, width);
+  tanh_backward(deltas, results, width);
 }
 
 void checked_add_products(const py::array& a, const py::array& b, int width, const py::array& y) {
@@ -161,9 +161,9 @@ void bind_kernels(py::module_& module) {
              "accumulate"_a = false);
   module.def("clear", &checked_clear);
   module.def("affine", &checked_affine, "weights"_a, "bias"_a, "x"_a, "y"_a, py::kw_only(),
-             "accumulate"_a = false, "squash"_a = false);
+             "accumulate"_a = false, "tanh"_a = false);
   module.def("affine_backward", &checked_affine_backward, "weights"_a, "bias"_a, "x"_a, "dy"_a,
-             "dx"_a, "gradients"_a, py::kw_only(), "squashed"_a = py::none(),
+             "dx"_a, "gradients"_a, py::kw_only(), "activated"_a = py::none(),
              "accumulate"_a = false);
   module.def("squared_distance", &checked_squared_distance, "y"_a, "x"_a, "width"_a, "weights"_a,
              "dy"_a, "dx"_a);
@@ -172,8 +172,8 @@ void bind_kernels(py::module_& module) {
   module.def("sampled_softmax", &checked_sampled_softmax, "y"_a, "x"_a, "width"_a, "weights"_a,
              "dy"_a, "dx"_a, py::kw_only(), "ids"_a, "negative_ids"_a, "negatives"_a,
              "dnegatives"_a, "sharpness"_a);
-  module.def("squash", &checked_squash);
-  module.def("squash_backward", &checked_squash_backward);
+  module.def("tanh", &checked_tanh);
+  module.def("tanh_backward", &checked_tanh_backward);
   module.def("add_products", &checked_add_products);
   module.def("normalise", &checked_normalise);
   module.def("normalise_backward", &checked_normalise_backward);

@@ -19,11 +19,11 @@ std::unique_ptr<Weights> make_weights(const py::array& values, float rate, float
                                    scale, Learning{rate, epsilon, values.writeable()}, room);
 }
 
-std::unique_ptr<Table> make_table(const py::array& values, float rate, bool unit_rows,
-                                  float epsilon) {
+std::unique_ptr<LookupTable> make_table(const py::array& values, float rate, bool unit_rows,
+                                        float epsilon) {
   float* floats = parameter_values(values, {kAnySize, kAnySize}, rate);
-  return std::make_unique<Table>(floats, extent(values, 0), extent(values, 1), unit_rows,
-                                 Learning{rate, epsilon, values.writeable()});
+  return std::make_unique<LookupTable>(floats, extent(values, 0), extent(values, 1), unit_rows,
+                                       Learning{rate, epsilon, values.writeable()});
 }
 
 template <class Parameter>
@@ -39,20 +39,21 @@ py::array_t<float> read(HeldGradients& held, const Parameter& parameter,
   return result;
 }
 
-void add_rows(HeldGradients& held, Table& table, const py::array& ids, const py::array& deltas) {
+void add_rows(HeldGradients& held, LookupTable& table, const py::array& ids,
+              const py::array& deltas) {
   const Rows rows = input_rows(deltas, "deltas", kAnySize, table.width());
   held.hold({deltas}, &table);
   held.gradients().add_rows(table, indices(ids, "ids", {rows.count}, table.count()).data(), rows,
                             nullptr, rows.count);
 }
 
-void update(HeldGradients& held, const std::optional<py::function>& meanwhile, float pace) {
+void update(HeldGradients& held, const std::optional<py::function>& meanwhile, float rate_scale) {
   Gradients& gradients = held.gradients();
   std::exception_ptr error;  // held back until the step is whole
   held.updating = true;
   try {
     const Unlocked unlocked;
-    gradients.update(pace, [&] {
+    gradients.update(rate_scale, [&] {
       if (!meanwhile) return;
       const py::gil_scoped_acquire locked;
       try {
@@ -81,18 +82,18 @@ void bind_parameters(py::module_& module) {
       .def_property_readonly("outputs", by_reference(&Weights::outputs))
       .def("store", by_reference(&Weights::store), py::call_guard<Unlocked>());
 
-  py::class_<Table> table(module, "Table");
+  py::class_<LookupTable> table(module, "LookupTable");
   table
       .def(py::init(&make_table), py::keep_alive<1, 2>(), "values"_a, py::kw_only(),
            "rate"_a = 0.0f, "unit_rows"_a = false, "epsilon"_a = epsilon)
-      .def_property_readonly("count", by_reference(&Table::count))
-      .def_property_readonly("width", by_reference(&Table::width));
+      .def_property_readonly("count", by_reference(&LookupTable::count))
+      .def_property_readonly("width", by_reference(&LookupTable::width));
 
   py::class_<HeldGradients> gradients(module, "Gradients");
   bind_state(weights, table, gradients);
   gradients.def(py::init<>())
       .def("add_rows", &add_rows, "table"_a, "ids"_a, "deltas"_a)
-      .def("update", &update, "meanwhile"_a = py::none(), "pace"_a = 1.0f)
+      .def("update", &update, "meanwhile"_a = py::none(), "rate_scale"_a = 1.0f)
       .def(
           "read",
           [](HeldGradients& held, const Weights& weights) {
@@ -101,7 +102,7 @@ void bind_parameters(py::module_& module) {
           "parameter"_a)
       .def(
           "read",
-          [](HeldGradients& held, const Table& table) {
+          [](HeldGradients& held, const LookupTable& table) {
             return read(held, table, {table.count(), table.width()});
           },
           "parameter"_a);

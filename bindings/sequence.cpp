@@ -19,13 +19,13 @@ Indices run_starts(const py::array& array, const char* name, int count, int tota
 struct CheckedMixture {
   Indices starts, sources, taps;
   const float* weights;
-  const Table* filters;
+  const LookupTable* filters;
 
   Mixture view() const { return {starts.data(), sources.data(), weights, filters, taps.data()}; }
 };
 
 CheckedMixture checked_mixture(const py::array& starts, const py::array& sources,
-                               const MaybeArray& weights, const Table* filters,
+                               const MaybeArray& weights, const LookupTable* filters,
                                const MaybeArray& taps, const Rows& x, int width, const Rows& y) {
   const int terms = extent(sources, 0);
   require(!filters == !taps, "filters", "and taps go together");
@@ -37,7 +37,7 @@ CheckedMixture checked_mixture(const py::array& starts, const py::array& sources
 }
 
 void checked_mix(const py::array& starts, const py::array& sources, const MaybeArray& weights,
-                 const Table* filters, const MaybeArray& taps, const py::array& x, int width,
+                 const LookupTable* filters, const MaybeArray& taps, const py::array& x, int width,
                  const py::array& y) {
   const Rows in = input_rows(x, "x", kAnySize, width), out = output_rows(y, "y", kAnySize, width);
   const auto mixture = checked_mixture(starts, sources, weights, filters, taps, in, width, out);
@@ -46,9 +46,9 @@ void checked_mix(const py::array& starts, const py::array& sources, const MaybeA
 }
 
 void checked_mix_backward(const py::array& starts, const py::array& sources,
-                          const MaybeArray& weights, const Table* filters, const MaybeArray& taps,
-                          const py::array& x, int width, const py::array& dy, const py::array& dx,
-                          const MaybeArray& dfilters) {
+                          const MaybeArray& weights, const LookupTable* filters,
+                          const MaybeArray& taps, const py::array& x, int width,
+                          const py::array& dy, const py::array& dx, const MaybeArray& dfilters) {
   const Rows in = input_rows(x, "x", kAnySize, width), out = input_rows(dy, "dy", kAnySize, width);
   const auto mixture = checked_mixture(starts, sources, weights, filters, taps, in, width, out);
   require(!filters == !dfilters, "filters", "and dfilters go together");
@@ -121,15 +121,15 @@ void checked_attend_backward(const py::array& queries, const py::array& keys,
   attend_backward(in, deltas, dq, dk, dv);
 }
 
-Indices checked_classes(const Weights& weights, const Table& biases, const py::array& classes,
+Indices checked_classes(const Weights& weights, const LookupTable& biases, const py::array& classes,
                         const Rows& x) {
   require(biases.count() == weights.count() && biases.width() == weights.outputs(), "biases",
           "do not fit the weights");
   return indices(classes, "classes", {x.count}, weights.count());
 }
 
-void checked_class_logits(const Weights& weights, const Table& biases, const py::array& classes,
-                          const py::array& x, const py::array& y) {
+void checked_class_logits(const Weights& weights, const LookupTable& biases,
+                          const py::array& classes, const py::array& x, const py::array& y) {
   const Rows in = input_rows(x, "x", kAnySize, weights.inputs());
   const Rows out = output_rows(y, "y", in.count, weights.outputs());
   const Indices ids = checked_classes(weights, biases, classes, in);
@@ -137,7 +137,7 @@ void checked_class_logits(const Weights& weights, const Table& biases, const py:
   class_logits(weights, biases, ids.data(), in, out);
 }
 
-void checked_class_logits_backward(Weights& weights, Table& biases, const py::array& classes,
+void checked_class_logits_backward(Weights& weights, LookupTable& biases, const py::array& classes,
                                    const py::array& x, const py::array& dy, const py::array& dx,
                                    HeldGradients& held) {
   const Rows in = input_rows(x, "x", kAnySize, weights.inputs());

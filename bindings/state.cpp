@@ -30,7 +30,7 @@ py::tuple weights_state(const py::object& self) {
 }
 
 py::tuple table_state(const py::object& self) {
-  const auto& table = self.cast<const Table&>();
+  const auto& table = self.cast<const LookupTable&>();
   require_trainable(table);
   return views(self, table.count(), table.width(), table[0], table.squares());
 }
@@ -42,7 +42,7 @@ py::tuple save_weights(const Weights& weights) {
   return py::make_tuple(values, squares);
 }
 
-py::tuple save_table(const Table& table) {
+py::tuple save_table(const LookupTable& table) {
   return py::make_tuple(
       Floats({table.count(), table.width()}, table[0]),
       Floats({table.trainable() ? table.count() : 0, table.width()}, table.squares()));
@@ -57,7 +57,7 @@ void restore_weights(Weights& weights, const py::array& values, const py::array&
                   weights.trainable() ? sums : nullptr);
 }
 
-void restore_table(Table& table, const py::array& values, const py::array& squares) {
+void restore_table(LookupTable& table, const py::array& values, const py::array& squares) {
   const int count = table.count(), width = table.width();
   require(table.writable(), "the parameter", "is read-only");
   const float* rows = data<const float>(values, "values", {count, width});
@@ -79,14 +79,15 @@ void mark_changed(Weights& weights, const py::array& matrices) {
 }
 
 void update_matrices(Weights& weights, const py::array& matrices, const py::array& sums,
-                     float pace) {
+                     float rate_scale) {
   require_trainable(weights);
   const Indices ids = matrix_list(weights, matrices);
   const py::ssize_t size = weights.packed_size();
   const int count = extent(matrices, 0);
   const float* gradients = data<const float>(sums, "sums", {count, size});
   const Unlocked unlocked;
-  parallel_for(count, [&](int i) { weights.update_matrix(ids[i], gradients + i * size, pace); });
+  parallel_for(count,
+               [&](int i) { weights.update_matrix(ids[i], gradients + i * size, rate_scale); });
 }
 
 py::array_t<int> recorded_rows(HeldGradients& held, const Weights& weights) {
@@ -116,7 +117,7 @@ void take_products(HeldGradients& held, const Weights& weights, const py::array&
                                  output_rows(deltas, "deltas", count, weights.outputs()));
 }
 
-py::tuple take_rows(HeldGradients& held, const Table& table) {
+py::tuple take_rows(HeldGradients& held, const LookupTable& table) {
   std::vector<int> ids;
   std::vector<float> sums;
   held.gradients().take_rows(table, ids, sums);
@@ -142,7 +143,7 @@ void add_products(HeldGradients& held, Weights& weights, const py::array& counts
 
 }  // namespace
 
-void bind_state(py::class_<Weights>& weights, py::class_<Table>& table,
+void bind_state(py::class_<Weights>& weights, py::class_<LookupTable>& table,
                 py::class_<HeldGradients>& gradients) {
   weights.def_property_readonly("trainable", by_reference(&Weights::trainable))
       .def_property_readonly("epsilon", by_reference(&Weights::epsilon))
@@ -150,12 +151,12 @@ void bind_state(py::class_<Weights>& weights, py::class_<Table>& table,
       .def_property_readonly("packed_size", by_reference(&Weights::packed_size))
       .def("state", &weights_state)
       .def("mark_changed", &mark_changed, "matrices"_a)
-      .def("update_matrices", &update_matrices, "matrices"_a, "sums"_a, "pace"_a)
+      .def("update_matrices", &update_matrices, "matrices"_a, "sums"_a, "rate_scale"_a)
       .def("save", &save_weights)
       .def("restore", &restore_weights, "values"_a, "squares"_a);
-  table.def_property_readonly("trainable", by_reference(&Table::trainable))
-      .def_property_readonly("epsilon", by_reference(&Table::epsilon))
-      .def_property_readonly("unit_rows", by_reference(&Table::unit_rows))
+  table.def_property_readonly("trainable", by_reference(&LookupTable::trainable))
+      .def_property_readonly("epsilon", by_reference(&LookupTable::epsilon))
+      .def_property_readonly("unit_rows", by_reference(&LookupTable::unit_rows))
       .def("state", &table_state)
       .def("save", &save_table)
       .def("restore", &restore_table, "values"_a, "squares"_a);

@@ -8,7 +8,7 @@ namespace pytreerae::bindings {
 namespace {
 
 int check_decoder(const Forest& forest, const Weights& relations, const Weights& siblings,
-                  const Table& bias) {
+                  const LookupTable& bias) {
   const int width = check_stack(relations, forest.matrix_count(), "relations");
   require(check_stack(siblings, forest.sibling_matrix_count(), "siblings") == width, "siblings",
           "does not fit the relations");
@@ -96,7 +96,7 @@ void checked_synthesize_backward(Forest& forest, Weights& relations, const py::a
 }
 
 void checked_decompose(Forest& forest, const Weights& relations, const Weights& siblings,
-                       const Table& bias, const py::array& tops, const py::array& top_rows,
+                       const LookupTable& bias, const py::array& tops, const py::array& top_rows,
                        const py::array& u) {
   const int width = check_decoder(forest, relations, siblings, bias);
   const Rows vectors = input_rows(tops, "tops", kAnySize, width);
@@ -106,9 +106,10 @@ void checked_decompose(Forest& forest, const Weights& relations, const Weights& 
   decompose(forest, relations, siblings, bias, vectors, rows.data(), states);
 }
 
-void checked_decompose_backward(Forest& forest, Weights& relations, Weights& siblings, Table& bias,
-                                const py::array& u, const py::array& du, const py::array& messages,
-                                const py::array& sibling_messages, HeldGradients& held) {
+void checked_decompose_backward(Forest& forest, Weights& relations, Weights& siblings,
+                                LookupTable& bias, const py::array& u, const py::array& du,
+                                const py::array& messages, const py::array& sibling_messages,
+                                HeldGradients& held) {
   const int width = check_decoder(forest, relations, siblings, bias), size = forest.size();
   const Rows states = input_rows(u, "u", size, width);
   const Rows deltas = output_rows(du, "du", size, width);

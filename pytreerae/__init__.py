@@ -11,22 +11,22 @@ if TYPE_CHECKING:
     from pytreerae.api.fetching import fetch
     from pytreerae.api.labellers import ActTagger, Classifier, Conversation, PairClassifier
     from pytreerae.api.loading import load
+    from pytreerae.api.parser import Parser
     from pytreerae.api.rctm import RCTM
     from pytreerae.api.rescoring import rescore, tune
     from pytreerae.api.tree_rae import TreeRAE
     from pytreerae.api.vectorizer import SentenceVectorizer
-    from pytreerae.autoencoder.evaluation import Evaluation
     from pytreerae.errors import Error, InputError, PytreeraeWarning, UsageError
     from pytreerae.formats.conllu import read_conllu, write_conllu
     from pytreerae.formats.lines import read_lines
     from pytreerae.formats.nbest import NBestEntry, read_nbest
     from pytreerae.formats.parallel import read_parallel
     from pytreerae.formats.vectors import WordVectors, read_vectors
-    from pytreerae.generation.request import Paraphrase
-    from pytreerae.parsing.parser import Parser
-    from pytreerae.rctm.model import Perplexity, Score
-    from pytreerae.rctm.rescoring import Tuning
-    from pytreerae.semantics.scoring import Accuracy
+    from pytreerae.models.translation.model import Perplexity, Score
+    from pytreerae.models.tree_rae.evaluation import Evaluation
+    from pytreerae.tasks.classify.scoring import Accuracy
+    from pytreerae.tasks.paraphrase.request import Paraphrase
+    from pytreerae.tasks.rescore.reranking import Tuning
     from pytreerae.text.corpus import Corpus
     from pytreerae.text.decoded import Decoded
     from pytreerae.text.tree import Tree
@@ -74,26 +74,26 @@ __all__ = [
 
 # Names are imported on first use, so that `--help` and parser processes start without NumPy.
 _HOMES = {
-    "semantics.scoring": ("Accuracy",),
+    "tasks.classify.scoring": ("Accuracy",),
     "api.vectorizer": ("SentenceVectorizer",),
     "api.labellers": ("ActTagger", "Classifier", "Conversation", "PairClassifier"),
     "api.encoder": ("SentenceEncoder",),
     "api.fetching": ("fetch",),
     "api.loading": ("load",),
     "api.tree_rae": ("TreeRAE",),
-    "autoencoder.evaluation": ("Evaluation",),
+    "models.tree_rae.evaluation": ("Evaluation",),
     "errors": ("Error", "InputError", "PytreeraeWarning", "UsageError"),
     "formats.conllu": ("read_conllu", "write_conllu"),
     "formats.lines": ("read_lines",),
     "formats.vectors": ("WordVectors", "read_vectors"),
-    "generation.request": ("Paraphrase",),
-    "parsing.parser": ("Parser",),
+    "tasks.paraphrase.request": ("Paraphrase",),
+    "api.parser": ("Parser",),
     "api.rctm": ("RCTM",),
     "api.rescoring": ("rescore", "tune"),
     "formats.nbest": ("NBestEntry", "read_nbest"),
     "formats.parallel": ("read_parallel",),
-    "rctm.model": ("Perplexity", "Score"),
-    "rctm.rescoring": ("Tuning",),
+    "models.translation.model": ("Perplexity", "Score"),
+    "tasks.rescore.reranking": ("Tuning",),
     "text.corpus": ("Corpus",),
     "text.decoded": ("Decoded",),
     "text.tree": ("Tree",),

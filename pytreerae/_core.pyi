@@ -47,9 +47,9 @@ class Weights(_Parameter):
     def packed_size(self) -> int: ...
     def store(self) -> None: ...
     def mark_changed(self, matrices: Ints) -> None: ...
-    def update_matrices(self, matrices: Ints, sums: Floats, pace: float) -> None: ...
+    def update_matrices(self, matrices: Ints, sums: Floats, rate_scale: float) -> None: ...
 
-class Table(_Parameter):
+class LookupTable(_Parameter):
     def __init__(
         self, values: Floats, *, rate: float = 0, unit_rows: bool = False, epsilon: float = 1e-8
     ) -> None: ...
@@ -61,37 +61,39 @@ class Table(_Parameter):
     def unit_rows(self) -> bool: ...
 
 class Gradients:
-    def add_rows(self, table: Table, ids: Ints, deltas: Floats) -> None: ...
-    def update(self, meanwhile: Callable[[], object] | None = None, pace: float = 1) -> None: ...
-    def read(self, parameter: Weights | Table) -> Floats: ...
+    def add_rows(self, table: LookupTable, ids: Ints, deltas: Floats) -> None: ...
+    def update(
+        self, meanwhile: Callable[[], object] | None = None, rate_scale: float = 1
+    ) -> None: ...
+    def read(self, parameter: Weights | LookupTable) -> Floats: ...
     def recorded_rows(self, weights: Weights) -> Ints: ...
     def take_sums(self, weights: Weights, matrices: Ints, sums: Floats) -> None: ...
     def take_products(self, weights: Weights, inputs: Floats, deltas: Floats) -> None: ...
-    def take_rows(self, table: Table) -> tuple[Ints, Floats]: ...
+    def take_rows(self, table: LookupTable) -> tuple[Ints, Floats]: ...
     def add_products(
         self, weights: Weights, counts: Ints, inputs: Floats, deltas: Floats
     ) -> None: ...
 
 def clear(y: Floats, /) -> None: ...
-def look_up(table: Table, ids: Ints, out: Floats, *, accumulate: bool = False) -> None: ...
+def look_up(table: LookupTable, ids: Ints, out: Floats, *, accumulate: bool = False) -> None: ...
 def affine(
     weights: Weights,
-    bias: Table | None,
+    bias: LookupTable | None,
     x: Floats,
     y: Floats,
     *,
     accumulate: bool = False,
-    squash: bool = False,
+    tanh: bool = False,
 ) -> None: ...
 def affine_backward(
     weights: Weights,
-    bias: Table | None,
+    bias: LookupTable | None,
     x: Floats,
     dy: Floats,
     dx: Floats | None,
     gradients: Gradients | None,
     *,
-    squashed: Floats | None = None,
+    activated: Floats | None = None,
     accumulate: bool = False,
 ) -> None: ...
 def squared_distance(
@@ -158,7 +160,7 @@ def decompose(
     forest: Forest,
     relations: Weights,
     siblings: Weights,
-    bias: Table,
+    bias: LookupTable,
     tops: Floats,
     top_rows: Ints,
     u: Floats,
@@ -167,15 +169,15 @@ def decompose_backward(
     forest: Forest,
     relations: Weights,
     siblings: Weights,
-    bias: Table,
+    bias: LookupTable,
     u: Floats,
     du: Floats,
     messages: Floats,
     sibling_messages: Floats,
     gradients: Gradients,
 ) -> None: ...
-def squash(y: Floats, width: int, /) -> None: ...
-def squash_backward(dy: Floats, y: Floats, width: int, /) -> None: ...
+def tanh(y: Floats, width: int, /) -> None: ...
+def tanh_backward(dy: Floats, y: Floats, width: int, /) -> None: ...
 def add_products(a: Floats, b: Floats, width: int, y: Floats, /) -> None: ...
 def normalise(x: Floats, width: int, y: Floats, /) -> None: ...
 def normalise_backward(x: Floats, width: int, dy: Floats, dx: Floats, /) -> None: ...
@@ -187,7 +189,7 @@ def mix(
     starts: Ints,
     sources: Ints,
     weights: Floats | None,
-    filters: Table | None,
+    filters: LookupTable | None,
     taps: Ints | None,
     x: Floats,
     width: int,
@@ -198,7 +200,7 @@ def mix_backward(
     starts: Ints,
     sources: Ints,
     weights: Floats | None,
-    filters: Table | None,
+    filters: LookupTable | None,
     taps: Ints | None,
     x: Floats,
     width: int,
@@ -243,11 +245,11 @@ def attend_backward(
     /,
 ) -> None: ...
 def class_logits(
-    weights: Weights, biases: Table, classes: Ints, x: Floats, y: Floats, /
+    weights: Weights, biases: LookupTable, classes: Ints, x: Floats, y: Floats, /
 ) -> None: ...
 def class_logits_backward(
     weights: Weights,
-    biases: Table,
+    biases: LookupTable,
     classes: Ints,
     x: Floats,
     dy: Floats,

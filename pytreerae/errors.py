@@ -6,7 +6,8 @@ import errno
 import os
 import sys
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from contextvars import ContextVar
 
 
 class Error(Exception):
@@ -34,6 +35,19 @@ class UsageError(Error, ValueError):
 
 class PytreeraeWarning(UserWarning):
     """The work went on, but the result may not be what was meant."""
+
+
+def _as_keyword(name: str, value: object) -> str:
+    return f"`{name}`" if value is None else f"{name}={value!r}"
+
+
+# How messages write an argument. The command line sets its own spelling.
+argument_style: ContextVar[Callable[[str, object], str]] = ContextVar("style", default=_as_keyword)
+
+
+def argument(name: str, value: object = None) -> str:
+    """An argument for a message, as the user would write it."""
+    return argument_style.get()(name, value)
 
 
 def no_such(noun: str, given: object, choices: Iterable[str]) -> UsageError:

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from pytreerae import _core
-from pytreerae._core import Forest, Gradients, Table, Weights
+from pytreerae._core import Forest, Gradients, LookupTable, Weights
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs mprotect")
 
@@ -55,7 +55,7 @@ def mapped_weights(count):
 
 
 def table(count=2, width=WIDTH, rate=0.1):
-    return Table(floats(count, width), rate=rate)
+    return LookupTable(floats(count, width), rate=rate)
 
 
 def forest(size=SIZE, matrix=1):
@@ -69,7 +69,7 @@ def forest(size=SIZE, matrix=1):
 def recorded(parameter):
     """Gradients that hold some rows of the parameter, and that parameter."""
     gradients = Gradients()
-    if isinstance(parameter, Table):
+    if isinstance(parameter, LookupTable):
         gradients.add_rows(parameter, ints(0, 1, 1), rows())
     else:
         gradients.add_products(parameter, ints(1, 2), rows(), rows())
@@ -105,7 +105,7 @@ def sampled_softmax(*arguments):
 
 
 def affine_backward(*arguments):
-    return _core.affine_backward(*arguments[:-1], squashed=arguments[-1])
+    return _core.affine_backward(*arguments[:-1], activated=arguments[-1])
 
 
 WRAPPERS = {"sampled_softmax": sampled_softmax, "affine_backward": affine_backward}
@@ -115,8 +115,8 @@ CALLS = {
     "look_up": lambda: [table(), ints(0, 1, 1), rows()],
     "affine": lambda: [weights(), table(1), rows(), rows()],
     "affine_backward": lambda: [weights(), table(1), rows(), rows(), rows(), Gradients(), rows()],
-    "squash": lambda: [rows(), WIDTH],
-    "squash_backward": lambda: [rows(), rows(), WIDTH],
+    "tanh": lambda: [rows(), WIDTH],
+    "tanh_backward": lambda: [rows(), rows(), WIDTH],
     "add_products": lambda: [rows(), rows(), WIDTH, rows()],
     "normalise": lambda: [rows(), WIDTH, rows()],
     "normalise_backward": lambda: [rows(), WIDTH, rows(), rows()],
@@ -176,10 +176,10 @@ CALLS = {
     "Weights.restore": lambda: [weights(), floats(2, WIDTH, WIDTH), floats(2, WIDTH, WIDTH)],
     "Weights.mark_changed": lambda: [weights(), ints(0, 1)],
     "Weights.update_matrices": lambda: [weights(), ints(0, 1), sums(), 1.0],
-    "Table": lambda: [floats(2, 3)],
-    "Table.state": lambda: [table()],
-    "Table.save": lambda: [table()],
-    "Table.restore": lambda: [table(), floats(2, WIDTH), floats(2, WIDTH)],
+    "LookupTable": lambda: [floats(2, 3)],
+    "LookupTable.state": lambda: [table()],
+    "LookupTable.save": lambda: [table()],
+    "LookupTable.restore": lambda: [table(), floats(2, WIDTH), floats(2, WIDTH)],
     "Gradients.add_rows": lambda: [Gradients(), table(), ints(0, 1, 1), rows()],
     "Gradients.add_products": lambda: [Gradients(), weights(), ints(1, 2), rows(), rows()],
     "Gradients.update": lambda: recorded(weights())[:1],
@@ -224,7 +224,7 @@ def spoilt(value, others):
     elif isinstance(value, Weights):
         yield from (weights(1), weights(3), weights(rate=0), *map(mapped_weights, (1, 2)))
         yield from (weights(2, a, b) for a in (1, WIDTH, 30, 99) for b in (1, WIDTH, 30, 99))
-    elif isinstance(value, Table):
+    elif isinstance(value, LookupTable):
         yield from (table(rate=0), *(table(a, b) for a in (1, 3) for b in (1, WIDTH, 30, 99)))
     elif isinstance(value, Forest):
         yield from (Forest(), forest(1), forest(SIZE + 1), forest(matrix=2))
@@ -256,14 +256,14 @@ def test_a_spoilt_argument_is_refused_or_harmless(name):
 
 def test_every_function_is_tried():
     names = {name for name, value in vars(_core).items() if inspect.isbuiltin(value)}
-    for kind in (Forest, Gradients, Table, Weights):
+    for kind in (Forest, Gradients, LookupTable, Weights):
         methods = (name for name in vars(kind) if callable(getattr(kind, name)))
         names |= {f"{kind.__name__}.{name}" for name in methods if not name.startswith("_")}
     assert names - CALLS.keys() == set(TAKE_NO_MEMORY)
 
 
 def test_a_property_needs_its_object():
-    for kind in (Table, Weights):
+    for kind in (LookupTable, Weights):
         for member in (m for m in vars(kind).values() if isinstance(m, property)):
             with pytest.raises((TypeError, RuntimeError)):
                 member.fget(None)
@@ -298,7 +298,7 @@ def test_a_broken_forest_is_refused(heads, matrices, siblings, cause):
 
 def test_arrays_that_do_not_fit_are_refused():
     forest, weights = _core.Forest(), _core.Weights(np.ones((1, 4, 4), "f"))
-    table, rows = _core.Table(np.ones((3, 4), "f")), np.zeros((2, 16), "f")
+    table, rows = _core.LookupTable(np.ones((3, 4), "f")), np.zeros((2, 16), "f")
     frozen = rows.copy()
     frozen.flags.writeable = False
     forest.assign(ints(-1, 0), ints(0, 1), ints(-1, -1), ints(0, 0))
@@ -311,7 +311,7 @@ def test_arrays_that_do_not_fit_are_refused():
         ("not contiguous", lambda: _core.affine(weights, None, np.zeros((4, 16), "f")[::2], rows)),
         ("too few matrices", lambda: _core.synthesize(forest, weights, rows, rows.copy())),
         ("from 1 to", lambda: _core.top_k(rows, rows, None, 3)),
-        ("read-only", lambda: _core.Table(frozen, rate=0.1)),
+        ("read-only", lambda: _core.LookupTable(frozen, rate=0.1)),
     ]:
         with pytest.raises(ValueError, match=cause):
             call()
@@ -319,7 +319,7 @@ def test_arrays_that_do_not_fit_are_refused():
 
 def test_gradients_keep_alive_what_they_point_into():
     values, gradients = np.zeros((1, 4), "f"), _core.Gradients()
-    gradients.add_rows(_core.Table(values, rate=0.5), ints(0), np.ones((1, 16), "f"))
+    gradients.add_rows(_core.LookupTable(values, rate=0.5), ints(0), np.ones((1, 16), "f"))
     _clutter = [np.full((1, 16), -1, "f") for _ in range(100)]
     gradients.update()
     np.testing.assert_allclose(values, -0.5, rtol=1e-5)

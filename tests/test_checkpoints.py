@@ -25,8 +25,8 @@ TINY = {"hidden": 16, "word_size": 8, "batch_size": 16}
 SLOWLY = """
 import time
 from pytreerae.training import loop
-pace = loop._Training._pace
-loop._Training._pace = lambda *arguments: time.sleep(0.004) or pace(*arguments)
+pace = loop._Training._rate_scale
+loop._Training._rate_scale = lambda *arguments: time.sleep(0.004) or pace(*arguments)
 """
 RUNS = {
     "autoencoder": (AUTOENCODER, 1),
@@ -37,12 +37,12 @@ RUNS = {
 
 
 def interrupt_at(monkeypatch, step, title=""):
-    pace = loop._Training._pace
+    rate_scale = loop._Training._rate_scale
 
     def with_signal(training, number):
         if (number, training._run.title) == (step, title):
             signal.raise_signal(signal.SIGINT)
-        return pace(training, number)
+        return rate_scale(training, number)
 
     monkeypatch.setattr(loop._Training, "_pace", with_signal)
 

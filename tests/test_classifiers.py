@@ -14,11 +14,11 @@ from sklearn.pipeline import make_pipeline
 from support import command_lines, run_command
 
 import pytreerae as rae
-from pytreerae.semantics import regression
-from pytreerae.semantics.config import FIXED, LEARNED
-from pytreerae.semantics.labels import label_texts
-from pytreerae.semantics.regression import unfitted_regression
-from pytreerae.semantics.scoring import accuracy_of, folds_of, spearman
+from pytreerae.tasks.classify import regression
+from pytreerae.tasks.classify.config import FIXED, LEARNED
+from pytreerae.tasks.classify.labels import label_texts
+from pytreerae.tasks.classify.regression import unfitted_regression
+from pytreerae.tasks.classify.scoring import accuracy_of, folds_of, spearman
 
 SMALL = {"word_size": 16, "batch_size": 16}
 

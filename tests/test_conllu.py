@@ -3,12 +3,12 @@ import gzip
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from reference import readers as twin
 from support import conllu_row as row
 from support import random_corpus
 
 import pytreerae as rae
 from pytreerae.formats.conllu import format_tree, is_conllu, scan_conllu
-from pytreerae.reference import readers as twin
 from pytreerae.text.corpus import Columns, corpus_of
 from pytreerae.text.tree import MOST_WORDS
 

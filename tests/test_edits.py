@@ -9,16 +9,16 @@ from hypothesis import strategies as st
 from support import tree_of
 
 import pytreerae as rae
-from pytreerae.generation.difference import Distances, difference
-from pytreerae.generation.edits.drafts import draft_of
-from pytreerae.generation.edits.language import Language
-from pytreerae.generation.edits.outlines import Outlines, outline_of
-from pytreerae.generation.edits.sentence import Sentence
-from pytreerae.generation.english.language import English
-from pytreerae.generation.knowledge import Knowledge
-from pytreerae.generation.learned.habits import Habits
-from pytreerae.generation.propose import propose
-from pytreerae.generation.request import Request
+from pytreerae.tasks.paraphrase.difference import Distances, difference
+from pytreerae.tasks.paraphrase.edits.drafts import draft_of
+from pytreerae.tasks.paraphrase.edits.language import Language
+from pytreerae.tasks.paraphrase.edits.outlines import Outlines, outline_of
+from pytreerae.tasks.paraphrase.edits.sentence import Sentence
+from pytreerae.tasks.paraphrase.english.language import English
+from pytreerae.tasks.paraphrase.knowledge import Knowledge
+from pytreerae.tasks.paraphrase.learned.habits import Habits
+from pytreerae.tasks.paraphrase.propose import propose
+from pytreerae.tasks.paraphrase.request import Request
 from pytreerae.text.corpus import columns_of
 from pytreerae.text.vocabulary import Vocabulary, count_forms, vocabulary_of
 

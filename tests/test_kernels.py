@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from reference import kernels as twin
 
 from pytreerae import _core
-from pytreerae.reference import kernels as twin
+from pytreerae.nn.workspace import Workspace
 from pytreerae.threads import use_threads
-from pytreerae.training.workspace import Workspace
 
 
 def normal(*shape, seed=0):
@@ -20,7 +20,7 @@ def test_products_of_every_tile_shape(outputs, inputs):
         x, dy = normal(rows, inputs), normal(rows, outputs, seed=1)
         y, dx = work.rows("y", rows, outputs), work.rows("dx", rows, inputs)
         gradients = _core.Gradients()
-        _core.affine(weights, _core.Table(bias), work.padded("x", x), y)
+        _core.affine(weights, _core.LookupTable(bias), work.padded("x", x), y)
         _core.affine_backward(
             weights, None, work.padded("x", x), work.padded("dy", dy), dx, gradients
         )
@@ -33,7 +33,11 @@ def test_products_of_every_tile_shape(outputs, inputs):
 @pytest.mark.parametrize("outputs", [1, 9, 24, 49, 384, 401])
 @pytest.mark.parametrize("inputs", [1, 9, 48, 50, 401])
 def test_a_matrix_read_in_place_gives_the_bits_of_a_packed_one(outputs, inputs):
-    matrix, bias, work = normal(1, outputs, inputs), _core.Table(normal(1, outputs)), Workspace()
+    matrix, bias, work = (
+        normal(1, outputs, inputs),
+        _core.LookupTable(normal(1, outputs)),
+        Workspace(),
+    )
     matrix.flags.writeable = False
 
     def products(weights, rows):
@@ -76,12 +80,12 @@ def test_shortlists_match_the_twin():
     table /= np.linalg.norm(table, axis=1, keepdims=True)
     queries = normal(120, 21) * np.geomspace(0.1, 30, 120, dtype="f")[:, None]
     ids, is_open = random.integers(50, size=(120, 9), dtype="i"), random.random(120) < 0.5
-    means, best, doubtful = _core.weigh_shortlists(queries, table, biases, ids, 1.5, is_open)
-    assert 0 < doubtful.sum() < 120
+    means, best, uncertain = _core.weigh_shortlists(queries, table, biases, ids, 1.5, is_open)
+    assert 0 < uncertain.sum() < 120
     for i in range(120):
         mean, *choices = twin.weigh_shortlist(queries[i], table, biases, ids[i], 1.5, is_open[i])
         np.testing.assert_allclose(means[i], mean, atol=1e-4)
-        assert [best[i], doubtful[i]] == choices
+        assert [best[i], uncertain[i]] == choices
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (20, 20), (30, 7), (7, 30)])

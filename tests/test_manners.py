@@ -146,7 +146,10 @@ def test_loaded_weights_lie_in_the_mapped_file(model_path):
 def test_only_the_busiest_mapped_matrices_get_a_copy():
     values = np.random.default_rng(0).standard_normal((4, 16, 16), np.float32)
     (mapped := values.view()).flags.writeable = False
-    weights, biases = _core.Weights(mapped, room=2 * 16 * 16), _core.Table(np.zeros((4, 16), "f"))
+    weights, biases = (
+        _core.Weights(mapped, room=2 * 16 * 16),
+        _core.LookupTable(np.zeros((4, 16), "f")),
+    )
 
     def results(matrices):
         x = np.ones((len(matrices), 16), np.float32)

@@ -70,7 +70,7 @@ def test_each_rank_parses_only_its_share_and_the_cores_are_divided(workshop, tra
     Path("text").write_text("".join(tree.text + "\n" for tree in training[:20]))
     noting = """
 from pytreerae import _core
-from pytreerae.parsing.engine import Engine
+from pytreerae.models.udpipe.engine import Engine
 from pytreerae.training import loop
 parse, go = Engine.parse, loop._Training.go
 note = lambda name, text: print(text, file=open(f"{name}{rank}", "a"))
@@ -100,8 +100,8 @@ def test_a_run_goes_on_with_another_number_of_ranks(workshop):
     stop = """
 import signal
 from pytreerae.training import loop
-pace = loop._Training._pace
-loop._Training._pace = lambda self, step: step == {} and rank == 1 and signal.raise_signal(15) or pace(self, step)
+pace = loop._Training._rate_scale
+loop._Training._rate_scale = lambda self, step: step == {} and rank == 1 and signal.raise_signal(15) or pace(self, step)
 """
     command = (*TRANSLATOR, *EXACT, "-o", "together", "--resume")
     for ranks, step in ((3, 10), (2, 50)):
@@ -116,7 +116,7 @@ loop._Training._pace = lambda self, step: step == {} and rank == 1 and signal.ra
 
 FAULT = """
 from pytreerae.training import loop
-from pytreerae.autoencoder.learner import AutoencoderLearner as Learner
+from pytreerae.models.tree_rae.learner import AutoencoderLearner as Learner
 steps, learn = iter(range(10**6)), Learner.backpropagate
 def fail():
     {}

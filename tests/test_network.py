@@ -2,15 +2,15 @@
 
 import numpy as np
 import pytest
+from reference.adapters import pure_twin_of, sentences_of, twin_of
+from reference.layout import lay_out
 from support import random_corpus
 
-from pytreerae.autoencoder.coder import Coder
-from pytreerae.autoencoder.config import make_config
-from pytreerae.autoencoder.learner import AutoencoderLearner
-from pytreerae.autoencoder.network import Network
-from pytreerae.autoencoder.train import untrained_network
-from pytreerae.autoencoder.twin import pure_twin_of, sentences_of, twin_of
-from pytreerae.reference.layout import lay_out
+from pytreerae.models.tree_rae.coder import Coder
+from pytreerae.models.tree_rae.config import make_config
+from pytreerae.models.tree_rae.learner import AutoencoderLearner
+from pytreerae.models.tree_rae.network import TreeNetwork
+from pytreerae.models.tree_rae.train import untrained_network
 from pytreerae.text.corpus import columns_of
 from pytreerae.threads import use_threads
 from pytreerae.training.steps import run_steps
@@ -48,7 +48,7 @@ def make_learner(variant, sentences, longest):
     for name, array in start.values.items():
         if name != "L":
             array += random.normal(0, 0.3 / np.sqrt(array.shape[-1]), array.shape).astype("f")
-    return AutoencoderLearner(Network(start.design, start.values, trainable=True), columns)
+    return AutoencoderLearner(TreeNetwork(start.schema, start.values, trainable=True), columns)
 
 
 def twin_inputs(learner, examples, step=0):
@@ -67,7 +67,7 @@ def dense(gradients, name, like):
 @each_variant
 def test_layout_matches_the_twin(variant):
     learner = make_learner(variant, 40, 40)
-    slots, corpus = learner.network.design.slots, random_corpus(40, 40)
+    slots, corpus = learner.network.schema.slots, random_corpus(40, 40)
     nodes = learner.batches.load(np.arange(40), learner.work).nodes
     for tree, start in zip(corpus, nodes.starts, strict=False):
         heads, span = [head - 1 for head in tree.heads], slice(start, start + len(tree))
@@ -154,7 +154,7 @@ def test_input_gradients_match_finite_differences():
     """Refinement takes its residual back to the word vectors and the marks."""
     learner = make_learner("default", 10, 10)
     network, work, random = learner.network, learner.work, np.random.default_rng(3)
-    batch, widths = learner.batches.load(np.arange(10), work), (17, network.design.marks.width)
+    batch, widths = learner.batches.load(np.arange(10), work), (17, network.schema.marks.width)
     inputs = [network.embed(batch.words, work).copy(), batch.marks.copy()]
     seeds = work.padded("seeds", random.normal(size=(10, 100)))
 

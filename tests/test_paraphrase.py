@@ -12,10 +12,10 @@ import pytest
 from support import blanked, chain, command_lines, random_corpus, random_tree, run_command, tree_of
 
 import pytreerae as rae
-from pytreerae.autoencoder.pairs import PairLearner, untrained_pair_network
-from pytreerae.generation.beam import Lattices, best_choices
-from pytreerae.generation.learned.fluency import Fluency
-from pytreerae.rctm.kneser_ney import KneserNey
+from pytreerae.models.tree_rae.pairs import PairLearner, untrained_pair_network
+from pytreerae.nn.fluency import Fluency
+from pytreerae.nn.kneser_ney import KneserNey
+from pytreerae.nn.lattice import Lattices, best_choices
 from pytreerae.text.corpus import columns_of
 from pytreerae.text.sequences import Sequences
 
@@ -292,7 +292,7 @@ def test_the_pair_loss_matches_finite_differences(model):
     )
 
     def learner(values):
-        made = PairLearner(type(start)(start.design, values, trainable=True), columns, pairs)
+        made = PairLearner(type(start)(start.schema, values, trainable=True), columns, pairs)
         return made, made.backpropagate(made.prepare(np.arange(4), 0))
 
     base, draw = learner(start.values)[0], np.random.default_rng(0)

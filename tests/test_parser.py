@@ -9,8 +9,8 @@ from support import QUICK_PARSER, run_command
 
 import pytreerae as rae
 from pytreerae.formats.downloads import cache_folder
-from pytreerae.parsing.cache import ParseCache
-from pytreerae.parsing.engine import Engine
+from pytreerae.models.udpipe.cache import ParseCache
+from pytreerae.models.udpipe.engine import Engine
 
 
 def test_text_becomes_trees(parser_path, unseen):
@@ -103,9 +103,9 @@ def test_running_text_is_split_into_sentences(parser_path, unseen, monkeypatch):
     whole = list(parser.split(f"A title\n\n{wrapped}"))
     assert whole[0] == "A title" and " ".join(whole[1:]) == " ".join(texts)
     assert len(set(whole) & set(texts)) >= 30
-    monkeypatch.setattr("pytreerae.parsing.parser._SPLIT_CHARACTERS", 400)
+    monkeypatch.setattr("pytreerae.api.parser._SPLIT_CHARACTERS", 400)
     assert list(parser.split(wrapped.split("\n"))) == whole[1:]
-    monkeypatch.setattr("pytreerae.parsing.parser._LINE_PIECE", re.compile(r".{1,90}(?: |\Z)"))
+    monkeypatch.setattr("pytreerae.api.parser._LINE_PIECE", re.compile(r".{1,90}(?: |\Z)"))
     assert list(parser.split(" ".join(texts))) == whole[1:]
 
 

@@ -8,7 +8,7 @@ import pytest
 from support import run_command, toy_pairs
 
 import pytreerae as rae
-from pytreerae.rctm.config import KINDS
+from pytreerae.models.translation.config import KINDS
 from pytreerae.text.tokenise import detokenise, tokenise
 
 TRAINING, UNSEEN = toy_pairs(600), toy_pairs(40, seed=1)

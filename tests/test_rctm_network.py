@@ -2,19 +2,19 @@
 
 import numpy as np
 import pytest
+from reference.translation import TranslationModel, dropout_mask
 from support import toy_pairs
 
 from pytreerae import _core
-from pytreerae.rctm.config import make_config
-from pytreerae.rctm.learner import Learner
-from pytreerae.rctm.model import Row
-from pytreerae.rctm.network import Network
-from pytreerae.rctm.parameters import Sizes
-from pytreerae.rctm.train import untrained_model
-from pytreerae.reference.translation import TranslationModel, dropout_mask
+from pytreerae.models.translation.config import make_config
+from pytreerae.models.translation.learner import Learner
+from pytreerae.models.translation.model import Row
+from pytreerae.models.translation.network import TranslationNetwork
+from pytreerae.models.translation.parameters import Sizes
+from pytreerae.models.translation.train import untrained_model
+from pytreerae.nn.tape import Tape, Value
+from pytreerae.nn.workspace import Workspace
 from pytreerae.threads import use_threads
-from pytreerae.training.tape import Tape, Value
-from pytreerae.training.workspace import Workspace
 
 VARIANTS = {
     **{kind: (kind, {}) for kind in ("lbl", "nlm", "rlm", "rctm1", "rctm2", "attention")},
@@ -37,7 +37,7 @@ def untrained(request):
     for array in values.values():
         array += random.normal(0, 0.2, array.shape).astype("f")
     sizes = Sizes(len(model.source), len(model.target), len(model.labels))
-    model.scorer = Network(model.config, sizes, values, trainable=True)
+    model.scorer = TranslationNetwork(model.config, sizes, values, trainable=True)
     return model, examples
 
 

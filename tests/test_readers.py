@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from reference import readers as twin
 
 import pytreerae as rae
 from pytreerae.formats import decoding, source
 from pytreerae.formats._scan_lines import split_lines
-from pytreerae.reference import readers as twin
 
 INPUTS = Path(__file__).with_name("inputs")
 EXPECTED = json.loads((INPUTS / "expected.json").read_text())

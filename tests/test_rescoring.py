@@ -10,7 +10,7 @@ from support import toy_pairs
 
 import pytreerae as rae
 from pytreerae.formats.nbest import format_entry
-from pytreerae.rctm import mert
+from pytreerae.tasks.rescore import mert
 
 
 def toy_list(pairs):

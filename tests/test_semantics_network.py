@@ -2,25 +2,25 @@
 
 import numpy as np
 import pytest
+from reference import semantics as twin
 from support import random_corpus
 
 from pytreerae import _core
-from pytreerae.autoencoder.network import Network
 from pytreerae.formats.model_file import ModelFile
-from pytreerae.reference import semantics as twin
-from pytreerae.semantics import acts, labels
-from pytreerae.semantics.binary import BinaryAutoencoder, binary_shapes
-from pytreerae.semantics.classifier import binary_learner
-from pytreerae.semantics.composition import COMPOSITIONS
-from pytreerae.semantics.config import LEARNED, ActsConfig, ClassifierConfig
-from pytreerae.semantics.parameters import Parameters
-from pytreerae.semantics.tree_labels import TreeLabelLearner, untrained_tree_network
+from pytreerae.models.binary_rae.composition import COMPOSITIONS
+from pytreerae.models.binary_rae.network import BinaryAutoencoder, binary_shapes
+from pytreerae.models.tree_rae.network import TreeNetwork
+from pytreerae.nn.parameters import Parameters
+from pytreerae.nn.tape import Tape, Value
+from pytreerae.nn.workspace import Workspace
+from pytreerae.tasks.classify import acts, labels
+from pytreerae.tasks.classify.classifier import binary_learner
+from pytreerae.tasks.classify.config import LEARNED, ActsConfig, ClassifierConfig
+from pytreerae.tasks.classify.tree_labels import TreeLabelLearner, untrained_tree_network
 from pytreerae.text.corpus import columns_of
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.vocabulary import Vocabulary
 from pytreerae.threads import use_threads
-from pytreerae.training.tape import Tape, Value
-from pytreerae.training.workspace import Workspace
 
 SENTENCES = [[3, 1, 4, 5, 9, 2, 6], [5], [3, 5], [8, 9, 7, 1, 3]]
 LABELS = np.array([0, 2, labels.UNLABELLED, 1])
@@ -89,7 +89,7 @@ def test_the_label_on_the_tree_autoencoder_matches_finite_differences():
     def run(values):
         values = {name: array.astype("f") for name, array in values.items()}
         values["L"] /= np.linalg.norm(values["L"], axis=1, keepdims=True)
-        network = Network(start.design, {name: values[name] for name in start.values}, True)
+        network = TreeNetwork(start.schema, {name: values[name] for name in start.values}, True)
         layer = labels.LabelLayer(Parameters({name: values[name] for name in head}, config))
         learner = TreeLabelLearner(network, columns, layer, LABELS, config)
         return learner, learner.backpropagate(learner.prepare(np.arange(4), 0))

@@ -20,10 +20,10 @@ from support import command_lines, run_command
 
 import pytreerae as rae
 from pytreerae.formats.conllu import format_tree
-from pytreerae.formats.output import draft_of
+from pytreerae.formats.output import atomic_write
 from pytreerae.formats.source import read_chunks
+from pytreerae.nn.workspace import Workspace
 from pytreerae.text.synthetic import synthetic_corpus
-from pytreerae.training.workspace import Workspace
 
 MODELS = Path(__file__).with_name("models")
 TREE = synthetic_corpus(1)[0]
@@ -128,7 +128,7 @@ def test_a_dropped_reader_leaves_the_terminal_open(monkeypatch):
 def test_on_windows_a_failed_file_is_not_taken_for_a_closed_pipe(tmp_path, monkeypatch):
     monkeypatch.setattr("pytreerae.errors.sys", SimpleNamespace(platform="win32"))
     for path, expected in [("-", OSError), (tmp_path / "file", rae.Error)]:
-        with pytest.raises(expected), draft_of(path):
+        with pytest.raises(expected), atomic_write(path):
             raise OSError(errno.EINVAL, "Invalid argument")
 
 
@@ -144,7 +144,7 @@ def test_a_list_in_any_order_is_rescored_a_part_at_a_time(translator, tmp_path, 
         "0 ||| t2 t1 ||| A=1",
     ]
     Path("list").write_text("\n".join(lines))
-    monkeypatch.setattr("pytreerae.rctm.rescoring._PART_ENTRIES", 1)
+    monkeypatch.setattr("pytreerae.tasks.rescore.reranking._PART_ENTRIES", 1)
     result = run_command(*"rctm rescore model source list --weights weights".split())
     assert (result.stdout, result.stderr) == ("t2 t1\n\nt4 t3\n", "")
     Path("list").write_text("\n".join([*lines, "7 ||| t1 ||| A=1"]))

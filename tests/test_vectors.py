@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from reference import readers as twin
 
 import pytreerae as rae
-from pytreerae.reference import readers as twin
 
 
 @pytest.fixture

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 
 import dynet_config
 import numpy as np
+from reference.layout import Sentence
 
 from pytreerae.arrays import NONE
-from pytreerae.autoencoder.network import Network
-from pytreerae.reference.layout import Sentence
+from pytreerae.models.tree_rae.network import TreeNetwork
 
 dynet_config.set(mem=2048, autobatch=1, random_seed=1)
 import dynet  # noqa: E402  (it reads the configuration as it loads)
 
 
 class DyNetAutoencoder:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: TreeNetwork) -> None:
         self.collection, self.frozen = dynet.ParameterCollection(), dynet.ParameterCollection()
         self.words = self.frozen.lookup_parameters_from_numpy(network.values["L"])
         self.p = {

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from reference.layout import Sentence
 from torch import Tensor
 from torch.nn import functional
 
 from pytreerae.arrays import NONE
-from pytreerae.autoencoder.network import Network
-from pytreerae.reference.layout import Sentence
+from pytreerae.models.tree_rae.network import TreeNetwork
 
 
 @dataclass
@@ -80,7 +80,7 @@ def _levels(heads: np.ndarray, matrices: np.ndarray, siblings: np.ndarray | None
 
 
 class PyTorchAutoencoder:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: TreeNetwork) -> None:
         self.config = network.config
         # A tensor for each matrix, so that AdaGrad skips those that a batch did not touch.
         self.p = {

@@ -10,15 +10,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pytreerae.rctm.config import Config
-from pytreerae.rctm.examples import Examples
+from pytreerae.models.translation.config import TranslationConfig
+from pytreerae.models.translation.examples import Examples
 
 
 class PyTorchRctm2(nn.Module):
     """`softmax` is "full", or "adaptive": PyTorch's own two-level softmax, with the same frequent
     words at the first level as ours."""
 
-    def __init__(self, config: Config, source_words: int, target_words: int, softmax: str) -> None:
+    def __init__(
+        self, config: TranslationConfig, source_words: int, target_words: int, softmax: str
+    ) -> None:
         super().__init__()
         size, self.config, self.softmax = config.hidden, config, softmax
         self.source = nn.Embedding(source_words, size, sparse=True)
@@ -74,11 +76,11 @@ class PyTorchRctm2(nn.Module):
             return -functional.cross_entropy(self.output(h), targets[real], reduction="none")
         return self.output(h, targets[real]).output
 
-    def learn(self, batch: tuple[Tensor, ...], pace: float) -> None:
+    def learn(self, batch: tuple[Tensor, ...], rate_scale: float) -> None:
         self(*batch).sum().neg().backward()
         with torch.sparse.check_sparse_tensor_invariants(False):
             for optimiser in self.optimisers:
-                optimiser.param_groups[0]["lr"] = pace * optimiser.defaults["lr"]
+                optimiser.param_groups[0]["lr"] = rate_scale * optimiser.defaults["lr"]
                 optimiser.step()
                 optimiser.zero_grad()
 

@@ -11,7 +11,7 @@ void clear(const Rows& y) {
                   [&](int begin, int end) { std::fill(y[begin], y[end], 0.0f); });
 }
 
-void look_up(const Table& table, const int* ids, const Rows& out, bool accumulate) {
+void look_up(const LookupTable& table, const int* ids, const Rows& out, bool accumulate) {
   constexpr int kAhead = 4;
   parallel_ranges(out.count, 2 * kTaskRows, [&](int begin, int end) {
     for (int i = begin; i < end; ++i) {
@@ -25,21 +25,21 @@ void look_up(const Table& table, const int* ids, const Rows& out, bool accumulat
   });
 }
 
-void affine(const Weights& weights, const Table* bias, const Rows& x, const Rows& y,
-            bool accumulate, bool squash) {
+void affine(const Weights& weights, const LookupTable* bias, const Rows& x, const Rows& y,
+            bool accumulate, bool with_tanh) {
   const Rows same_bias{padded_bias(bias, weights.outputs()), x.count, 0};
   parallel_ranges(x.count, kTaskRows, [&](int begin, int end) {
     weights.multiply(0, RowList(x, begin, end), RowList(accumulate ? y : same_bias, begin, end),
                      RowList(y, begin, end), end - begin);
-    for (int i = begin; squash && i < end; ++i) kernels().tanh(y[i], weights.outputs());
+    for (int i = begin; with_tanh && i < end; ++i) kernels().tanh(y[i], weights.outputs());
   });
 }
 
-void affine_backward(Weights& weights, Table* bias, const Rows& x, const Rows& squashed,
+void affine_backward(Weights& weights, LookupTable* bias, const Rows& x, const Rows& activated,
                      const Rows& dy, const Rows& dx, bool accumulate, Gradients* gradients) {
-  parallel_ranges(squashed || dx ? dy.count : 0, kTaskRows, [&](int begin, int end) {
-    for (int i = begin; squashed && i < end; ++i) {
-      kernels().tanh_backward(dy[i], squashed[i], weights.outputs());
+  parallel_ranges(activated || dx ? dy.count : 0, kTaskRows, [&](int begin, int end) {
+    for (int i = begin; activated && i < end; ++i) {
+      kernels().tanh_backward(dy[i], activated[i], weights.outputs());
     }
     if (!dx) return;
     const RowList targets(dx, begin, end);
@@ -51,13 +51,13 @@ void affine_backward(Weights& weights, Table* bias, const Rows& x, const Rows& s
   if (bias) gradients->add_rows(*bias, nullptr, dy, nullptr, dy.count);
 }
 
-void squash(const Rows& y, int width) {
+void apply_tanh(const Rows& y, int width) {
   parallel_ranges(y.count, kTaskRows, [&](int begin, int end) {
     for (int i = begin; i < end; ++i) kernels().tanh(y[i], width);
   });
 }
 
-void squash_backward(const Rows& dy, const Rows& y, int width) {
+void tanh_backward(const Rows& dy, const Rows& y, int width) {
   parallel_ranges(y.count, kTaskRows, [&](int begin, int end) {
     for (int i = begin; i < end; ++i) kernels().tanh_backward(dy[i], y[i], width);
   });

@@ -10,22 +10,22 @@ namespace pytreerae {
 void clear(const Rows& y);
 
 // out[i] = table[ids[i]], or += with `accumulate`.
-void look_up(const Table& table, const int* ids, const Rows& out, bool accumulate);
+void look_up(const LookupTable& table, const int* ids, const Rows& out, bool accumulate);
 
-// y = W x + bias, or y += W x with `accumulate`; then y = tanh(y) with `squash`.
+// y = W x + bias, or y += W x with `accumulate`; then y = tanh(y) with `with_tanh`.
 // `bias` may be null.
-void affine(const Weights& weights, const Table* bias, const Rows& x, const Rows& y,
-            bool accumulate, bool squash);
+void affine(const Weights& weights, const LookupTable* bias, const Rows& x, const Rows& y,
+            bool accumulate, bool with_tanh);
 
-// `dy` holds the gradient of the result. If `squashed` holds the result of tanh, `dy` is first
+// `dy` holds the gradient of the result. If `activated` holds the result of tanh, `dy` is first
 // taken back through it, in place. Then dx = transpose(W) dy, or dx += with `accumulate`.
-// `squashed`, `dx`, `bias` and `gradients` may each be null.
-void affine_backward(Weights& weights, Table* bias, const Rows& x, const Rows& squashed,
+// `activated`, `dx`, `bias` and `gradients` may each be null.
+void affine_backward(Weights& weights, LookupTable* bias, const Rows& x, const Rows& activated,
                      const Rows& dy, const Rows& dx, bool accumulate, Gradients* gradients);
 
 // y = tanh(y), and dy *= 1 - y * y.
-void squash(const Rows& y, int width);
-void squash_backward(const Rows& dy, const Rows& y, int width);
+void apply_tanh(const Rows& y, int width);
+void tanh_backward(const Rows& dy, const Rows& y, int width);
 
 // y += a * b, feature by feature. Its backward pass is two more calls.
 void add_products(const Rows& a, const Rows& b, int width, const Rows& y);

@@ -32,7 +32,7 @@ void append(std::vector<const float*>& list, const Rows& rows, const int* indice
 }
 
 // A power of two, so that a row's shard is the low bits of its id.
-int shard_count(const Table& table, std::size_t rows) {
+int shard_count(const LookupTable& table, std::size_t rows) {
   int shards = 1;
   while (shards * kShardRows < rows && shards < table.count()) shards *= 2;
   return shards;
@@ -50,8 +50,8 @@ void Gradients::add_products(Weights& weights, int matrix, const Rows& inputs,
   append(matrices[matrix].deltas, deltas, delta_rows, count);
 }
 
-void Gradients::add_rows(Table& table, const int* ids, const Rows& deltas, const int* delta_rows,
-                         int count) {
+void Gradients::add_rows(LookupTable& table, const int* ids, const Rows& deltas,
+                         const int* delta_rows, int count) {
   if (!table.trainable()) return;
   TableTerms& terms = terms_for(tables_, table);
   if (ids) {
@@ -79,7 +79,7 @@ OuterProducts Gradients::panel_gradient(const WeightsTerms& terms, int matrix, i
 template <class Visit>
 void Gradients::for_each_row_gradient(const TableTerms& terms, int shard, int shards,
                                       const Visit& visit) {
-  const Table& table = *terms.parameter;
+  const LookupTable& table = *terms.parameter;
   thread_local Buffer thread_sum;
   thread_sum.reserve(padded(table.width()));
   float* sum = thread_sum.data();
@@ -125,7 +125,7 @@ void Gradients::plan_tasks() {
     }
   }
   for (int index = 0; index < static_cast<int>(tables_.size()); ++index) {
-    const Table& table = *tables_[index].parameter;
+    const LookupTable& table = *tables_[index].parameter;
     const std::size_t rows = tables_[index].ids.size();
     const int shards = shard_count(table, rows);
     for (int shard = 0; rows > 0 && shard < shards; ++shard) {
@@ -138,21 +138,23 @@ void Gradients::plan_tasks() {
             [](const Task& a, const Task& b) { return a.cost > b.cost; });
 }
 
-void Gradients::update(float pace, const std::function<void()>& meanwhile) {
+void Gradients::update(float rate_scale, const std::function<void()>& meanwhile) {
   plan_tasks();
   const auto run = [&](int index) {
     const Task& task = tasks_[index];
     if (task.is_table) {
       const TableTerms& terms = tables_[task.terms];
-      Table& table = *terms.parameter;
-      for_each_row_gradient(terms, task.part, shard_count(table, terms.ids.size()),
-                            [&](int row, const float* sum) { table.update_row(row, sum, pace); });
+      LookupTable& table = *terms.parameter;
+      for_each_row_gradient(
+          terms, task.part, shard_count(table, terms.ids.size()),
+          [&](int row, const float* sum) { table.update_row(row, sum, rate_scale); });
       return;
     }
     const WeightsTerms& terms = weights_[task.terms];
     for (int panel = task.first_panel; panel < task.end_panel; ++panel) {
       const int column = panel * kernels().panel_width;
-      terms.parameter->update_panel(task.part, panel_gradient(terms, task.part, column), pace);
+      terms.parameter->update_panel(task.part, panel_gradient(terms, task.part, column),
+                                    rate_scale);
     }
   };
   parallel_for(static_cast<int>(tasks_.size()), run, meanwhile);
@@ -190,7 +192,7 @@ void Gradients::read(const Weights& weights, float* out) const {
   }
 }
 
-void Gradients::read(const Table& table, float* out) const {
+void Gradients::read(const LookupTable& table, float* out) const {
   const Rows target{out, table.count(), table.width()};
   for (const TableTerms& terms : tables_) {
     if (terms.parameter != &table) continue;
@@ -236,7 +238,8 @@ void Gradients::take_products(const Weights& weights, const Rows& inputs, const 
   }
 }
 
-void Gradients::take_rows(const Table& table, std::vector<int>& ids, std::vector<float>& sums) {
+void Gradients::take_rows(const LookupTable& table, std::vector<int>& ids,
+                          std::vector<float>& sums) {
   for (TableTerms& terms : tables_) {
     if (terms.parameter != &table || terms.ids.empty()) continue;
     for_each_row_gradient(terms, 0, 1, [&](int row, const float* sum) {

@@ -20,16 +20,17 @@ class Gradients {
   void add_products(Weights& weights, int matrix, const Rows& inputs, const int* input_rows,
                     const Rows& deltas, const int* delta_rows, int count);
   // The gradient of row ids[i] gains deltas[delta_rows[i]]. Null `ids` all mean row zero.
-  void add_rows(Table& table, const int* ids, const Rows& deltas, const int* delta_rows, int count);
+  void add_rows(LookupTable& table, const int* ids, const Rows& deltas, const int* delta_rows,
+                int count);
 
-  // Takes an AdaGrad step, at `pace` times each rate, on all that was recorded, and forgets it. The
-  // calling thread runs `meanwhile` before it joins in; that must leave the parameters and recorded
-  // rows alone.
-  void update(float pace, const std::function<void()>& meanwhile = {});
+  // Takes an AdaGrad step, at `rate_scale` times each rate, on all that was recorded, and forgets
+  // it. The calling thread runs `meanwhile` before it joins in; that must leave the parameters and
+  // recorded rows alone.
+  void update(float rate_scale, const std::function<void()>& meanwhile = {});
 
   // Adds the recorded gradient to `out`, which is shaped like the parameter.
   void read(const Weights& weights, float* out) const;
-  void read(const Table& table, float* out) const;
+  void read(const LookupTable& table, float* out) const;
 
   // For sending to other processes. What is taken is no longer recorded.
   int recorded_rows(const Weights& weights, int matrix) const;
@@ -38,7 +39,7 @@ class Gradients {
   // Copies every recorded pair of rows, a matrix at a time. There must be room for just those.
   void take_products(const Weights& weights, const Rows& inputs, const Rows& deltas);
   // Appends each row's id, and its gradient with padding.
-  void take_rows(const Table& table, std::vector<int>& ids, std::vector<float>& sums);
+  void take_rows(const LookupTable& table, std::vector<int>& ids, std::vector<float>& sums);
 
  private:
   struct MatrixTerms {
@@ -53,7 +54,7 @@ class Gradients {
     std::vector<MatrixTerms> matrices;
   };
   struct TableTerms {
-    Table* parameter;
+    LookupTable* parameter;
     std::vector<int> ids;
     std::vector<const float*> deltas;
   };

@@ -95,17 +95,17 @@ void Weights::multiply_transposed(int matrix, const float* const* x, const float
   kernel({{copy ? copy : values, outputs_, inputs_}, x, addends, y, rows, scale_});
 }
 
-void Weights::update_panel(int matrix, const OuterProducts& gradient, float pace) {
+void Weights::update_panel(int matrix, const OuterProducts& gradient, float rate_scale) {
   forward(matrix);
   float* transposed = backward_.states[matrix] == kPacked ? backward_.matrix(matrix) : nullptr;
   kernels().update_panel(
-      gradient, {pace * learning_.rate, learning_.epsilon, scale_},
+      gradient, {rate_scale * learning_.rate, learning_.epsilon, scale_},
       {forward_.matrix(matrix), squares_.data() + matrix * forward_.size, transposed, outputs_});
 }
 
-void Weights::update_matrix(int matrix, const float* gradient, float pace) {
+void Weights::update_matrix(int matrix, const float* gradient, float rate_scale) {
   forward(matrix);
-  kernels().adagrad({pace * learning_.rate, learning_.epsilon, scale_}, gradient,
+  kernels().adagrad({rate_scale * learning_.rate, learning_.epsilon, scale_}, gradient,
                     squares_.data() + matrix * forward_.size, forward_.matrix(matrix),
                     forward_.size);
   mark_changed(matrix);
@@ -143,7 +143,7 @@ void Weights::restore(const float* values, const float* squares) {
   });
 }
 
-Table::Table(float* values, int count, int width, bool unit_rows, Learning learning)
+LookupTable::LookupTable(float* values, int count, int width, bool unit_rows, Learning learning)
     : values_(values),
       count_(count),
       width_(width),
@@ -151,22 +151,22 @@ Table::Table(float* values, int count, int width, bool unit_rows, Learning learn
       learning_(learning),
       squares_(trainable() ? static_cast<std::size_t>(count) * width : 0) {}
 
-void Table::project(int row, float* gradient) const {
+void LookupTable::project(int row, float* gradient) const {
   if (!unit_rows_) return;
   const float* values = (*this)[row];
   kernels().add_scaled(gradient, values, -kernels().dot(gradient, values, width_), width_);
 }
 
-void Table::update_row(int row, const float* gradient, float pace) {
+void LookupTable::update_row(int row, const float* gradient, float rate_scale) {
   float* values = (*this)[row];
-  kernels().adagrad({pace * learning_.rate, learning_.epsilon, 1}, gradient,
+  kernels().adagrad({rate_scale * learning_.rate, learning_.epsilon, 1}, gradient,
                     squares_.data() + (values - values_), values, width_);
   if (!unit_rows_) return;
   const float length = std::sqrt(kernels().dot(values, values, width_));
   if (length > 0) kernels().add_scaled(values, values, 1 / length - 1, width_);
 }
 
-float* padded_bias(const Table* bias, int width) {
+float* padded_bias(const LookupTable* bias, int width) {
   thread_local Buffer copy;
   copy.reserve(padded(width));
   std::fill_n(copy.data(), padded(width), 0.0f);

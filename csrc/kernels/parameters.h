@@ -46,9 +46,9 @@ class Weights {
                            float* const* y, int rows) const;
 
   // One AdaGrad step on one panel. `gradient` does not yet include `scale`.
-  void update_panel(int matrix, const OuterProducts& gradient, float pace);
+  void update_panel(int matrix, const OuterProducts& gradient, float rate_scale);
   // The same on a whole matrix, whose gradient is packed as the matrix is.
-  void update_matrix(int matrix, const float* gradient, float pace);
+  void update_matrix(int matrix, const float* gradient, float rate_scale);
   void store() const;
 
   // The state of training, `packed_size()` floats to a matrix. After changing a matrix's values,
@@ -98,11 +98,11 @@ class Weights {
 };
 
 // Unpadded rows that are looked up by index and updated in place: word vectors, or one bias.
-class Table {
+class LookupTable {
  public:
   // With `unit_rows`, a row stands for its direction: it is kept at length one, and its
   // gradient is that of normalising on look-up.
-  Table(float* values, int count, int width, bool unit_rows, Learning learning);
+  LookupTable(float* values, int count, int width, bool unit_rows, Learning learning);
 
   int count() const { return count_; }
   int width() const { return width_; }
@@ -116,7 +116,7 @@ class Table {
 
   // Removes the part of a row's gradient that `unit_rows` makes void.
   void project(int row, float* gradient) const;
-  void update_row(int row, const float* gradient, float pace);
+  void update_row(int row, const float* gradient, float rate_scale);
 
  private:
   float* values_;
@@ -127,6 +127,6 @@ class Table {
 };
 
 // A padded copy of a bias (zeros for null), valid until this thread's next call.
-float* padded_bias(const Table* bias, int width);
+float* padded_bias(const LookupTable* bias, int width);
 
 }  // namespace pytreerae

@@ -13,7 +13,7 @@ struct Mixture {
   const int* starts;
   const int* sources;
   const float* weights;
-  const Table* filters;
+  const LookupTable* filters;
   const int* taps;
 };
 

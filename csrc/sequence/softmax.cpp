@@ -22,8 +22,8 @@ constexpr int kClassTaskRows = 16;
 
 }  // namespace
 
-void class_logits(const Weights& weights, const Table& biases, const int* classes, const Rows& x,
-                  const Rows& y) {
+void class_logits(const Weights& weights, const LookupTable& biases, const int* classes,
+                  const Rows& x, const Rows& y) {
   parallel_ranges(x.count, kClassTaskRows, [&](int begin, int end) {
     for_each_run(classes, begin, end, [&](int first, int last) {
       const RowList rows(y, first, last);
@@ -33,7 +33,7 @@ void class_logits(const Weights& weights, const Table& biases, const int* classe
   });
 }
 
-void class_logits_backward(Weights& weights, Table& biases, const int* classes, const Rows& x,
+void class_logits_backward(Weights& weights, LookupTable& biases, const int* classes, const Rows& x,
                            const Rows& dy, const Rows& dx, Gradients& gradients) {
   parallel_ranges(x.count, kClassTaskRows, [&](int begin, int end) {
     for_each_run(classes, begin, end, [&](int first, int last) {

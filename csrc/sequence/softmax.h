@@ -6,11 +6,11 @@
 namespace pytreerae {
 
 // y[i] = W_c x[i] + biases[c], where c = classes[i]. Rows of one class should be adjacent.
-void class_logits(const Weights& weights, const Table& biases, const int* classes, const Rows& x,
-                  const Rows& y);
+void class_logits(const Weights& weights, const LookupTable& biases, const int* classes,
+                  const Rows& x, const Rows& y);
 
 // Adds to dx.
-void class_logits_backward(Weights& weights, Table& biases, const int* classes, const Rows& x,
+void class_logits_backward(Weights& weights, LookupTable& biases, const int* classes, const Rows& x,
                            const Rows& dy, const Rows& dx, Gradients& gradients);
 
 // Row i has widths[i] logits, which become log-probabilities. The rest of it is left as it is.

@@ -4,8 +4,8 @@
 
 namespace pytreerae {
 
-void decompose(Forest& forest, const Weights& relations, const Weights& siblings, const Table& bias,
-               const Rows& tops, const int* top_rows, const Rows& u) {
+void decompose(Forest& forest, const Weights& relations, const Weights& siblings,
+               const LookupTable& bias, const Rows& tops, const int* top_rows, const Rows& u) {
   const int width = round_up(relations.outputs(), kernels().lanes);
   float* const b = padded_bias(&bias, relations.outputs());
   forest.sweep_down([&](const Forest::Group& group) {
@@ -35,7 +35,7 @@ void decompose(Forest& forest, const Weights& relations, const Weights& siblings
   });
 }
 
-void decompose_backward(Forest& forest, Weights& relations, Weights& siblings, Table& bias,
+void decompose_backward(Forest& forest, Weights& relations, Weights& siblings, LookupTable& bias,
                         const Rows& u, const Rows& du, const Rows& messages,
                         const Rows& sibling_messages, Gradients& gradients) {
   const int width = round_up(relations.outputs(), kernels().lanes);

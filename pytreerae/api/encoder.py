@@ -14,9 +14,9 @@ from pytreerae.api.tree_rae import TreeRAE
 from pytreerae.arrays import Floats, in_lists
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
-from pytreerae.semantics.config import EncoderConfig, make_config
-from pytreerae.semantics.similarity import Encoder, encoder_file, train_encoder
-from pytreerae.semantics.words import Text, Vectors, listed
+from pytreerae.nn.words import Text, Vectors, listed
+from pytreerae.tasks.classify.config import EncoderConfig, make_config
+from pytreerae.tasks.search.encoder import Encoder, encoder_file, train_encoder
 from pytreerae.threads import use_threads
 from pytreerae.training.run import start_run
 

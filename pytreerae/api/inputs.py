@@ -10,14 +10,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pytreerae.errors import InputError
+from pytreerae.api.parser import Parser
+from pytreerae.errors import InputError, argument
 from pytreerae.formats.conllu import is_conllu, scan_conllu
 from pytreerae.formats.decoding import read_blocks
 from pytreerae.formats.lines import scan_lines
 from pytreerae.formats.source import PathLike, is_typed
 from pytreerae.formats.table import scan_table
 from pytreerae.lazy import cached_property
-from pytreerae.parsing.parser import Parser
 from pytreerae.text.corpus import PART_SIZE, Columns, Corpus, Strings, columns_of, corpus_of
 from pytreerae.text.tree import Tree
 
@@ -107,7 +107,7 @@ class TreeReader:
 
     def _parser_for(self, path: PathLike) -> Parser:
         if self._parser is None:
-            remedy = "pass --parser FILE with a UDPipe model, or set PYTREERAE_PARSER"
+            remedy = f"pass a UDPipe model as {argument('parser')}, or set PYTREERAE_PARSER"
             raise InputError(
                 path, None, f"this is text, not CoNLL-U, so it needs a parser; {remedy}"
             )

@@ -12,11 +12,11 @@ from pytreerae.api.saved import Saved
 from pytreerae.arrays import Floats
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.vectors import WordVectors, read_vectors
-from pytreerae.semantics import acts, classifier, pairs
-from pytreerae.semantics.config import ActsConfig, ClassifierConfig, PairsConfig, make_config
-from pytreerae.semantics.labels import Label, label_texts
-from pytreerae.semantics.scoring import Accuracy, accuracy_of, folds_of
-from pytreerae.semantics.words import Text, Vectors, listed
+from pytreerae.nn.words import Text, Vectors, listed
+from pytreerae.tasks.classify import acts, classifier, pairs
+from pytreerae.tasks.classify.config import ActsConfig, ClassifierConfig, PairsConfig, make_config
+from pytreerae.tasks.classify.labels import Label, label_texts
+from pytreerae.tasks.classify.scoring import Accuracy, accuracy_of, folds_of
 from pytreerae.threads import use_threads
 from pytreerae.training.run import Run, start_run
 

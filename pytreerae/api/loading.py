@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 
 from pytreerae.api import labellers, rctm, tree_rae, tree_training
 from pytreerae.api.encoder import SentenceEncoder
-from pytreerae.errors import InputError
+from pytreerae.errors import InputError, argument
 from pytreerae.formats.model_file import read_model_file, refusing_damage
 from pytreerae.formats.source import PathLike
-from pytreerae.semantics import acts, classifier, pairs, similarity
+from pytreerae.tasks.classify import acts, classifier, pairs
+from pytreerae.tasks.search import encoder
 from pytreerae.training import checkpoint
 
 _Model = TypeVar("_Model")
@@ -20,7 +21,7 @@ _KINDS: dict[str, tuple[type, str]] = {
     classifier.KIND: (labellers.Classifier, "a sentence classifier"),
     pairs.KIND: (labellers.PairClassifier, "a classifier of pairs"),
     acts.KIND: (labellers.ActTagger, "a tagger of dialogue acts"),
-    similarity.KIND: (SentenceEncoder, "a sentence encoder"),
+    encoder.KIND: (SentenceEncoder, "a sentence encoder"),
 }
 _NAMES = dict(_KINDS.values())
 
@@ -33,7 +34,9 @@ def load(path: PathLike) -> Any:
             return _KINDS[file.kind][0](file)
     if file.kind == checkpoint.KIND:
         raise InputError(
-            path, None, "this is a checkpoint, not a model; finish its run with --resume"
+            path,
+            None,
+            f"this is a checkpoint, not a model; finish its run with {argument('resume', True)}",
         )
     raise InputError(path, None, f"this pytreerae has no model of kind {file.kind!r}")
 

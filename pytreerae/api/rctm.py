@@ -12,11 +12,11 @@ from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.nbest import NBestEntry
 from pytreerae.formats.source import PathLike
-from pytreerae.rctm.config import TRAINING_SETTINGS, make_config
-from pytreerae.rctm.model import Perplexity, Row, Score
-from pytreerae.rctm.storage import get_model, put_model
-from pytreerae.rctm.train import train_model
-from pytreerae.rctm.translation import translate_lines
+from pytreerae.models.translation.config import TRAINING_SETTINGS, make_config
+from pytreerae.models.translation.model import Perplexity, Row, Score
+from pytreerae.models.translation.storage import get_model, put_model
+from pytreerae.models.translation.train import train_model
+from pytreerae.models.translation.translation import translate_lines
 from pytreerae.threads import use_threads
 from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
 from pytreerae.training.settings import continued

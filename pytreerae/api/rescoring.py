@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from pytreerae.api.rctm import RCTM, Pair, source_rows
 from pytreerae.formats.nbest import NBestEntry
-from pytreerae.rctm import rescoring
-from pytreerae.rctm.model import Model
+from pytreerae.models.translation.model import Model
+from pytreerae.tasks.rescore import reranking
 from pytreerae.threads import use_threads
 
 
@@ -19,12 +19,12 @@ def tune(
     *,
     seed: int = 0,
     threads: int | None = None,
-) -> rescoring.Tuning:
+) -> reranking.Tuning:
     """Finds the weights, for the list's features and the models', that give it the best BLEU."""
     with use_threads(threads):
-        parts = rescoring.scored_parts(_inner(models), source_rows(sources), _in_order(nbest))
+        parts = reranking.scored_parts(_inner(models), source_rows(sources), _in_order(nbest))
         lists = [entries for part in parts for entries in part]
-    return rescoring.tune(_inner(models)[0], lists, list(references), seed)
+    return reranking.tune(_inner(models)[0], lists, list(references), seed)
 
 
 def rescore(
@@ -46,10 +46,10 @@ def rescored_parts(
     sources: Iterable[Pair],
     nbest: Iterable[NBestEntry],
     weights: Mapping[str, float],
-) -> Iterator[rescoring.Lists]:
+) -> Iterator[reranking.Lists]:
     """The same as a stream, from a list that is sorted by id."""
-    scored = rescoring.scored_parts(_inner(models), source_rows(sources), nbest)
-    return rescoring.rerank(scored, weights)
+    scored = reranking.scored_parts(_inner(models), source_rows(sources), nbest)
+    return reranking.rerank(scored, weights)
 
 
 def _inner(models: RCTM | Sequence[RCTM]) -> list[Model]:

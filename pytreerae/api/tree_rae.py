@@ -13,20 +13,20 @@ from pytreerae.api.rctm import RCTM
 from pytreerae.api.saved import Saved
 from pytreerae.api.tree_training import Material, check_aligned, prepared, train_tree_rae
 from pytreerae.arrays import Floats
-from pytreerae.autoencoder.coder import Coder
-from pytreerae.autoencoder.evaluation import Evaluation, Scorer
-from pytreerae.autoencoder.storage import get_network
-from pytreerae.autoencoder.writing import write
-from pytreerae.errors import UsageError, check_choice
+from pytreerae.errors import UsageError, argument, check_choice
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.source import PathLike
 from pytreerae.formats.vectors import WordVectors
-from pytreerae.generation.bank import TreeBank
-from pytreerae.generation.knowledge import Knowledge
-from pytreerae.generation.random_tree import paraphrase_by_random_tree
-from pytreerae.generation.request import Filler, Paraphrase, Proposer, Ranker, Request
-from pytreerae.generation.respond import Responder
-from pytreerae.generation.search import best_paraphrases
+from pytreerae.models.tree_rae.coder import Coder
+from pytreerae.models.tree_rae.evaluation import Evaluation, Scorer
+from pytreerae.models.tree_rae.storage import get_network
+from pytreerae.models.tree_rae.writing import write
+from pytreerae.tasks.paraphrase.bank import TreeBank
+from pytreerae.tasks.paraphrase.knowledge import Knowledge
+from pytreerae.tasks.paraphrase.random_tree import paraphrase_by_random_tree
+from pytreerae.tasks.paraphrase.request import Filler, Paraphrase, Proposer, Ranker, Request
+from pytreerae.tasks.paraphrase.search import best_paraphrases
+from pytreerae.tasks.respond.responder import Responder
 from pytreerae.text.corpus import Columns, columns_of, corpus_of, in_parts
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.tree import Tree
@@ -45,7 +45,7 @@ class TreeRAE(Saved):
     def __init__(self, _file: ModelFile) -> None:
         super().__init__(_file)
         self._coder = Coder(get_network(_file))
-        self._design = self._coder.design
+        self._schema = self._coder.schema
         self._bank = TreeBank.get(_file)
         self._mean_vector = _file.tensor("mean_vector", np.float32, (self.hidden,))
         self._known = Knowledge.get(_file, self._coder.network)
@@ -94,20 +94,20 @@ class TreeRAE(Saved):
     @property
     def hidden(self) -> int:
         """The length of a sentence vector."""
-        return self._design.config.hidden
+        return self._schema.config.hidden
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return self._design.vocabulary
+        return self._schema.vocabulary
 
     def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
         return {
             "vocabulary": len(self.vocabulary),
-            "relations": len(self._design.slots.relations),
-            "slots": self._design.slots.count,
+            "relations": len(self._schema.slots.relations),
+            "slots": self._schema.slots.count,
             "parameters": sum(array.size for array in self._coder.network.values.values()),
             "bank": len(self._bank),
-        }, dataclasses.asdict(self._design.config)
+        }, dataclasses.asdict(self._schema.config)
 
     def encode(self, trees: Iterable[Tree], *, threads: int | None = None) -> Floats:
         """A float32 matrix with a row of `hidden` numbers for each sentence."""
@@ -121,14 +121,14 @@ class TreeRAE(Saved):
         rows = self._checked(vectors)
         with use_threads(threads):
             if trees is None:
-                return [write(self._design, reading) for reading in self._coder.grow(rows)]
+                return [write(self._schema, reading) for reading in self._coder.grow(rows)]
             shapes = self._prepared(trees)
             if len(shapes.lengths) != len(rows):
                 raise UsageError(
                     f"there are {len(rows):,} vectors but {len(shapes.lengths):,} trees"
                 )
             pairs = zip(self._coder.decode(rows, shapes), corpus_of(shapes), strict=True)
-            return [write(self._design, reading, shape) for reading, shape in pairs]
+            return [write(self._schema, reading, shape) for reading, shape in pairs]
 
     def reconstruct(
         self, trees: Iterable[Tree], *, copy: bool = True, threads: int | None = None
@@ -238,7 +238,9 @@ class TreeRAE(Saved):
 
     def _checked_responder(self) -> Responder:
         if self._responder is None or self._known.fluency is None:
-            raise UsageError("this model has learned no responses; train one with --dialogue")
+            raise UsageError(
+                f"this model has learned no responses; train one with {argument('dialogue')}"
+            )
         return self._responder
 
     def evaluate(
@@ -276,11 +278,11 @@ class TreeRAE(Saved):
         readings = self._coder.decode(self._coder.encode(columns), columns, refine)
         pairs = zip(readings, corpus_of(columns), strict=True)
         return [
-            write(self._design, reading, tree, tree if copy else None) for reading, tree in pairs
+            write(self._schema, reading, tree, tree if copy else None) for reading, tree in pairs
         ]
 
     def _prepared(self, trees: Iterable[Tree]) -> Columns:
-        return prepared(trees, self._design.config.join_names)
+        return prepared(trees, self._schema.config.join_names)
 
     def _checked(self, vectors: ArrayLike) -> Floats:
         rows = np.asarray(vectors)

@@ -7,24 +7,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pytreerae.autoencoder.coder import Coder
-from pytreerae.autoencoder.config import TRAINING_SETTINGS, Config, make_config
-from pytreerae.autoencoder.storage import get_network, put_network
-from pytreerae.autoencoder.train import continued_network, train_network, untrained_network
 from pytreerae.errors import UsageError, warn
 from pytreerae.formats.model_file import ModelFile, digest_of
 from pytreerae.formats.source import PathLike
 from pytreerae.formats.vectors import WordVectors
-from pytreerae.generation.bank import TreeBank, sample_sentences
-from pytreerae.generation.respond import Responder
-from pytreerae.generation.train import MOST_WORDS_READ, learn
+from pytreerae.models.tree_rae.coder import Coder
+from pytreerae.models.tree_rae.config import TRAINING_SETTINGS, TreeConfig, make_config
+from pytreerae.models.tree_rae.storage import get_network, put_network
+from pytreerae.models.tree_rae.train import continued_network, train_network, untrained_network
+from pytreerae.tasks.paraphrase.bank import TreeBank, sample_sentences
+from pytreerae.tasks.paraphrase.train import MOST_WORDS_READ, learn
+from pytreerae.tasks.respond.responder import Responder
 from pytreerae.text.corpus import Columns, columns_of
 from pytreerae.text.names import join_names
 from pytreerae.text.tree import Tree
+from pytreerae.training.distributed.shard import Shard, sentence_hashes
 from pytreerae.training.loop import check_patience
 from pytreerae.training.run import Run
 from pytreerae.training.settings import continued
-from pytreerae.training.share import Share, sentence_hashes
 from pytreerae.training.signals import held_signals
 
 KIND = "tree-rae"
@@ -58,13 +58,13 @@ def train_tree_rae(
     init: ModelFile | None,
 ) -> ModelFile:
     """The material is this rank's share. `init` is the file of a model to go on from."""
-    config, team = _config(material, preset, settings, init), run.team
+    config, group = _config(material, preset, settings, init), run.group
     columns = prepared(material.trees, config.join_names)
-    share = Share(team, columns.lengths)
+    shard = Shard(group, columns.lengths)
 
     def whole(trees: Iterable[Tree]) -> Columns:
         own = prepared(trees, config.join_names)
-        return Share(team, own.lengths).collect(own)
+        return Shard(group, own.lengths).collect(own)
 
     dev = None if material.dev is None else whole(material.dev)
     paraphrases, dialogue = (
@@ -77,16 +77,16 @@ def train_tree_rae(
                 raise UsageError(f"learning from {name} needs the setting paraphraser=true")
 
     if init is None:
-        network = untrained_network(columns, material.vectors, config, team)
+        network = untrained_network(columns, material.vectors, config, group)
         if settings.get("word_size") not in (None, size := network.config.word_size):
             raise UsageError(f"word_size is {config.word_size}, but the vectors have {size}")
     else:
-        network = continued_network(columns, get_network(init), config, team)
+        network = continued_network(columns, get_network(init), config, group)
     data = {"training text": "", "starting model": "", "file of word vectors": ""}
     if run.checkpoint:
-        data["training text"] = share.digest(sentence_hashes(columns))
+        data["training text"] = shard.digest(sentence_hashes(columns))
         data["starting model"] = digest_of(init.tensors) if init else ""
-        data["file of word vectors"] = network.design.vectors_digest
+        data["file of word vectors"] = network.schema.vectors_digest
         for name, sides in (
             ("dev text", [dev] if dev else []),
             ("paired text", paraphrases + dialogue),
@@ -94,7 +94,7 @@ def train_tree_rae(
             data[name] = digest_of({str(n): sentence_hashes(side) for n, side in enumerate(sides)})
     history = train_network(network, columns, dev, run, data, continuing=init is not None)
 
-    lengths = share.lengths
+    lengths = shard.lengths
     record: dict[str, Any] = {
         "preset": init.settings["training"]["preset"] if init else preset or "default"
     }
@@ -103,10 +103,10 @@ def train_tree_rae(
         "sentences": int(np.count_nonzero(lengths)),
         "words": int(lengths.sum()),
     }
-    bank = share.collect(columns, sample_sentences(lengths, config.bank_size, config.seed))
-    typical = share.collect(columns, sample_sentences(lengths, _MEAN_SENTENCES, config.seed))
+    bank = shard.collect(columns, sample_sentences(lengths, config.bank_size, config.seed))
+    typical = shard.collect(columns, sample_sentences(lengths, _MEAN_SENTENCES, config.seed))
     stride = -(-record["words"] // MOST_WORDS_READ)
-    read = share.collect(columns, np.arange(0, len(lengths) * config.paraphraser, stride))
+    read = shard.collect(columns, np.arange(0, len(lengths) * config.paraphraser, stride))
 
     def lesser_parts() -> ModelFile:
         file, trees = ModelFile(KIND, {"training": record}), TreeBank(bank)
@@ -123,15 +123,15 @@ def train_tree_rae(
         return file
 
     # If the others died of a signal now, the leader would be killed before it had saved.
-    with held_signals(run.checkpoint is not None and not team.leads):
-        file = team.from_leader(lesser_parts)
+    with held_signals(run.checkpoint is not None and not group.leads):
+        file = group.from_leader(lesser_parts)
     put_network(file, network)
     return file
 
 
 def _config(
     material: Material, preset: str | None, settings: dict[str, Any], init: ModelFile | None
-) -> Config:
+) -> TreeConfig:
     if init is None:
         config = make_config(preset or "default", settings)
     elif material.vectors is not None or preset not in (None, init.settings["training"]["preset"]):

@@ -14,8 +14,8 @@ from pytreerae.api.tree_rae import TreeRAE
 from pytreerae.arrays import Array, Floats
 from pytreerae.errors import Error
 from pytreerae.formats.source import PathLike
-from pytreerae.semantics.regression import MISSING
-from pytreerae.semantics.words import Text, Vectors
+from pytreerae.nn.words import Text, Vectors
+from pytreerae.tasks.classify.regression import MISSING
 
 try:
     from sklearn.base import BaseEstimator, TransformerMixin

@@ -16,7 +16,7 @@ import click
 from pytreerae.errors import Error
 
 if TYPE_CHECKING:
-    from pytreerae.training.team import Team
+    from pytreerae.training.distributed.group import ProcessGroup
 
 # How each launcher tells a process the number of ranks, and its own.
 _LAUNCHERS = (
@@ -42,18 +42,18 @@ def leave_to_leader() -> None:
 
 
 @contextlib.contextmanager
-def launched_team() -> Iterator[Team]:
+def launched_group() -> Iterator[ProcessGroup]:
+    from pytreerae.training.distributed.group import ProcessGroup
     from pytreerae.training.signals import Stopped
-    from pytreerae.training.team import Team
 
     size = _launch()[0]
     if size == 1:
-        yield Team()
+        yield ProcessGroup()
         return
     try:
         from mpi4py import MPI
 
-        from pytreerae.training.mpi import MpiTeam
+        from pytreerae.training.distributed.mpi import MpiGroup
     except (ImportError, RuntimeError) as error:
         leave_to_leader()
         remedy = "install the extra, pytreerae[mpi], or start one process"
@@ -64,22 +64,22 @@ def launched_team() -> Iterator[Team]:
         cause = f"{size} processes were started, but MPI sees {MPI.COMM_WORLD.size}"
         raise Error(f"{cause}; use the launcher of the MPI that mpi4py loads, or srun --mpi=pmi2")
 
-    team = MpiTeam(MPI.COMM_WORLD)
-    if not team.leads:
+    group = MpiGroup(MPI.COMM_WORLD)
+    if not group.leads:
         warnings.showwarning = lambda *_, **__: None
     try:
-        with team.together():
-            yield team
+        with group.together():
+            yield group
     except Stopped as stop:
-        time.sleep(0 if team.leads else _WAIT_FOR_LEADER)
-        team.abort(stop.status)
+        time.sleep(0 if group.leads else _WAIT_FOR_LEADER)
+        group.abort(stop.status)
     except BaseException as error:
-        if not team.leads:
-            time.sleep(_WAIT_FOR_LEADER + team.rank / 10)
+        if not group.leads:
+            time.sleep(_WAIT_FOR_LEADER + group.rank / 10)
         if isinstance(
             error, (Error, OSError, MemoryError, KeyboardInterrupt, click.ClickException)
         ):
             click.echo(f"Error: {str(error) or type(error).__name__}", err=True)
         else:
             traceback.print_exc()
-        team.abort(1)
+        group.abort(1)

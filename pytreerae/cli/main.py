@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import signal
 import sys
@@ -28,7 +29,7 @@ from pytreerae.cli import (
     similarity,
     train,
 )
-from pytreerae.errors import Error, PytreeraeWarning, is_closed_pipe
+from pytreerae.errors import Error, PytreeraeWarning, argument_style, is_closed_pipe
 
 
 class _Commands(click.Group):
@@ -40,6 +41,7 @@ class _Commands(click.Group):
         for name in ("stdout", "stderr"):
             if getattr(sys, name) is None:  # as under a scheduler that has closed it
                 setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
+        ctx.call_on_close(functools.partial(argument_style.reset, argument_style.set(_as_flag)))
         with warnings.catch_warnings():
             warnings.simplefilter("default", PytreeraeWarning)
             warnings.showwarning = lambda message, *_, **__: click.echo(
@@ -60,6 +62,11 @@ class _Commands(click.Group):
                 if is_closed_pipe(error):
                     ctx.exit(0)
                 raise click.ClickException(str(error)) from None
+
+
+def _as_flag(name: str, value: object) -> str:
+    flag = f"--{name.replace('_', '-')}"
+    return flag if value is None or value is True else f"{flag} {value}"
 
 
 def _drop_output() -> None:

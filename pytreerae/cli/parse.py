@@ -71,7 +71,7 @@ def train(
     Example:
       pytreerae parse train treebank.conllu -o parser.udpipe
     """
-    from pytreerae.parsing.trainer import train_udpipe
+    from pytreerae.models.udpipe.trainer import train_udpipe
 
     options.check_files(output, treebank, dev)
     trees, dev_trees = (

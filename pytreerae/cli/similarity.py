@@ -118,7 +118,7 @@ def table(
 
     from pytreerae.arrays import in_lists
     from pytreerae.formats.table import scan_table
-    from pytreerae.semantics.scoring import spearman
+    from pytreerae.tasks.classify.scoring import spearman
 
     model, cosines, scores = _load(model_path), [], []
     columns = [text_a_column, text_b_column, *[score_column] * evaluate]

@@ -62,7 +62,7 @@ def command(
     Example:
       pytreerae train train.conllu --vectors glove.6B.100d.txt --dev dev.conllu -o m.safetensors
     """
-    from pytreerae.autoencoder.config import make_config
+    from pytreerae.models.tree_rae.config import make_config
 
     inputs = [*input_paths, vectors, dev, *paraphrases, dialogue, init_path]
     with training.training_job(output, given, inputs) as job:
@@ -72,13 +72,13 @@ def command(
             make_config(preset or "default", settings)
         if not (input_paths or paraphrases or dialogue):
             raise click.UsageError("Missing argument 'INPUT...'.")
-        cores, team = job.team.cores(), job.team
+        cores, group = job.group.cores(), job.group
         reader = dataclasses.replace(
             reader,
             jobs=reader.jobs or cores,
-            progress=job.arguments["progress"] and team.leads,
-            rank=team.rank,
-            ranks=team.size,
+            progress=job.arguments["progress"] and group.leads,
+            rank=group.rank,
+            ranks=group.size,
         )
         dev_trees = None if dev is None else reader.whole([dev])
         aligned = reader.aligned(paraphrases)

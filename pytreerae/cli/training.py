@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pytreerae.cli import options
-from pytreerae.cli.launcher import launched_team, leave_to_leader
+from pytreerae.cli.launcher import launched_group, leave_to_leader
 from pytreerae.errors import Error
 
 if TYPE_CHECKING:
-    from pytreerae.training.team import Team
+    from pytreerae.training.distributed.group import ProcessGroup
 
 
 run_options = options.together(
@@ -56,7 +56,7 @@ class TrainCommand(click.Command):
 
 @dataclass
 class Job:
-    team: Team
+    group: ProcessGroup
     arguments: dict[str, Any]  # for `train`
     model: Any = None  # to be set by the command
 
@@ -64,7 +64,7 @@ class Job:
 @contextlib.contextmanager
 def training_job(output: str, given: dict[str, Any], inputs: list[str | None]) -> Iterator[Job]:
     """Takes the run's options out of `given`, checks the paths, and saves the job's model."""
-    from pytreerae.formats.output import remove_drafts
+    from pytreerae.formats.output import remove_partial_files
     from pytreerae.formats.source import is_stream
     from pytreerae.training.curves import check_can_plot, plot_curves
     from pytreerae.training.run import checkpoints_of
@@ -72,23 +72,23 @@ def training_job(output: str, given: dict[str, Any], inputs: list[str | None]) -
     plot = given.pop("plot")
 
     checkpoint = None if is_stream(output) else Path(f"{output}.checkpoint")
-    with launched_team() as team:
-        if team.size > 1 and "-" in inputs:
+    with launched_group() as group:
+        if group.size > 1 and "-" in inputs:
             raise Error("under MPI every rank reads the input, so it cannot be standard input")
-        if team.leads:
+        if group.leads:
             options.check_files(output, *inputs)
-        if team.leads and plot:
+        if group.leads and plot:
             check_can_plot(plot)
             options.check_files(plot)
         arguments = {name: given.pop(name) for name in ("resume", "sync_every", "threads")}
         arguments |= {"checkpoint": checkpoint, "checkpoint_seconds": given.pop("checkpoint_every")}
-        job = Job(team, arguments | {"comm": team, "progress": not given.pop("quiet")})
+        job = Job(group, arguments | {"comm": group, "progress": not given.pop("quiet")})
         yield job
-        if team.leads:
+        if group.leads:
             job.model.save(output)
             for path in checkpoints_of(checkpoint) if checkpoint else ():
                 path.unlink(missing_ok=True)
             if checkpoint:
-                remove_drafts(output)
+                remove_partial_files(output)
             if plot:
                 plot_curves(job.model.info()["history"], plot)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from pytreerae.errors import InputError
+from pytreerae.errors import InputError, argument
 from pytreerae.formats._scan_conllu import Fault, Scanner
 from pytreerae.formats.decoding import CR_LINE_ENDS, ends_lines_with_cr, read_blocks, report_skipped
 from pytreerae.formats.output import open_output
@@ -67,7 +67,9 @@ def scan_conllu(
         scanner.finish()
     except Fault as fault:
         line, cause = fault.args
-        raise InputError(path, line, f"{cause}; mend it, or pass --skip-invalid") from None
+        raise InputError(
+            path, line, f"{cause}; mend it, or pass {argument('skip_invalid', True)}"
+        ) from None
     if scanner.first_fault:
         report_skipped(path, scanner.skipped, *scanner.first_fault)
     yield _take(scanner)

@@ -6,7 +6,7 @@ import codecs
 import itertools
 from collections.abc import Iterator
 
-from pytreerae.errors import InputError, UsageError, warn
+from pytreerae.errors import InputError, UsageError, argument, warn
 from pytreerae.formats.source import PathLike, read_chunks
 
 MOST_LINE_BYTES = 1 << 24
@@ -98,9 +98,13 @@ def _mend(
             continue
         if not skip_invalid:
             if b"\0" in text:
-                cause = "a NUL byte, so this is not plain text; for UTF-16, pass --encoding utf-16"
+                cause = "a NUL byte, so this is not plain text; for UTF-16, pass "
+                cause += argument("encoding", "utf-16")
             else:
-                cause = f"not {encoding or 'UTF-8'}; name the encoding, as in --encoding cp1252"
-            raise InputError(path, first_line + index, f"{cause}, or pass --skip-invalid")
+                cause = f"not {encoding or 'UTF-8'}; name the encoding, as in "
+                cause += argument("encoding", "cp1252")
+            raise InputError(
+                path, first_line + index, f"{cause}, or pass {argument('skip_invalid', True)}"
+            )
         lines[index] = SKIPPED_LINE.encode()
     return b"\n".join(lines)

@@ -19,7 +19,7 @@ import safetensors.numpy
 
 from pytreerae.arrays import Array
 from pytreerae.errors import InputError
-from pytreerae.formats.output import draft_of
+from pytreerae.formats.output import atomic_write
 from pytreerae.formats.source import PathLike, is_stream, unreadable
 
 FORMAT_VERSION = 2
@@ -88,9 +88,9 @@ def write_model_file(model: ModelFile, path: PathLike) -> None:
     if model.version > 1:
         header["checksum"] = _checksum_of(json.loads(json.dumps(header)), tensors)
     metadata = {_METADATA_KEY: json.dumps(header, sort_keys=True)}
-    with draft_of(path) as draft:
+    with atomic_write(path) as partial:
         try:
-            safetensors.numpy.save_file(tensors, str(draft), metadata)
+            safetensors.numpy.save_file(tensors, str(partial), metadata)
         except safetensors.SafetensorError as error:
             raise OSError(str(error)) from None
 

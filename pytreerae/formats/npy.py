@@ -10,7 +10,7 @@ import numpy as np
 
 from pytreerae.arrays import Array, Floats
 from pytreerae.errors import InputError
-from pytreerae.formats.output import draft_of
+from pytreerae.formats.output import atomic_write
 from pytreerae.formats.source import PathLike, read_chunks
 
 _NOT_NPY = "not a whole .npy file of numbers, as `encode` writes"
@@ -18,7 +18,7 @@ _NOT_NPY = "not a whole .npy file of numbers, as `encode` writes"
 
 def write_rows(path: PathLike, parts: Iterable[Floats], width: int) -> None:
     """Writes the parts as one matrix, holding one of them in memory at a time."""
-    with draft_of(path) as draft, draft.open("wb") as file:
+    with atomic_write(path) as partial, partial.open("wb") as file:
 
         def write_header(rows: int) -> None:
             # NumPy pads the header so that the number of rows can grow in place.

@@ -19,14 +19,14 @@ from pytreerae.formats.source import PathLike, is_stream, is_typed
 
 
 @contextlib.contextmanager
-def draft_of(path: PathLike) -> Iterator[Path]:
+def atomic_write(path: PathLike) -> Iterator[Path]:
     """An empty temporary file that becomes `path` if the block ends without an error.
 
     `-`, a pipe or a device is not replaced: the finished draft is copied into it.
     """
     try:
-        with _copied_draft(path) if is_stream(path) else _renamed_draft(path) as draft:
-            yield draft
+        with _copied_in(path) if is_stream(path) else _renamed_over(path) as partial:
+            yield partial
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -45,7 +45,7 @@ def open_output(path: PathLike) -> Iterator[IO[bytes]]:
     if os.fspath(path) == "-":
         yield sys.stdout.buffer
         return
-    with draft_of(path) as draft, draft.open("wb") as file:
+    with atomic_write(path) as partial, partial.open("wb") as file:
         if os.fspath(path).endswith(".gz"):
             with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
                 yield cast(IO[bytes], packed)
@@ -59,15 +59,15 @@ def check_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         with contextlib.suppress(OSError):
             if not is_stream(path) and Path(path).samefile(source):
                 raise Error(f"{os.fspath(path)}: this is also an input; name another output file")
-    with contextlib.suppress(_Discard), draft_of(path):
+    with contextlib.suppress(_Discard), atomic_write(path):
         raise _Discard
 
 
-def remove_drafts(path: PathLike) -> None:
+def remove_partial_files(path: PathLike) -> None:
     """Of a file that a killed process was writing."""
     target = Path(path).resolve()
-    for draft in target.parent.glob(f".{glob.escape(target.name[:100])}.{'[0-9a-f]' * 8}.part"):
-        draft.unlink(missing_ok=True)
+    for partial in target.parent.glob(f".{glob.escape(target.name[:100])}.{'[0-9a-f]' * 8}.part"):
+        partial.unlink(missing_ok=True)
 
 
 class _Discard(Exception):
@@ -75,30 +75,30 @@ class _Discard(Exception):
 
 
 @contextlib.contextmanager
-def _renamed_draft(path: PathLike) -> Iterator[Path]:
+def _renamed_over(path: PathLike) -> Iterator[Path]:
     target = Path(path).resolve()
     if target.is_dir():
         raise IsADirectoryError("it is a folder")
-    draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
-    draft.touch(exist_ok=False)
+    partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+    partial.touch(exist_ok=False)
     try:
-        mode = (target if target.exists() else draft).stat().st_mode
-        yield draft
-        with draft.open("rb+") as file:
+        mode = (target if target.exists() else partial).stat().st_mode
+        yield partial
+        with partial.open("rb+") as file:
             os.fsync(file.fileno())
-        draft.chmod(mode)
-        draft.replace(target)
+        partial.chmod(mode)
+        partial.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        partial.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
-def _copied_draft(path: PathLike) -> Iterator[Path]:
+def _copied_in(path: PathLike) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
-        draft = Path(folder, "draft")
-        draft.touch()
-        yield draft
+        partial = Path(folder, "draft")
+        partial.touch()
+        yield partial
         with contextlib.ExitStack() as stack:
             to_stdout = os.fspath(path) == "-"
             target = sys.stdout.buffer if to_stdout else stack.enter_context(Path(path).open("wb"))
-            shutil.copyfileobj(stack.enter_context(draft.open("rb")), target)
+            shutil.copyfileobj(stack.enter_context(partial.open("rb")), target)

@@ -1,1 +1,1 @@
-"""The training loop, and the parameters and scratch memory that models train with."""
+"""The one training loop, with its checkpoints."""

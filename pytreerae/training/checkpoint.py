@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pytreerae.arrays import Floats
-from pytreerae.errors import Error, InputError
+from pytreerae.errors import Error, InputError, argument
 from pytreerae.formats.model_file import (
     ModelFile,
     read_model_file,
@@ -76,9 +76,8 @@ def read_checkpoint(path: Path, identity: dict[str, Any], like: Snapshot) -> Che
         ]
         if changes:
             cause = f"the checkpoint is of another run: {'; '.join(changes)}"
-            raise InputError(
-                path, None, f"{cause}. Go back to those, or start afresh without --resume"
-            )
+            remedy = f"Go back to those, or start afresh without {argument('resume', True)}"
+            raise InputError(path, None, f"{cause}. {remedy}")
         counts = (position.epoch - 1, position.batches, position.best_epoch)
         if (
             not all(isinstance(n, int) and n >= 0 for n in counts)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pytreerae.errors import UsageError
-from pytreerae.formats.output import draft_of
+from pytreerae.formats.output import atomic_write
 
 _FORMATS = ("png", "svg", "pdf")
 
@@ -33,8 +33,8 @@ def plot_curves(history: Sequence[Mapping[str, float]], path: str) -> None:
         axes.set(title=name.replace("_", " "), xlabel="epoch")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.grid(alpha=0.3)
-    with draft_of(path) as draft:
-        picture.savefig(draft, format=_format_of(path))
+    with atomic_write(path) as partial:
+        picture.savefig(partial, format=_format_of(path))
 
 
 def _format_of(path: str) -> str:

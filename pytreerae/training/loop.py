@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from pytreerae.arrays import Floats
-from pytreerae.errors import Error, UsageError, warn
-from pytreerae.formats.output import remove_drafts
+from pytreerae.errors import Error, UsageError, argument, warn
+from pytreerae.formats.output import remove_partial_files
 from pytreerae.progress import progress_bar
 from pytreerae.training.checkpoint import (
     Checkpoint,
@@ -23,16 +23,16 @@ from pytreerae.training.checkpoint import (
     snapshot_of,
     write_checkpoint,
 )
-from pytreerae.training.exact import ExactStepper
-from pytreerae.training.periodic import PeriodicStepper
+from pytreerae.training.distributed.exact import ExactStepper
+from pytreerae.training.distributed.periodic import PeriodicStepper
+from pytreerae.training.distributed.shard import Shard
 from pytreerae.training.run import Run
-from pytreerae.training.share import Share
 from pytreerae.training.signals import held_signals, stop_for
-from pytreerae.training.steps import Learner, Stepper, Wishes, epoch_batches
+from pytreerae.training.steps import Learner, Requests, Stepper, epoch_batches
 
 Figures = dict[str, float]
 # A trained model has lost AdaGrad's sums, whose first steps would otherwise undo its training.
-CONTINUING_PACE = 0.25
+FINE_TUNING_SCALE = 0.25
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Plan:
     assess: Callable[[], Figures] = dict  # after each epoch, on the leader
     data: Mapping[str, str] = field(default_factory=dict)  # digests, by names of two words or more
     cooldown: float = 0.0  # the last share of the steps, over which the rates fall evenly to zero
-    pace: float = 1.0
+    rate_scale: float = 1.0
 
 
 def fit(learner: Learner[Any], plan: Plan, run: Run) -> list[Figures]:
@@ -75,9 +75,9 @@ def _merit(figures: Figures) -> list[float]:
 class _Training:
     def __init__(self, learner: Learner[Any], plan: Plan, run: Run, signals: list[int]) -> None:
         self._learner, self._plan, self._run, self._signals = learner, plan, run, signals
-        self._config, self._team = plan.config, run.team
-        self._share = Share(run.team, learner.lengths)
-        self._examples = int(np.count_nonzero(self._share.lengths))
+        self._config, self._group = plan.config, run.group
+        self._shard = Shard(run.group, learner.lengths)
+        self._examples = int(np.count_nonzero(self._shard.lengths))
         self._epoch_steps = math.ceil(self._examples / self._config.batch_size)
         self._identity = dataclasses.asdict(plan.config) | dict(plan.data)
         self._patience = getattr(plan.config, "patience", 0)
@@ -97,44 +97,48 @@ class _Training:
 
     def _stepper(self) -> Stepper:
         period = self._run.sync_every or 1
-        if self._team.size == 1:
-            return Stepper(self._learner, self._wishes)
+        if self._group.size == 1:
+            return Stepper(self._learner, self._requests)
         if period == 1:
-            return ExactStepper(self._learner, self._wishes, self._share)
-        return PeriodicStepper(self._learner, self._wishes, self._share, period)
+            return ExactStepper(self._learner, self._requests, self._shard)
+        return PeriodicStepper(self._learner, self._requests, self._shard, period)
 
-    def _wishes(self) -> Wishes:
+    def _requests(self) -> Requests:
         is_due = time.monotonic() - self._saved_at >= self._run.checkpoint_seconds
-        return Wishes(self._signals[0] if self._signals else 0, is_due)
+        return Requests(self._signals[0] if self._signals else 0, is_due)
 
-    def _pace(self, step: int) -> float:
+    def _rate_scale(self, step: int) -> float:
         steps = self._config.epochs * self._epoch_steps
-        return self._plan.pace * min(1.0, (steps - step) / max(1.0, self._plan.cooldown * steps))
+        return self._plan.rate_scale * min(
+            1.0, (steps - step) / max(1.0, self._plan.cooldown * steps)
+        )
 
     def _train_epoch(self, stepper: Stepper) -> None:
-        at, config, run, lengths = self._at, self._config, self._run, self._share.lengths
+        at, config, run, lengths = self._at, self._config, self._run, self._shard.lengths
         batches = epoch_batches(lengths, config.batch_size, config.seed, at.epoch)[at.batches :]
         sizes = [int(lengths[batch].sum()) for batch in batches]
         title, done = f"{run.title}epoch {at.epoch}/{config.epochs}", 0
         start = time.perf_counter()
-        sent = self._team.bytes_sent
+        sent = self._group.bytes_sent
         first = (at.epoch - 1) * self._epoch_steps
         with progress_bar(title, "words", sum(sizes), run.progress) as bar:
-            for count, loss, wishes in stepper.strides(batches, first + at.batches, self._pace):
+            for count, loss, requests in stepper.intervals(
+                batches, first + at.batches, self._rate_scale
+            ):
                 at.batches, at.loss = at.batches + count, at.loss + loss
                 if not math.isfinite(at.loss):
                     step = first + at.batches
                     raise Error(f"the loss is not finite at step {step}; lower the learning rate")
                 bar.update(sum(sizes[done : (done := done + count)]))
-                if wishes.signal:
+                if requests.signal:
                     bar.close()
-                    self._stop(wishes.signal)
-                if wishes.save and done < len(batches):
+                    self._stop(requests.signal)
+                if requests.save and done < len(batches):
                     self._save()
         speed = f"{sum(sizes) / (time.perf_counter() - start):,.0f} words/s"
-        if sent := self._team.bytes_sent - sent:
+        if sent := self._group.bytes_sent - sent:
             speed += f", {sent / len(batches) / 1e6:.2f} MB sent a batch by each rank"
-        figures = {"loss": at.loss / self._examples, **self._team.from_leader(self._plan.assess)}
+        figures = {"loss": at.loss / self._examples, **self._group.from_leader(self._plan.assess)}
         run.say(f"{title}: {describe_figures(figures)}, {speed}")
         if self._patience and (
             not at.best_epoch or _merit(figures) > _merit(at.history[at.best_epoch - 1])
@@ -145,21 +149,24 @@ class _Training:
         at.history.append(figures)
         at.epoch, at.batches, at.loss = at.epoch + 1, 0, 0.0
         self._save()
-        if number := max(self._team.gather(self._wishes().signal)):
+        if number := max(self._group.gather(self._requests().signal)):
             self._stop(number)
 
     def _stop(self, number: int) -> None:
         self._save(must=True)
-        if self._team.leads:
+        if self._group.leads:
             at = f"{self._run.title}epoch {self._at.epoch}, batch {self._at.batches}"
-            print(f"Stopped and saved at {at}; go on with --resume.", file=sys.stderr)
-        self._team.gather(None)
+            print(
+                f"Stopped and saved at {at}; go on with {argument('resume', True)}.",
+                file=sys.stderr,
+            )
+        self._group.gather(None)
         raise stop_for(number)
 
     def _save(self, must: bool = False) -> None:
         """A checkpoint that cannot be written is no reason to lose the run in memory."""
         path = self._run.checkpoint
-        if path and self._team.leads:
+        if path and self._group.leads:
             snapshot = snapshot_of(self._learner.parameters)
             try:
                 write_checkpoint(Checkpoint(self._identity, self._at, snapshot, self._best), path)
@@ -174,17 +181,17 @@ class _Training:
 
         def read() -> Checkpoint | None:
             assert path
-            remove_drafts(path)
+            remove_partial_files(path)
             if path.exists() and self._run.resume:
                 return read_checkpoint(path, self._identity, snapshot_of(parameters))
             if path.exists():
-                remedy = "to go on from it, stop now and pass --resume"
+                remedy = f"to go on from it, stop now and pass {argument('resume', True)}"
                 warn(f"{path} is from an unfinished run, and will be replaced; {remedy}")
             elif self._run.resume and not self._run.title:
                 self._run.say(f"there is no {path} yet, so training starts from the beginning")
             return None
 
-        if path and (found := self._team.from_leader(read)):
+        if path and (found := self._group.from_leader(read)):
             self._at, self._best = found.position, found.best
             for name, parameter in parameters.items():
                 parameter.restore(*found.snapshot[name])

@@ -11,7 +11,7 @@ from pytreerae.arrays import Floats
 
 def native_parameters(
     values: Mapping[str, Floats], options_for: Callable[[str], dict[str, Any]]
-) -> tuple[dict[str, _core.Weights], dict[str, _core.Table]]:
+) -> tuple[dict[str, _core.Weights], dict[str, _core.LookupTable]]:
     """An array with three axes is a stack of matrices, and one with two is a table."""
     return (
         {
@@ -19,5 +19,9 @@ def native_parameters(
             for n, array in values.items()
             if array.ndim == 3
         },
-        {n: _core.Table(array, **options_for(n)) for n, array in values.items() if array.ndim != 3},
+        {
+            n: _core.LookupTable(array, **options_for(n))
+            for n, array in values.items()
+            if array.ndim != 3
+        },
     )

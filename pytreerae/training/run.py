@@ -15,7 +15,7 @@ from pytreerae.errors import UsageError
 from pytreerae.formats.output import check_writable
 from pytreerae.formats.source import PathLike
 from pytreerae.threads import use_threads
-from pytreerae.training.team import Team
+from pytreerae.training.distributed.group import ProcessGroup
 
 CHECKPOINT_SECONDS = 300.0
 STAGES = ("rewriter", "rescorer", "responder")  # the lesser networks, each with its own checkpoint
@@ -28,13 +28,13 @@ class Run:
     resume: bool = False
     checkpoint_seconds: float = CHECKPOINT_SECONDS
     sync_every: int | None = None
-    team: Team = field(default_factory=Team)
+    group: ProcessGroup = field(default_factory=ProcessGroup)
     title: str = ""
 
     def stage(self, name: str) -> Run:
         """The run of a lesser network, which one process trains alone."""
         checkpoint = self.checkpoint and checkpoints_of(self.checkpoint)[1 + STAGES.index(name)]
-        return replace(self, checkpoint=checkpoint, team=Team(), title=f"{name} ")
+        return replace(self, checkpoint=checkpoint, group=ProcessGroup(), title=f"{name} ")
 
     def say(self, message: str) -> None:
         if self.progress:
@@ -62,14 +62,14 @@ def start_run(
         raise UsageError(f"checkpoint_seconds must be at least 0, not {checkpoint_seconds}")
     if sync_every is not None and not (isinstance(sync_every, int) and sync_every >= 1):
         raise UsageError(f"sync_every must be a whole number of at least 1, not {sync_every!r}")
-    team = comm if isinstance(comm, Team) else Team()
-    if comm is not None and team is not comm:
-        from pytreerae.training.mpi import MpiTeam
+    group = comm if isinstance(comm, ProcessGroup) else ProcessGroup()
+    if comm is not None and group is not comm:
+        from pytreerae.training.distributed.mpi import MpiGroup
 
-        team = MpiTeam(comm)
-    with team.together():
-        if checkpoint is not None and team.leads:
+        group = MpiGroup(comm)
+    with group.together():
+        if checkpoint is not None and group.leads:
             check_writable(checkpoint)
-        path, cores = None if checkpoint is None else Path(os.fspath(checkpoint)), team.cores()
+        path, cores = None if checkpoint is None else Path(os.fspath(checkpoint)), group.cores()
         with use_threads(cores if threads is None else threads):
-            yield Run(progress and team.leads, path, resume, checkpoint_seconds, sync_every, team)
+            yield Run(progress and group.leads, path, resume, checkpoint_seconds, sync_every, group)

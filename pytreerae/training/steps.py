@@ -12,8 +12,8 @@ from pytreerae import _core
 from pytreerae.arrays import Longs
 
 Prepared = TypeVar("Prepared")
-Parameter = _core.Weights | _core.Table
-Pace = Callable[[int], float]  # scales the learning rates of each step
+Parameter = _core.Weights | _core.LookupTable
+Schedule = Callable[[int], float]  # scales the learning rates of each step
 
 
 class Learner(Protocol[Prepared]):
@@ -37,36 +37,38 @@ class Learner(Protocol[Prepared]):
         """Returns the batch's summed loss, and leaves its gradients in `gradients`."""
 
 
-class Wishes(NamedTuple):
+class Requests(NamedTuple):
     signal: int  # the number of one that asks to stop, or 0
     save: bool
 
 
-class Stride(NamedTuple):
+class SyncInterval(NamedTuple):
     """The way from one point at which all ranks hold the same state to the next."""
 
     batches: int
     loss: float
-    wishes: Wishes  # as all ranks have agreed
+    requests: Requests  # as all ranks have agreed
 
 
 class Stepper:
     """Takes steps alone. Subclasses take them with other ranks."""
 
-    def __init__(self, learner: Learner[Any], wishes: Callable[[], Wishes]) -> None:
-        self._learner, self._wishes = learner, wishes
+    def __init__(self, learner: Learner[Any], requests: Callable[[], Requests]) -> None:
+        self._learner, self._requests = learner, requests
 
-    def strides(self, batches: list[Longs], first: int, pace: Pace) -> Iterator[Stride]:
+    def intervals(
+        self, batches: list[Longs], first: int, rate_scale: Schedule
+    ) -> Iterator[SyncInterval]:
         """`first` is the number of the first batch's step."""
-        for loss in run_steps(self._learner, batches, itertools.count(first), pace):
-            yield Stride(1, loss, self._wishes())
+        for loss in run_steps(self._learner, batches, itertools.count(first), rate_scale):
+            yield SyncInterval(1, loss, self._requests())
 
 
 def run_steps(
     learner: Learner[Any],
     batches: Iterable[Longs],
     steps: Iterable[int] | None = None,
-    pace: Pace = lambda step: 1.0,
+    rate_scale: Schedule = lambda step: 1.0,
     update: Callable[[float, Callable[[], object], float], float] | None = None,
 ) -> Iterator[float]:
     """Learns from each batch and yields its loss. Each is prepared during the update before it.
@@ -84,9 +86,9 @@ def run_steps(
         step, batch = ready.pop()
         loss = 0.0 if batch is None else learner.backpropagate(batch)
         if update:
-            loss = update(loss, prepare_next, pace(step))
+            loss = update(loss, prepare_next, rate_scale(step))
         else:
-            learner.gradients.update(prepare_next, pace(step))
+            learner.gradients.update(prepare_next, rate_scale(step))
         yield loss
 
 

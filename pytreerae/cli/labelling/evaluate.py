@@ -7,7 +7,7 @@ import click
 
 import pytreerae as rae
 from pytreerae.cli import options, printing
-from pytreerae.cli.labelling.tools import Table, TableAt, Tool
+from pytreerae.cli.labelling.tools import LabelledRows, RowsAt, Tool
 
 
 def command_of(tool: Tool) -> click.Command:
@@ -23,7 +23,7 @@ def command_of(tool: Tool) -> click.Command:
     def command(
         paths: tuple[str, ...],
         as_json: bool,
-        table_at: TableAt,
+        table_at: RowsAt,
         folds: int | None = None,
         **given: Any,
     ) -> None:
@@ -45,10 +45,10 @@ def command_of(tool: Tool) -> click.Command:
     return command
 
 
-def _score(model: Any, table: Table, threads: int | None) -> rae.Accuracy:
+def _score(model: Any, table: LabelledRows, threads: int | None) -> rae.Accuracy:
     from pytreerae.api.labellers import Pass
-    from pytreerae.semantics.labels import label_texts
-    from pytreerae.semantics.scoring import accuracy_of
+    from pytreerae.tasks.classify.labels import label_texts
+    from pytreerae.tasks.classify.scoring import accuracy_of
 
     def outcomes() -> Iterator[tuple[str, str]]:
         labelling = Pass(model, threads)

@@ -1,7 +1,7 @@
 import click
 
 from pytreerae.cli import options, printing
-from pytreerae.cli.labelling.tools import TableAt, Tool
+from pytreerae.cli.labelling.tools import RowsAt, Tool
 
 
 def command_of(tool: Tool) -> click.Command:
@@ -14,7 +14,7 @@ def command_of(tool: Tool) -> click.Command:
     @options.threads_option
     @tool.table_options(labelled=False)
     def command(
-        model_path: str, path: str, as_json: bool, threads: int | None, table_at: TableAt
+        model_path: str, path: str, as_json: bool, threads: int | None, table_at: RowsAt
     ) -> None:
         from pytreerae.api.labellers import Pass
 

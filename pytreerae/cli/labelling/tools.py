@@ -21,7 +21,7 @@ _PART_ROWS = 2048
 
 
 @dataclass(frozen=True)
-class Table:
+class LabelledRows:
     path: str
     columns: list[str]  # those that make a row
     label_column: str | None
@@ -71,7 +71,9 @@ class Tool:
                 reader: TreeReader, label_column: str | None = None, **given: Any
             ) -> None:
                 columns = [given.pop(f"{name}_column") for name in self.columns]
-                command(table_at=lambda path: Table(path, columns, label_column, reader), **given)
+                command(
+                    table_at=lambda path: LabelledRows(path, columns, label_column, reader), **given
+                )
 
             return with_table
 
@@ -81,7 +83,7 @@ class Tool:
         )
 
 
-TableAt = Callable[[str], Table]
+RowsAt = Callable[[str], LabelledRows]
 
 _extras = click.option(
     "--extras/--no-extras",

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from pytreerae.cli import options, printing
-from pytreerae.cli.labelling.tools import TableAt, Tool
+from pytreerae.cli.labelling.tools import RowsAt, Tool
 
 
 def command_of(tool: Tool) -> click.Command:
@@ -16,7 +16,7 @@ def command_of(tool: Tool) -> click.Command:
     @tool.training_options
     @tool.table_options(labelled=True)
     def command(
-        path: str, output: str, table_at: TableAt, folds: int | None = None, **given: Any
+        path: str, output: str, table_at: RowsAt, folds: int | None = None, **given: Any
     ) -> None:
         options.check_files(output, path, given["vectors"])
         arguments = options.training_arguments(given, tool.kind.train)

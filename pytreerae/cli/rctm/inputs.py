@@ -47,7 +47,7 @@ def part_size(paths: Sequence[str], lines: int) -> int:
 @contextlib.contextmanager
 def naming_list(nbest_path: str) -> Iterator[None]:
     """Says which file's ids do not fit the sources."""
-    from pytreerae.rctm.rescoring import StrayIds
+    from pytreerae.tasks.rescore.reranking import StrayIds
 
     try:
         yield
@@ -60,7 +60,7 @@ def naming_line(paths: Sequence[str], encoding: str | None, skip_invalid: bool) 
     """Finds a sentence that is too long only as the model cuts it. A pipe cannot be searched."""
     from pytreerae.formats.lines import lines_of
     from pytreerae.formats.source import is_stream
-    from pytreerae.rctm.model import LongSentence
+    from pytreerae.models.translation.model import LongSentence
 
     try:
         yield

@@ -65,7 +65,7 @@ def command(
 
         def share(paths: Sequence[str], labels: str | None) -> Iterator[str | tuple[str, ...]]:
             pairs = inputs.read_pairs(paths, labels, encoding, skip_invalid)
-            return itertools.islice(pairs, job.team.rank, None, job.team.size)
+            return itertools.islice(pairs, job.group.rank, None, job.group.size)
 
         job.model = rae.RCTM.train(
             share(sides, labels),

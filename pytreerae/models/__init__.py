@@ -1,0 +1,1 @@
+"""One folder for each model, with its settings, equations and loss."""

@@ -1,0 +1,1 @@
+"""The binary recursive autoencoder, and its compositions."""

@@ -1,0 +1,1 @@
+"""Language and translation models, and their baselines."""

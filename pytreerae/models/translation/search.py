@@ -1,0 +1,165 @@
+"""Translating with a neural kind, by beam search or by sampling."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pytreerae.arrays import Array, Ints, Longs, places_in_runs
+from pytreerae.models.translation.examples import Contexts, Steps
+from pytreerae.models.translation.lengths import LengthModel
+from pytreerae.models.translation.network import TranslationNetwork
+from pytreerae.nn.tape import Tape, Value
+from pytreerae.nn.workspace import Workspace
+from pytreerae.text.sequences import END, UNKNOWN, Sequences
+
+# A model that is told the length searches these, around the expected one.
+_LENGTH_OFFSETS = np.arange(-3, 4)
+
+
+@dataclass
+class Hypothesis:
+    ids: list[int]  # without END
+    log_probability: float  # with END, and with the length term if the kind has one
+
+    @property
+    def rank(self) -> float:
+        """For each token, since a sum would favour short translations."""
+        return self.log_probability / (len(self.ids) + 1)
+
+
+def beam_search(
+    network: TranslationNetwork, lengths: LengthModel, sources: Sequences, labels: Ints, beam: int
+) -> list[list[Hypothesis]]:
+    """The finished hypotheses of each source, best first."""
+    source_of, wanted = np.arange(len(sources)), np.zeros(len(sources), np.int64)
+    if network.config.is_told_length:
+        choices = lengths.means(sources.lengths).round().astype(np.int64)[:, None] + _LENGTH_OFFSETS
+        choices += np.maximum(1 - choices[:, :1], 0)
+        source_of, wanted = np.repeat(source_of, choices.shape[1]), choices.ravel()
+    search = _Search(network, lengths, Contexts(sources, labels, source_of, wanted + 1))
+    room = np.full(len(source_of), beam)
+    while len(search.scores):
+        rows, words, scores = search.best_continuations(beam)
+        contexts = search.contexts[rows]
+        order = np.lexsort((-scores, contexts))
+        ranks = places_in_runs(contexts[order])
+        kept = order[ranks < room[contexts[order]]]
+        room -= np.bincount(contexts[kept[words[kept] == END]], minlength=len(room))
+        search.advance(rows[kept], words[kept], scores[kept])
+    return [sorted(found, key=lambda hypothesis: -hypothesis.rank) for found in search.finished]
+
+
+def sample(
+    network: TranslationNetwork,
+    lengths: LengthModel,
+    sources: Sequences,
+    labels: Ints,
+    count: int,
+    temperature: float,
+    seed: int,
+) -> list[list[Hypothesis]]:
+    """`count` draws for each source, which its words and the seed decide."""
+    source_of = np.repeat(np.arange(len(sources)), count)
+    words = np.split(sources.ids, sources.offsets[1:-1])
+    randoms = [
+        np.random.default_rng([seed, n, *ids.tolist()]) for ids in words for n in range(count)
+    ]
+    means = lengths.means(sources.lengths)[source_of]
+    wanted = np.array([max(1, r.poisson(mean)) for r, mean in zip(randoms, means, strict=True)])
+    search = _Search(network, lengths, Contexts(sources, labels, source_of, wanted + 1))
+    while len(search.scores):
+        draws = np.array([randoms[context].random(2) for context in search.contexts.tolist()])
+        search.advance(np.arange(len(draws)), *search.drawn_continuations(draws, temperature))
+    return search.finished
+
+
+class _Search:
+    """The open hypotheses, all of one length, with a row for each."""
+
+    def __init__(self, network: TranslationNetwork, lengths: LengthModel, given: Contexts) -> None:
+        self._network, self._given, self._work = network, given, Workspace()
+        self._memory = network.architecture.encode(Tape(Workspace()), given)
+        self._previous: dict[str, Array] = {}
+        self.contexts: Longs = np.arange(len(given.source_of))
+        self.scores = np.zeros(len(self.contexts))
+        self.finished: list[list[Hypothesis]] = [[] for _ in range(len(given.sources))]
+        self._words = np.full((len(self.contexts), network.history), END, np.int32)
+        source_lengths = given.sources.lengths[given.source_of]
+        self._shortest = np.ones_like(given.lengths)
+        self._longest = (2 * lengths.means(source_lengths)).astype(np.int64) + 10
+        if network.config.is_told_length:
+            self._shortest = self._longest = given.lengths - 1
+            self.scores += lengths.log_probabilities(source_lengths, self._longest)
+
+    def best_continuations(self, count: int) -> tuple[Longs, Ints, Array]:
+        """The rows, words and total scores that follow from each row's best first choices."""
+        tape, states, first = self._first_level()
+        classes, output = self._network.classes, self._network.output
+        choices = np.argpartition(-first, min(count, first.shape[1] - 1))[:, :count]
+        rows, choices = np.indices(choices.shape)[0].ravel(), choices.ravel()
+        scores, rare = self.scores[rows] + first[rows, choices], choices < classes.shared
+        parts = [(rows[~rare], choices[~rare] - classes.shared, scores[~rare])]
+        if rare.any():
+            within = output.second_level(tape, states, rows[rare], choices[rare].astype(np.int32))
+            members = np.argsort(-within, kind="stable")[:, :count]
+            words = classes.frequent + choices[rare, None] * classes.size + members
+            totals = scores[rare, None] + np.take_along_axis(within, members, 1)
+            parts.append((np.repeat(rows[rare], members.shape[1]), words.ravel(), totals.ravel()))
+        rows, words, scores = map(np.concatenate, zip(*parts, strict=True))
+        possible = scores > -np.inf
+        return rows[possible], words[possible].astype(np.int32), scores[possible]
+
+    def drawn_continuations(self, draws: Array, temperature: float) -> tuple[Ints, Array]:
+        """A word for each row, from its two uniform draws, and the total scores."""
+        tape, states, first = self._first_level()
+        classes, output = self._network.classes, self._network.output
+        choices = _pick(first, draws[:, 0], temperature)
+        scores = self.scores + first[np.arange(len(first)), choices]
+        words = choices - classes.shared
+        if len(rare := np.flatnonzero(words < 0)):
+            within = output.second_level(tape, states, rare, choices[rare])
+            members = _pick(within, draws[rare, 1], temperature)
+            words[rare] = classes.frequent + choices[rare] * classes.size + members
+            scores[rare] += within[np.arange(len(rare)), members]
+        return words, scores
+
+    def advance(self, rows: Longs, words: Ints, scores: Array) -> None:
+        ended = words == END
+        for row, score in zip(rows[ended].tolist(), scores[ended].tolist(), strict=True):
+            hypothesis = Hypothesis(self._words[row, self._network.history :].tolist(), score)
+            self.finished[self._given.source_of[self.contexts[row]]].append(hypothesis)
+        rows, self.scores = rows[~ended], scores[~ended]
+        self.contexts = self.contexts[rows]
+        self._words = np.column_stack([self._words[rows], words[~ended]])
+        self._previous = {name: states[rows] for name, states in self._previous.items()}
+
+    def _first_level(self) -> tuple[Tape, Value, Array]:
+        """The next states, and their first choices with -inf for those that are barred."""
+        network, tape = self._network, Tape(self._work)
+
+        def recur(name: str, x: Value) -> Value:
+            if name in self._previous:
+                tape.linear(network.weights[name], Value(self._previous[name], x.width), into=x)
+            self._previous[name] = x.rows
+            return tape.tanh(x)
+
+        position = self._words.shape[1] - network.history
+        history = self._words[:, ::-1][:, : network.history]
+        steps = Steps(self.contexts, np.full(len(history), position), history, history[:0, 0])
+        states = network.architecture.states(tape, self._given, self._memory, steps, recur)
+        first = network.output.first_level(tape, states).copy()
+        end, unknown = network.classes.shared + END, network.classes.shared + UNKNOWN
+        ending = first[:, end].copy()
+        if network.classes.words > UNKNOWN + 1:
+            first[:, unknown] = -np.inf
+        first[position >= self._longest[self.contexts]] = -np.inf
+        first[:, end] = np.where(position >= self._shortest[self.contexts], ending, -np.inf)
+        return tape, states, first
+
+
+def _pick(log_probabilities: Array, draws: Array, temperature: float) -> Ints:
+    shifted = log_probabilities - log_probabilities.max(axis=1, keepdims=True)
+    sums = np.cumsum(np.exp(shifted.astype(float) / temperature), axis=1)
+    return np.asarray((sums <= draws[:, None] * sums[:, -1:]).sum(axis=1), np.int32)

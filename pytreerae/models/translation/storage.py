@@ -1,0 +1,48 @@
+"""A language or translation model as a model file."""
+
+from __future__ import annotations
+
+import dataclasses
+
+import numpy as np
+
+from pytreerae.formats.model_file import ModelFile
+from pytreerae.models.translation.alignment import WordAlignment
+from pytreerae.models.translation.config import TranslationConfig
+from pytreerae.models.translation.lengths import LengthModel
+from pytreerae.models.translation.lexicon import Lexicon
+from pytreerae.models.translation.model import Model, Scorer
+from pytreerae.models.translation.network import TranslationNetwork
+from pytreerae.models.translation.parameters import Sizes, shapes_of
+from pytreerae.nn.kneser_ney import KneserNey
+
+_PREFIX = "model."
+
+
+def put_model(file: ModelFile, model: Model) -> None:
+    file.settings |= {
+        "config": dataclasses.asdict(model.config),
+        "lengths": dataclasses.asdict(model.lengths),
+    }
+    file.put_strings("labels", model.labels)
+    model.source.put(file, "source")
+    model.target.put(file, "target")
+    file.tensors |= {_PREFIX + name: array for name, array in model.scorer.values.items()}
+
+
+def get_model(file: ModelFile) -> Model:
+    config, labels = TranslationConfig(**file.settings["config"]), file.strings("labels")
+    source, target = Lexicon.get(file, "source"), Lexicon.get(file, "target")
+    sizes = Sizes(len(source), len(target), len(labels))
+    values = {n.removeprefix(_PREFIX): t for n, t in file.tensors.items() if n.startswith(_PREFIX)}
+    scorer: Scorer
+    if config.is_neural:
+        shapes = shapes_of(config, sizes).items()
+        values = {name: file.tensor(_PREFIX + name, np.float32, shape) for name, shape in shapes}
+        scorer = TranslationNetwork(config, sizes, values)
+    elif config.kind == "kn":
+        scorer = KneserNey(config.order, len(target), values)
+    else:
+        scorer = WordAlignment(config, sizes, values)
+    lengths = LengthModel(*(float(file.settings["lengths"][n]) for n in ("slope", "intercept")))
+    return Model(config, source, target, labels, lengths, scorer)

@@ -1,0 +1,40 @@
+"""From source lines to lists of translations."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator
+
+from pytreerae.arrays import in_lists
+from pytreerae.errors import UsageError
+from pytreerae.formats.nbest import NBestEntry
+from pytreerae.models.translation import search
+from pytreerae.models.translation.model import Model, Row
+from pytreerae.models.translation.network import TranslationNetwork
+
+_OPEN_HYPOTHESES = 512
+
+
+def translate_lines(
+    model: Model, rows: Iterable[Row], count: int, beam: int, temperature: float | None, seed: int
+) -> Iterator[list[NBestEntry]]:
+    """A blank source has no translation. An entry's score is its log-probability for each token."""
+    network, numbers = model.scorer, itertools.count()
+    if not (isinstance(network, TranslationNetwork) and model.config.reads_source):
+        kinds = "attention, rctm2, rctm1 or additive"
+        raise UsageError(f"the kind {model.config.kind} only scores; translate with {kinds}")
+    for part in in_lists(rows, _OPEN_HYPOTHESES // beam + 1):
+        examples = model.read(part)[0]
+        given = (network, model.lengths, examples.sources, examples.labels)
+        if temperature is None:
+            found = search.beam_search(*given, beam)
+        else:
+            found = search.sample(*given, count, temperature, seed)
+        for source in examples.source_of.tolist():
+            number, entries = next(numbers), list[NBestEntry]()
+            for hypothesis in found[source] if examples.sources.lengths[source] else []:
+                text = model.target.decode(hypothesis.ids)
+                if temperature is not None or all(text != entry.text for entry in entries):
+                    features = {"Translation": [hypothesis.log_probability]}
+                    entries.append(NBestEntry(number, text, features, hypothesis.rank))
+            yield entries[:count]

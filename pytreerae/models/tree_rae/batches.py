@@ -1,0 +1,65 @@
+"""From a corpus to the arrays that the network reads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pytreerae import _core
+from pytreerae.arrays import Floats, Ints, Longs
+from pytreerae.models.tree_rae.schema import TreeSchema
+from pytreerae.models.tree_rae.slots import Nodes
+from pytreerae.nn.workspace import Workspace
+from pytreerae.text.casing import case_of
+from pytreerae.text.corpus import Columns
+
+
+@dataclass
+class TreeBatch:
+    """Valid until its workspace loads another."""
+
+    nodes: Nodes
+    forest: _core.Forest
+    words: Ints
+    sibling_matrices: Ints
+    marks: Floats | None
+
+
+class Batches:
+    """A corpus as one model sees it. Words are looked up a batch at a time, not copied."""
+
+    def __init__(self, schema: TreeSchema, columns: Columns) -> None:
+        self.columns = columns
+        self._schema = schema
+        self._relation_rows = schema.slots.rows_for(columns.relations.names)
+        # A slice of a corpus keeps all of its strings, and may use few of them.
+        names = forms = columns.forms.names
+        used: slice | Ints = slice(None)
+        if len(columns.heads) < len(names):
+            used = np.unique(columns.forms.ids)
+            forms = [names[index] for index in used.tolist()]
+        self._word_ids, self._cases = np.zeros(len(names), np.int32), np.zeros(len(names), np.int8)
+        self._word_ids[used] = schema.vocabulary.ids(forms)
+        if schema.marks:
+            self._cases[used] = [case_of(form) for form in forms]
+        self._sibling_matrices = schema.sibling_matrices(columns.tags.names if schema.tags else [])
+
+    def load(self, sentences: Longs, work: Workspace) -> TreeBatch:
+        """No sentence may be empty."""
+        columns, marks = self.columns, self._schema.marks
+        nodes = self._schema.slots.lay_out(columns, self._relation_rows, sentences, work)
+        size = len(nodes.heads)
+        forms = columns.forms.ids.take(nodes.positions, out=work.vector("forms", size))
+        words = self._word_ids.take(forms, out=work.vector("words", size))
+        links = work.vector("sibling_matrices", size)
+        if self._schema.tags:
+            self._sibling_matrices.take(columns.tags.ids[nodes.positions], out=links)
+        forest = work.forest("batch")
+        forest.assign(nodes.heads, nodes.slots, nodes.siblings, links)
+        bits = None
+        if marks:
+            bits = work.rows("marks", size, marks.width)
+            marks.fill_shape(bits, nodes.heads, nodes.slots, nodes.places)
+            marks.fill_surface(bits, self._cases[forms], ~columns.space_after[nodes.positions])
+        return TreeBatch(nodes, forest, words, links, bits)

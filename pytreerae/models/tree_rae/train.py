@@ -1,0 +1,143 @@
+"""From a corpus and word vectors to a trained network."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from pytreerae.arrays import Floats
+from pytreerae.errors import UsageError, argument, warn
+from pytreerae.formats.model_file import digest_of
+from pytreerae.formats.source import PathLike
+from pytreerae.formats.vectors import WordVectors
+from pytreerae.models.tree_rae.coder import Coder
+from pytreerae.models.tree_rae.config import TreeConfig
+from pytreerae.models.tree_rae.initial import initial_values, with_vectors
+from pytreerae.models.tree_rae.learner import AutoencoderLearner
+from pytreerae.models.tree_rae.network import TreeNetwork
+from pytreerae.models.tree_rae.schema import TreeSchema
+from pytreerae.models.tree_rae.slots import choose_slots
+from pytreerae.nn.meaning import unit_rows
+from pytreerae.text.contractions import count_contractions, usual_contractions
+from pytreerae.text.corpus import Columns
+from pytreerae.text.vocabulary import (
+    UNKNOWN_ID,
+    Vocabulary,
+    count_forms,
+    merged,
+    vocabulary_of,
+)
+from pytreerae.training.distributed.group import ProcessGroup
+from pytreerae.training.loop import FINE_TUNING_SCALE, Plan, fit
+from pytreerae.training.run import Run
+
+_DEV_SENTENCES = 500
+_WATCHED_WORDS = 1000
+_COLLAPSED_SPREAD = 0.5
+
+
+def untrained_network(
+    columns: Columns,
+    vectors: WordVectors | PathLike | None,
+    config: TreeConfig,
+    group: ProcessGroup | None = None,
+) -> TreeNetwork:
+    """The same on every rank, from the words of all. Given vectors decide `word_size`."""
+    group, digest = group or ProcessGroup(), ""
+    vocabulary = _vocabulary(columns, config.max_words or None, group)
+    if vectors is not None:
+        vocabulary, vectors = with_vectors(vocabulary, vectors, config.unseen_words)
+        config = replace(config, word_size=vectors.vectors.shape[1])
+        digest = digest_of({"vectors": vectors.vectors})
+    tags = _common_tags(columns, config, group) if config.siblings_by_pos else []
+    slots = choose_slots(columns, config, group)
+    contractions = group.total(count_contractions(columns))
+    schema = TreeSchema(config, vocabulary, slots, tags, usual_contractions(contractions), digest)
+    return TreeNetwork(schema, initial_values(schema, vectors), trainable=True)
+
+
+def continued_network(
+    columns: Columns, start: TreeNetwork, config: TreeConfig, group: ProcessGroup
+) -> TreeNetwork:
+    """A trained network that also knows the new text's words, which start at random."""
+    old = start.schema.vocabulary
+    vocabulary = merged(old, _vocabulary(columns, config.max_words or None, group))
+    contractions = (
+        usual_contractions(group.total(count_contractions(columns))) | start.schema.contractions
+    )
+    schema = replace(start.schema, config=config, vocabulary=vocabulary, contractions=contractions)
+    values = {name: np.array(array) for name, array in start.values.items()}
+    values["L"] = unit_rows(
+        np.random.default_rng(config.seed).standard_normal(schema.shapes()["L"], np.float32)
+    )
+    values["L"][vocabulary.ids(old._forms)] = start.values["L"]
+    return TreeNetwork(schema, values, trainable=True)
+
+
+def _vocabulary(columns: Columns, limit: int | None, group: ProcessGroup) -> Vocabulary:
+    counts = group.total(count_forms(columns))
+    if not counts:
+        raise UsageError("there are no sentences to train on")
+    return vocabulary_of(counts, limit)
+
+
+def train_network(
+    network: TreeNetwork,
+    columns: Columns,
+    dev: Columns | None,
+    run: Run,
+    data: dict[str, str],
+    continuing: bool,
+) -> list[dict[str, float]]:
+    """Trains in place, leaves the result in `network.values`, and returns each epoch's figures.
+
+    Only the leader reads `dev`.
+    """
+    config, words = network.config, network.values["L"]
+    spread, collapsed = _spread(words), False
+    if dev is not None and run.group.leads:
+        sentences = np.flatnonzero(dev.lengths)
+        if not len(sentences):
+            raise UsageError("the dev set has no sentences")
+        dev = dev.take(sentences[:: -(-len(sentences) // _DEV_SENTENCES)])
+
+    def assess() -> dict[str, float]:
+        nonlocal collapsed
+        if not collapsed and (collapsed := _spread(words) < _COLLAPSED_SPREAD * spread):
+            warn(
+                "the word vectors are collapsing towards one point, so the loss will fall while "
+                f"the words get worse; train without {argument('train_embeddings', True)}, "
+                "or with the default preset"
+            )
+        return {} if dev is None else _dev_figures(Coder(network), dev)
+
+    plan = Plan(config, assess, data, rate_scale=FINE_TUNING_SCALE if continuing else 1.0)
+    history = fit(AutoencoderLearner(network, columns), plan, run)
+    network.store()
+    return history
+
+
+def _common_tags(columns: Columns, config: TreeConfig, group: ProcessGroup) -> list[str]:
+    counts = group.total(columns.upos.counts())
+    return sorted(tag for tag, count in counts.items() if count >= config.min_slot_count)
+
+
+def _spread(words: Floats) -> float:
+    """How far the commonest words lie from their mean."""
+    return float(np.sqrt(words[:_WATCHED_WORDS].var(axis=0).sum()))
+
+
+def _dev_figures(coder: Coder, dev: Columns) -> dict[str, float]:
+    truth = coder.schema.vocabulary.ids(dev.forms[:])
+    known, vectors = truth != UNKNOWN_ID, coder.encode(dev)
+
+    def accuracy(refine: bool) -> float:
+        readings = coder.decode(vectors, dev, refine)
+        guess = np.concatenate([reading.words for reading in readings if reading])
+        return float(np.sum(known & (guess == truth)) / max(1, known.sum()))
+
+    figures = {"dev_word_accuracy": accuracy(refine=True)}
+    if coder.config.refine_steps:
+        figures["unrefined_accuracy"] = accuracy(refine=False)
+    return figures

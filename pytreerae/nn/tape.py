@@ -1,0 +1,254 @@
+"""The operators, each of which notes its own backward pass as it runs."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pytreerae import _core
+from pytreerae.arrays import Array, Floats, Ints, Longs, places_in_runs
+from pytreerae.nn.workspace import Workspace
+
+
+@dataclass
+class Value:
+    """Padded rows, and their gradient once the backward pass reaches them."""
+
+    rows: Floats
+    width: int
+    gradient: Floats | None = None
+
+
+@dataclass
+class Mixture:
+    """Row i is the sum over t in [starts[i], starts[i + 1]) of
+    weights[t] * filters[taps[t]] * x[sources[t]]."""
+
+    starts: Ints
+    sources: Ints
+    weights: Floats | None = None
+    taps: Ints | None = None
+
+    @staticmethod
+    def averaging(offsets: Array, sources: Array | None = None) -> Mixture:
+        """Row i is the mean of sources[offsets[i] : offsets[i + 1]], or of those very rows."""
+        lengths = np.diff(offsets)
+        sources = np.arange(offsets[-1]) if sources is None else sources
+        weights = np.repeat(1 / np.maximum(lengths, 1), lengths).astype(np.float32)
+        return Mixture(offsets.astype(np.int32), sources.astype(np.int32), weights)
+
+    @staticmethod
+    def picking(sources: Array) -> Mixture:
+        return Mixture(np.arange(len(sources) + 1, dtype=np.int32), sources.astype(np.int32))
+
+
+def seed_of_step(seed: int, step: int) -> int:
+    return seed << 40 | step
+
+
+class Tape:
+    """One pass over a batch. With `gradients` it trains: dropout is on, and `backward` works.
+
+    An operator given `into` adds its result to that value. `tanh` and `recur` overwrite their
+    input, which nothing else may read.
+    """
+
+    def __init__(
+        self,
+        work: Workspace,
+        gradients: _core.Gradients | None = None,
+        seed: int = 0,
+        numbers: Longs | None = None,
+    ) -> None:
+        """With the `numbers` of the batch's examples, each gets the same dropout in any batch."""
+        self._numbers = numbers
+        self.gradients, self._work = gradients, work
+        self._steps: list[Callable[[_core.Gradients], object]] = []
+        self._names = map(str, itertools.count())
+        self._random = np.random.default_rng(seed) if gradients else None
+
+    def backward(self) -> None:
+        while self.gradients and self._steps:
+            self._steps.pop()(self.gradients)
+
+    def on_backward(self, step: Callable[[_core.Gradients], object]) -> None:
+        # A step refers to this tape, so one that never runs would hold its memory in a cycle.
+        if self.gradients is not None:
+            self._steps.append(step)
+
+    def new(self, count: int, width: int) -> Value:
+        """Holds whatever was left there."""
+        return Value(self._work.rows(next(self._names), count, width), width)
+
+    def zeros(self, count: int, width: int) -> Value:
+        return Value(self._work.zeros(next(self._names), count, width), width)
+
+    def gradient_of(self, value: Value) -> Floats:
+        if value.gradient is None:
+            value.gradient = self.zeros(len(value.rows), value.width).rows
+        return value.gradient
+
+    def embed(self, table: _core.LookupTable, ids: Array, into: Value | None = None) -> Value:
+        ids, y = ids.astype(np.int32), into or self.new(len(ids), table.width)
+        _core.look_up(table, ids, y.rows, accumulate=into is not None)
+        self.on_backward(lambda gradients: gradients.add_rows(table, ids, self.gradient_of(y)))
+        return y
+
+    def linear(
+        self,
+        weights: _core.Weights,
+        x: Value,
+        *,
+        bias: _core.LookupTable | None = None,
+        into: Value | None = None,
+    ) -> Value:
+        y = into or self.new(len(x.rows), weights.outputs)
+        _core.affine(weights, bias, x.rows, y.rows, accumulate=into is not None)
+
+        def backward(gradients: _core.Gradients) -> None:
+            accumulate = x.gradient is not None
+            dx = x.gradient = (
+                self.new(len(x.rows), x.width).rows if x.gradient is None else x.gradient
+            )
+            dy = self.gradient_of(y)
+            _core.affine_backward(weights, bias, x.rows, dy, dx, gradients, accumulate=accumulate)
+
+        self.on_backward(backward)
+        return y
+
+    def mix(
+        self,
+        mixture: Mixture,
+        x: Value,
+        *,
+        filters: _core.LookupTable | None = None,
+        into: Value | None = None,
+    ) -> Value:
+        y = into or self.zeros(len(mixture.starts) - 1, x.width)
+        terms = (mixture.starts, mixture.sources, mixture.weights, filters, mixture.taps)
+        _core.mix(*terms, x.rows, x.width, y.rows)
+
+        def backward(gradients: _core.Gradients) -> None:
+            dfilters = self.zeros(filters.count, x.width).rows if filters else None
+            _core.mix_backward(
+                *terms, x.rows, x.width, self.gradient_of(y), self.gradient_of(x), dfilters
+            )
+            if filters and dfilters is not None:
+                gradients.add_rows(filters, np.arange(filters.count, dtype=np.int32), dfilters)
+
+        self.on_backward(backward)
+        return y
+
+    def add(self, x: Value, into: Value) -> Value:
+        return self.mix(Mixture.picking(np.arange(len(x.rows))), x, into=into)
+
+    def pick(self, x: Value, rows: Array) -> Value:
+        return self.mix(Mixture.picking(rows), x)
+
+    def place(self, x: Value, into: Value, start: int) -> None:
+        """Copies the rows into a larger value, from `start` on."""
+        rows = slice(start, start + len(x.rows))
+        into.rows[rows] = x.rows
+        self.on_backward(
+            lambda _: np.add(self.gradient_of(x), self.gradient_of(into)[rows], out=x.gradient)
+        )
+
+    def multiply(self, a: Value, b: Value) -> Value:
+        """Feature by feature."""
+        y = self.zeros(len(a.rows), a.width)
+        _core.add_products(a.rows, b.rows, a.width, y.rows)
+
+        def backward(_: _core.Gradients) -> None:
+            for own, other in ((a, b), (b, a)):
+                _core.add_products(self.gradient_of(y), other.rows, a.width, self.gradient_of(own))
+
+        self.on_backward(backward)
+        return y
+
+    def normalise(self, x: Value) -> Value:
+        y = self.new(len(x.rows), x.width)
+        _core.normalise(x.rows, x.width, y.rows)
+        self.on_backward(
+            lambda _: _core.normalise_backward(
+                x.rows, x.width, self.gradient_of(y), self.gradient_of(x)
+            )
+        )
+        return y
+
+    def squared_distance(self, y: Value, x: Value, weights: Floats) -> float:
+        """A loss: the weighted sum over rows. Nothing else may read `y` or `x`."""
+        y.gradient, x.gradient = (self.new(len(x.rows), x.width).rows for _ in range(2))
+        return _core.squared_distance(y.rows, x.rows, x.width, weights, y.gradient, x.gradient)
+
+    def cross_entropy(self, logits: Value, targets: Array, weights: Floats) -> float:
+        """A loss: the weighted sum over rows. Nothing else may read `logits`."""
+        widths = np.full(len(targets), logits.width, np.int32)
+        scores = _core.softmax_loss(logits.rows, widths, targets.astype(np.int32))
+        logits.gradient = np.multiply(logits.rows, weights[:, None], out=logits.rows)
+        return -float(scores @ weights.astype(float))
+
+    def tanh(self, x: Value) -> Value:
+        _core.tanh(x.rows, x.width)
+        return self._overwritten(x, lambda dy, _: _core.tanh_backward(dy, x.rows, x.width))
+
+    def recur(self, weights: _core.Weights, forest: _core.Forest, x: Value) -> Value:
+        """h_n = tanh(x_n + W h_head(n))"""
+        _core.recur(forest, weights, x.rows)
+
+        def backward(dy: Floats, gradients: _core.Gradients) -> None:
+            messages = self._work.rows("messages", len(dy), x.width)
+            _core.recur_backward(forest, weights, x.rows, dy, messages, gradients)
+
+        return self._overwritten(x, backward)
+
+    def draw(self, count: int) -> Array:
+        """Uniform numbers in training, and otherwise ones."""
+        return np.ones(count) if self._random is None else self._random.random(count)
+
+    def dropout(self, x: Value, rate: float, owners: Longs) -> Value:
+        """`owners` has each row's example, in order."""
+        if self._random is None or not rate:
+            return x
+        y = self.zeros(len(x.rows), x.width)
+        places = places_in_runs(owners)
+        keys = (owners if self._numbers is None else self._numbers[owners]) << 16 | places
+        mask = (x.width, round(256 * rate), int(self._random.integers(1 << 63)), keys)
+        _core.add_with_dropout(x.rows, y.rows, *mask)
+        self.on_backward(
+            lambda _: _core.add_with_dropout(self.gradient_of(y), self.gradient_of(x), *mask)
+        )
+        return y
+
+    def attend(
+        self, queries: Value, keys: Value, values: Value, query_starts: Ints, key_starts: Ints
+    ) -> Value:
+        """Sentence s has queries [query_starts[s], query_starts[s + 1]), and likewise keys."""
+        y, inputs = self.new(len(queries.rows), values.width), (queries, keys, values)
+        shared = (
+            queries.rows,
+            keys.rows,
+            values.rows,
+            query_starts,
+            key_starts,
+            y.width,
+            y.width**-0.5,
+        )
+        _core.attend(*shared, y.rows)
+        self.on_backward(
+            lambda _: _core.attend_backward(*shared, *map(self.gradient_of, (y, *inputs)))
+        )
+        return y
+
+    def _overwritten(self, x: Value, backward: Callable[[Floats, _core.Gradients], None]) -> Value:
+        """The result of an operator that works in place, both forwards and backwards."""
+        y = Value(x.rows, x.width)
+
+        def step(gradients: _core.Gradients) -> None:
+            x.gradient = self.gradient_of(y)
+            backward(x.gradient, gradients)
+
+        self.on_backward(step)
+        return y

@@ -1,1 +1,0 @@
-"""Language and translation models, their baselines, and n-best rescoring."""

@@ -1,1 +1,0 @@
-"""Uses of sentence vectors: similarity, labels, paraphrase detection and dialogue acts."""

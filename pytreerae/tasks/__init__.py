@@ -1,0 +1,1 @@
+"""What composes models into a use."""

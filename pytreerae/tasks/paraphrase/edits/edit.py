@@ -1,0 +1,41 @@
+"""One change to a sentence's tree."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pytreerae.text.tree import UNSPECIFIED
+
+ROOT = -1
+
+
+class New(NamedTuple):
+    """A word that an edit adds. With no `form` it is open: it is filled from `choices`, or with
+    none of those, from all the words that take its tag."""
+
+    form: str
+    upos: str
+    relation: str
+    head: int
+    tag: str = UNSPECIFIED
+    choices: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class Edit:
+    """Replaces the source's words [start, end) with `order`.
+
+    Words are known by keys: the source's by position, and new ones by the numbers after those.
+    Two edits combine if their stretches are apart, or if one lies in a run that the other keeps.
+    """
+
+    name: str
+    penalty: float  # how likely it is to spoil the meaning or the grammar, as a cost in nats
+    start: int
+    end: int
+    order: list[int]
+    forms: dict[int, str] = field(default_factory=dict)
+    links: dict[int, tuple[int, str]] = field(default_factory=dict)  # head and relation
+    rewords: bool = False
+    needs: str = ""  # the name of an edit that must be made with it

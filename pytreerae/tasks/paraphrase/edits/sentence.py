@@ -1,0 +1,259 @@
+"""A source sentence as edits see it: its phrases, and where it may be cut.
+
+A parser gets about one head in five wrong, so edits check the text as well as the tree.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Collection, Iterable
+
+from pytreerae.lazy import cached_property
+from pytreerae.tasks.paraphrase.edits.edit import ROOT, Edit, New
+from pytreerae.tasks.paraphrase.edits.language import Language
+from pytreerae.tasks.paraphrase.learned.habits import Habits
+from pytreerae.text.names import is_noted
+from pytreerae.text.tree import Tree, fine_tag
+
+Part = int | range | New
+NOMINALS = ("NOUN", "PROPN", "PRON", "NUM")
+CLOSING_QUOTES = ("”", '"', "’", "»")
+
+_BRACKETS = {"(": ")", "[": "]", "{": "}", "“": "”", "‘": "’", "«": "»", "„": "“", '"': '"'}
+_STOPS = frozenset(".!?…。！？")
+_PAUSES = frozenset(",;:") | _STOPS
+_BREAKS = frozenset((";", ":", "–", "—", "--", "-"))
+_LONGEST_TITLE_GAP = 2
+
+
+class Sentence:
+    """Positions count from 0. A stop or comma inside a closing quote is read as outside it."""
+
+    def __init__(
+        self, tree: Tree, language: Language[Sentence], habits: Habits, keep: Collection[str] = ()
+    ) -> None:
+        self.tree, self.language, self.habits, self.size = tree, language, habits, len(tree)
+        self.origins, self.spaces = _stops_outside_quotes(tree)
+        place = {origin + 1: position for position, origin in enumerate(self.origins)}
+        self.words = [tree.words[i] for i in self.origins]
+        self.lower = [word.lower() for word in self.words]
+        self.upos = [tree.upos[i] for i in self.origins]
+        self.heads = [place.get(tree.heads[i], ROOT) for i in self.origins]
+        self.relations = [tree.relations[i] for i in self.origins]
+        self.roles = [relation.partition(":")[0] for relation in self.relations]
+        self.is_punctuation = [not any(map(str.isalnum, word)) for word in self.words]
+        self.root = self.heads.index(ROOT)
+        self.children: list[list[int]] = [[] for _ in self.words]
+        for node, head in enumerate(self.heads):
+            if head != ROOT:
+                self.children[head].append(node)
+        self.tags = [fine_tag(tree.upos[i], tree.xpos[i], tree.features[i]) for i in self.origins]
+        language.mend_tags(self)
+        self.negations = {
+            node
+            for node, origin in enumerate(self.origins)
+            if self.lower[node] in language.negations or "=Neg" in tree.features[origin]
+        }
+        self.protected = self.negations | {
+            node
+            for node, origin in enumerate(self.origins)
+            if self.lower[node] in keep or is_noted(tree, origin)
+        }
+        self.is_capitalised = self._lower_opening()
+        self.enclosed = self._enclosed_gaps()
+        self.added: list[New] = []
+
+    def word(self, position: int) -> str:
+        """In lower case, and empty past either end."""
+        return self.lower[position] if 0 <= position < self.size else ""
+
+    def pos(self, position: int) -> str:
+        return self.upos[position] if 0 <= position < self.size else ""
+
+    def child(self, node: int, *roles: str) -> int | None:
+        return next((child for child in self.children[node] if self.roles[child] in roles), None)
+
+    def dependents(self, node: int, *roles: str) -> list[int]:
+        return [child for child in self.children[node] if self.roles[child] in roles]
+
+    def has(self, span: Iterable[int], *upos: str) -> bool:
+        return any(self.upos[node] in upos for node in span)
+
+    def has_verb(self, span: Iterable[int]) -> bool:
+        return any(self.upos[n] in ("VERB", "AUX") and self.roles[n] != "amod" for n in span)
+
+    def is_finite(self, node: int) -> bool:
+        if not 0 <= node < self.size or not self.has_verb([node]):
+            return False
+        features = self.tree.features[self.origins[node]]
+        return "VerbForm=Fin" in features or self.tags[node] in self.language.finite_tags
+
+    def opens_subject(self, node: int) -> bool:
+        is_nominal = self.pos(node) in (*NOMINALS, "DET", "ADJ")
+        return is_nominal and self.lower[node] not in self.language.relatives
+
+    def commas(self, span: Iterable[int]) -> list[int]:
+        """Those outside quotes and brackets."""
+        return [node for node in span if self.words[node] == "," and not self.enclosed[node]]
+
+    def has_comma(self, span: Iterable[int]) -> bool:
+        return bool(self.commas(span))
+
+    def ends_phrase(self, gap: int) -> bool:
+        """Whether punctuation or the end of the sentence comes next."""
+        return gap >= self.limit or self.words[gap] == ","
+
+    @cached_property
+    def limit(self) -> int:
+        """Where the first statement ends: at a stop, a colon, a semicolon or a dash."""
+        for node, word in enumerate(self.words):
+            is_break = word in _BREAKS and (self.spaces[node] or word in ("—", "--"))
+            if (is_break or word in _STOPS) and not self.enclosed[node]:
+                return node
+        return self.size
+
+    @cached_property
+    def is_statement(self) -> bool:
+        return self.root < self.limit and "?" not in self.words
+
+    @cached_property
+    def finite_verbs(self) -> list[int]:
+        """Of the first statement."""
+        return list(filter(self.is_finite, range(self.limit)))
+
+    @cached_property
+    def first_verb(self) -> int | None:
+        """The first finite verb, if a plain subject is all that comes before it."""
+        verb = min(self.finite_verbs, default=0)
+        is_plain = not any(
+            self.upos[node] == "SCONJ"
+            or self.lower[node] in self.language.relatives
+            or self.has_comma([node])
+            for node in range(verb)
+        )
+        return (
+            verb
+            if (verb and is_plain and self.opens_subject(0) and self.pos(verb - 1) != "PRON")
+            or verb == 1
+            else None
+        )
+
+    def span(self, node: int) -> range | None:
+        """The node's subtree, if that is a stretch that can be lifted out."""
+        start, end, count = self._extents[node]
+        if count == 0 or end - start - sum(self.is_punctuation[start:end]) != count:
+            return None
+        return self.cut(start, end)
+
+    def cut(self, start: int, end: int) -> range | None:
+        """These words with the quotes, brackets and signs that cling to them, if they come free."""
+        while start and self.is_punctuation[start - 1] and not self._can_cut[start]:
+            start -= 1
+        while end < self.size and self.is_punctuation[end] and not self._can_cut[end]:
+            end += 1
+        fits = start < end and self._can_cut[start] and self._can_cut[end]
+        return range(start, end) if fits and not start < self.limit < end else None
+
+    def comma(self, wanted: bool = True) -> Part:
+        """One that turns out to stand beside other punctuation is dropped."""
+        return New(",", "PUNCT", "punct", self.root, ",") if wanted else range(0)
+
+    def edit(
+        self,
+        name: str,
+        penalty: float,
+        start: int,
+        end: int,
+        *parts: Part,
+        forms: dict[int, str] | None = None,
+        links: dict[int, tuple[int, str]] | None = None,
+    ) -> Edit:
+        order: list[int] = []
+        for part in parts:
+            if isinstance(part, New):
+                order.append(self.size + len(self.added))
+                self.added.append(part)
+            else:
+                order += [part] if isinstance(part, int) else part
+        return Edit(name, penalty, start, end, order, forms or {}, links or {})
+
+    def allows(self, edit: Edit) -> bool:
+        """Whether the edit carries over every protected word, and adds no barred one."""
+        kept, stretch = set(edit.order), range(edit.start, edit.end)
+        if any(n in stretch and (n in edit.forms or n not in kept) for n in self.protected):
+            return False
+        added = (self.added[key - self.size].form for key in edit.order if key >= self.size)
+        words = {*added, *edit.forms.values()}
+        return words.isdisjoint(self.language.negations) and words.isdisjoint(self.language.shunned)
+
+    @cached_property
+    def _extents(self) -> list[tuple[int, int, int]]:
+        """Each subtree's start, end and number of words, apart from punctuation."""
+        extents = [
+            (self.size, 0, 0) if mark else (node, node + 1, 1)
+            for node, mark in enumerate(self.is_punctuation)
+        ]
+        downwards = [self.root]
+        for node in downwards:
+            downwards += self.children[node]
+        for node in reversed(downwards[1:]):
+            (start, end, count), above = extents[node], extents[self.heads[node]]
+            extents[self.heads[node]] = min(start, above[0]), max(end, above[1]), count + above[2]
+        return extents
+
+    @cached_property
+    def _can_cut(self) -> list[bool]:
+        """For each gap. Quotations, brackets, joined words, names and titles stay whole."""
+        spaces = [True, *self.spaces[:-1], True]
+        free = [
+            not self.enclosed[gap] and (spaces[gap] or self.words[gap] in _PAUSES)
+            for gap in range(self.size + 1)
+        ]
+        # The last word may have kept the sentence's stop.
+        free[-1] &= self.is_punctuation[-1] or not self.words[-1].endswith(".")
+        capitals = [node for node, word in enumerate(self.words) if word[0].isupper()]
+        for left, right in itertools.pairwise(capitals):
+            between = range(left + 1, right)
+            is_title = (
+                len(between) <= _LONGEST_TITLE_GAP
+                and all(self.upos[node] in ("ADP", "DET", "CCONJ") for node in between)
+                and not self.habits.is_name(self.words[left])
+                and (self.lower[left + 1] == "of" or not self.habits.is_name(self.words[right]))
+            )
+            if not between or is_title:
+                free[left + 1 : right + 1] = [False] * (right - left)
+        return free
+
+    def _enclosed_gaps(self) -> list[bool]:
+        """Whether the gap before each word, and the last, is within quotes or brackets."""
+        enclosed, awaited = [False], list[str]()
+        for node, word in enumerate(self.words):
+            if word in awaited:
+                del awaited[awaited.index(word) :]
+            elif word in _BRACKETS:
+                awaited.append(_BRACKETS[word])
+            elif word == "'" and not self.spaces[node] and (not node or self.spaces[node - 1]):
+                awaited.append(word)
+            elif word in (")", "]", "”"):
+                enclosed[1:] = [True] * node
+            enclosed.append(bool(awaited))
+        return enclosed
+
+    def _lower_opening(self) -> bool:
+        """Gives the first word the case it would have further in. Returns whether it had one."""
+        word, following = self.words[0], self.words[min(1, self.size - 1)]
+        in_name = self.upos[0] in ("PROPN", "NOUN", "ADJ") and following[0].isupper()
+        is_proper = self.upos[0] == "PROPN" and self.roles[0] != "compound"
+        is_name = self.habits.is_name(word) and (self.upos[0] != "ADJ" or self.habits.count(word))
+        if word.istitle() and not (in_name or is_proper or is_name):
+            self.words[0] = self.lower[0]
+        return not word.islower()
+
+
+def _stops_outside_quotes(tree: Tree) -> tuple[list[int], list[bool]]:
+    origins, spaces = list(range(len(tree))), list(tree.space_after)
+    for node in range(len(tree) - 1):
+        is_stop = tree.words[origins[node]] in (",", ".") and not spaces[node]
+        if is_stop and tree.words[node + 1] in CLOSING_QUOTES:
+            origins[node : node + 2] = node + 1, origins[node]
+    return origins, spaces

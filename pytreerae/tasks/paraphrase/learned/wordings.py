@@ -1,0 +1,73 @@
+"""The table of other wordings, and how a phrase is looked up in it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+LONGEST_PHRASE = 3
+CONTENT = ("NOUN", "VERB", "ADJ", "ADV")
+LINK = "link"  # a preposition or a participle, between two nouns
+
+# By phrase, kind and cue: other wordings, each with its penalty. A key with no cue holds for any
+# that has no entry of its own.
+WordingsByPhrase = dict[tuple[str, str, str], list[tuple[tuple[str, ...], float]]]
+
+_CUE_REACH = 5
+
+
+class Wordings:
+    def __init__(self, table: WordingsByPhrase) -> None:
+        self.table = table
+        self.phrases = {phrase for phrase, _, _ in table}
+        self.openings = {phrase.partition(" ")[0] for phrase in self.phrases}
+
+    def of(self, phrase: str, kind: str, cue: str) -> list[tuple[tuple[str, ...], float]]:
+        cued = self.table.get((phrase, kind, cue))
+        return self.table.get((phrase, kind, ""), []) if cued is None else cued
+
+    def lines(self) -> list[str]:
+        return [
+            "\t".join([*key, *(f"{penalty:.2f} {' '.join(words)}" for words, penalty in others)])
+            for key, others in sorted(self.table.items())
+        ]
+
+    @staticmethod
+    def from_lines(lines: list[str]) -> Wordings:
+        table: WordingsByPhrase = {}
+        for line in lines:
+            phrase, kind, cue, *others = line.split("\t")
+            pairs = (other.split(" ", 1) for other in others)
+            table[phrase, kind, cue] = [
+                (tuple(text.split(" ")), float(penalty)) for penalty, text in pairs
+            ]
+        return Wordings(table)
+
+
+def kind_of(upos: Sequence[str], tags: Sequence[str], start: int, end: int) -> str:
+    """Phrases of one kind can take each other's place, and agree alike. Empty for none."""
+    own, before = upos[start:end], upos[start - 1] if start else ""
+    after = upos[end] if end < len(upos) else ""
+    if all(tag == "NOUN" for tag in own):
+        return "" if after in ("NOUN", "PROPN") else tags[end - 1]
+    is_verb = own[0] == "VERB" and all(tag == "ADP" for tag in own[1:])
+    is_preposition = own[-1] == "ADP" and own[0] in ("ADP", "ADV", "ADJ") and "VERB" not in own
+    if before == "NOUN" and (is_preposition or (is_verb and tags[start] in ("VBG", "VBN"))):
+        return LINK if after in ("DET", "ADJ", "NOUN", "PRON", "NUM") else ""
+    if is_verb:
+        takes_noun = after in ("DET", "ADJ", "NOUN", "PRON", "NUM", "PROPN")
+        return tags[start] + "+" * takes_noun
+    if is_preposition:
+        return "ADP"
+    return tags[start] if len(own) == 1 and own[0] in CONTENT else ""
+
+
+def cue_of(words: Sequence[str], upos: Sequence[str], start: int, end: int) -> str:
+    """The word that settles a phrase's sense: a noun's modifier, or else the next noun or word."""
+    if upos[end - 1] == "NOUN":
+        return words[start - 1] if start and upos[start - 1] in ("NOUN", "ADJ", "PROPN") else ""
+    for at in range(end, min(len(words), end + _CUE_REACH)):
+        if upos[at] == "NOUN" and (at + 1 == len(words) or upos[at + 1] != "NOUN"):
+            return words[at]
+        if upos[at] in ("ADP", "AUX", "PUNCT", "SCONJ", "PART"):
+            return words[at] if at == end else ""
+    return ""

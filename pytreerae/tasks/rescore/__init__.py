@@ -1,0 +1,1 @@
+"""Tuning and reranking n-best lists."""

@@ -1,0 +1,182 @@
+"""Answering a prompt: a network trained on pairs grows a tree from the prompt's vector."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from pytreerae.arrays import NONE, Array, Floats, Longs, hash_of, offsets_of, runs_within
+from pytreerae.errors import UsageError
+from pytreerae.formats.model_file import ModelFile
+from pytreerae.models.tree_rae.growth import reading_order, regrow, settle_places
+from pytreerae.models.tree_rae.guess import Guess
+from pytreerae.models.tree_rae.network import TreeNetwork
+from pytreerae.models.tree_rae.pairs import Decomposer, PairLearner, untrained_pair_network
+from pytreerae.models.tree_rae.storage import get_pair_network, put_pair_network
+from pytreerae.nn.fluency import Fluency
+from pytreerae.nn.lattice import Lattices, best_choices
+from pytreerae.nn.workspace import Workspace
+from pytreerae.text.corpus import Columns, corpus_of
+from pytreerae.text.decoded import Decoded
+from pytreerae.text.detokenise import capitalise_opening, spacing_by_rule
+from pytreerae.text.tree import Tree
+from pytreerae.training.loop import Plan, fit
+from pytreerae.training.run import Run
+
+_PART = "responder"
+_SETTINGS = {
+    "split_sides": True,
+    "ranks": 3,
+    "spares": 2,
+    "marks": True,
+    "max_slots": 48,
+    "train_embeddings": True,
+    "learning_rate": 0.01,
+    "encoder_rate": 0.01,
+    "embedding_rate": 0.05,
+    "mark_weight": 0.25,
+}
+_HIDDEN = 192
+_MEAN_PROMPTS = 2000
+_TREES, _DEPTH, _WORDS = 48, 5, 12  # trees tried for a prompt; their levels; words tried at a node
+_SHARPNESS = 1.3  # above 1, a likely child is grown more often, and an unlikely one less
+_DECOMPOSITION_WEIGHT, _RELEVANCE_WEIGHT, _SHAPE_WEIGHT = 0.7, 1.0, 0.5
+_LENGTH_BONUS, _UNFINISHED_COST = 0.1, 1.0  # in nats a word
+
+
+class Responder:
+    def __init__(self, network: TreeNetwork, mean_prompt: Floats) -> None:
+        self._decomposer, self._mean_prompt = Decomposer(network), mean_prompt
+
+    @staticmethod
+    def train(
+        main: TreeNetwork, prompts: Columns, responses: Columns, run: Run, data: dict[str, str]
+    ) -> Responder:
+        usable = np.flatnonzero((prompts.lengths > 0) & (responses.lengths > 0))
+        if not len(usable):
+            raise UsageError("the dialogue has no prompt with a response")
+        hidden = min(main.config.hidden, _HIDDEN)
+        network = untrained_pair_network(main, responses, **_SETTINGS, hidden=hidden)
+        pairs = np.stack([usable, usable + len(prompts.lengths)], axis=1)
+        learner = PairLearner(network, Columns.concatenate([prompts, responses]), pairs)
+        fit(learner, Plan(network.config, data=data), run)
+        network.store()
+        sample = prompts.take(usable[:: len(usable) // _MEAN_PROMPTS + 1])
+        return Responder(network, Decomposer(network).encode(sample).mean(axis=0))
+
+    def put(self, file: ModelFile) -> None:
+        put_pair_network(file, _PART, self._decomposer.network)
+        file.tensors["mean_prompt"] = self._mean_prompt
+
+    @staticmethod
+    def get(file: ModelFile, main: TreeNetwork) -> Responder | None:
+        network = get_pair_network(file, _PART, main)
+        if network is None:
+            return None
+        if not network.schema.marks:
+            raise ValueError("the responder has no marks")
+        return Responder(network, file.tensor("mean_prompt", np.float32, (network.config.hidden,)))
+
+    def relevance(self, prompts: Columns, responses: Columns) -> Array:
+        """How many nats likelier each response's words are after its prompt than after any."""
+        decomposer, scores = self._decomposer, np.zeros(len(prompts.lengths))
+        usable = np.flatnonzero((prompts.lengths > 0) & (responses.lengths > 0))
+        for run in runs_within(responses.lengths[usable], 1 << 15):
+            trees = responses.take(usable[run])
+            vectors = decomposer.encode(prompts.take(usable[run]))
+            words = decomposer.vocabulary.ids(trees.forms[:])
+            own, usual = (
+                decomposer.log_probabilities(decomposer.queries(rows, trees), words)
+                for rows in (vectors, np.tile(self._mean_prompt, (len(vectors), 1)))
+            )
+            scores[usable[run]] = np.add.reduceat(own - usual, trees.offsets[:-1])
+        return scores
+
+    def respond(
+        self, prompts: Columns, fluency: Fluency, count: int, seed: int
+    ) -> list[list[Decoded]]:
+        results: list[list[Decoded]] = []
+        for prompt, vector in zip(
+            corpus_of(prompts), self._decomposer.encode(prompts), strict=True
+        ):
+            random = np.random.default_rng([seed, hash_of(prompt.text)])
+            answers = self._answers(vector, fluency, random, _TREES + 4 * count) if prompt else []
+            results.append([Decoded(tree, 0.0) for tree in answers[:count]])
+        return results
+
+    def _answers(
+        self, vector: Floats, fluency: Fluency, random: np.random.Generator, tries: int
+    ) -> list[Tree]:
+        """Distinct ones, best first."""
+        decomposer, schema, work = self._decomposer, self._decomposer.network.schema, Workspace()
+        assert schema.marks
+        guess, queries, shape_scores = self._grow(np.tile(vector, (tries, 1)), random, work)
+        usual = decomposer.unfold(
+            work.forest("grown"), np.tile(self._mean_prompt, (tries, 1)), work
+        )[0]
+        places = settle_places(guess, schema.slots, schema.marks)
+        starts = offsets_of(np.bincount(guess.sentences))
+        orders = [
+            start
+            + reading_order(
+                np.maximum(guess.heads[start:end] - start, NONE),
+                guess.slots[start:end],
+                places[start:end],
+                schema.slots,
+            )
+            for start, end in zip(starts[:-1].tolist(), starts[1:].tolist(), strict=True)
+        ]
+        order, lengths = np.concatenate(orders), np.diff(starts)
+
+        among = np.arange(1, len(schema.vocabulary))
+        words, logits = decomposer.likeliest(queries[order], _WORDS, among)
+        widths, flat = np.full(len(order), words.shape[1]), words.ravel().astype(np.int32)
+        lift = logits - decomposer.logits(usual[order].repeat(widths, axis=0), flat).reshape(
+            words.shape
+        )
+        lift -= lift.mean(axis=1, keepdims=True)
+        scores = _DECOMPOSITION_WEIGHT * (logits - logits[:, :1]) + _RELEVANCE_WEIGHT * lift
+        lattices = Lattices(lengths, widths, flat, Fluency.classes("X" * len(flat)), scores.ravel())
+        chosen, totals = best_choices(fluency, lattices, beam=8)
+
+        lasts = [schema.vocabulary._forms[word] for word in flat[chosen[starts[1:] - 1]].tolist()]
+        merits = (totals + _SHAPE_WEIGHT * shape_scores) / (lengths + 1) + _LENGTH_BONUS * lengths
+        merits -= _UNFINISHED_COST * np.array([word[-1].isalnum() for word in lasts])
+        answers: dict[str, Tree] = {}
+        for row in np.argsort(-merits, kind="stable").tolist():
+            tree = self._tree(guess, orders[row], flat[chosen[starts[row] : starts[row + 1]]])
+            answers.setdefault("".join(filter(str.isalnum, tree.text)), tree)
+        return list(answers.values())
+
+    def _grow(
+        self, vectors: Floats, random: np.random.Generator, work: Workspace
+    ) -> tuple[Guess, Floats, Array]:
+        """Trees whose children are drawn by their marks, their queries, and their scores."""
+        schema, roots = self._decomposer.network.schema, np.full(len(vectors), NONE)
+        marks, forest = schema.marks, work.forest("grown")
+        guess = Guess.blank(schema, np.arange(len(vectors)), roots, roots)
+        for depth in range(_DEPTH, -1, -1):
+            forest.assign(guess.heads, guess.slots, guess.siblings, guess.sibling_matrices)
+            queries, logits = self._decomposer.unfold(forest, vectors, work)
+            assert marks and logits is not None
+            drawn = marks.probabilities(logits[guess.is_new] * _SHARPNESS)
+            drawn[:, marks.children] = depth and drawn[:, marks.children] > random.random(
+                drawn[:, marks.children].shape
+            )
+            guess.marks[guess.is_new], guess.is_new[:] = drawn, False
+            guess = regrow(guess, schema, marks) if depth else guess
+        assert marks and logits is not None
+        signs = 1 - 2 * guess.marks[:, marks.children]
+        nats = np.logaddexp(0, signs * logits[:, marks.children]).sum(axis=1)
+        return guess, queries, -np.bincount(guess.sentences, nats)
+
+    def _tree(self, guess: Guess, nodes: Longs, words: Array) -> Tree:
+        schema = self._decomposer.network.schema
+        numbers = {node: number for number, node in enumerate(nodes.tolist(), 1)}
+        forms = capitalise_opening([schema.vocabulary._forms[word] for word in words.tolist()])
+        heads = [numbers.get(head, 0) for head in guess.heads[nodes].tolist()]
+        return Tree(
+            forms,
+            heads,
+            schema.slots.relations_of(guess.slots[nodes]),
+            space_after=spacing_by_rule(forms),
+        )

@@ -1,0 +1,1 @@
+"""Sentence vectors for meaning, and the nearest sentences by them."""

@@ -1,0 +1,99 @@
+"""One rank's share of the examples, and its place among all of them."""
+
+from __future__ import annotations
+
+import functools
+
+import numpy as np
+
+from pytreerae.arrays import Array, Longs, find_sorted, hash_of, ranges, runs_within
+from pytreerae.lazy import cached_property
+from pytreerae.text.corpus import Columns, Strings
+from pytreerae.training.distributed.group import ProcessGroup
+
+_HASHED_WORDS = 1 << 18
+
+
+class Shard:
+    """The whole has each rank's first example, then each one's second, and so on.
+
+    So ranks that take a file's lines in turn have it in its own order, however many they are.
+    """
+
+    def __init__(self, group: ProcessGroup, own_lengths: Longs) -> None:
+        self.group, self.size, parts = group, len(own_lengths), group.gather(own_lengths)
+        self._sizes = [len(part) for part in parts]
+        self.lengths = own_lengths  # of the whole
+        if group.size > 1:
+            self.lengths = np.zeros(sum(self._sizes), np.int64)
+            for rank, part in enumerate(parts):
+                self.lengths[self._numbers_of(rank)] = part
+
+    @cached_property
+    def numbers(self) -> Longs:
+        """The place of each of this rank's examples in the whole."""
+        return self._numbers_of(self.group.rank)
+
+    def own(self, numbers: Longs) -> Longs:
+        """Of some examples of the whole, this rank's, as indices into its share."""
+        if self.group.size == 1:
+            return numbers
+        rows, found = find_sorted(self.numbers, numbers)
+        return rows[found]
+
+    def collect(self, columns: Columns, numbers: Longs | None = None) -> Columns:
+        """Some distinct sentences of the whole, or all: on the leader, and none elsewhere."""
+        if self.group.size == 1:
+            return columns if numbers is None else columns.take(numbers)
+        numbers = np.arange(len(self.lengths)) if numbers is None else numbers
+        own = self.own(numbers)
+        parts = self.group.collect((self.numbers[own], columns.take(own)))
+        if not parts:
+            return columns.take(own[:0])
+        found = np.concatenate([part[0] for part in parts])
+        order = np.argsort(found)
+        return Columns.concatenate([part[1] for part in parts]).take(
+            order[np.searchsorted(found[order], numbers)]
+        )
+
+    def digest(self, hashes: Array) -> str:
+        """Of the whole, in order, from a hash of each of this rank's examples."""
+        own = _mixed(hashes.astype(np.uint64) + _mixed(self._numbers_of(self.group.rank))).sum(
+            dtype=np.uint64
+        )
+        return f"{sum(self.group.gather(int(own))) % (1 << 64):016x}"
+
+    def _numbers_of(self, rank: int) -> Longs:
+        places = np.arange(self._sizes[rank])
+        before = (
+            np.minimum(size, places + (other < rank)) for other, size in enumerate(self._sizes)
+        )
+        return functools.reduce(np.add, before)
+
+
+def sentence_hashes(columns: Columns) -> Array:
+    """Of all that training reads in each sentence."""
+
+    def name_hashes(column: Strings) -> Array:
+        return np.array([hash_of(name) for name in column.names], np.uint64)
+
+    texts = [(name_hashes(c), c.ids) for c in (columns.forms, columns.tags, columns.relations)]
+    lengths = columns.lengths
+    hashes = np.zeros(len(lengths), np.uint64)
+    for run in runs_within(lengths, _HASHED_WORDS):
+        words = slice(columns.offsets[run.start], columns.offsets[run.stop])
+        keys = (
+            ranges(0 * lengths[run], lengths[run]) << 17
+            | columns.heads[words].astype(np.int64) << 1
+        )
+        mixed = _mixed(keys | columns.space_after[words])
+        for names, ids in texts:
+            mixed = _mixed(mixed + names[ids[words]])
+        totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed, dtype=np.uint64)])
+        hashes[run] = np.diff(totals[columns.offsets[run.start : run.stop + 1] - words.start])
+    return hashes
+
+
+def _mixed(values: Array) -> Array:
+    mixed = (values.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    return np.asarray((mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9))
