@@ -6,6 +6,8 @@ The names in `__all__` are the public interface; every submodule is private.
 import importlib
 from typing import TYPE_CHECKING
 
+from pytreerae import _moved  # noqa: F401
+
 if TYPE_CHECKING:
     from pytreerae.api.encoder import SentenceEncoder
     from pytreerae.api.fetching import fetch
