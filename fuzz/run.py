@@ -15,7 +15,7 @@ from damage import damaged
 from targets import TARGETS, attempt
 
 import pytreerae as rae
-from pytreerae.formats import source, vectors
+from pytreerae.formats import source
 
 
 def instrument(folder: Path) -> None:
@@ -40,8 +40,7 @@ def fuzz(name: str, seconds: int, work: Path) -> None:
             draw = random.Random(content)
             attempt(name, damaged(draw.choice(target.seeds), draw), work / f"{name}.input")
 
-    # Short inputs then cross the ends of chunks too, and large buffers are slow to sanitize.
-    source._CHUNK_BYTES, vectors._BATCH_FLOATS = 256, vectors.MOST_DIMENSIONS
+    source._CHUNK_BYTES = 256  # short inputs then cross the ends of chunks too
     instrument(Path(rae.__file__).parent / "formats")
     flags = [f"-max_total_time={seconds}", "-timeout=20", f"-artifact_prefix={corpus}-"]
     flags += [f"-max_len={4096 + max(map(len, target.seeds))}", "-len_control=0"]

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import bz2
 import contextlib
 import gzip
 import io
+import lzma
 import warnings
 import zipfile
 from collections.abc import Callable
@@ -79,7 +81,7 @@ def archives() -> list[bytes]:
         with zipfile.ZipFile(file := io.BytesIO(), "w", method) as archive:
             archive.writestr("rain.txt", text)
         packed.append(file.getvalue())
-    return [gzip.compress(text), *packed]
+    return [gzip.compress(text), bz2.compress(text), lzma.compress(text), *packed]
 
 
 def matrices() -> list[bytes]:

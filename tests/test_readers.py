@@ -5,7 +5,9 @@ import gc
 import gzip
 import json
 import lzma
+import os
 import pickle
+import sys
 import zipfile
 from pathlib import Path
 
@@ -13,6 +15,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from reference import readers as twin
+from xopen import xopen
 
 import pytreerae as rae
 from pytreerae.formats import decoding, source
@@ -90,12 +93,33 @@ def test_a_named_encoding(encoding, tmp_path):
     assert rae.read_lines(path, encoding=named) == ["one", "café “two”"]
 
 
-def test_refusals_name_the_flags():
-    with pytest.raises(rae.InputError, match=r"--encoding.*--skip-invalid"):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_bom_outranks_the_named_encoding(encoding, tmp_path):
+    (path := tmp_path / "text").write_bytes("\ufeffcafé \ufffd\n".encode(encoding))
+    assert rae.read_lines(path) == rae.read_lines(path, encoding="cp1252") == ["café \ufffd"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "fault"), [("utf-16-le", b"\0\xd8"), ("cp1252", b"\x81"), ("shift_jis", b"\xff")]
+)
+def test_what_an_encoding_lacks_is_found_by_its_line(encoding, fault, tmp_path):
+    content = "one\nt".encode(encoding) + fault + "o\nthree\n".encode(encoding)
+    (path := tmp_path / "text").write_bytes(content + fault[:1])
+    with pytest.warns(rae.PytreeraeWarning, match="skipped 2 broken sentences.*line 2"):
+        assert rae.read_lines(path, encoding=encoding, skip_invalid=True) == [
+            "one",
+            "",
+            "three",
+            "",
+        ]
+
+
+def test_refusals_name_the_arguments():
+    with pytest.raises(rae.InputError, match=r"encoding='cp1252'.*skip_invalid=True"):
         rae.read_lines(INPUTS / "text/latin1.txt")
     with pytest.raises(rae.InputError, match="line 2: not ascii"):
         rae.read_lines(INPUTS / "text/latin1.txt", encoding="ascii")
-    with pytest.raises(rae.InputError, match="--skip-invalid"):
+    with pytest.raises(rae.InputError, match="skip_invalid=True"):
         rae.read_conllu(INPUTS / "conllu/cycle.conllu")
 
 
@@ -164,18 +188,38 @@ def test_any_damaged_byte_of_a_zip_is_refused_or_harmless(tmp_path, method):
             assert error.path == str(path)
 
 
-def test_other_packed_files_are_named_for_what_they_are(tmp_path):
-    (tmp_path / "a").write_bytes(lzma.compress(b"Rain."))
-    (tmp_path / "b").write_bytes(bz2.compress(b"Rain."))
+@pytest.mark.parametrize("kind", ["gz", "bz2", "xz", "zst"])
+def test_each_compression_reads_from_a_file_and_from_a_pipe(kind, tmp_path, monkeypatch):
+    with xopen(path := tmp_path / "packed", "wb", threads=0, format=kind) as file:
+        file.write(b"Rain fell.\n")
+    joined = path.read_bytes() * 2
+    path.write_bytes(joined)
+    assert rae.read_lines(path) == ["Rain fell."] * 2
+    reading_end, writing_end = os.pipe()
+    os.write(writing_end, joined)
+    os.close(writing_end)
+    with os.fdopen(reading_end) as pipe:
+        monkeypatch.setattr(sys, "stdin", pipe)
+        assert rae.read_lines("-") == ["Rain fell."] * 2
+    for damaged in (joined[:-5], joined + b"x" * 500_000 + joined):
+        path.write_bytes(damaged)
+        with pytest.raises(rae.InputError, match="cut short or damaged"):
+            rae.read_lines(path)
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+def test_each_compression_may_swell_only_so_far(pack, tmp_path, monkeypatch):
+    monkeypatch.setattr("pytreerae.formats.archives._FREELY_UNPACKED_BYTES", 1000)
+    (path := tmp_path / "packed").write_bytes(pack(b"\n" * 500_000))
+    with pytest.raises(rae.InputError, match="200 times its size"):
+        rae.read_lines(path)
+
+
+def test_other_files_are_named_for_what_they_are(tmp_path):
     with zipfile.ZipFile(tmp_path / "c", "w") as archive:
         archive.writestr("[Content_Types].xml", "")
         archive.writestr("xl/workbook.xml", "")
-    for name, cause in [
-        ("a", "`xz -d`"),
-        ("b", "`bzip2 -d`"),
-        ("c", "as CSV"),
-        ("d\0", "holds a NUL"),
-    ]:
+    for name, cause in [("c", "as CSV"), ("d\0", "holds a NUL")]:
         with pytest.raises(rae.InputError, match=cause):
             rae.read_lines(tmp_path / name)
 

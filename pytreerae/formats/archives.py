@@ -1,112 +1,95 @@
-"""Unpacking gzip and zip, within a bound on how far they may swell."""
+"""Unpacking gzip, bzip2, xz, zstd and zip, within a bound on how far they may swell."""
 
 from __future__ import annotations
 
-import contextlib
-import gzip
+import bz2
+import copy
 import io
 import os
-import re
 import zipfile
-import zlib
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import IO, Any
+
+from xopen import xopen
 
 from pytreerae.errors import InputError
 
-_GZIP_MAGIC = b"\x1f\x8b"
-_ZIP_MAGIC = b"PK\x03\x04"
-_OTHER_MAGIC = re.compile(
-    rb"(?P<xz>\xfd7zXZ\0)|(?P<bzip2>BZh[1-9]1AY&SY)|(?P<zstd>\x28\xb5\x2f\xfd)"
-)
 # Past this size, an archive may unpack to only so many times its own. Real text stays under 20.
 _FREELY_UNPACKED_BYTES, _MOST_EXPANSION = 128 << 20, 200
-# zipfile unpacks all that it reads of bzip2 or LZMA, and forty bytes of bzip2 can hold 45 MB.
-_SIP_BYTES = 32
 # LZMA's dictionary may always be this large, and past that, twice the size of what it unpacks.
 _FREE_DICTIONARY_BYTES = 256 << 20
-# zipfile lets the last three out of a damaged name, version or offset.
-_FAULTS: tuple[type[Exception], ...] = (
-    EOFError,
-    zlib.error,
-    gzip.BadGzipFile,
-    zipfile.BadZipFile,
-    ValueError,
-    NotImplementedError,
-    OverflowError,
-)
-with contextlib.suppress(ImportError):  # Python may be built without it
-    import lzma
-
-    _FAULTS += (lzma.LZMAError,)
+_LZMA_READ_BYTES = 4096  # zipfile unpacks all that it reads, and these can hold 30 MB
 
 _Name = str | os.PathLike[str]
 
 
-def is_archive(path: _Name, start: bytes) -> bool:
-    """By its first bytes. One of a kind that we cannot unpack is refused."""
-    if other := _OTHER_MAGIC.match(start):
-        tool = other.lastgroup
-        raise InputError(path, None, f"this is packed by {tool}; unpack it with `{tool} -d`")
-    return start.startswith((_GZIP_MAGIC, _ZIP_MAGIC))
-
-
-def unpack(
-    path: _Name, stream: io.BufferedReader, member: str | None, chunk_bytes: int
-) -> Iterator[bytes]:
-    """`member` picks a file of a zip archive, and is needless if that holds only one."""
+def unpack(path: _Name, stream: IO[bytes], member: str | None, chunk_bytes: int) -> Iterator[bytes]:
+    """The content, packed or not. `member` picks a file of a zip archive that holds several."""
+    packed, size = io.BufferedReader(counted := _Counted(stream)), 0
     try:
-        if stream.peek().startswith(_GZIP_MAGIC):
-            yield from _gzip_chunks(path, stream, chunk_bytes)
-        else:
+        if packed.peek().startswith(b"PK\x03\x04"):
             yield from _zip_chunks(path, stream, member, chunk_bytes)
-    except InputError:
-        raise
-    except _FAULTS as error:
-        raise InputError(path, None, f"the archive is cut short or damaged ({error})") from None
+            return
+        with xopen(packed, "rb", threads=0) as content:
+            while chunk := content.read(chunk_bytes):
+                size += len(chunk)
+                _check_expansion(path, size, counted.count)
+                yield chunk
+            if content is not packed and packed.read(chunk_bytes).strip(b"\0"):
+                raise EOFError("a later part has no header")  # where bz2 and lzma just stop
+    except Exception as error:  # each codec has its own kinds
+        if isinstance(error, InputError) or getattr(error, "errno", None):
+            raise
+        cause = str(error) or type(error).__name__
+        raise InputError(path, None, f"the archive is cut short or damaged ({cause})") from None
 
 
-class _Counted:
-    def __init__(self, stream: io.BufferedReader) -> None:
+class _Counted(io.RawIOBase):
+    """A pipe cannot tell how much of it has been read."""
+
+    def __init__(self, stream: Any) -> None:
         self._stream, self.count = stream, 0
 
-    def read(self, size: int) -> bytes:
-        chunk = self._stream.read(size)
-        self.count += len(chunk)
-        return chunk
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        size: int = self._stream.readinto(buffer)
+        self.count += size
+        return size
 
 
-def _gzip_chunks(path: _Name, stream: io.BufferedReader, chunk_bytes: int) -> Iterator[bytes]:
-    packed, size = _Counted(stream), 0
-    with gzip.GzipFile(mode="rb", fileobj=cast(Any, packed)) as content:
-        while chunk := content.read(chunk_bytes):
-            size += len(chunk)
-            _check_expansion(path, size, packed.count)
-            yield chunk
-
-
-def _zip_chunks(
-    path: _Name, stream: io.BufferedReader, member: str | None, chunk_bytes: int
-) -> Iterator[bytes]:
+def _zip_chunks(path: _Name, stream: IO[bytes], member: str | None, size: int) -> Iterator[bytes]:
     if not stream.seekable():
         raise InputError(path, None, "a zip archive cannot be read from a pipe; give its path")
     archive_bytes = stream.seek(0, os.SEEK_END)
     with zipfile.ZipFile(stream) as archive:
         entry = archive.getinfo(_chosen(path, archive.namelist(), member))
-        # zipfile gives no more than the stated size, but believes any packed size.
         _check_expansion(path, entry.file_size, min(entry.compress_size, archive_bytes))
         try:
-            content = archive.open(entry)
+            content: IO[bytes] = archive.open(entry)
         except RuntimeError as error:  # encrypted, or an unknown compression
             raise InputError(path, None, f"cannot be unpacked: {error}") from None
-        size = chunk_bytes
-        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            size = cast(Any, content).MIN_READ_SIZE = _SIP_BYTES
-        with content:
-            if entry.compress_type == zipfile.ZIP_LZMA:
-                _check_dictionary(path, stream, entry)
-            while chunk := b"".join(content.read(size) for _ in range(chunk_bytes // size)):
-                yield chunk
+        step, left = size, entry.file_size
+        if entry.compress_type == zipfile.ZIP_BZIP2:  # of which 4 KB can hold 5 GB
+            content = bz2.open(_as_stored(archive, entry))  # noqa: SIM115
+        elif entry.compress_type == zipfile.ZIP_LZMA:
+            step = min(size, _LZMA_READ_BYTES)
+            wanted = int.from_bytes(_as_stored(archive, entry).read(9)[5:], "little")
+            if wanted > max(_FREE_DICTIONARY_BYTES, 2 * entry.file_size):
+                raise _too_large(path, f"it asks for a dictionary of {wanted >> 20:,} MiB")
+        while chunk := b"".join(content.read(step) for _ in range(size // step)):
+            if (left := left - len(chunk)) < 0:
+                raise zipfile.BadZipFile("it holds more than it says")
+            yield chunk
+
+
+def _as_stored(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
+    """The entry's bytes, still packed."""
+    stored = copy.copy(entry)
+    stored.compress_type, stored.file_size = zipfile.ZIP_STORED, entry.compress_size
+    del stored.CRC  # which is that of the unpacked bytes
+    return archive.open(stored)
 
 
 def _chosen(path: _Name, names: list[str], member: str | None) -> str:
@@ -123,16 +106,8 @@ def _chosen(path: _Name, names: list[str], member: str | None) -> str:
 
 def _check_expansion(path: _Name, size: int, packed_size: int) -> None:
     if size > max(_FREELY_UNPACKED_BYTES, _MOST_EXPANSION * packed_size):
-        cause = f"it unpacks to over {_MOST_EXPANSION} times its size"
-        raise InputError(path, None, f"{cause}; if that is meant, unpack it first")
+        raise _too_large(path, f"it unpacks to over {_MOST_EXPANSION} times its size")
 
 
-def _check_dictionary(path: _Name, stream: io.BufferedReader, entry: zipfile.ZipInfo) -> None:
-    """LZMA allocates whatever its header asks for. That follows the entry's name and extras."""
-    stream.seek(entry.header_offset + 26)
-    lengths = [int.from_bytes(stream.read(2), "little") for _ in ("name", "extras")]
-    stream.seek(sum(lengths) + 5, os.SEEK_CUR)
-    size = int.from_bytes(stream.read(4), "little")
-    if size > max(_FREE_DICTIONARY_BYTES, 2 * entry.file_size):
-        cause = f"it asks for a dictionary of {size >> 20:,} MiB"
-        raise InputError(path, None, f"{cause}; if that is meant, unpack it first")
+def _too_large(path: _Name, cause: str) -> InputError:
+    return InputError(path, None, f"{cause}; if that is meant, unpack it first")

@@ -7,9 +7,15 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from pytreerae.errors import InputError, argument
+from pytreerae.errors import InputError
 from pytreerae.formats._scan_conllu import Fault, Scanner
-from pytreerae.formats.decoding import CR_LINE_ENDS, ends_lines_with_cr, read_blocks, report_skipped
+from pytreerae.formats.decoding import (
+    CR_LINE_ENDS,
+    ends_lines_with_cr,
+    read_blocks,
+    refusal,
+    report_skipped,
+)
 from pytreerae.formats.output import open_output
 from pytreerae.formats.source import PathLike
 from pytreerae.text.corpus import Columns, Corpus, Strings, corpus_of
@@ -67,9 +73,7 @@ def scan_conllu(
         scanner.finish()
     except Fault as fault:
         line, cause = fault.args
-        raise InputError(
-            path, line, f"{cause}; mend it, or pass {argument('skip_invalid', True)}"
-        ) from None
+        raise refusal(path, line, f"{cause}; mend it") from None
     if scanner.first_fault:
         report_skipped(path, scanner.skipped, *scanner.first_fault)
     yield _take(scanner)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import hashlib
 import os
 from pathlib import Path
 from typing import NamedTuple
@@ -111,9 +110,7 @@ def located(path: str | os.PathLike[str]) -> Path:
 
 @functools.cache
 def _matches(file: Path, checksum: str, _changed: int) -> bool:
+    import pooch
+
     algorithm, digest = checksum.split(":")
-    found = hashlib.new(algorithm, usedforsecurity=False)
-    with file.open("rb") as stream:
-        while chunk := stream.read(1 << 20):
-            found.update(chunk)
-    return found.hexdigest() == digest
+    return bool(pooch.file_hash(file, algorithm) == digest)

@@ -25,15 +25,6 @@ from pytreerae.formats.source import PathLike, is_stream, unreadable
 FORMAT_VERSION = 2
 
 _METADATA_KEY = "pytreerae"
-_DTYPES = {
-    "F32": "<f4",
-    "F16": "<f2",
-    "I64": "<i8",
-    "I32": "<i4",
-    "U32": "<u4",
-    "U16": "<u2",
-    "U8": "u1",
-}
 
 
 @dataclass
@@ -173,7 +164,8 @@ def _map_tensors(content: mmap.mmap | bytes) -> dict[str, Array]:
     del entries["__metadata__"]
     tensors = {}
     for name, entry in entries.items():
-        dtype, shape, offset = _DTYPES[entry["dtype"]], entry["shape"], entry["data_offsets"][0]
+        kind, shape, offset = entry["dtype"], entry["shape"], entry["data_offsets"][0]
+        dtype = f"<{kind[0].lower()}{int(kind[1:]) // 8}"  # F32 is <f4
         tensor = np.frombuffer(content, dtype, math.prod(shape), start + offset).reshape(shape)
         tensors[name] = np.require(tensor, requirements="A")
     return tensors

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from pytreerae.errors import InputError, argument
-from pytreerae.formats.decoding import report_skipped
+from pytreerae.errors import InputError
+from pytreerae.formats.decoding import refusal, report_skipped
 from pytreerae.formats.lines import lines_of
 from pytreerae.formats.source import PathLike
 
@@ -73,9 +73,7 @@ def _moses_entries(
         except ValueError as error:
             skipped, first_fault = skipped + 1, first_fault or (number, str(error))
             if not skip_invalid:
-                raise InputError(
-                    path, number, f"{error}; mend it, or pass {argument('skip_invalid', True)}"
-                ) from None
+                raise refusal(path, number, f"{error}; mend it") from None
             continue
         had_features, had_score = has_features, entry.score is not None
         yield entry

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-import io
 import os
 import re
 import sys
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, cast
+from typing import IO
 
 from pytreerae.errors import InputError
-from pytreerae.formats.archives import is_archive, unpack
+from pytreerae.formats.archives import unpack
 from pytreerae.formats.downloads import located
 
 PathLike = str | os.PathLike[str]
@@ -23,7 +22,7 @@ _SENTENCE = re.compile(r"[^/\\]* [^/\\.]*\.?")  # words with no folder and no ex
 
 
 def read_chunks(path: PathLike) -> Iterator[bytes]:
-    """The content of `path` in chunks, unpacked if it is gzip or zip. A terminal gives lines.
+    """The content of `path` in chunks, unpacked if it is compressed. A terminal gives lines.
 
     `-` is standard input, and `archive.zip/name` is one file of an archive.
     """
@@ -32,11 +31,8 @@ def read_chunks(path: PathLike) -> Iterator[bytes]:
             stream, member = _open(path, stack)
             if stream.isatty():
                 yield from iter(stream.readline, b"")  # `stream` itself would be closed with us
-            elif is_archive(path, stream.peek()):
-                yield from unpack(path, stream, member, _CHUNK_BYTES)
             else:
-                while chunk := stream.read(_CHUNK_BYTES):
-                    yield chunk
+                yield from unpack(path, stream, member, _CHUNK_BYTES)
     except OSError as error:
         if isinstance(error, FileNotFoundError) and _SENTENCE.fullmatch(os.fspath(path)):
             remedy = "to give a sentence, pipe it in and name `-` as the file"
@@ -65,16 +61,12 @@ def unreadable(path: PathLike, error: OSError) -> InputError:
     return InputError(path, None, f"cannot be read: {error.strerror or error}")
 
 
-def _open(path: PathLike, stack: contextlib.ExitStack) -> tuple[io.BufferedReader, str | None]:
+def _open(path: PathLike, stack: contextlib.ExitStack) -> tuple[IO[bytes], str | None]:
     """The stream, and the name of the wanted file if that is an archive's."""
     if os.fspath(path) == "-":
         if sys.stdin is None:
             raise OSError("it is closed")
-        stream = sys.stdin.buffer
-        if not isinstance(stream, io.BufferedReader):
-            stream = io.BufferedReader(cast(Any, stream))
-            stack.callback(stream.detach)
-        return stream, None
+        return sys.stdin.buffer, None
     if "\0" in os.fspath(path):
         raise OSError("its name holds a NUL")
     file, member = located(path), None

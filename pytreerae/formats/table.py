@@ -92,14 +92,15 @@ def _find_header(path: PathLike, lines: list[str], needed: list[str]) -> tuple[i
 
     def fit(reading: tuple[int, str, list[str]]) -> tuple[int, bool, int, int]:
         index, _, names = reading
-        filled = len(list(filter(None, names)))
-        return sum(_plain(name) in names for name in needed), filled > 1, -index, filled
+        found, filled = (
+            sum(_plain(name) in names for name in needed),
+            len(list(filter(None, names))),
+        )
+        return found, found == len(needed) or filled > 1, -index, len(names)
 
-    complete = [reading for reading in readings if fit(reading)[0] == len(needed)]
-    if complete:
-        return max(complete, key=lambda reading: (-reading[0], len(reading[2])))
-    index, _, names = max(readings, key=fit)
-    missing = next(name for name in needed if _plain(name) not in names)
+    index, delimiter, names = max(readings, key=fit)
+    if (missing := next((name for name in needed if _plain(name) not in names), None)) is None:
+        return index, delimiter, names
     found = ", ".join(repr(name[:40]) for name in names[:20] if name)
     raise InputError(path, index + 1, f"there is no column {missing!r}; the columns are {found}")
 

@@ -27,7 +27,6 @@ _FASTTEXT_MAGIC = b"\xba\x16\x4f\x2f"
 _HEADER = re.compile(rb"\s*(\d{1,18}) +(\d{1,18})[ \r]*(?:\n|\Z)")
 _NUMBER = re.compile(rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.I)
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
-_BATCH_FLOATS = 1 << 17
 
 _Batch = tuple[list[str], Floats]
 
@@ -79,7 +78,7 @@ def read_vectors(
 
 
 def _read_batches(path: PathLike) -> Iterator[_Batch]:
-    """At least one batch. Each is valid only until the next is read."""
+    """At least one batch."""
     chunks = as_utf8(read_chunks(path), None)
     first = next(chunks, b"")
     if first.startswith(_FASTTEXT_MAGIC):
@@ -90,14 +89,15 @@ def _read_batches(path: PathLike) -> Iterator[_Batch]:
         first, line = first[header.end() :], 1 + header[0].count(b"\n")
     chunks = itertools.chain([first], chunks)
     if count and width and _is_binary(first, width):
-        yield from _binary_batches(path, chunks, count, width)
-        return
-    if ends_lines_with_cr(first):
+        batches = _binary_batches(path, chunks, count, width)
+    elif ends_lines_with_cr(first):
         raise InputError(path, line, CR_LINE_ENDS)
+    else:
+        batches = _text_batches(path, whole_lines(path, chunks, line), width)
     rows = 0
-    for batch in _text_batches(path, whole_lines(path, chunks), width, line):
-        rows += len(batch[0])
-        yield batch
+    for words, vectors in batches:
+        rows += len(words)
+        yield words, vectors
     if not rows:
         raise InputError(path, None, "the file holds no vectors")
     if count not in (None, rows):
@@ -122,10 +122,6 @@ def _is_binary(start: bytes, width: int) -> bool:
     return bool(_CONTROL_BYTE.search(sample)) or not sample[: 4 * width].isascii()
 
 
-def _new_batch(width: int) -> Floats:
-    return np.empty((_BATCH_FLOATS // width, width), np.float32)
-
-
 def _fields(row: bytes) -> list[bytes]:
     return row.removesuffix(b"\r").rstrip(b" ").split(b" ")
 
@@ -136,34 +132,28 @@ def _count_numbers(fields: list[bytes]) -> int:
 
 
 def _text_batches(
-    path: PathLike, blocks: Iterator[bytes], width: int | None, line: int
+    path: PathLike, blocks: Iterator[tuple[int, bytes]], width: int | None
 ) -> Iterator[_Batch]:
-    vectors = _new_batch(width) if width else None
-    words: list[str] = []
-    for block in blocks:
+    for line, block in blocks:
+        if (nul := block.find(b"\0")) >= 0:
+            cause = "a NUL byte, so this is not a text file of vectors"
+            raise InputError(path, line + block.count(b"\n", 0, nul), cause)
+        if block.isspace():
+            continue
+        if width is None:
+            number, row = next(r for r in enumerate(block.split(b"\n"), line) if r[1].strip())
+            width = _checked_width(path, number, _count_numbers(_fields(row)))
+        words: list[str] = []
+        vectors = np.empty((len(block) // (2 * width) + 1, width), np.float32)  # room for any rows
         offset = 0
-        while offset < len(block):
-            if vectors is not None:
-                if len(words) == len(vectors):
-                    yield words, vectors
-                    words = []
-                before = len(words)
-                offset = scan_text_rows(block, offset, words, vectors)
-                line += len(words) - before
-                if offset == len(block) or len(words) == len(vectors):
-                    continue
+        while (offset := scan_text_rows(block, offset, words, vectors)) < len(block):
             end = block.find(b"\n", offset) + 1 or len(block)
             if (row := block[offset:end].removesuffix(b"\n")).strip():
-                if b"\0" in row:
-                    raise InputError(
-                        path, line, "a NUL byte, so this is not a text file of vectors"
-                    )
-                fields = _fields(row)
-                if vectors is None:
-                    vectors = _new_batch(_checked_width(path, line, _count_numbers(fields)))
-                words.append(_read_odd_row(path, line, fields, vectors[len(words)]))
-            offset, line = end, line + 1
-    if vectors is not None:
+                out = vectors[len(words)]
+                words.append(_read_odd_row(path, line + len(words), _fields(row), out))
+            else:
+                line += 1
+            offset = end
         yield words, vectors[: len(words)]
 
 
@@ -183,23 +173,18 @@ def _read_odd_row(path: PathLike, line: int, fields: list[bytes], out: Floats) -
 def _binary_batches(
     path: PathLike, chunks: Iterator[bytes], count: int, width: int
 ) -> Iterator[_Batch]:
-    vectors, rest, rows = _new_batch(width), b"", 0
+    rest, rows = b"", 0
     for chunk in chunks:
         rest += chunk
-        while True:
-            words: list[str] = []
-            rest = rest[scan_binary_rows(rest, words, vectors) :]
-            if not words:
-                break
-            finite = np.isfinite(vectors[: len(words)]).all(axis=1)
-            if not finite.all():
-                word = words[int(finite.argmin())]
-                raise InputError(path, None, f"the vector of {word!r} holds NaN or infinity")
-            rows += len(words)
-            yield words, vectors[: len(words)]
+        words: list[str] = []
+        vectors = np.empty((len(rest) // (4 * width), width), np.float32)
+        rest = rest[scan_binary_rows(rest, words, vectors) :]
+        if not (finite := np.isfinite(vectors[: len(words)]).all(axis=1)).all():
+            word = words[int(finite.argmin())]
+            raise InputError(path, None, f"the vector of {word!r} holds NaN or infinity")
+        rows += len(words)
+        yield words, vectors[: len(words)]
         if len(rest) > MOST_LINE_BYTES:
             break
     if rows < count or rest.strip():
         raise InputError(path, None, f"the file ends early, after {rows:,} of {count:,} vectors")
-    if rows > count:
-        warn(f"{path}: the header says {count:,} words, but the file has {rows:,}")

@@ -127,7 +127,6 @@ def _visible(text: str) -> str:
 
 
 def _width(text: str) -> int:
-    return sum(
-        0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF")
-        for c in text
-    )
+    from wcwidth import wcswidth  # slow to import, and only pictures need it
+
+    return wcswidth(_visible(text))
