@@ -1,6 +1,9 @@
+import os
 import pickle
 import random
 import re
+import subprocess
+import sys
 import textwrap
 from pathlib import Path
 
@@ -38,6 +41,33 @@ def test_the_pool_keeps_the_order(parser_path, training):
     pooled = rae.Parser(parser_path, jobs=3, cache=False).parse(lines)
     assert pooled == rae.Parser(parser_path, jobs=1, cache=False).parse(lines)
     assert not cache_folder().exists()
+
+
+UNGUARDED = """
+import multiprocessing, os, sys, pytreerae as rae
+parser, lines = rae.Parser(sys.argv[1], jobs=2, cache=False), [f"Line {n}." for n in range(70)]
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="forks and kills")
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "print(len(parser.parse(lines)))",
+        "print(len(multiprocessing.get_context('fork').Pool(1).apply(parser.parse, [lines])))",
+        "next(parts := parser._scan('', lines * 99, False, False, 2)); print(70, flush=True)\n"
+        "os.kill(os.getpid(), 9)",
+    ],
+    ids=["plain", "in a pool of the user's", "killed"],
+)
+def test_the_processes_suit_any_script_and_end_with_it(parser_path, tmp_path, ending):
+    (work := tmp_path / "work").mkdir()
+    (work / "random.py").write_text("raise SystemExit('the working folder was imported')")
+    (tmp_path / "script.py").write_text(UNGUARDED + ending)
+    command = [sys.executable, tmp_path / "script.py", parser_path]
+    # This waits until every process has let go of the pipes.
+    result = subprocess.run(command, cwd=work, capture_output=True, text=True, timeout=60)
+    assert (result.stdout, result.stderr) == ("70\n", "")
 
 
 def test_the_cache_is_keyed_by_text_and_parser(parser_path, monkeypatch, tmp_path):
@@ -103,9 +133,9 @@ def test_running_text_is_split_into_sentences(parser_path, unseen, monkeypatch):
     whole = list(parser.split(f"A title\n\n{wrapped}"))
     assert whole[0] == "A title" and " ".join(whole[1:]) == " ".join(texts)
     assert len(set(whole) & set(texts)) >= 30
-    monkeypatch.setattr("pytreerae.api.parser._SPLIT_CHARACTERS", 400)
+    monkeypatch.setattr("pytreerae.models.parsing._SPLIT_CHARACTERS", 400)
     assert list(parser.split(wrapped.split("\n"))) == whole[1:]
-    monkeypatch.setattr("pytreerae.api.parser._LINE_PIECE", re.compile(r".{1,90}(?: |\Z)"))
+    monkeypatch.setattr("pytreerae.models.parsing._LINE_PIECE", re.compile(r".{1,90}(?: |\Z)"))
     assert list(parser.split(" ".join(texts))) == whole[1:]
 
 

@@ -1,8 +1,7 @@
 """One loaded UDPipe model, and the loop that runs it in a worker process."""
 
-from __future__ import annotations
-
 import json
+import os
 import re
 import signal
 import sys
@@ -14,8 +13,9 @@ from ufal import udpipe
 from pytreerae.errors import InputError
 
 # Parse time grows with the square of the length.
-MOST_PARSED_WORDS = 5_000
-MOST_PARSED_CHARACTERS = 200_000
+_MOST_WORDS = 5_000
+_MOST_CHARACTERS = 200_000
+TOO_LONG = f"the line has more than {_MOST_WORDS:,} words or {_MOST_CHARACTERS:,} characters"
 
 # UDPipe would end the sentence at some of these, and keep the others inside a word.
 _BREAKS = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029\ufeff]")
@@ -47,12 +47,12 @@ class Engine:
 
     def _parse_line(self, line: str, tokenizer: Any, writer: Any) -> str | None:
         # Even tokenising a huge line would take minutes.
-        if len(line) > MOST_PARSED_CHARACTERS or len(line.split()) > MOST_PARSED_WORDS:
+        if len(line) > _MOST_CHARACTERS or len(line.split()) > _MOST_WORDS:
             return None
         sentence, error = udpipe.Sentence(), udpipe.ProcessingError()
         tokenizer.setText(_cleaned(line))
         found = tokenizer.nextSentence(sentence, error)
-        if len(sentence.words) - 1 > MOST_PARSED_WORDS:
+        if len(sentence.words) - 1 > _MOST_WORDS:
             return None
         for stage in (self._model.tag, self._model.parse):
             if found and not error.occurred():
@@ -74,5 +74,7 @@ def serve(path: str) -> None:
         engine = Engine(path)
         for request in sys.stdin:
             print(json.dumps(engine.parse(json.loads(request))), flush=True)
+    except BrokenPipeError:
+        os._exit(0)  # the parent is gone
     except InputError as error:
         print(json.dumps(error.cause), flush=True)

@@ -1,10 +1,9 @@
 """UDPipe in several processes.
 
-They are plain subprocesses: `multiprocessing` would either fork a threaded program or import the
-user's script again, and a script without a `__main__` guard must work.
+They are plain subprocesses. `multiprocessing` would fork a threaded program or import the user's
+script again. loky's workers outlive a killed parent, import from the working folder, and cannot
+start within a `multiprocessing.Pool`.
 """
-
-from __future__ import annotations
 
 import contextlib
 import json
@@ -12,8 +11,8 @@ import os
 import queue
 import subprocess
 import sys
-from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from pytreerae.errors import Error, InputError, argument
 
@@ -27,8 +26,9 @@ class EnginePool:
         self._workers: list[subprocess.Popen[bytes]] = []
         self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
 
-    def submit(self, lines: Sequence[str]) -> Future[list[str | None]]:
-        return self._threads.submit(self._parse, lines)
+    def map(self, tasks: Iterable[Sequence[str]]) -> Iterator[list[str | None]]:
+        """Queues every task at once, and gives their parses in order."""
+        return self._threads.map(self._parse, tasks)
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
