@@ -1,5 +1,7 @@
+import itertools
 import json
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -165,13 +167,44 @@ def test_a_closed_output_is_no_error():
     assert subprocess.run(command, preexec_fn=lambda: os.close(1)).returncode == 0
 
 
-@pytest.mark.parametrize("command", [*commands_in(main), "parse train"])
+@pytest.mark.parametrize("command", list(commands_in(main)))
 def test_help_has_an_example(command):
-    assert f"pytreerae {command}" in run(*command.split(), "--help").stdout.partition("Example:")[2]
+    example = run(*command.split(), "--help").stdout.partition("Example:")[2].split("\n")[1]
+    assert f"pytreerae {command}" in example
+    words = shlex.split(example.partition("pytreerae ")[2])
+    assert all(a != b for a, b in itertools.pairwise(words))
+    run(*words, "--help")
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("train a --paraphrases b c d -q e", {"paths": "a e", "paraphrases": "b c d"}),
+        ("train --paraphrases a --paraphrases b c -", {"paths": "-", "paraphrases": "a b c"}),
+        ("train --paraphrases=a --paraphrases=b c", {"paths": "c", "paraphrases": "a b"}),
+        ("rctm train --dev a b c d", {"dev": "a b", "sides": "c d"}),
+        ("rctm train --dev=a b c d", {"dev": "a b", "sides": "c d"}),
+        ("rctm train c d --dev a -", {"dev": "a -", "sides": "c d"}),
+        ("rctm train --dev a -q c", {"dev": " a", "sides": "c"}),
+        ("rctm train c --dev a b --dev e", {"dev": " e", "sides": "c"}),
+    ],
+)
+def test_an_option_takes_the_names_that_follow_it(line, expected):
+    command, words = main, line.split()
+    while hasattr(command, "commands"):
+        command = command.commands[words.pop(0)]
+    given = command.make_context("train", ["-o", "m", *words]).params
+    assert {name: " ".join(given[name]) for name in expected} == expected
 
 
 def test_help_loads_nothing_heavy():
-    script = "import sys, pytreerae.cli.main; sys.exit('numpy' in sys.modules)"
+    script = """
+import sys
+from pytreerae.cli.main import main
+for words in ([], ["train"], ["classify", "train"], ["parse", "train"]):
+    main([*words, "--help"], standalone_mode=False)
+sys.exit("numpy" in sys.modules)
+"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
@@ -187,7 +220,7 @@ def test_the_demo_gets_its_unseen_sentences_back():
 
 @pytest.mark.parametrize("rows", [1, 2])
 def test_decoding_takes_its_trees_a_part_at_a_time(sentences, model_path, monkeypatch, rows):
-    monkeypatch.setattr("pytreerae.cli.decode._PART_ROWS", rows)
+    monkeypatch.setattr("pytreerae.api.files._PART_ROWS", rows)
     run("encode", model_path, "trees", "-o", "vectors.npy")
     assert lines("decode", model_path, "vectors.npy", "--trees", "blank") == sentences
     np.save("four.npy", np.load("vectors.npy")[:4])

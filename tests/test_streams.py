@@ -156,7 +156,7 @@ def test_a_list_in_any_order_is_rescored_a_part_at_a_time(translator, tmp_path, 
 def test_vectors_decode_however_they_were_saved(
     model, model_path, unseen, form, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("pytreerae.cli.decode._PART_ROWS", 2)
+    monkeypatch.setattr("pytreerae.api.files._PART_ROWS", 2)
     np.save(path := tmp_path / "vectors.npy", form(model.encode(unseen[:3])))
     assert command_lines("decode", model_path, path) == [tree.text for tree in unseen[:3]]
     path.write_bytes(path.read_bytes()[:-1])

@@ -1,1 +1,8 @@
-"""The public models, and the way in to them from files."""
+"""The public classes, and the work of the commands.
+
+`__init__.pyi` lists what the commands call. Each name is imported on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,13 +15,14 @@ from pytreerae.api.parser import Parser
 from pytreerae.errors import InputError, argument
 from pytreerae.formats.conllu import is_conllu, scan_conllu
 from pytreerae.formats.decoding import read_blocks
-from pytreerae.formats.lines import scan_lines
+from pytreerae.formats.lines import check_length, scan_lines
 from pytreerae.formats.source import PathLike, is_typed
-from pytreerae.formats.table import scan_table
+from pytreerae.formats.table import TableRow, scan_table
 from pytreerae.lazy import cached_property
 from pytreerae.text.corpus import PART_SIZE, Columns, Corpus, Strings, columns_of, corpus_of
 from pytreerae.text.tree import Tree
 
+_Row = TypeVar("_Row")
 _CONLLU_NAME = re.compile(r"\.conllu(\.gz)?$", re.I)
 
 
@@ -34,8 +36,11 @@ class TreeReader:
     encoding: str | None = None
     skip_invalid: bool = False
     progress: bool = False
-    rank: int = 0  # of `ranks`, which take the sentences of `whole` and `dialogue` in turn
+    rank: int = 0  # of `ranks`, which take sentences and rows in turn
     ranks: int = 1
+
+    def share(self, rows: Iterable[_Row]) -> Iterator[_Row]:
+        return itertools.islice(rows, self.rank, None, self.ranks)
 
     def whole(self, paths: Iterable[PathLike]) -> Corpus:
         return self._counted(paths)[0]
@@ -76,13 +81,16 @@ class TreeReader:
         parts = scan_conllu(path, blocks, self.skip_invalid, PART_SIZE)
         return (tree.text for part in parts for tree in corpus_of(part))
 
+    def sentences(self, path: PathLike) -> Iterator[str]:
+        """The same, refusing by its line any that is too long for a model."""
+        for number, text in enumerate(self.texts(path), 1):
+            check_length(path, number, text)
+            yield text
+
     def table(
         self, path: PathLike, columns: Sequence[str], may_be_cut: Collection[str] = ()
-    ) -> Iterator[list[str]]:
-        return (
-            row.cells
-            for row in scan_table(path, columns, may_be_cut, self.encoding, self.skip_invalid)
-        )
+    ) -> Iterator[TableRow]:
+        return self.share(scan_table(path, columns, may_be_cut, self.encoding, self.skip_invalid))
 
     def aligned(self, paths: Sequence[PathLike]) -> list[Corpus]:
         counted = [self._counted([path]) for path in paths]
@@ -95,8 +103,7 @@ class TreeReader:
     def dialogue(self, path: PathLike) -> tuple[Corpus, Corpus]:
         """The columns `prompt` and `response` of a table."""
         rows = self.table(path, ["prompt", "response"])
-        own = itertools.islice(rows, self.rank, None, self.ranks)
-        turns = self.parse((cell for row in own for cell in row), path)
+        turns = self.parse((cell for row in rows for cell in row.cells), path)
         return turns[::2], turns[1::2]
 
     @cached_property

@@ -1,18 +1,15 @@
 from __future__ import annotations
 
-import dataclasses
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
 import pytreerae as rae
-from pytreerae.cli import options, printing
-
-if TYPE_CHECKING:
-    from pytreerae.api.inputs import TreeReader
+from pytreerae import api
+from pytreerae.cli import base, options, printing
 
 
-@click.command("evaluate")
+@base.command("evaluate", example="m.safetensors test.conllu")
 @options.model_argument
 @options.input_argument
 @click.option("--copy", is_flag=True, help="Carry names, numbers, dates and unknown words over.")
@@ -23,51 +20,35 @@ if TYPE_CHECKING:
 @options.reader_options
 def command(
     model_path: str,
-    input_path: str,
-    copy: bool,
+    path: str,
     no_trees: bool,
     no_refine: bool,
     as_json: bool,
-    threads: int | None,
-    reader: TreeReader,
+    reader: api.TreeReader,
+    **given: Any,
 ) -> None:
-    """Measure how much of each sentence comes back.
-
-    \b
-    Example:
-      pytreerae evaluate m.safetensors test.conllu
-    """
-    result = options.load_as(model_path, rae.TreeRAE).evaluate(
-        reader.trees(input_path),
-        copy=copy,
-        given_trees=not no_trees,
-        refine=not no_refine,
-        threads=threads,
+    """Measure how much of each sentence comes back."""
+    model = api.load_as(model_path, rae.TreeRAE)
+    result = model.evaluate(
+        reader.trees(path), given_trees=not no_trees, refine=not no_refine, **given
     )
-    if as_json:
-        printing.print_lines([printing.json_line(dataclasses.asdict(result))])
-        return
     by_length = result.accuracy_by_length.items()
-    printing.print_table(
-        [
-            ("sentences", f"{result.sentences:,}"),
-            ("words", f"{result.words:,}"),
-            (
-                "decoded",
-                "through the given trees" if result.given_trees else "from the vectors alone",
-            ),
-            ("copying", "on" if result.copy else "off"),
-            ("word accuracy", _percent(result.word_accuracy)),
-            ("  known words", _percent(result.known_word_accuracy)),
-            *((f"  in sentences of {band} words", _percent(share)) for band, share in by_length),
-            ("exact sentences", _percent(result.exact_sentences)),
-            ("  with all words known", _percent(result.exact_known_sentences)),
-            ("  with case and spacing", _percent(result.exact_text)),
-            ("BLEU", f"{result.bleu:.1f}"),
-            ("unknown words", _percent(result.unknown_words)),
-            ("baseline: tree and mean vector", _percent(result.baseline_known_word_accuracy)),
-        ]
-    )
+    rows = {
+        "sentences": result.sentences,
+        "words": result.words,
+        "decoded": "through the given trees" if result.given_trees else "from the vectors alone",
+        "copying": "on" if result.copy else "off",
+        "word accuracy": _percent(result.word_accuracy),
+        "  known words": _percent(result.known_word_accuracy),
+        **{f"  in sentences of {band} words": _percent(share) for band, share in by_length},
+        "exact sentences": _percent(result.exact_sentences),
+        "  with all words known": _percent(result.exact_known_sentences),
+        "  with case and spacing": _percent(result.exact_text),
+        "BLEU": f"{result.bleu:.1f}",
+        "unknown words": _percent(result.unknown_words),
+        "baseline: tree and mean vector": _percent(result.baseline_known_word_accuracy),
+    }
+    printing.print_result(vars(result), rows, as_json)
 
 
 def _percent(share: float | None) -> str:

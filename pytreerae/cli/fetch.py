@@ -1,32 +1,27 @@
-from __future__ import annotations
-
 import sys
 
 import click
 
-from pytreerae.cli import printing
+import pytreerae as rae
+from pytreerae import api
+from pytreerae.cli import base, printing
 
 
-@click.command("fetch")
+@base.command("fetch", example="udpipe-english glove-100 ewt")
 @click.argument("wanted", metavar="[NAME]...", nargs=-1)
 def command(wanted: tuple[str, ...]) -> None:
     """Download a parser, word vectors or a corpus.
 
     Its name then works as a path. With no NAME, list them with their licences.
-
-    \b
-    Example:
-      pytreerae fetch udpipe-english glove-100 ewt
     """
-    from pytreerae.api.fetching import fetch, names_for
     from pytreerae.formats.downloads import DOWNLOADS
 
     if not wanted:
         for group, entry in {entry.group: entry for entry in DOWNLOADS.values()}.items():
-            files = [f"files: {' '.join(names)}"] if len(names := names_for(group)) > 1 else []
+            files = [f"files: {' '.join(names)}"] if len(names := api.names_for(group)) > 1 else []
             lines = [entry.summary, f"licence: {entry.licence}", *files]
             printing.print_lines([group, *(f"    {line}" for line in lines)])
-    for group, names in [(group, names_for(group)) for group in wanted]:
+    for group, names in [(group, api.names_for(group)) for group in wanted]:
         click.echo(f"The licence of {group}: {DOWNLOADS[names[0]].licence}.", err=True)
         for name in names:
-            printing.print_lines([f"{name}\t{fetch(name, progress=sys.stderr.isatty())}"])
+            printing.print_line(f"{name}\t{rae.fetch(name, progress=sys.stderr.isatty())}")

@@ -1,7 +1,5 @@
 """Running a command under an MPI launcher, so that a failure gives one message."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import sys
@@ -9,14 +7,11 @@ import time
 import traceback
 import warnings
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
 from pytreerae.errors import Error
-
-if TYPE_CHECKING:
-    from pytreerae.training.distributed.group import ProcessGroup
 
 # How each launcher tells a process the number of ranks, and its own.
 _LAUNCHERS = (
@@ -42,7 +37,8 @@ def leave_to_leader() -> None:
 
 
 @contextlib.contextmanager
-def launched_group() -> Iterator[ProcessGroup]:
+def launched_group() -> Iterator[Any]:
+    """The `ProcessGroup` that this process was started in."""
     from pytreerae.training.distributed.group import ProcessGroup
     from pytreerae.training.signals import Stopped
 

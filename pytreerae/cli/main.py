@@ -1,7 +1,5 @@
 """The `pytreerae` command: its subcommands, and how a failure reaches the user."""
 
-from __future__ import annotations
-
 import functools
 import os
 import signal

@@ -1,17 +1,15 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import pytreerae as rae
-from pytreerae.cli import options, printing
-
-if TYPE_CHECKING:
-    from pytreerae.api.inputs import TreeReader
+from pytreerae import api
+from pytreerae.cli import base, options, printing
 
 
-@click.command("paraphrase")
+@base.command("paraphrase", example="m.safetensors test.txt -n 3 --keep red")
 @options.model_argument
 @options.input_argument
 @options.count_option
@@ -24,7 +22,7 @@ if TYPE_CHECKING:
 @click.option(
     "--like", metavar="SENTENCE", help="Come nearer to this one's syntax. Needs --parser."
 )
-@click.option("--max-words", type=click.IntRange(min=1), metavar="N", help="Counting punctuation.")
+@options.number_option("--max-words", "Counting punctuation.", least=1)
 @click.option("--keep", multiple=True, metavar="WORD", help="Carry this word over unchanged.")
 @click.option(
     "--fallback",
@@ -40,26 +38,13 @@ if TYPE_CHECKING:
 @options.threads_option
 @options.reader_options
 def command(
-    model_path: str,
-    input_path: str,
-    count: int,
-    like: str | None,
-    rescorer: str | None,
-    tokens: bool,
-    as_json: bool,
-    reader: TreeReader,
-    **choices: Any,
+    model_path: str, path: str, tokens: bool, as_json: bool, reader: api.TreeReader, **given: Any
 ) -> None:
-    """Say each sentence another way. With no good paraphrase, the line is blank.
-
-    \b
-    Example:
-      pytreerae paraphrase m.safetensors test.txt -n 3 --keep red
-    """
-    model = options.load_as(model_path, rae.TreeRAE)
-    choices["like"] = None if like is None else reader.parse([like], "--like")[0]
-    choices["rescorer"] = None if rescorer is None else options.load_as(rescorer, rae.RCTM)
-    for part in reader.parts(input_path):
-        printing.print_choices(
-            model.paraphrase(part, count, **choices), "paraphrases", tokens, as_json
-        )
+    """Say each sentence another way. With no good paraphrase, the line is blank."""
+    model = api.load_as(model_path, rae.TreeRAE)
+    if given["like"] is not None:
+        given["like"] = reader.parse([given["like"]], "--like")[0]
+    if given["rescorer"] is not None:
+        given["rescorer"] = api.load_as(given["rescorer"], rae.RCTM)
+    for part in reader.parts(path):
+        printing.print_choices(model.paraphrase(part, **given), "paraphrases", tokens, as_json)

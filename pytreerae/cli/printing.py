@@ -6,10 +6,9 @@ import json
 import re
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from pytreerae import Accuracy, Decoded, NBestEntry
+import pytreerae as rae
 
 # What some reader of lines would break at, though a word may hold it.
 _LINE_BREAKS = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
@@ -21,18 +20,20 @@ def print_lines(lines: Iterable[str]) -> None:
     sys.stdout.buffer.flush()
 
 
+def print_line(line: str) -> None:
+    print_lines([line])
+
+
 def json_line(record: dict[str, Any]) -> str:
     text = json.dumps(record, ensure_ascii=False)
     return _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
-def as_text(sentence: Decoded, tokens: bool) -> str:
+def as_text(sentence: rae.Decoded, tokens: bool) -> str:
     return " ".join(word.replace(" ", "_") for word in sentence.tokens) if tokens else sentence
 
 
-def as_record(sentence: Decoded) -> dict[str, Any]:
-    from pytreerae import Paraphrase
-
+def as_record(sentence: rae.Decoded) -> dict[str, Any]:
     record = {
         "text": sentence,
         "tokens": sentence.tokens,
@@ -41,13 +42,15 @@ def as_record(sentence: Decoded) -> dict[str, Any]:
         "distance": float(f"{sentence.distance:.4g}"),
         "confidence": round(sentence.confidence, 5),
     }
-    if not isinstance(sentence, Paraphrase):
+    if not isinstance(sentence, rae.Paraphrase):
         return record
     scores = {name: round(score, 4) for name, score in sentence.scores.items()}
     return record | {"score": round(sentence.score, 4), "scores": scores, "edits": sentence.edits}
 
 
-def print_choices(lists: Iterable[list[Decoded]], name: str, tokens: bool, as_json: bool) -> None:
+def print_choices(
+    lists: Iterable[list[rae.Decoded]], name: str, tokens: bool, as_json: bool
+) -> None:
     """A line for each list, with tabs between its sentences."""
     print_lines(
         json_line({name: list(map(as_record, sentences))})
@@ -57,28 +60,31 @@ def print_choices(lists: Iterable[list[Decoded]], name: str, tokens: bool, as_js
     )
 
 
-def print_sentences(sentences: Iterable[Decoded], tokens: bool, as_json: bool) -> None:
+def print_sentences(sentences: Iterable[rae.Decoded], tokens: bool, as_json: bool) -> None:
     print_lines(json_line(as_record(s)) if as_json else as_text(s, tokens) for s in sentences)
 
 
-def print_table(rows: Iterable[tuple[str, object]]) -> None:
-    rows = list(rows)
-    width = max(len(name) for name, _ in rows)
-    print_lines(f"{name:<{width}}  {value}" for name, value in rows)
+def print_table(rows: dict[str, Any]) -> None:
+    width = max(map(len, rows))
+    cells = {name: f"{value:,}" if type(value) is int else value for name, value in rows.items()}
+    print_lines(f"{name:<{width}}  {cell}" for name, cell in cells.items())
 
 
-def print_accuracy(result: Accuracy, as_json: bool = False) -> None:
+def print_result(record: dict[str, Any], rows: dict[str, Any], as_json: bool) -> None:
     if as_json:
-        print_lines([json_line(vars(result))])
-        return
+        print_line(json_line(record))
+    else:
+        print_table(rows)
+
+
+def print_accuracy(result: rae.Accuracy, as_json: bool = False) -> None:
     shares = {"accuracy": result.accuracy, "macro F1": result.macro_f1}
     shares |= {f"F1 of {name}": f1 for name, f1 in result.f1.items()}
-    print_table(
-        [("rows", f"{result.rows:,}"), *((n, f"{share:.2%}") for n, share in shares.items())]
-    )
+    rows = {"rows": result.rows} | {name: f"{share:.2%}" for name, share in shares.items()}
+    print_result(vars(result), rows, as_json)
 
 
-def print_hypotheses(lists: list[list[NBestEntry]], whole: bool, as_json: bool) -> None:
+def print_hypotheses(lists: list[list[rae.NBestEntry]], whole: bool, as_json: bool) -> None:
     """The best of each list, or with `whole`, every entry."""
     from pytreerae.formats.nbest import format_entry
 

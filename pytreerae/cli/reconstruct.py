@@ -1,17 +1,13 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import click
 
 import pytreerae as rae
-from pytreerae.cli import options, printing
-
-if TYPE_CHECKING:
-    from pytreerae.api.inputs import TreeReader
+from pytreerae import api
+from pytreerae.cli import base, options, printing
 
 
-@click.command("reconstruct")
+@base.command("reconstruct", example="m.safetensors test.txt --parser english-ewt.udpipe")
 @options.model_argument
 @options.input_argument
 @click.option(
@@ -23,20 +19,15 @@ if TYPE_CHECKING:
 @options.reader_options
 def command(
     model_path: str,
-    input_path: str,
+    path: str,
     no_copy: bool,
-    tokens: bool,
-    as_json: bool,
+    reader: api.TreeReader,
     threads: int | None,
-    reader: TreeReader,
+    **style: bool,
 ) -> None:
-    """Encode each sentence, and decode it through its own tree.
-
-    \b
-    Example:
-      pytreerae reconstruct m.safetensors test.txt --parser english-ewt.udpipe
-    """
-    model = options.load_as(model_path, rae.TreeRAE)
-    for part in reader.parts(input_path):
-        sentences = model.reconstruct(part, copy=not no_copy, threads=threads)
-        printing.print_sentences(sentences, tokens, as_json)
+    """Encode each sentence, and decode it through its own tree."""
+    model = api.load_as(model_path, rae.TreeRAE)
+    for part in reader.parts(path):
+        printing.print_sentences(
+            model.reconstruct(part, copy=not no_copy, threads=threads), **style
+        )

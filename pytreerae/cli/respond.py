@@ -1,17 +1,13 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-import click
+from typing import Any
 
 import pytreerae as rae
-from pytreerae.cli import options, printing
-
-if TYPE_CHECKING:
-    from pytreerae.api.inputs import TreeReader
+from pytreerae import api
+from pytreerae.cli import base, options, printing
 
 
-@click.command("respond")
+@base.command("respond", example='echo "Do you like baseball?" | {} m.safetensors -')
 @options.model_argument
 @options.input_argument
 @options.count_option
@@ -21,22 +17,9 @@ if TYPE_CHECKING:
 @options.threads_option
 @options.reader_options
 def command(
-    model_path: str,
-    input_path: str,
-    count: int,
-    seed: int,
-    tokens: bool,
-    as_json: bool,
-    threads: int | None,
-    reader: TreeReader,
+    model_path: str, path: str, tokens: bool, as_json: bool, reader: api.TreeReader, **given: Any
 ) -> None:
-    """Answer each prompt. The model must come from `train --dialogue`.
-
-    \b
-    Example:
-      echo "Do you like baseball?" | pytreerae respond m.safetensors -
-    """
-    model = options.load_as(model_path, rae.TreeRAE)
-    for part in reader.parts(input_path):
-        responses = model.respond(part, count, seed=seed, threads=threads)
-        printing.print_choices(responses, "responses", tokens, as_json)
+    """Answer each prompt. The model must come from `train --dialogue`."""
+    model = api.load_as(model_path, rae.TreeRAE)
+    for part in reader.parts(path):
+        printing.print_choices(model.respond(part, **given), "responses", tokens, as_json)

@@ -1,49 +1,18 @@
-"""What sets the three tools apart, and how each reads its table."""
+"""What sets the three tools apart."""
 
 from __future__ import annotations
 
-import functools
-import sys
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import pytreerae as rae
+from pytreerae import api
 from pytreerae.cli import options
-from pytreerae.cli.options import Command, Decorator
-
-if TYPE_CHECKING:
-    from pytreerae.api.inputs import TreeReader
+from pytreerae.cli.options import Decorator
 
 _PART_ROWS = 2048
-
-
-@dataclass(frozen=True)
-class LabelledRows:
-    path: str
-    columns: list[str]  # those that make a row
-    label_column: str | None
-    reader: TreeReader
-
-    def parts(
-        self, settings: dict[str, Any], size: int | None = None
-    ) -> Iterator[tuple[list[Any], list[str]]]:
-        """Rows as a model of these settings takes them, and their labels, if those are read."""
-        from pytreerae.arrays import in_lists
-
-        width, label = len(self.columns), [] if self.label_column is None else [self.label_column]
-        for cells in in_lists(
-            self.reader.table(self.path, self.columns + label, label), size or _PART_ROWS
-        ):
-            rows: list[Any] = [row[:width] if width > 1 else row[0] for row in cells]
-            if settings.get("encoder") == "tree":
-                rows = list(self.reader.parse(rows, self.path))
-            yield rows, [row[-1] for row in cells if label]
-
-    def whole(self, settings: dict[str, Any]) -> tuple[list[Any], list[str]]:
-        return next(self.parts(settings, sys.maxsize), ([], []))
 
 
 @dataclass(frozen=True)
@@ -59,31 +28,16 @@ class Tool:
     def kind(self) -> Any:
         return getattr(rae, self.class_name)
 
-    def with_example(self, text: str, arguments: str) -> str:
-        return f"{text}\n\n\b\nExample:\n  pytreerae {self.name} {arguments}"
+    def table_options(self, *label: str) -> Decorator:
+        columns = map(options.column_option, (*self.columns, *label))
+        return options.together(*columns, options.reader_options)
 
-    def table_options(self, labelled: bool) -> Decorator:
-        """Adds the options for reading a table, and passes on `table_at`, which takes its path."""
+    def table(self, path: str, given: dict[str, Any]) -> api.LabelledRows:
+        """Takes the `table_options` out of `given`."""
+        columns = [given.pop(f"{name}_column") for name in self.columns]
+        label = [given.pop("label_column")] if "label_column" in given else []
+        return api.LabelledRows(given.pop("reader"), path, columns, label, _PART_ROWS)
 
-        def decorate(command: Command) -> Command:
-            @functools.wraps(command)
-            def with_table(
-                reader: TreeReader, label_column: str | None = None, **given: Any
-            ) -> None:
-                columns = [given.pop(f"{name}_column") for name in self.columns]
-                command(
-                    table_at=lambda path: LabelledRows(path, columns, label_column, reader), **given
-                )
-
-            return with_table
-
-        names = (*self.columns, "label") if labelled else self.columns
-        return options.together(
-            *map(options.column_option, names), options.reader_options, decorate
-        )
-
-
-RowsAt = Callable[[str], LabelledRows]
 
 _extras = click.option(
     "--extras/--no-extras",
@@ -100,9 +54,7 @@ _encoder = click.option(
     type=click.Choice(["binary", "tree"]),
     help="Greedy binary trees, or dependency trees, which need --parser  [default: binary]",
 )
-_folds = click.option(
-    "--folds", type=click.IntRange(min=2), metavar="K", help="Cross-validate in K folds."
-)
+_folds = options.number_option("--folds", "Cross-validate in K folds.", least=2, metavar="K")
 
 
 def _for_training(*own: Decorator) -> Decorator:

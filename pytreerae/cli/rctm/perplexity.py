@@ -1,43 +1,22 @@
-from __future__ import annotations
-
-import dataclasses
 from typing import Any
 
-import click
-
 import pytreerae as rae
-from pytreerae.cli import options, printing
+from pytreerae import api
+from pytreerae.cli import base, options, printing
 from pytreerae.cli.rctm import inputs
 
 
-@click.command("perplexity")
+@base.command("perplexity", example="en-fr.safetensors test.en test.fr --json")
 @options.model_argument
 @inputs.sides_argument
 @inputs.labels_option
 @options.json_option
 @options.threads_option
 @options.text_options
-def command(
-    model_path: str,
-    sides: tuple[str, ...],
-    labels: str | None,
-    as_json: bool,
-    threads: int | None,
-    **reading: Any,
-) -> None:
-    """Measure perplexity for each word, counting the end of each sentence.
-
-    \b
-    Example:
-      pytreerae rctm perplexity en-fr.safetensors test.en test.fr --json
-    """
-    model = options.load_as(model_path, rae.RCTM)
-    pairs = inputs.read_pairs(sides, labels, **reading)
-    with inputs.naming_line(sides, **reading):
-        figures = dataclasses.asdict(model.perplexity(pairs, threads=threads))
-    if as_json:
-        printing.print_lines([printing.json_line(figures)])
-    else:
-        printing.print_table(
-            (name.replace("_", " "), f"{round(v, 3):,}") for name, v in figures.items()
-        )
+def command(model_path: str, as_json: bool, threads: int | None, **text: Any) -> None:
+    """Measure perplexity for each word, counting the end of each sentence."""
+    model = api.load_as(model_path, rae.RCTM)
+    with api.read_pairs(**text) as pairs:
+        figures = vars(model.perplexity(pairs, threads=threads))
+    rows = {name.replace("_", " "): f"{round(value, 3):,}" for name, value in figures.items()}
+    printing.print_result(figures, rows, as_json)

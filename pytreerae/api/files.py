@@ -1,0 +1,95 @@
+"""Trees and their vectors from file to file, a part at a time."""
+
+import collections
+import itertools
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from pytreerae.api.inputs import TreeReader
+from pytreerae.api.tree_rae import TreeRAE
+from pytreerae.arrays import in_lists
+from pytreerae.errors import InputError, UsageError
+from pytreerae.formats.conllu import read_conllu
+from pytreerae.formats.npy import scan_rows, write_rows
+from pytreerae.formats.output import check_writable, open_output
+from pytreerae.formats.source import check_readable, is_stream
+from pytreerae.models.udpipe.trainer import train_udpipe
+from pytreerae.text.corpus import Corpus, corpus_of
+from pytreerae.text.decoded import Decoded
+from pytreerae.text.drawing import Sketch, as_html, as_svg, as_text
+
+_PART_ROWS = 1024
+
+
+def check_files(outputs: Sequence[str], inputs: Sequence[str], parser: str | None) -> None:
+    """Finds every mistake in a path before the work. Only text needs the parser to be there."""
+    for path in inputs:
+        check_readable(path)
+    for path in outputs:
+        check_writable(path, [*inputs, parser] if parser else inputs)
+
+
+def train_parser(reader: TreeReader, path: str, dev: str | None, output: str, *stages: str) -> None:
+    trees, dev_trees = (
+        read_conllu(name, encoding=reader.encoding, skip_invalid=reader.skip_invalid)
+        if name
+        else ()
+        for name in (path, dev)
+    )
+    train_udpipe(trees, output, dev_trees, *stages)
+
+
+def encode_file(model: TreeRAE, reader: TreeReader, path: str, output: str, **options: Any) -> None:
+    write_rows(output, (model.encode(part, **options) for part in reader.parts(path)), model.hidden)
+
+
+def decode_file(
+    model: TreeRAE, reader: TreeReader, path: str, trees_path: str | None, **options: Any
+) -> Iterator[list[Decoded]]:
+    def parts() -> Iterator[tuple[Any, Any]]:
+        matrices = scan_rows(path, model.hidden, _PART_ROWS)
+        if trees_path is None:
+            yield from zip(matrices, itertools.repeat(None))
+            return
+        shapes, rows, count = in_lists(reader.trees(trees_path), _PART_ROWS), 0, 0
+        for vectors, trees in itertools.zip_longest(matrices, shapes, fillvalue=()):
+            rows, count = rows + len(vectors), count + len(trees)
+            if rows == count:
+                yield vectors, trees
+        if rows != count:
+            raise UsageError(f"{path} has {rows:,} vectors, but {trees_path} has {count:,} trees")
+
+    # Decoding takes far longer than reading, so files are read through for mistakes first.
+    if not any(map(is_stream, filter(None, (path, trees_path)))):
+        collections.deque(parts(), maxlen=0)
+    return (model.decode(vectors, trees, **options) for vectors, trees in parts())
+
+
+def draw_file(
+    model: TreeRAE | None, reader: TreeReader, path: str, output: str, threads: int | None
+) -> None:
+    """The output's suffix chooses the format."""
+    suffix = Path(output).suffix.lower()
+    sketches = (s for part in reader.parts(path) for s in _sketches(part, model, threads))
+    if suffix in (".png", ".jpg", ".jpeg", ".pdf"):
+        raise UsageError(f"{output}: a picture is written as .svg or .html, not as {suffix}")
+    if suffix in (".html", ".htm"):
+        pieces = as_html(sketches)
+    elif suffix == ".svg":
+        first = list(itertools.islice((sketch for sketch in sketches if sketch.words), 2))
+        if len(first) != 1:
+            raise InputError(path, None, "an SVG holds one sentence; write .html for more")
+        pieces = map(as_svg, first)
+    else:
+        pieces = (f"{line}\n" for sketch in sketches for line in [*as_text(sketch), ""])
+    with open_output(output) as file:
+        file.writelines(piece.encode() for piece in pieces)
+
+
+def _sketches(trees: Corpus, model: TreeRAE | None, threads: int | None) -> Iterator[Sketch]:
+    if model is None:
+        return (Sketch(tree.words, tree.heads, tree.relations) for tree in trees)
+    seen = corpus_of(model._prepared(trees))  # a name may be one word here
+    pairs = zip(seen, model.reconstruct(trees, copy=False, threads=threads), strict=True)
+    return (Sketch(tree.words, tree.heads, tree.relations, back.tokens) for tree, back in pairs)

@@ -1,0 +1,96 @@
+"""What every command does around its own work, and the kinds of parameter that it knows."""
+
+import functools
+import itertools
+import sys
+from typing import Any
+
+import click
+
+from pytreerae import api
+
+# The types of parameters that name files.
+INPUT, OUTPUT = click.types.StringParamType(), click.types.StringParamType()
+
+
+class Command(click.Command):
+    """One that writes has its files checked first. The options for reading become a `reader`."""
+
+    def __init__(self, *args: Any, example: str, **settings: Any) -> None:
+        """The `example` follows the command's name, or has `{}` in its place."""
+        super().__init__(*args, **settings)
+        self._example = example if "{}" in example else f"{{}} {example}".strip()
+
+    def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        super().format_help_text(ctx, formatter)
+        name = "pytreerae" + _names_of(ctx)
+        with formatter.indentation():
+            formatter.write_paragraph()
+            formatter.write_text(f"\b\nExample:\n  {self._example.format(name)}")
+
+    def invoke(self, ctx: click.Context) -> Any:
+        given = ctx.params
+        if "encoding" in given:
+            given["reader"] = api.TreeReader(
+                given.pop("parser", None),
+                given.pop("jobs", None) or given.get("threads"),
+                not given.pop("no_cache", False),
+                given.pop("encoding"),
+                given.pop("skip_invalid"),
+                sys.stderr.isatty(),
+            )
+        return self.run(ctx)
+
+    def run(self, ctx: click.Context) -> Any:
+        if outputs := self.files(ctx, OUTPUT):
+            reader = ctx.params.get("reader")
+            api.check_files(outputs, self.files(ctx, INPUT), reader and reader.parser)
+        return super().invoke(ctx)
+
+    def files(self, ctx: click.Context, kind: object) -> list[str]:
+        found: list[str] = []
+        for parameter in self.params:
+            if parameter.type is kind:
+                value = ctx.params[parameter.name or ""]
+                found += [value] if isinstance(value, str) else filter(None, value or ())
+        return found
+
+
+def _names_of(ctx: click.Context) -> str:
+    return f"{_names_of(ctx.parent)} {ctx.info_name}" if ctx.parent else ""
+
+
+class Group(click.Group, Command):
+    command_class = Command
+
+
+command = functools.partial(click.command, cls=Command)
+
+
+class SeveralNames(click.Option):
+    """An option that takes the names that follow it, up to the next option.
+
+    With `multiple=True` it takes them all. With `nargs=2` the first may be left out, and is then
+    empty. click has no such option, and no public way to make one.
+    """
+
+    def add_to_parser(self, parser: Any, ctx: click.Context) -> None:
+        super().add_to_parser(parser, ctx)
+        match = parser._match_long_opt
+
+        def match_several(flag: str, attached: str | None, state: Any) -> None:
+            count = 1
+            if flag in self.opts and attached is None:
+                further = len(list(itertools.takewhile(self._is_name, state.rargs[1:])))
+                if self.multiple:
+                    count += further
+                elif not further:
+                    state.rargs.insert(0, "")
+            for _ in range(count):
+                match(flag, attached, state)
+
+        parser._match_long_opt = match_several
+
+    def _is_name(self, word: str) -> bool:
+        """Standard input ends a list, and can be one of a pair."""
+        return not word.startswith("-") or (word == "-" and not self.multiple)
