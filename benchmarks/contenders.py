@@ -10,18 +10,18 @@ from types import ModuleType
 
 import numpy as np
 import pytest
-from reference.adapters import pure_twin_of, sentences_of, twin_of
+from reference.adapters import plain_batch, pure_twin_of, rates_of, twin_of
 from reference.layout import Sentence
 from report import ALL_THREADS, ONE_THREAD
 
 import pytreerae as rae
-from pytreerae.models.tree_rae.config import make_config
-from pytreerae.models.tree_rae.learner import AutoencoderLearner
+from pytreerae.models.tree_rae.config import TreeConfig
+from pytreerae.models.tree_rae.loss import autoencoder_objective
 from pytreerae.models.tree_rae.network import TreeNetwork
 from pytreerae.models.tree_rae.train import untrained_network
 from pytreerae.text.corpus import columns_of
 from pytreerae.threads import use_threads
-from pytreerae.training.steps import epoch_batches, run_steps
+from pytreerae.training.learner import Learner, epoch_batches
 
 BATCH_SIZE = 128
 PURE_SENTENCES = 8
@@ -37,7 +37,7 @@ class Workload:
     def of(corpus: rae.Corpus, preset: str, size: int | None, batches: int) -> Workload:
         columns = columns_of(corpus)
         network = untrained_network(
-            columns, None, make_config(preset, {"hidden": size, "word_size": size})
+            columns, None, TreeConfig.of({"hidden": size, "word_size": size}, preset)
         )
         return Workload(network, corpus, epoch_batches(columns.lengths, BATCH_SIZE, 0, 1)[:batches])
 
@@ -49,20 +49,15 @@ class Workload:
     def words(self) -> int:
         return int(columns_of(self.corpus).lengths[np.concatenate(self.batches)].sum())
 
-    def learner(self) -> AutoencoderLearner:
+    def learner(self) -> Learner:
         values = {name: array.copy() for name, array in self.network.values.items()}
-        return AutoencoderLearner(
-            TreeNetwork(self.network.schema, values, True), columns_of(self.corpus)
-        )
+        network = TreeNetwork(self.network.schema, values)
+        return Learner(autoencoder_objective(network, columns_of(self.corpus)))
 
     @functools.cached_property
     def plain_batches(self) -> list[tuple[list[Sentence], list[int]]]:
-        learner, plain = self.learner(), []
-        for step, examples in enumerate(self.batches):
-            batch, negatives = learner.prepare(examples, step)
-            drawn = [] if negatives is None else negatives.tolist()
-            plain.append((sentences_of(self.network, batch), drawn))
-        return plain
+        columns, steps = columns_of(self.corpus), enumerate(self.batches)
+        return [plain_batch(self.network, columns, examples, step) for step, examples in steps]
 
 
 # Trains on each batch once, and returns the losses.
@@ -84,7 +79,7 @@ def _native(work: Workload, threads: int | None) -> Training:
 
     def train() -> list[float]:
         with use_threads(threads):
-            return list(run_steps(learner, work.batches))
+            return list(learner.steps(work.batches))
 
     return train
 
@@ -96,7 +91,7 @@ def _pure_python(work: Workload) -> Training:
 
 def _numpy(work: Workload) -> Training:
     model = twin_of(work.network, np.float32)
-    rates = {name: work.network.rate(name) for name in model.values}
+    rates = rates_of(work.network)
 
     def step(sentences: list[Sentence], negatives: list[int]) -> float:
         loss, gradients = model.loss_and_gradients(sentences, negatives)

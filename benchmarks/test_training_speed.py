@@ -10,7 +10,9 @@ from report import ALL_THREADS, CEILING, ONE_THREAD
 
 import pytreerae as rae
 from pytreerae import _core
+from pytreerae.models.tree_rae.batches import Batches
 from pytreerae.nn.workspace import Workspace
+from pytreerae.text.corpus import columns_of
 
 # The preset, the size of words and states, and the number of batches.
 TASKS = {
@@ -101,12 +103,11 @@ def encoders(workload):
         if contender == FROM_STRINGS:
             return lambda: np.split(model.encode(trees, threads=1), [len(work.batches[0])])
         # The peers are handed word ids, so the look-up of strings is left out here too.
-        batches, space = work.learner().batches, Workspace()
+        batches, space = Batches(work.network.schema, columns_of(work.corpus)), Workspace()
 
         def encode(sentences):
             batch = batches.load(sentences, space)
-            h = work.network.synthesize_words(batch.forest, batch.words, None, space)
-            return h[batch.nodes.roots, : model.hidden]
+            return work.network.encode_words(space, batch.trees, batch.words, None)[1].unpadded
 
         return lambda: list(map(encode, work.batches))
 

@@ -14,7 +14,7 @@ import torch
 from peers.pytorch_translation import PyTorchRctm2, batches_of
 
 import pytreerae as rae
-from pytreerae.models.translation.config import make_config
+from pytreerae.models.translation.config import TranslationConfig
 from pytreerae.models.translation.examples import Examples
 from pytreerae.models.translation.model import Row
 from pytreerae.models.translation.train import untrained_model
@@ -70,7 +70,7 @@ def main() -> None:
         rae.read_parallel(*(options.data / f"multi30k/{name}.{side}.gz" for side in ("en", "fr")))
         for name in ("train", "test2016")
     )
-    config, random = make_config("rctm2", SETTINGS), np.random.default_rng(0)
+    config, random = TranslationConfig.of(SETTINGS, "rctm2"), np.random.default_rng(0)
     reader, examples = untrained_model(config, list(itertools.starmap(Row, train)))
     held_out, models = reader.read(list(itertools.starmap(Row, test)))[0], {}
 

@@ -5,13 +5,14 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <algorithm>
 #include <climits>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "kernels/gradients.h"
+#include "optimiser/gradients.h"
 
 namespace pytreerae::bindings {
 
@@ -30,8 +31,8 @@ inline void require(bool condition, const char* name, const char* problem) {
 
 // The data of a C-contiguous array of the given shape. Arrays are never converted.
 // A non-const T asks for a writable array.
-template <class T>
-T* data(const py::array& array, const char* name, std::initializer_list<py::ssize_t> shape) {
+template <class T, class Shape = std::initializer_list<py::ssize_t>>
+T* data(const py::array& array, const char* name, const Shape& shape) {
   using Value = std::remove_const_t<T>;
   require(py::isinstance<py::array_t<Value, py::array::c_style>>(array), name,
           "has the wrong dtype or is not contiguous");
@@ -87,6 +88,14 @@ inline Indices indices(const py::array& array, const char* name,
   return values;
 }
 
+// Distinct matrices, in order, so that no two tasks write to one.
+inline Indices matrix_list(const Weights& weights, const py::array& matrices) {
+  Indices ids = indices(matrices, "matrices", {kAnySize}, weights.count());
+  require(std::adjacent_find(ids.begin(), ids.end(), std::greater_equal<>()) == ids.end(),
+          "matrices", "must ascend");
+  return ids;
+}
+
 // Returns the width of a node's state.
 inline int check_stack(const Weights& weights, int matrices_needed, const char* name) {
   require(weights.inputs() == weights.outputs(), name, "must be square");
@@ -100,11 +109,10 @@ auto by_reference(Result (Class::*member)() const) {
   return [member](const Class& self) { return (self.*member)(); };
 }
 
-// Gradients, with a hold on every object whose memory they point into.
+// Gradients, with a hold on the arrays that they point into.
 struct HeldGradients {
   Gradients recorded;
   std::vector<py::object> rows;  // until the next update
-  py::set parameters;
   bool updating = false;
 
   // An update calls back into Python while other threads still read what was recorded.
@@ -113,18 +121,16 @@ struct HeldGradients {
     return recorded;
   }
 
-  template <class... Parameters>
-  void hold(std::initializer_list<py::handle> arrays, Parameters*... used) {
+  void hold(std::initializer_list<py::handle> arrays) {
     for (const py::handle array : arrays) rows.push_back(py::reinterpret_borrow<py::object>(array));
-    (parameters.add(py::cast(used, py::return_value_policy::reference)), ...);
   }
 };
 
 void bind_runtime(py::module_& module);
 void bind_parameters(py::module_& module);
-void bind_state(py::class_<Weights>& weights, py::class_<LookupTable>& table,
-                py::class_<HeldGradients>& gradients);
-void bind_kernels(py::module_& module);
+void bind_gradients(py::module_& module);
+void bind_optimiser(py::module_& module);
+void bind_dense(py::module_& module);
 void bind_search(py::module_& module);
 void bind_tree(py::module_& module);
 void bind_sequence(py::module_& module);

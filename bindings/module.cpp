@@ -5,7 +5,9 @@ PYBIND11_MODULE(_core, module) {
   module.doc() = "The native core of pytreerae. Private: see _core.pyi.";
   bind_runtime(module);
   bind_parameters(module);
-  bind_kernels(module);
+  bind_gradients(module);
+  bind_optimiser(module);
+  bind_dense(module);
   bind_search(module);
   bind_tree(module);
   bind_sequence(module);

@@ -1,6 +1,6 @@
 #include "border.h"
-#include "kernels/nearest.h"
-#include "kernels/shortlist.h"
+#include "search/nearest.h"
+#include "search/shortlist.h"
 
 namespace pytreerae::bindings {
 namespace {

@@ -1,8 +1,8 @@
 #include "border.h"
-#include "sequence/attention.h"
-#include "sequence/mixing.h"
-#include "sequence/recurrence.h"
-#include "sequence/softmax.h"
+#include "operators/attention.h"
+#include "operators/mixing.h"
+#include "operators/recurrence.h"
+#include "operators/softmax.h"
 
 namespace pytreerae::bindings {
 namespace {
@@ -66,12 +66,12 @@ void checked_recur(Forest& forest, const Weights& weights, const py::array& h) {
   recur(forest, weights, states);
 }
 
-void checked_recur_backward(Forest& forest, Weights& weights, const py::array& h,
+void checked_recur_backward(Forest& forest, const Weights& weights, const py::array& h,
                             const py::array& dh, const py::array& messages, HeldGradients& held) {
   const int width = check_stack(weights, forest.matrix_count(), "weights"), size = forest.size();
   const Rows states = input_rows(h, "h", size, width), deltas = output_rows(dh, "dh", size, width);
   const Rows scratch = output_rows(messages, "messages", size, width);
-  held.hold({h, dh}, &weights);
+  held.hold({h, dh});
   const Unlocked unlocked;
   recur_backward(forest, weights, states, deltas, scratch, held.gradients());
 }
@@ -137,14 +137,14 @@ void checked_class_logits(const Weights& weights, const LookupTable& biases,
   class_logits(weights, biases, ids.data(), in, out);
 }
 
-void checked_class_logits_backward(Weights& weights, LookupTable& biases, const py::array& classes,
-                                   const py::array& x, const py::array& dy, const py::array& dx,
-                                   HeldGradients& held) {
+void checked_class_logits_backward(const Weights& weights, const LookupTable& biases,
+                                   const py::array& classes, const py::array& x,
+                                   const py::array& dy, const py::array& dx, HeldGradients& held) {
   const Rows in = input_rows(x, "x", kAnySize, weights.inputs());
   const Rows out = input_rows(dy, "dy", in.count, weights.outputs());
   const Rows deltas = output_rows(dx, "dx", in.count, weights.inputs());
   const Indices ids = checked_classes(weights, biases, classes, in);
-  held.hold({x, dy}, &weights, &biases);
+  held.hold({x, dy});
   const Unlocked unlocked;
   class_logits_backward(weights, biases, ids.data(), in, out, deltas, held.gradients());
 }

@@ -1,8 +1,8 @@
 #include "border.h"
-#include "tree/decomposition.h"
-#include "tree/layout.h"
-#include "tree/pooling.h"
-#include "tree/synthesis.h"
+#include "forest/layout.h"
+#include "operators/decomposition.h"
+#include "operators/pooling.h"
+#include "operators/synthesis.h"
 
 namespace pytreerae::bindings {
 namespace {
@@ -80,7 +80,7 @@ void checked_synthesize(Forest& forest, const Weights& relations, const py::arra
   synthesize(forest, relations, states, scratch);
 }
 
-void checked_synthesize_backward(Forest& forest, Weights& relations, const py::array& h,
+void checked_synthesize_backward(Forest& forest, const Weights& relations, const py::array& h,
                                  const py::array& seeds, const MaybeArray& seed_rows,
                                  const py::array& da, HeldGradients* held) {
   const int width = check_stack(relations, forest.matrix_count(), "relations");
@@ -89,7 +89,7 @@ void checked_synthesize_backward(Forest& forest, Weights& relations, const py::a
   const Indices outer_rows =
       seed_rows ? indices(*seed_rows, "seed_rows", {forest.tree_count()}, outer.count) : Indices();
   const Rows deltas = output_rows(da, "da", forest.size(), width);
-  if (held) held->hold({h, da}, &relations);
+  if (held) held->hold({h, da});
   const Unlocked unlocked;
   synthesize_backward(forest, relations, states, outer, seed_rows ? outer_rows.data() : nullptr,
                       deltas, held ? &held->gradients() : nullptr);
@@ -106,8 +106,8 @@ void checked_decompose(Forest& forest, const Weights& relations, const Weights& 
   decompose(forest, relations, siblings, bias, vectors, rows.data(), states);
 }
 
-void checked_decompose_backward(Forest& forest, Weights& relations, Weights& siblings,
-                                LookupTable& bias, const py::array& u, const py::array& du,
+void checked_decompose_backward(Forest& forest, const Weights& relations, const Weights& siblings,
+                                const LookupTable& bias, const py::array& u, const py::array& du,
                                 const py::array& messages, const py::array& sibling_messages,
                                 HeldGradients& held) {
   const int width = check_decoder(forest, relations, siblings, bias), size = forest.size();
@@ -115,7 +115,7 @@ void checked_decompose_backward(Forest& forest, Weights& relations, Weights& sib
   const Rows deltas = output_rows(du, "du", size, width);
   const Rows scratch = output_rows(messages, "messages", size, width);
   const Rows sibling_scratch = output_rows(sibling_messages, "sibling_messages", size, width);
-  held.hold({u, du}, &relations, &siblings, &bias);
+  held.hold({u, du});
   const Unlocked unlocked;
   decompose_backward(forest, relations, siblings, bias, states, deltas, scratch, sibling_scratch,
                      held.gradients());

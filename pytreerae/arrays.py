@@ -77,6 +77,18 @@ def climb(parents: Longs) -> Longs:
     return parents
 
 
+def unit_rows(rows: Array) -> Floats:
+    """Rows of zeros stay as they are."""
+    lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
+    return np.asarray(rows / np.maximum(lengths, 1e-30), np.float32)
+
+
+def hashes_of(values: Array) -> Array:
+    """64 bits for each integer."""
+    mixed = (values.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    return np.asarray((mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9))
+
+
 def hash_of(text: str) -> int:
     """The same in every process, unlike `hash`."""
     return zlib.crc32(text.encode(errors="replace"))

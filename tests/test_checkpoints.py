@@ -25,8 +25,8 @@ TINY = {"hidden": 16, "word_size": 8, "batch_size": 16}
 SLOWLY = """
 import time
 from pytreerae.training import loop
-pace = loop._Training._rate_scale
-loop._Training._rate_scale = lambda *arguments: time.sleep(0.004) or pace(*arguments)
+scale = loop._Training._rate_scale
+loop._Training._rate_scale = lambda *arguments: time.sleep(0.004) or scale(*arguments)
 """
 RUNS = {
     "autoencoder": (AUTOENCODER, 1),
@@ -44,7 +44,7 @@ def interrupt_at(monkeypatch, step, title=""):
             signal.raise_signal(signal.SIGINT)
         return rate_scale(training, number)
 
-    monkeypatch.setattr(loop._Training, "_pace", with_signal)
+    monkeypatch.setattr(loop._Training, "_rate_scale", with_signal)
 
 
 @needs_posix
@@ -168,7 +168,7 @@ def test_a_full_disk_leaves_the_last_good_files_whole(workshop, monkeypatch):
 @pytest.mark.parametrize("every", [0, 300])
 def test_a_loss_that_is_not_finite_spares_the_checkpoint(workshop, monkeypatch, every):
     with monkeypatch.context() as patch:
-        patch.setattr(loop._Training, "_pace", lambda _, step: 1.0 if step < 50 else np.nan)
+        patch.setattr(loop._Training, "_rate_scale", lambda _, step: 1.0 if step < 50 else np.nan)
         result = run_command(*AUTOENCODER, "-o", "m", "--checkpoint-every", every, status=1)
     assert "not finite" in result.stderr
     run_command(*AUTOENCODER, "-o", "m", "--resume")

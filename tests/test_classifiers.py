@@ -5,6 +5,7 @@ import json
 import pickle
 import random
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -14,11 +15,12 @@ from sklearn.pipeline import make_pipeline
 from support import command_lines, run_command
 
 import pytreerae as rae
+from pytreerae.models.binary_rae.config import LearnedComposition
 from pytreerae.tasks.classify import regression
-from pytreerae.tasks.classify.config import FIXED, LEARNED
 from pytreerae.tasks.classify.labels import label_texts
 from pytreerae.tasks.classify.regression import unfitted_regression
 from pytreerae.tasks.classify.scoring import accuracy_of, folds_of, spearman
+from pytreerae.tasks.search.config import FIXED
 
 SMALL = {"word_size": 16, "batch_size": 16}
 
@@ -100,7 +102,8 @@ def test_a_blank_row_gets_a_blank_label(tools, tool):
 
 
 @pytest.mark.parametrize(
-    "settings", [*({"composition": name} for name in LEARNED), {"encoder": "tree"}]
+    "settings",
+    [*({"composition": name} for name in get_args(LearnedComposition)), {"encoder": "tree"}],
 )
 def test_the_autoencoders_label_without_the_extras(training, unseen, settings):
     model = rae.Classifier.train(
@@ -185,7 +188,7 @@ def test_scores():
     assert spearman(a, b) == pytest.approx(spearmanr(a, b)[0])
 
 
-@pytest.mark.parametrize("composition", FIXED + LEARNED)
+@pytest.mark.parametrize("composition", FIXED + get_args(LearnedComposition))
 def test_each_composition_finds_the_sentence_with_one_word_changed(training, composition):
     texts = [tree.text for tree in training[:200]]
     encoder = rae.SentenceEncoder.train(texts, composition=composition, extras=False, word_size=32)

@@ -100,8 +100,8 @@ def test_a_run_goes_on_with_another_number_of_ranks(workshop):
     stop = """
 import signal
 from pytreerae.training import loop
-pace = loop._Training._rate_scale
-loop._Training._rate_scale = lambda self, step: step == {} and rank == 1 and signal.raise_signal(15) or pace(self, step)
+scale = loop._Training._rate_scale
+loop._Training._rate_scale = lambda self, step: step == {} and rank == 1 and signal.raise_signal(15) or scale(self, step)
 """
     command = (*TRANSLATOR, *EXACT, "-o", "together", "--resume")
     for ranks, step in ((3, 10), (2, 50)):
@@ -116,7 +116,7 @@ loop._Training._rate_scale = lambda self, step: step == {} and rank == 1 and sig
 
 FAULT = """
 from pytreerae.training import loop
-from pytreerae.models.tree_rae.learner import AutoencoderLearner as Learner
+from pytreerae.training.learner import Learner
 steps, learn = iter(range(10**6)), Learner.backpropagate
 def fail():
     {}

@@ -2,18 +2,22 @@
 
 import numpy as np
 import pytest
-from reference.adapters import pure_twin_of, sentences_of, twin_of
+from reference.adapters import plain_batch, pure_twin_of, rates_of, twin_of
 from reference.layout import lay_out
 from support import random_corpus
 
+from pytreerae import _core
+from pytreerae.models.tree_rae.batches import Batches
 from pytreerae.models.tree_rae.coder import Coder
-from pytreerae.models.tree_rae.config import make_config
-from pytreerae.models.tree_rae.learner import AutoencoderLearner
+from pytreerae.models.tree_rae.config import TreeConfig
+from pytreerae.models.tree_rae.loss import autoencoder_objective
 from pytreerae.models.tree_rae.network import TreeNetwork
 from pytreerae.models.tree_rae.train import untrained_network
+from pytreerae.nn.tape import Tape
+from pytreerae.nn.workspace import Workspace
 from pytreerae.text.corpus import columns_of
 from pytreerae.threads import use_threads
-from pytreerae.training.steps import run_steps
+from pytreerae.training.learner import Learner
 
 LEARNING = {"min_slot_count": 3, "negatives": 27, "encoder_rate": 0.01}
 VARIANTS = {
@@ -43,17 +47,20 @@ each_variant = pytest.mark.parametrize("variant", VARIANTS)
 def make_learner(variant, sentences, longest):
     """With every value random, since a bias of zero would hide a mistake."""
     columns = columns_of(random_corpus(sentences, longest))
-    start = untrained_network(columns, None, make_config(*VARIANTS[variant]))
+    preset, settings = VARIANTS[variant]
+    start = untrained_network(columns, None, TreeConfig.of(settings, preset))
     random = np.random.default_rng(1)
     for name, array in start.values.items():
         if name != "L":
             array += random.normal(0, 0.3 / np.sqrt(array.shape[-1]), array.shape).astype("f")
-    return AutoencoderLearner(TreeNetwork(start.schema, start.values, trainable=True), columns)
+    network = TreeNetwork(start.schema, start.values)
+    learner = Learner(autoencoder_objective(network, columns))
+    learner.network, learner.columns = network, columns
+    return learner
 
 
 def twin_inputs(learner, examples, step=0):
-    batch, negatives = learner.prepare(examples, step)
-    return sentences_of(learner.network, batch), [] if negatives is None else negatives.tolist()
+    return plain_batch(learner.network, learner.columns, examples, step)
 
 
 def dense(gradients, name, like):
@@ -68,7 +75,7 @@ def dense(gradients, name, like):
 def test_layout_matches_the_twin(variant):
     learner = make_learner(variant, 40, 40)
     slots, corpus = learner.network.schema.slots, random_corpus(40, 40)
-    nodes = learner.batches.load(np.arange(40), learner.work).nodes
+    nodes = Batches(learner.network.schema, learner.columns).load(np.arange(40), Workspace()).nodes
     for tree, start in zip(corpus, nodes.starts, strict=False):
         heads, span = [head - 1 for head in tree.heads], slice(start, start + len(tree))
         matrices, siblings, places = lay_out(
@@ -85,7 +92,7 @@ def test_vectors_match_the_twin(variant):
     learner = make_learner(variant, 30, 20)
     twin, (sentences, _) = twin_of(learner.network, float), twin_inputs(learner, np.arange(30))
     expected = [twin.synthesize(sentence)[sentence.root] for sentence in sentences]
-    actual = Coder(learner.network).encode(learner.batches.columns)
+    actual = Coder(learner.network).encode(learner.columns)
     np.testing.assert_allclose(actual, expected, atol=1e-5)
 
 
@@ -96,12 +103,12 @@ def test_loss_and_gradients_match_the_twin(variant, threads):
     network, examples = learner.network, np.arange(60)
     loss, gradients = twin_of(network, float).loss_and_gradients(*twin_inputs(learner, examples))
     with use_threads(threads):
-        assert learner.backpropagate(learner.prepare(examples, 0)) == pytest.approx(loss, rel=1e-5)
-    for name, parameter in {**network.weights, **network.tables}.items():
-        expected = dense(gradients, name, network.values[name]) * (network.rate(name) > 0)
-        assert expected.any() == (network.rate(name) > 0)
+        assert learner.backpropagate(learner.load(examples)) == pytest.approx(loss, rel=1e-5)
+    for name, rate in rates_of(network).items():
+        expected = dense(gradients, name, network.values[name]) * (rate > 0)
+        assert expected.any() == (rate > 0)
         tolerance = 2e-5 * np.abs(expected).max()
-        actual = learner.gradients.read(parameter)
+        actual = learner.gradients.read(network.parameters[name])
         np.testing.assert_allclose(actual, expected, atol=tolerance, err_msg=name)
 
 
@@ -110,15 +117,15 @@ def test_updates_match_the_twin(variant):
     learner = make_learner(variant, 45, 12)
     network, twin = learner.network, twin_of(learner.network, float)
     before = {name: array.copy() for name, array in network.values.items()}
-    rates = {name: network.rate(name) for name in network.values}
+    rates = rates_of(network)
     batches, losses = np.arange(45).reshape(3, -1), []
     for step, examples in enumerate(batches):
         loss, gradients = twin.loss_and_gradients(*twin_inputs(learner, examples, step))
         twin.update(gradients, rates)
         losses.append(loss)
     with use_threads(2):
-        assert list(run_steps(learner, batches)) == pytest.approx(losses, rel=1e-4)
-    network.store()
+        assert list(learner.steps(batches)) == pytest.approx(losses, rel=1e-4)
+    learner.optimiser.store()
     for name, array in network.values.items():
         assert np.array_equal(array, before[name]) == (rates[name] == 0)
         # AdaGrad's first step is nearly the gradient's sign, which magnifies its rounding.
@@ -147,29 +154,30 @@ def test_the_pure_python_twin_learns_as_the_native_model_does():
     learner, batches = make_learner("paper", 30, 12), np.arange(30).reshape(3, -1)
     pure = pure_twin_of(learner.network)
     losses = [pure.step(twin_inputs(learner, examples)[0]) for examples in batches]
-    assert list(run_steps(learner, batches)) == pytest.approx(losses, rel=1e-4)
+    assert list(learner.steps(batches)) == pytest.approx(losses, rel=1e-4)
 
 
 def test_input_gradients_match_finite_differences():
     """Refinement takes its residual back to the word vectors and the marks."""
     learner = make_learner("default", 10, 10)
-    network, work, random = learner.network, learner.work, np.random.default_rng(3)
-    batch, widths = learner.batches.load(np.arange(10), work), (17, network.schema.marks.width)
-    inputs = [network.embed(batch.words, work).copy(), batch.marks.copy()]
+    network, work, random = learner.network, Workspace(), np.random.default_rng(3)
+    batch = Batches(network.schema, learner.columns).load(np.arange(10), work)
+    inputs = [network.values["L"][batch.words], batch.marks.unpadded]
     seeds = work.padded("seeds", random.normal(size=(10, 100)))
 
-    def objective(x, marks):
-        return np.sum(network.synthesize(batch.forest, x, marks, work)[batch.nodes.roots] * seeds)
+    def run(inputs):
+        tape = Tape(Workspace(), _core.Gradients())
+        values = list(map(tape.input, inputs))
+        z = network.encode(tape, batch.trees, *values)[1]
+        z.gradient = seeds
+        tape.backward()
+        return np.sum(z.rows * seeds), [value.gradient[:, : value.width] for value in values]
 
-    objective(*inputs)
-    dx, dmarks = map(np.zeros_like, inputs)
-    rows = np.arange(10, dtype=np.int32)
-    network.synthesize_backward(batch.forest, inputs, seeds, rows, work, None, dx=dx, dmarks=dmarks)
-    for index, gradient in enumerate([dx, dmarks]):
-        direction = work.padded("direction", 1e-3 * random.normal(size=(len(dx), widths[index])))
+    for index, gradient in enumerate(run(inputs)[1]):
+        direction = 1e-3 * random.normal(size=gradient.shape)
         up, down = list(inputs), list(inputs)
         up[index], down[index] = inputs[index] + direction, inputs[index] - direction
-        change = (objective(*up) - objective(*down)) / 2
+        change = (run(up)[0] - run(down)[0]) / 2
         assert change == pytest.approx(np.sum(gradient * direction), rel=1e-2)
 
 

@@ -11,8 +11,9 @@ import pytest
 import pytreerae as rae
 from pytreerae.cli.rctm import train as rctm_train
 from pytreerae.models.translation import config as rctm_config
-from pytreerae.models.tree_rae.config import make_config
-from pytreerae.tasks.classify.config import ActsConfig, ClassifierConfig, EncoderConfig, PairsConfig
+from pytreerae.models.tree_rae.config import TreeConfig
+from pytreerae.tasks.classify.config import ActsConfig, ClassifierConfig, PairsConfig
+from pytreerae.tasks.search.config import EncoderConfig
 
 PACKAGE = Path(__file__).parents[1] / "pytreerae"
 
@@ -38,7 +39,7 @@ def test_every_public_name_exists_and_is_documented():
 
 
 def test_the_stubs_name_what_the_native_modules_hold():
-    for stub in PACKAGE.rglob("*.pyi"):
+    for stub in PACKAGE.rglob("_[a-z]*.pyi"):
         module = ".".join(stub.relative_to(PACKAGE.parent).with_suffix("").parts)
         definitions = (ast.FunctionDef, ast.ClassDef)
         nodes = [n for n in ast.parse(stub.read_text()).body if isinstance(n, definitions)]
@@ -50,7 +51,7 @@ def test_the_stubs_name_what_the_native_modules_hold():
 @pytest.mark.parametrize(
     ("page", "configs"),
     [
-        ("autoencoder", [make_config("default", {}), make_config("paper", {})]),
+        ("autoencoder", [TreeConfig(), TreeConfig.of({}, "paper")]),
         ("translation", [rctm_config.TranslationConfig()]),
         ("classifiers", [EncoderConfig(), ClassifierConfig(), PairsConfig(), ActsConfig()]),
     ],

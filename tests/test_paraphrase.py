@@ -12,12 +12,14 @@ import pytest
 from support import blanked, chain, command_lines, random_corpus, random_tree, run_command, tree_of
 
 import pytreerae as rae
-from pytreerae.models.tree_rae.pairs import PairLearner, untrained_pair_network
+from pytreerae.models.tree_rae.loss import pair_objective
+from pytreerae.models.tree_rae.pairs import untrained_pair_network
 from pytreerae.nn.fluency import Fluency
 from pytreerae.nn.kneser_ney import KneserNey
 from pytreerae.nn.lattice import Lattices, best_choices
 from pytreerae.text.corpus import columns_of
 from pytreerae.text.sequences import Sequences
+from pytreerae.training.learner import Learner
 
 SMALL = {"hidden": 48, "word_size": 16, "batch_size": 32}
 FOUND = tree_of(
@@ -103,7 +105,7 @@ def test_a_badly_parsed_tree_is_handled(model, training, monkeypatch):
             ).heads
         return dataclasses.replace(tree, **fields)
 
-    monkeypatch.setattr(model._known, "vouched", frozenset({"aspect"}))
+    monkeypatch.setattr(model._paraphraser.known, "vouched", frozenset({"aspect"}))
     results = model.paraphrase([spoiled(tree) for tree in [*training, *training]], n=2)
     assert sum(map(bool, results)) > 500
 
@@ -189,7 +191,7 @@ def test_pairs_teach_synonyms_but_not_colours(paired, tmp_path):
     assert found == paired.paraphrase([source], 20)[0]
     learned = {
         (key[0], *words)
-        for key, others in paired._known.wordings.table.items()
+        for key, others in paired._paraphraser.known.wordings.table.items()
         for words, _ in others
     }
     assert learned == {("couch", "sofa"), ("sofa", "couch")}
@@ -263,7 +265,7 @@ def test_a_pruned_kneser_ney_still_sums_to_one():
 
 
 def test_a_wide_beam_finds_what_trying_everything_does(model):
-    fluency, draw = model._known.fluency, np.random.default_rng(0)
+    fluency, draw = model._paraphraser.known.fluency, np.random.default_rng(0)
     lengths = np.array([5, 1, 3])
     widths = draw.integers(1, 4, lengths.sum())
     words = draw.integers(0, 60, widths.sum()).astype(np.int32)
@@ -292,12 +294,12 @@ def test_the_pair_loss_matches_finite_differences(model):
     )
 
     def learner(values):
-        made = PairLearner(type(start)(start.schema, values, trainable=True), columns, pairs)
-        return made, made.backpropagate(made.prepare(np.arange(4), 0))
+        made = Learner(pair_objective(type(start)(start.schema, values), columns, pairs))
+        return made, made.backpropagate(made.load(np.arange(4)))
 
     base, draw = learner(start.values)[0], np.random.default_rng(0)
-    for name, parameter in (base.network.weights | base.network.tables).items():
-        gradient, values = base.gradients.read(parameter), start.values[name]
+    for name, values in start.values.items():
+        gradient = base.gradients.read(base.parameters[name])
         direction = (2e-3 * gradient / np.abs(gradient).max() * draw.random(values.shape)).astype(
             "f"
         )
@@ -332,5 +334,5 @@ def test_responses_follow_their_prompts(parser_path, tmp_path, monkeypatch):
 
 
 def test_responding_needs_a_dialogue(model):
-    with pytest.raises(rae.UsageError, match="--dialogue"):
+    with pytest.raises(rae.UsageError, match="`dialogue`"):
         model.respond([FOUND])

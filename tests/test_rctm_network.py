@@ -6,15 +6,15 @@ from reference.translation import TranslationModel, dropout_mask
 from support import toy_pairs
 
 from pytreerae import _core
-from pytreerae.models.translation.config import make_config
-from pytreerae.models.translation.learner import Learner
+from pytreerae.models.translation.config import TranslationConfig
 from pytreerae.models.translation.model import Row
 from pytreerae.models.translation.network import TranslationNetwork
-from pytreerae.models.translation.parameters import Sizes
+from pytreerae.models.translation.specs import Sizes
 from pytreerae.models.translation.train import untrained_model
 from pytreerae.nn.tape import Tape, Value
 from pytreerae.nn.workspace import Workspace
 from pytreerae.threads import use_threads
+from pytreerae.training.learner import Learner
 
 VARIANTS = {
     **{kind: (kind, {}) for kind in ("lbl", "nlm", "rlm", "rctm1", "rctm2", "attention")},
@@ -32,12 +32,12 @@ def untrained(request):
     """With every value random, since a bias of zero would hide a mistake."""
     kind, settings = VARIANTS[request.param]
     plain = {"hidden": 11, "frequent_words": 5, "min_count": 1, "dropout": 0, "word_dropout": 0}
-    model, examples = untrained_model(make_config(kind, plain | settings), ROWS)
+    model, examples = untrained_model(TranslationConfig.of(plain | settings, kind), ROWS)
     random, values = np.random.default_rng(1), model.scorer.values
     for array in values.values():
         array += random.normal(0, 0.2, array.shape).astype("f")
     sizes = Sizes(len(model.source), len(model.target), len(model.labels))
-    model.scorer = TranslationNetwork(model.config, sizes, values, trainable=True)
+    model.scorer = TranslationNetwork(model.config, sizes, values)
     return model, examples
 
 
@@ -86,16 +86,19 @@ def test_next_word_probabilities_sum_to_one(untrained):
 def test_gradients_match_finite_differences(untrained):
     model, examples = untrained
     network, chosen = model.scorer, np.arange(len(ROWS) - 9, len(ROWS))
-    learner, twin, batch = Learner(network, examples), twin_of(network), examples.take(chosen)
+    learner, twin, batch = (
+        Learner(network.objective(examples)),
+        twin_of(network),
+        examples.take(chosen),
+    )
     with use_threads(3):
-        loss = learner.backpropagate(learner.prepare(chosen, 0))
+        loss = learner.backpropagate(learner.load(chosen))
     assert loss == pytest.approx(-twin_scores(twin, batch).sum(), rel=1e-5)
 
-    parts = {"O": network.output.weights, "O_bias": network.output.biases}
-    parts |= {name: [parameter] for name, parameter in (network.weights | network.tables).items()}
     random = np.random.default_rng(2)
     for name, array in dict(twin.values).items():
-        gradient = np.concatenate([learner.gradients.read(part).ravel() for part in parts[name]])
+        parts = [network.parameters[n] for n in network.parameters.specs if n.split(".")[0] == name]
+        gradient = np.concatenate([learner.gradients.read(part).ravel() for part in parts])
         direction, losses = 1e-6 * random.normal(size=array.shape), []
         for sign in (1, -1):
             twin.values[name] = array + sign * direction

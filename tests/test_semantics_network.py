@@ -1,5 +1,7 @@
 """The networks behind the classifiers, against their twins and finite differences."""
 
+from typing import get_args
+
 import numpy as np
 import pytest
 from reference import semantics as twin
@@ -8,33 +10,38 @@ from support import random_corpus
 from pytreerae import _core
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.models.binary_rae.composition import COMPOSITIONS
-from pytreerae.models.binary_rae.network import BinaryAutoencoder, binary_shapes
+from pytreerae.models.binary_rae.config import LearnedComposition
+from pytreerae.models.binary_rae.network import BinaryAutoencoder, binary_specs
 from pytreerae.models.tree_rae.network import TreeNetwork
 from pytreerae.nn.parameters import Parameters
 from pytreerae.nn.tape import Tape, Value
 from pytreerae.nn.workspace import Workspace
 from pytreerae.tasks.classify import acts, labels
-from pytreerae.tasks.classify.classifier import binary_learner
-from pytreerae.tasks.classify.config import LEARNED, ActsConfig, ClassifierConfig
-from pytreerae.tasks.classify.tree_labels import TreeLabelLearner, untrained_tree_network
+from pytreerae.tasks.classify.classifier import (
+    binary_objective,
+    tree_objective,
+    untrained_tree_network,
+)
+from pytreerae.tasks.classify.config import ActsConfig, ClassifierConfig
 from pytreerae.text.corpus import columns_of
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.vocabulary import Vocabulary
 from pytreerae.threads import use_threads
+from pytreerae.training.learner import Learner
 
 SENTENCES = [[3, 1, 4, 5, 9, 2, 6], [5], [3, 5], [8, 9, 7, 1, 3]]
 LABELS = np.array([0, 2, labels.UNLABELLED, 1])
-each_composition = pytest.mark.parametrize("composition", LEARNED)
+each_composition = pytest.mark.parametrize("composition", get_args(LearnedComposition))
 
 
-def random_values(shapes):
+def random_values(specs):
     draw = np.random.default_rng(0)
-    return {name: draw.normal(0, 0.4, shape).astype("f") for name, shape in shapes.items()}
+    return {name: draw.normal(0, 0.4, spec.shape).astype("f") for name, spec in specs.items()}
 
 
 def binary_values(composition):
     config = ClassifierConfig(composition=composition, word_size=7, dropout=0)
-    return config, random_values({**binary_shapes(config, 10), **labels.label_shapes(7, 3)})
+    return config, random_values(binary_specs(config, 10) | labels.label_specs(config, 7, 3))
 
 
 def twin_loss(values):
@@ -49,8 +56,8 @@ def twin_loss(values):
 
 def assert_gradients(learner, values, loss_at, step, tolerance):
     draw = np.random.default_rng(1)
-    for name, parameter in learner.parameters.items():
-        gradient = learner.gradients.read(parameter)
+    for name in values:
+        gradient = learner.gradients.read(learner.parameters[name])
         direction = step * gradient / np.abs(gradient).max() * draw.random(gradient.shape)
         up, down = (loss_at(values | {name: values[name] + sign * direction}) for sign in (1, -1))
         assert (up - down) / 2 == pytest.approx(np.sum(gradient * direction), rel=tolerance), name
@@ -61,9 +68,7 @@ def test_greedy_trees_match_the_twin(composition):
     config, values = binary_values(composition)
     draw = np.random.default_rng(0)
     sentences = [[], *SENTENCES, *(draw.permutation(10)[: draw.integers(1, 11)] for _ in range(60))]
-    ((_, _, trees, nodes),) = BinaryAutoencoder(config, Parameters(values)).encode(
-        Sequences.of(sentences)
-    )
+    ((_, _, trees, nodes),) = BinaryAutoencoder(config, values).encode(Sequences.of(sentences))
     expected = np.concatenate([twin.greedy_nodes(values, words)[0] for words in sentences[1:]])
     np.testing.assert_allclose(nodes.rows[trees.by_sentence()[0], :7], expected, atol=1e-5)
 
@@ -72,9 +77,11 @@ def test_greedy_trees_match_the_twin(composition):
 @pytest.mark.parametrize("threads", [1, 3])
 def test_the_joint_loss_and_its_gradients_match_the_twin(composition, threads):
     config, values = binary_values(composition)
-    learner = binary_learner(config, Parameters(values, config), Sequences.of(SENTENCES), LABELS)
+    model = BinaryAutoencoder(config, values)
+    layer = labels.LabelLayer(Parameters(labels.label_specs(config, 7, 3), values))
+    learner = Learner(binary_objective(config, model, layer, Sequences.of(SENTENCES), LABELS))
     with use_threads(threads):
-        loss = learner.backpropagate(learner.prepare(np.arange(4), 0))
+        loss = learner.backpropagate(learner.load(np.arange(4)))
     assert loss == pytest.approx(twin_loss(values), rel=1e-5)
     assert_gradients(
         learner, {n: v.astype(float) for n, v in values.items()}, twin_loss, 1e-6, 1e-3
@@ -84,15 +91,15 @@ def test_the_joint_loss_and_its_gradients_match_the_twin(composition, threads):
 def test_the_label_on_the_tree_autoencoder_matches_finite_differences():
     columns, config = columns_of(random_corpus(4, 6)), ClassifierConfig(word_size=5)
     start = untrained_tree_network(columns, None, config)
-    head = random_values(labels.label_shapes(start.config.hidden, 3))
+    head = random_values(specs := labels.label_specs(config, start.config.hidden, 3))
 
     def run(values):
         values = {name: array.astype("f") for name, array in values.items()}
         values["L"] /= np.linalg.norm(values["L"], axis=1, keepdims=True)
-        network = TreeNetwork(start.schema, {name: values[name] for name in start.values}, True)
-        layer = labels.LabelLayer(Parameters({name: values[name] for name in head}, config))
-        learner = TreeLabelLearner(network, columns, layer, LABELS, config)
-        return learner, learner.backpropagate(learner.prepare(np.arange(4), 0))
+        network = TreeNetwork(start.schema, {name: values[name] for name in start.values})
+        layer = labels.LabelLayer(Parameters(specs, values), config.dropout)
+        learner = Learner(tree_objective(config, network, layer, columns, LABELS))
+        return learner, learner.backpropagate(learner.load(np.arange(4)))
 
     assert_gradients(
         run(start.values | head)[0], start.values | head, lambda v: run(v)[1], 2e-3, 0.03
@@ -101,8 +108,8 @@ def test_the_label_on_the_tree_autoencoder_matches_finite_differences():
 
 def test_the_acts_loss_matches_online_tagging_and_finite_differences():
     config = ActsConfig(hidden=6, word_size=5, dropout=0, act_dropout=0)
-    values, names = random_values(acts.act_shapes(config, 10, 3)), ["a", "b", "c"]
-    file = ModelFile(acts.KIND, {"config": vars(config)}, dict(values))
+    values, names = random_values(specs := acts.act_specs(config, 10, 3)), ["a", "b", "c"]
+    file = ModelFile(acts.ActLabeller.kind, {"config": vars(config)}, dict(values))
     file.put_strings("labels", names)
     acts.put_vocabulary(file, Vocabulary([f"w{n}" for n in range(10)], np.ones(10, np.int64)))
     turns = [
@@ -114,11 +121,13 @@ def test_the_acts_loss_matches_online_tagging_and_finite_differences():
     opens, changes = np.array([[1, 0, 0, 0], [1, 0, 1, 1]], bool)
 
     def run(values):
-        parameters = Parameters({name: array.astype("f") for name, array in values.items()}, config)
-        learner = acts.act_learner(
-            config, parameters, Sequences.of(SENTENCES), opens, changes, online.argmax(axis=1)
+        parameters = Parameters(specs, {name: array.astype("f") for name, array in values.items()})
+        learner = Learner(
+            acts.act_objective(
+                config, parameters, Sequences.of(SENTENCES), opens, changes, online.argmax(axis=1)
+            )
         )
-        return learner, learner.backpropagate(learner.prepare(np.arange(1), 0))
+        return learner, learner.backpropagate(learner.load(np.arange(1)))
 
     learner, loss = run(values)
     assert loss == pytest.approx(-np.log(online.max(axis=1)).sum(), rel=1e-5)
@@ -143,5 +152,5 @@ def test_pooling_matches_the_twin():
 def test_the_fixed_compositions(name, expected):
     work = Workspace()
     a, b = (Value(work.padded(str(row), np.array([row])), 2) for row in ([1, 2], [3, 5]))
-    (result,) = COMPOSITIONS[name].compose(Tape(work), Parameters({}), [a], [b])
+    (result,) = COMPOSITIONS[name].compose(Tape(work), Parameters({}, {}), [a], [b])
     assert result.rows[0, : result.width].tolist() == expected

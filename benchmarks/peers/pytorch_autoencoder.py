@@ -85,7 +85,7 @@ class PyTorchAutoencoder:
         # A tensor for each matrix, so that AdaGrad skips those that a batch did not touch.
         self.p = {
             name: [
-                torch.tensor(part, requires_grad=network.rate(name) > 0)
+                torch.tensor(part, requires_grad=network.parameters.specs[name].rate > 0)
                 for part in ([values] if name == "L" else values)
             ]
             for name, values in network.values.items()
@@ -93,13 +93,13 @@ class PyTorchAutoencoder:
         self.optimisers = [
             torch.optim.Adagrad(
                 self.p[name],
-                network.rate(name),
+                network.parameters.specs[name].rate,
                 eps=0,
                 initial_accumulator_value=1e-8,
                 fused=name != "L",
             )
             for name in self.p
-            if network.rate(name) > 0
+            if network.parameters.specs[name].rate > 0
         ]
 
     def step(self, plan: Plan) -> float:

@@ -36,4 +36,24 @@ void for_each_packed(int depth, int width, const Visit& visit) {
   }
 }
 
+// From a column-major matrix, and back to one.
+inline void pack_columns(const Matrix& plain, float* packed) {
+  for_each_packed(plain.depth, plain.width, [&](int k, int j, std::size_t at) {
+    packed[at] = plain.data[j * plain.depth + k];
+  });
+}
+
+inline void unpack_columns(const Matrix& packed, float* plain) {
+  for_each_packed(packed.depth, packed.width, [&](int k, int j, std::size_t at) {
+    plain[j * packed.depth + k] = packed.data[at];
+  });
+}
+
+// From a row-major matrix.
+inline void pack_rows(const Matrix& plain, float* packed) {
+  for_each_packed(plain.depth, plain.width, [&](int k, int j, std::size_t at) {
+    packed[at] = plain.data[k * plain.width + j];
+  });
+}
+
 }  // namespace pytreerae

@@ -8,19 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from pytreerae import _core
 from pytreerae.api.saved import Saved
 from pytreerae.api.tree_rae import TreeRAE
-from pytreerae.arrays import Floats, in_lists
+from pytreerae.arrays import Floats
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
-from pytreerae.nn.words import Text, Vectors, listed
-from pytreerae.tasks.classify.config import EncoderConfig, make_config
-from pytreerae.tasks.search.encoder import Encoder, encoder_file, train_encoder
+from pytreerae.formats.source import PathLike
+from pytreerae.nn.word_tables import Vectors
+from pytreerae.tasks.search.config import EncoderConfig
+from pytreerae.tasks.search.encoder import Encoder, summing_encoder, train_encoder
+from pytreerae.text.words import Text, listed
 from pytreerae.threads import use_threads
-from pytreerae.training.run import start_run
-
-_PART_FLOATS = 1 << 22
+from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
 
 
 class SentenceEncoder(Saved):
@@ -36,22 +35,27 @@ class SentenceEncoder(Saved):
         texts: Iterable[Text],
         *,
         vectors: Vectors = None,
+        checkpoint: PathLike | None = None,
+        resume: bool = False,
+        checkpoint_seconds: float = CHECKPOINT_SECONDS,
+        comm: Any = None,
+        sync_every: int | None = None,
         threads: int | None = None,
         progress: bool = False,
         **settings: Any,
     ) -> SentenceEncoder:
         """Counts the words of the texts, and trains the `composition` if it is a learned one."""
-        config = make_config(EncoderConfig, settings)
-        with start_run(progress, threads) as run:
-            return cls(train_encoder(listed(texts), vectors, config, run))
+        config = EncoderConfig.of(settings)
+        with start_run(
+            progress, threads, checkpoint, resume, checkpoint_seconds, comm, sync_every
+        ) as run:
+            return cls(train_encoder(run.group.interleave(listed(texts)), vectors, config, run))
 
     @classmethod
     def from_autoencoder(cls, model: TreeRAE) -> SentenceEncoder:
         """The sum of the autoencoder's word vectors, which measures meaning better than its own
         sentence vectors do."""
-        table = model._coder.network.values["L"]
-        config = EncoderConfig(word_size=table.shape[1])
-        return cls(encoder_file(config, model.vocabulary, {"L": table}, {"history": []}))
+        return cls(summing_encoder(model.vocabulary, model._coder.network.values["L"]))
 
     @property
     def size(self) -> int:
@@ -86,28 +90,8 @@ class SentenceEncoder(Saved):
 
         The corpus is read once, a part at a time. Blank texts are near nothing.
         """
-        if k < 1:
-            raise UsageError(f"k must be at least 1, not {k}")
-        wanted = self.encode(queries, threads=threads)
-        best: list[list[tuple[int, float, Text]]] = [[] for _ in wanted]
-        if isinstance(corpus, str):
-            raise TypeError("expected a sequence of texts as the corpus")
-        for part in in_lists(enumerate(corpus), _PART_FLOATS // self.size + 1):
-            vectors = self.encode([text for _, text in part], threads=threads)
-            rows = np.flatnonzero(vectors.any(axis=1))
-            if not len(rows):
-                continue
-            with use_threads(threads):
-                found, cosines = _core.top_k(wanted, vectors[rows], None, min(k, len(rows)))
-            for query in np.flatnonzero(wanted.any(axis=1)).tolist():
-                pairs = zip(
-                    rows[found[query]].tolist(),
-                    np.clip(cosines[query], -1, 1).tolist(),
-                    strict=True,
-                )
-                best[query] += [(part[row][0], cosine, part[row][1]) for row, cosine in pairs]
-                best[query] = sorted(best[query], key=lambda match: -match[1])[:k]
-        return best
+        with use_threads(threads):
+            return self._model.nearest(self._model.encode(listed(queries)), corpus, k)
 
     def __repr__(self) -> str:
         return f"<SentenceEncoder with {self.size:,} numbers a sentence>"

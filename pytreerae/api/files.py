@@ -90,6 +90,6 @@ def draw_file(
 def _sketches(trees: Corpus, model: TreeRAE | None, threads: int | None) -> Iterator[Sketch]:
     if model is None:
         return (Sketch(tree.words, tree.heads, tree.relations) for tree in trees)
-    seen = corpus_of(model._prepared(trees))  # a name may be one word here
+    seen = corpus_of(model._coder.prepared(trees))  # a name may be one word here
     pairs = zip(seen, model.reconstruct(trees, copy=False, threads=threads), strict=True)
     return (Sketch(tree.words, tree.heads, tree.relations, back.tokens) for tree, back in pairs)

@@ -10,7 +10,7 @@ from pytreerae.api.saved import Saved
 from pytreerae.api.tree_rae import TreeRAE
 from pytreerae.formats.output import remove_partial_files
 from pytreerae.formats.source import is_stream
-from pytreerae.models.tree_rae.config import make_config
+from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.training.curves import check_can_plot, plot_curves
 from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.run import checkpoints_of
@@ -52,7 +52,7 @@ def train_autoencoder(
     """With no `paths`, it trains on the paraphrases, or else on the responses."""
     model = None if init is None else load_as(init, TreeRAE)
     if model is None:
-        make_config(options["preset"] or "default", settings)  # before minutes of parsing
+        TreeConfig.of(settings, options["preset"] or "default")  # before minutes of parsing
     dev_trees = None if dev is None else reader.whole([dev])
     aligned, turns = reader.aligned(paraphrases), reader.dialogue(dialogue) if dialogue else None
     return TreeRAE.train(

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
 from pytreerae.api.saved import Saved
 from pytreerae.arrays import Floats
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.formats.source import PathLike
 from pytreerae.formats.vectors import WordVectors, read_vectors
-from pytreerae.nn.words import Text, Vectors, listed
+from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.classify import acts, classifier, pairs
-from pytreerae.tasks.classify.config import ActsConfig, ClassifierConfig, PairsConfig, make_config
-from pytreerae.tasks.classify.labels import Label, label_texts
+from pytreerae.tasks.classify.labels import Label, LabelModel, label_texts
 from pytreerae.tasks.classify.scoring import Accuracy, accuracy_of, folds_of
+from pytreerae.text.words import Text, listed
 from pytreerae.threads import use_threads
-from pytreerae.training.run import Run, start_run
+from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
 
 _Row = TypeVar("_Row")
 _Self = TypeVar("_Self", bound="Labeller[Any]")
@@ -27,7 +28,11 @@ _Self = TypeVar("_Self", bound="Labeller[Any]")
 class Labeller(Saved, Generic[_Row]):
     """Labels are strings; numbers are read as their text. A blank row gets a blank label."""
 
-    _model: classifier.SentenceLabeller | pairs.PairLabeller | acts.ActLabeller
+    _type: ClassVar[type[LabelModel]]
+
+    def __init__(self, _file: ModelFile) -> None:
+        super().__init__(_file)
+        self._model = self._type(_file)
 
     @classmethod
     def train(
@@ -36,17 +41,27 @@ class Labeller(Saved, Generic[_Row]):
         labels: Iterable[Label],
         *,
         vectors: Vectors = None,
+        checkpoint: PathLike | None = None,
+        resume: bool = False,
+        checkpoint_seconds: float = CHECKPOINT_SECONDS,
+        comm: Any = None,
+        sync_every: int | None = None,
         threads: int | None = None,
         progress: bool = False,
         **settings: Any,
     ) -> _Self:
         """A row whose label is None or blank still trains what needs no label.
 
-        docs/classifiers.md lists the settings.
+        docs/classifiers.md lists the settings, and docs/clusters.md explains the options from
+        `checkpoint` to `sync_every`.
         """
         every = listed(rows)
-        with start_run(progress, threads) as run:
-            return cls(cls._train(every, label_texts(labels, len(every)), vectors, settings, run))
+        with start_run(
+            progress, threads, checkpoint, resume, checkpoint_seconds, comm, sync_every
+        ) as run:
+            texts, every = map(run.group.interleave, (label_texts(labels, len(every)), every))
+            config = cls._type.config_type.of(settings)
+            return cls(cls._type.train(every, texts, vectors, config, run))
 
     @property
     def labels(self) -> list[str]:
@@ -72,15 +87,6 @@ class Labeller(Saved, Generic[_Row]):
     def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
         return {"labels": self.labels}, dataclasses.asdict(self._model.config)
 
-    @staticmethod
-    def _train(
-        rows: list[Any], labels: list[str], vectors: Vectors, settings: dict[str, Any], run: Run
-    ) -> ModelFile:
-        raise NotImplementedError
-
-    def _probabilities(self, rows: list[Any], states: dict[Hashable, acts.State]) -> Floats:
-        raise NotImplementedError
-
 
 class Pass:
     """Labelling a stream of rows, a part at a time. A conversation may run on into the next."""
@@ -92,7 +98,7 @@ class Pass:
     def label(self, rows: list[Any]) -> tuple[list[str], Floats]:
         """The likeliest label of each row, and the probabilities of all."""
         with use_threads(self._threads):
-            found = self._labeller._probabilities(rows, self._states)
+            found = self._labeller._model.probabilities(rows, self._states)
         names = self._labeller.labels
         return [names[row.argmax()] if row.any() else "" for row in found], found
 
@@ -100,11 +106,7 @@ class Pass:
 class Classifier(Labeller[Text]):
     """Labels sentences. A row is a string, or for `encoder="tree"`, a `Tree`."""
 
-    _model: classifier.SentenceLabeller
-
-    def __init__(self, _file: ModelFile) -> None:
-        super().__init__(_file)
-        self._model = classifier.SentenceLabeller(_file)
+    _type = classifier.SentenceLabeller
 
     @classmethod
     def cross_validate(
@@ -134,62 +136,21 @@ class Classifier(Labeller[Text]):
             )
         return accuracy_of(zip(predicted.tolist(), true, strict=True))
 
-    @staticmethod
-    def _train(
-        rows: list[Any], labels: list[str], vectors: Vectors, settings: dict[str, Any], run: Run
-    ) -> ModelFile:
-        return classifier.train_classifier(
-            rows, labels, vectors, make_config(ClassifierConfig, settings), run
-        )
-
-    def _probabilities(self, rows: list[Text], states: object) -> Floats:
-        return self._model.probabilities(rows)
-
 
 class PairClassifier(Labeller[pairs.Pair]):
     """Labels pairs of sentences, as paraphrases or not. A row is two strings, in either order."""
 
-    _model: pairs.PairLabeller
-
-    def __init__(self, _file: ModelFile) -> None:
-        super().__init__(_file)
-        self._model = pairs.PairLabeller(_file)
-
-    @staticmethod
-    def _train(
-        rows: list[Any], labels: list[str], vectors: Vectors, settings: dict[str, Any], run: Run
-    ) -> ModelFile:
-        return pairs.train_pairs(rows, labels, vectors, make_config(PairsConfig, settings), run)
-
-    def _probabilities(self, rows: list[pairs.Pair], states: object) -> Floats:
-        return self._model.probabilities(rows)
+    _type = pairs.PairLabeller
 
 
 class ActTagger(Labeller[Sequence[Any]]):
     """Tags dialogue acts. A row is `(conversation, speaker, text)`, in spoken order."""
 
-    _model: acts.ActLabeller
-
-    def __init__(self, _file: ModelFile) -> None:
-        super().__init__(_file)
-        self._model = acts.ActLabeller(_file)
+    _type = acts.ActLabeller
 
     def conversation(self) -> Conversation:
         """A new one, to tag a turn at a time."""
         return Conversation(self)
-
-    @staticmethod
-    def _train(
-        rows: list[Any], labels: list[str], vectors: Vectors, settings: dict[str, Any], run: Run
-    ) -> ModelFile:
-        return acts.train_acts(
-            _turns(rows), labels, vectors, make_config(ActsConfig, settings), run
-        )
-
-    def _probabilities(
-        self, rows: list[Sequence[Any]], states: dict[Hashable, acts.State]
-    ) -> Floats:
-        return self._model.probabilities(_turns(rows), states)
 
 
 class Conversation:
@@ -204,9 +165,3 @@ class Conversation:
         (act,), (found,) = self._pass.label([(None, speaker, text)])
         self.probabilities = dict(zip(self._labels, found.tolist(), strict=True))
         return act
-
-
-def _turns(rows: list[Sequence[Any]]) -> list[acts.Turn]:
-    if any(isinstance(row, str) or len(row) != 3 for row in rows):
-        raise TypeError("expected rows of (conversation, speaker, text)")
-    return [acts.Turn(*row) for row in rows]

@@ -18,9 +18,9 @@ _Model = TypeVar("_Model")
 _KINDS: dict[str, tuple[type, str]] = {
     tree_training.KIND: (tree_rae.TreeRAE, "an autoencoder"),
     rctm.KIND: (rctm.RCTM, "a language or translation model"),
-    classifier.KIND: (labellers.Classifier, "a sentence classifier"),
-    pairs.KIND: (labellers.PairClassifier, "a classifier of pairs"),
-    acts.KIND: (labellers.ActTagger, "a tagger of dialogue acts"),
+    classifier.SentenceLabeller.kind: (labellers.Classifier, "a sentence classifier"),
+    pairs.PairLabeller.kind: (labellers.PairClassifier, "a classifier of pairs"),
+    acts.ActLabeller.kind: (labellers.ActTagger, "a tagger of dialogue acts"),
     encoder.KIND: (SentenceEncoder, "a sentence encoder"),
 }
 _NAMES = dict(_KINDS.values())

@@ -12,14 +12,13 @@ from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.nbest import NBestEntry
 from pytreerae.formats.source import PathLike
-from pytreerae.models.translation.config import TRAINING_SETTINGS, make_config
+from pytreerae.models.translation.config import TranslationConfig
 from pytreerae.models.translation.model import Perplexity, Row, Score
 from pytreerae.models.translation.storage import get_model, put_model
 from pytreerae.models.translation.train import train_model
 from pytreerae.models.translation.translation import translate_lines
 from pytreerae.threads import use_threads
 from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
-from pytreerae.training.settings import continued
 
 KIND = "rctm"
 
@@ -61,9 +60,9 @@ class RCTM(Saved):
             progress, threads, checkpoint, resume, checkpoint_seconds, comm, sync_every
         ) as run:
             if init is None:
-                config = make_config(kind or "attention", settings)
+                config = TranslationConfig.of(settings, kind or "attention")
             elif isinstance(init, RCTM):
-                config = continued(init._model.config, settings | {"kind": kind}, TRAINING_SETTINGS)
+                config = init._model.config.continued(settings | {"kind": kind})
             else:
                 raise TypeError(f"init must be an RCTM, not {type(init).__name__}")
             rows = list(_as_rows(pairs, config.reads_source))

@@ -11,20 +11,18 @@ from pytreerae.errors import UsageError, warn
 from pytreerae.formats.model_file import ModelFile, digest_of
 from pytreerae.formats.source import PathLike
 from pytreerae.formats.vectors import WordVectors
-from pytreerae.models.tree_rae.coder import Coder
-from pytreerae.models.tree_rae.config import TRAINING_SETTINGS, TreeConfig, make_config
+from pytreerae.models.tree_rae.coder import Coder, prepared
+from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.models.tree_rae.storage import get_network, put_network
 from pytreerae.models.tree_rae.train import continued_network, train_network, untrained_network
 from pytreerae.tasks.paraphrase.bank import TreeBank, sample_sentences
 from pytreerae.tasks.paraphrase.train import MOST_WORDS_READ, learn
 from pytreerae.tasks.respond.responder import Responder
-from pytreerae.text.corpus import Columns, columns_of
-from pytreerae.text.names import join_names
+from pytreerae.text.corpus import Columns
 from pytreerae.text.tree import Tree
 from pytreerae.training.distributed.shard import Shard, sentence_hashes
 from pytreerae.training.loop import check_patience
 from pytreerae.training.run import Run
-from pytreerae.training.settings import continued
 from pytreerae.training.signals import held_signals
 
 KIND = "tree-rae"
@@ -37,10 +35,6 @@ class Material(NamedTuple):
     paraphrases: Sequence[Iterable[Tree]]
     dialogue: Sequence[Iterable[Tree]] | None
     vectors: WordVectors | PathLike | None
-
-
-def prepared(trees: Iterable[Tree], names_joined: bool) -> Columns:
-    return join_names(columns_of(trees)) if names_joined else columns_of(trees)
 
 
 def check_aligned(sides: Sequence[Columns], name: str) -> None:
@@ -57,7 +51,7 @@ def train_tree_rae(
     run: Run,
     init: ModelFile | None,
 ) -> ModelFile:
-    """The material is this rank's share. `init` is the file of a model to go on from."""
+    """The material is this rank's shard. `init` is the file of a model to go on from."""
     config, group = _config(material, preset, settings, init), run.group
     columns = prepared(material.trees, config.join_names)
     shard = Shard(group, columns.lengths)
@@ -133,11 +127,11 @@ def _config(
     material: Material, preset: str | None, settings: dict[str, Any], init: ModelFile | None
 ) -> TreeConfig:
     if init is None:
-        config = make_config(preset or "default", settings)
+        config = TreeConfig.of(settings, preset or "default")
     elif material.vectors is not None or preset not in (None, init.settings["training"]["preset"]):
         raise UsageError("a trained model keeps its preset and its word vectors; give neither")
     else:
-        config = continued(get_network(init).config, settings, TRAINING_SETTINGS)
+        config = get_network(init).config.continued(settings)
         had = {
             "paraphrases": init.settings["training"].get("pairs"),
             "dialogue": "responder" in init.settings,

@@ -14,8 +14,9 @@ from pytreerae.api.tree_rae import TreeRAE
 from pytreerae.arrays import Array, Floats
 from pytreerae.errors import Error
 from pytreerae.formats.source import PathLike
-from pytreerae.nn.words import Text, Vectors
+from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.classify.regression import MISSING
+from pytreerae.text.words import Text
 
 try:
     from sklearn.base import BaseEstimator, TransformerMixin

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Array, Floats, Longs, offsets_of, ranges
+from pytreerae.arrays import Array, Longs, offsets_of, ranges
+from pytreerae.nn.parameters import Start
 from pytreerae.nn.tape import Mixture, Tape, Value
 
 # Past this width, which ends a sentence of 67 words, the sentence model repeats its last layer.
@@ -20,10 +21,10 @@ CGM_MARGIN = 3
 _CSM_TAPS = offsets_of(np.array(CSM_WIDTHS))
 
 
-def start_filters(widths: tuple[int, ...], size: int, random: np.random.Generator) -> Floats:
+def filter_start(widths: tuple[int, ...]) -> Start:
     """Close to an average, so that words reach the top from the first step."""
     scales = np.repeat(widths, widths)[:, None] ** -0.75
-    return np.asarray(scales * (1 + 0.5 * random.standard_normal((sum(widths), size))), np.float32)
+    return lambda random, shape: scales * (1 + 0.5 * random.standard_normal(shape))
 
 
 def csm(tape: Tape, filters: _core.LookupTable, x: Value, lengths: Longs) -> Value:

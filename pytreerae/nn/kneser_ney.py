@@ -9,7 +9,6 @@ from __future__ import annotations
 import numpy as np
 
 from pytreerae.arrays import Array, Longs, find_sorted
-from pytreerae.models.translation.examples import Examples
 from pytreerae.text.sequences import Sequences
 
 # For counts of 1, 2 and more, where the text is too small to estimate them.
@@ -66,9 +65,6 @@ class KneserNey:
             values[f"shares.{n}"] = shares[kept[n]].astype(np.float32)
             values[f"backoffs.{n}"] = backoffs[kept[n - 1]].astype(np.float32)
         return KneserNey(order, words, values)
-
-    def log_probabilities(self, examples: Examples) -> Array:
-        return self.of_sequences(examples.targets)
 
     def of_sequences(self, targets: Sequences) -> Array:
         ids, positions = _with_starts(targets, self._words)

@@ -1,98 +1,92 @@
-"""A small network's named parameters, and training it in the shared loop."""
+"""A model's named parameters, made from one table of specs."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Floats, Longs
+from pytreerae.arrays import Array, Floats
 from pytreerae.formats.model_file import ModelFile
-from pytreerae.nn.tape import Tape, Value, seed_of_step
-from pytreerae.nn.workspace import Workspace
-from pytreerae.tasks.classify.config import SmallModelConfig
-from pytreerae.training.loop import Figures, Plan, fit
-from pytreerae.training.native import native_parameters
-from pytreerae.training.run import Run
-from pytreerae.training.steps import Parameter
+from pytreerae.nn.tape import Tape, Value
 
-Shapes = Mapping[str, tuple[int, ...]]
-_INITIAL_SQUARES = 1e-2
+Shape = tuple[int, ...]
+Start = Callable[[np.random.Generator, Shape], Array]
+Parameter = _core.Weights | _core.LookupTable
+
+
+class Spec(NamedTuple):
+    """A stack of matrices is (count, outputs, inputs). A table is (rows, width), and a bias is a
+    table of one row."""
+
+    shape: Shape
+    start: Start | None = None  # zeros
+    rate: float = 0.0  # the learning rate; 0 freezes it
+    epsilon: float = 1e-8  # added to the optimiser's sums of squares
+    scale: float = 1.0  # a fixed factor on a matrix
+    unit_rows: bool = False  # whether training keeps a table's rows at length one
+
+
+Specs = Mapping[str, Spec]
+
+
+def glorot(random: np.random.Generator, shape: Shape) -> Array:
+    return (2 * random.random(shape, np.float32) - 1) * math.sqrt(6 / sum(shape[1:]))
+
+
+def lecun(random: np.random.Generator, shape: Shape) -> Array:
+    """Matrices that about keep the length of what they multiply."""
+    return random.standard_normal(shape, np.float32) / np.float32(math.sqrt(shape[-1]))
+
+
+def starting_values(
+    specs: Specs, random: np.random.Generator, **given: Floats
+) -> dict[str, Floats]:
+    """Drawn in the order of the specs, but for those that are given."""
+
+    def drawn(spec: Spec) -> Floats:
+        if spec.start is None:
+            return np.zeros(spec.shape, np.float32)
+        return np.asarray(spec.start(random, spec.shape), np.float32)
+
+    return {name: given[name] if name in given else drawn(spec) for name, spec in specs.items()}
+
+
+def stored_values(specs: Specs, file: ModelFile, prefix: str = "") -> dict[str, Floats]:
+    return {name: file.tensor(prefix + name, np.float32, s.shape) for name, s in specs.items()}
 
 
 class Parameters:
-    """A table named `L…` holds vectors of words, and learns at their rate. A bias is named for its
-    matrix, with `_bias` after."""
+    """The core's views of the values. Only an optimiser writes to them, so until one does, any
+    number of threads may read."""
 
-    def __init__(self, values: dict[str, Floats], config: SmallModelConfig | None = None) -> None:
-        """They are frozen, unless `config` gives their rates."""
-        self.values = values
-        rate, word_rate = (config.learning_rate, config.embedding_rate) if config else (0.0, 0.0)
-        self.weights, self.tables = native_parameters(
-            values,
-            lambda name: {
-                "rate": word_rate if name[0] == "L" else rate,
-                "epsilon": _INITIAL_SQUARES,
-            },
-        )
+    def __init__(self, specs: Specs, values: Mapping[str, Floats]) -> None:
+        self.specs, self.values = dict(specs), {name: values[name] for name in specs}
+        self.weights: dict[str, _core.Weights] = {}
+        self.tables: dict[str, _core.LookupTable] = {}
+        for name, spec in specs.items():
+            if len(spec.shape) == 3:
+                self.weights[name] = _core.Weights(values[name], scale=spec.scale)
+            else:
+                self.tables[name] = _core.LookupTable(values[name], unit_rows=spec.unit_rows)
+
+    def __getitem__(self, name: str) -> Parameter:
+        return self.weights[name] if name in self.weights else self.tables[name]
+
+    def __or__(self, other: Parameters) -> Parameters:
+        """The very parameters of both, to train together."""
+        both = Parameters({}, {})
+        vars(both).update({name: own | vars(other)[name] for name, own in vars(self).items()})
+        return both
+
+    def embed(self, tape: Tape, name: str, ids: Array) -> Value:
+        rows = tape.embed(self.tables[name], ids)
+        rows.constant = not self.specs[name].rate
+        return rows
 
     def linear(self, tape: Tape, name: str, x: Value, into: Value | None = None) -> Value:
+        """With the bias `name_bias`, if there is one."""
         return tape.linear(self.weights[name], x, bias=self.tables.get(f"{name}_bias"), into=into)
-
-    def all(self) -> dict[str, Parameter]:
-        return {**self.weights, **self.tables}
-
-    def store(self) -> None:
-        for weights in self.weights.values():
-            weights.store()
-
-    @staticmethod
-    def get(file: ModelFile, shapes: Shapes) -> Parameters:
-        return Parameters(
-            {name: file.tensor(name, np.float32, shape) for name, shape in shapes.items()}
-        )
-
-
-def random_values(shapes: Shapes, seed: int) -> dict[str, Floats]:
-    """Matrices keep the length of what they multiply, about; tables start at zero."""
-    random = np.random.default_rng([seed, 1])
-    return {
-        name: random.standard_normal(shape, np.float32) / np.float32(math.sqrt(shape[-1]))
-        if len(shape) == 3
-        else np.zeros(shape, np.float32)
-        for name, shape in shapes.items()
-    }
-
-
-class TapeLearner:
-    """`loss` runs the forward pass over some examples."""
-
-    def __init__(
-        self,
-        parameters: Parameters,
-        lengths: Longs,
-        seed: int,
-        loss: Callable[[Tape, Longs], float],
-    ) -> None:
-        self.lengths = lengths
-        self.parameters = parameters.all()
-        self._seed = seed
-        self._loss = loss
-        self.gradients, self._work, self._store = _core.Gradients(), Workspace(), parameters.store
-
-    def prepare(self, examples: Longs, step: int) -> tuple[Longs, int]:
-        return examples, seed_of_step(self._seed, step)
-
-    def backpropagate(self, prepared: tuple[Longs, int]) -> float:
-        examples, seed = prepared
-        tape = Tape(self._work, self.gradients, seed)
-        loss = self._loss(tape, examples)
-        tape.backward()
-        return loss
-
-    def train(self, config: SmallModelConfig, run: Run) -> list[Figures]:
-        history = fit(self, Plan(config, cooldown=0.5), run)
-        self._store()
-        return history

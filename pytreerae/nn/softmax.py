@@ -13,10 +13,16 @@ import numpy as np
 
 from pytreerae import _core
 from pytreerae.arrays import Array, Floats, Ints
-from pytreerae.models.translation.config import TranslationConfig
+from pytreerae.nn.losses import cross_entropy
+from pytreerae.nn.parameters import Parameters, Spec
 from pytreerae.nn.tape import Tape, Value
 
 _SIZE_STEP = 16  # a class fills whole vectors
+
+
+def softmax(logits: Array) -> Floats:
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True), np.float32)
 
 
 @dataclass(frozen=True)
@@ -25,14 +31,10 @@ class Classes:
 
     words: int
     frequent: int
-    size: int
 
-    @staticmethod
-    def of(words: int, config: TranslationConfig) -> Classes:
-        frequent = words if config.softmax == "full" else min(words, config.frequent_words)
-        return Classes(
-            words, frequent, _SIZE_STEP * (1 + math.isqrt(words - frequent) // _SIZE_STEP)
-        )
+    @property
+    def size(self) -> int:
+        return _SIZE_STEP * (1 + math.isqrt(self.words - self.frequent) // _SIZE_STEP)
 
     @property
     def shared(self) -> int:
@@ -56,37 +58,27 @@ class Classes:
         return np.asarray(np.minimum(self.size, left), np.int32)
 
 
-class Output:
-    def __init__(
-        self, classes: Classes, matrix: Floats, bias: Floats, rate: float, epsilon: float
-    ) -> None:
-        self.classes = classes
-        top = classes.first_level
-        self.weights = [_core.Weights(matrix[None, :top], rate=rate, epsilon=epsilon)]
-        self.biases = [_core.LookupTable(bias[:, :top], rate=rate, epsilon=epsilon)]
+class ClassSoftmax:
+    """Its parameters are the two levels' parts of one matrix and one bias, and learn by `spec`."""
+
+    def __init__(self, classes: Classes, matrix: Floats, bias: Floats, spec: Spec) -> None:
+        self.classes, top = classes, classes.first_level
+        parts = {"O.0": matrix[None, :top], "O_bias.0": bias[:, :top]}
         if classes.shared:
-            shape = (classes.shared, classes.size)
-            stack = matrix[top:].reshape(*shape, -1)
-            self.weights.append(_core.Weights(stack, rate=rate, epsilon=epsilon))
-            self.biases.append(
-                _core.LookupTable(bias[0, top:].reshape(shape), rate=rate, epsilon=epsilon)
-            )
+            parts["O.1"] = matrix[top:].reshape(classes.shared, classes.size, -1)
+            parts["O_bias.1"] = bias[0, top:].reshape(classes.shared, classes.size)
+        specs = {name: spec._replace(shape=part.shape) for name, part in parts.items()}
+        self.parameters = Parameters(specs, parts)
 
     def loss(self, tape: Tape, states: Value, words: Ints) -> float:
-        """The negative log-likelihood of a word for each state, ready for `tape.backward`."""
+        """The negative log-likelihood of a word for each state."""
         classes, choices = self.classes, self.classes.first_choices(words)
-        logits = tape.linear(self.weights[0], states, bias=self.biases[0])
-        widths = np.full(len(words), classes.first_level, np.int32)
-        loss = -_core.softmax_loss(logits.rows, widths, choices).sum(dtype=float)
-        logits.gradient = logits.rows
+        loss = cross_entropy(self._first_logits(tape, states), choices)
         if len(rare := self._rare_by_class(choices)):
             logits = self._class_logits(tape, states, rare, choices[rare])
             members = (words[rare] - classes.frequent) % classes.size
-            loss -= _core.softmax_loss(logits.rows, classes.sizes(choices[rare]), members).sum(
-                dtype=float
-            )
-            logits.gradient = logits.rows
-        return float(loss)
+            loss += cross_entropy(logits, members, widths=classes.sizes(choices[rare]))
+        return loss
 
     def log_probabilities(self, tape: Tape, states: Value, rows: Array, words: Ints) -> Floats:
         """Of words[i] after states[rows[i]]."""
@@ -100,7 +92,7 @@ class Output:
 
     def first_level(self, tape: Tape, states: Value) -> Floats:
         """The log-probabilities of the shared classes, then of the frequent words."""
-        logits = tape.linear(self.weights[0], states, bias=self.biases[0])
+        logits = self._first_logits(tape, states)
         width = self.classes.first_level
         _core.log_softmax(logits.rows, np.full(len(logits.rows), width, np.int32))
         return logits.rows[:, :width]
@@ -118,9 +110,18 @@ class Output:
         rare = np.flatnonzero(choices < self.classes.shared)
         return rare[np.argsort(choices[rare], kind="stable")]
 
+    def _first_logits(self, tape: Tape, states: Value) -> Value:
+        weights, bias = self.parameters.weights["O.0"], self.parameters.tables["O_bias.0"]
+        return tape.linear(weights, states, bias=bias)
+
     def _class_logits(self, tape: Tape, states: Value, rows: Array, classes: Ints) -> Value:
         x, y = tape.pick(states, rows), tape.new(len(rows), self.classes.size)
-        shared = (self.weights[1], self.biases[1], classes, x.rows)
+        shared = (
+            self.parameters.weights["O.1"],
+            self.parameters.tables["O_bias.1"],
+            classes,
+            x.rows,
+        )
         _core.class_logits(*shared, y.rows)
         tape.on_backward(
             lambda gradients: _core.class_logits_backward(

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Array, Floats, Ints, Longs, places_in_runs
+from pytreerae.arrays import Array, Floats, Ints, Longs, hashes_of, places_in_runs
+from pytreerae.lazy import cached_property
 from pytreerae.nn.workspace import Workspace
 
 
@@ -20,6 +21,11 @@ class Value:
     rows: Floats
     width: int
     gradient: Floats | None = None
+    constant: bool = False  # whether no gradient is wanted
+
+    @property
+    def unpadded(self) -> Floats:
+        return self.rows[:, : self.width]
 
 
 @dataclass
@@ -41,12 +47,14 @@ class Mixture:
         return Mixture(offsets.astype(np.int32), sources.astype(np.int32), weights)
 
     @staticmethod
+    def summing(offsets: Array, weights: Array | None = None) -> Mixture:
+        """Row i is the weighted sum of the rows [offsets[i], offsets[i + 1])."""
+        scales = None if weights is None else weights.astype(np.float32)
+        return Mixture(offsets.astype(np.int32), np.arange(offsets[-1], dtype=np.int32), scales)
+
+    @staticmethod
     def picking(sources: Array) -> Mixture:
         return Mixture(np.arange(len(sources) + 1, dtype=np.int32), sources.astype(np.int32))
-
-
-def seed_of_step(seed: int, step: int) -> int:
-    return seed << 40 | step
 
 
 class Tape:
@@ -61,14 +69,14 @@ class Tape:
         work: Workspace,
         gradients: _core.Gradients | None = None,
         seed: int = 0,
+        step: int = 0,
         numbers: Longs | None = None,
     ) -> None:
         """With the `numbers` of the batch's examples, each gets the same dropout in any batch."""
-        self._numbers = numbers
-        self.gradients, self._work = gradients, work
+        self.gradients, self.work, self.step = gradients, work, step
+        self._seed, self._numbers = seed, numbers
         self._steps: list[Callable[[_core.Gradients], object]] = []
         self._names = map(str, itertools.count())
-        self._random = np.random.default_rng(seed) if gradients else None
 
     def backward(self) -> None:
         while self.gradients and self._steps:
@@ -81,10 +89,18 @@ class Tape:
 
     def new(self, count: int, width: int) -> Value:
         """Holds whatever was left there."""
-        return Value(self._work.rows(next(self._names), count, width), width)
+        return Value(self.work.rows(next(self._names), count, width), width)
 
     def zeros(self, count: int, width: int) -> Value:
-        return Value(self._work.zeros(next(self._names), count, width), width)
+        return Value(self.work.zeros(next(self._names), count, width), width)
+
+    def input(self, values: Array, constant: bool = False) -> Value:
+        return Value(self.work.padded(next(self._names), values), values.shape[1], None, constant)
+
+    def new_gradient(self, value: Value) -> Floats:
+        """For an operator that writes all of it."""
+        value.gradient = self.new(len(value.rows), value.width).rows
+        return value.gradient
 
     def gradient_of(self, value: Value) -> Floats:
         if value.gradient is None:
@@ -94,7 +110,12 @@ class Tape:
     def embed(self, table: _core.LookupTable, ids: Array, into: Value | None = None) -> Value:
         ids, y = ids.astype(np.int32), into or self.new(len(ids), table.width)
         _core.look_up(table, ids, y.rows, accumulate=into is not None)
-        self.on_backward(lambda gradients: gradients.add_rows(table, ids, self.gradient_of(y)))
+
+        def backward(gradients: _core.Gradients) -> None:
+            if not y.constant:
+                gradients.add_rows(table, ids, self.gradient_of(y))
+
+        self.on_backward(backward)
         return y
 
     def linear(
@@ -104,17 +125,19 @@ class Tape:
         *,
         bias: _core.LookupTable | None = None,
         into: Value | None = None,
+        tanh: bool = False,
     ) -> Value:
         y = into or self.new(len(x.rows), weights.outputs)
-        _core.affine(weights, bias, x.rows, y.rows, accumulate=into is not None)
+        _core.affine(weights, bias, x.rows, y.rows, accumulate=into is not None, tanh=tanh)
 
         def backward(gradients: _core.Gradients) -> None:
             accumulate = x.gradient is not None
-            dx = x.gradient = (
-                self.new(len(x.rows), x.width).rows if x.gradient is None else x.gradient
+            dx = x.gradient if accumulate or x.constant else self.new_gradient(x)
+            _core.affine_backward(
+                *(weights, bias, x.rows, self.gradient_of(y), dx, gradients),
+                activated=y.rows if tanh else None,
+                accumulate=accumulate,
             )
-            dy = self.gradient_of(y)
-            _core.affine_backward(weights, bias, x.rows, dy, dx, gradients, accumulate=accumulate)
 
         self.on_backward(backward)
         return y
@@ -178,18 +201,6 @@ class Tape:
         )
         return y
 
-    def squared_distance(self, y: Value, x: Value, weights: Floats) -> float:
-        """A loss: the weighted sum over rows. Nothing else may read `y` or `x`."""
-        y.gradient, x.gradient = (self.new(len(x.rows), x.width).rows for _ in range(2))
-        return _core.squared_distance(y.rows, x.rows, x.width, weights, y.gradient, x.gradient)
-
-    def cross_entropy(self, logits: Value, targets: Array, weights: Floats) -> float:
-        """A loss: the weighted sum over rows. Nothing else may read `logits`."""
-        widths = np.full(len(targets), logits.width, np.int32)
-        scores = _core.softmax_loss(logits.rows, widths, targets.astype(np.int32))
-        logits.gradient = np.multiply(logits.rows, weights[:, None], out=logits.rows)
-        return -float(scores @ weights.astype(float))
-
     def tanh(self, x: Value) -> Value:
         _core.tanh(x.rows, x.width)
         return self._overwritten(x, lambda dy, _: _core.tanh_backward(dy, x.rows, x.width))
@@ -199,23 +210,22 @@ class Tape:
         _core.recur(forest, weights, x.rows)
 
         def backward(dy: Floats, gradients: _core.Gradients) -> None:
-            messages = self._work.rows("messages", len(dy), x.width)
+            messages = self.work.rows("messages", len(dy), x.width)
             _core.recur_backward(forest, weights, x.rows, dy, messages, gradients)
 
         return self._overwritten(x, backward)
 
-    def draw(self, count: int) -> Array:
-        """Uniform numbers in training, and otherwise ones."""
-        return np.ones(count) if self._random is None else self._random.random(count)
+    def draw(self, owners: Longs) -> Array:
+        """A uniform number for each row. `owners` has each row's example, in order."""
+        salt = self._random.integers(1 << 62)
+        return hashes_of(hashes_of(self._keys(owners) + salt)) / 2.0**64
 
     def dropout(self, x: Value, rate: float, owners: Longs) -> Value:
         """`owners` has each row's example, in order."""
-        if self._random is None or not rate:
+        if self.gradients is None or not rate:
             return x
         y = self.zeros(len(x.rows), x.width)
-        places = places_in_runs(owners)
-        keys = (owners if self._numbers is None else self._numbers[owners]) << 16 | places
-        mask = (x.width, round(256 * rate), int(self._random.integers(1 << 63)), keys)
+        mask = (x.width, round(256 * rate), int(self._random.integers(1 << 63)), self._keys(owners))
         _core.add_with_dropout(x.rows, y.rows, *mask)
         self.on_backward(
             lambda _: _core.add_with_dropout(self.gradient_of(y), self.gradient_of(x), *mask)
@@ -241,6 +251,14 @@ class Tape:
             lambda _: _core.attend_backward(*shared, *map(self.gradient_of, (y, *inputs)))
         )
         return y
+
+    @cached_property
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng(self._seed << 40 | self.step)
+
+    def _keys(self, owners: Longs) -> Longs:
+        numbers = owners if self._numbers is None else self._numbers[owners]
+        return numbers << 16 | places_in_runs(owners)
 
     def _overwritten(self, x: Value, backward: Callable[[Floats, _core.Gradients], None]) -> Value:
         """The result of an operator that works in place, both forwards and backwards."""

@@ -17,6 +17,7 @@ class Workspace:
         self._rows: dict[tuple[str, int], Floats] = {}
         self._vectors: dict[str, Array] = {}
         self._forests: dict[str, _core.Forest] = {}
+        self._parts: dict[str, Workspace] = {}
 
     def rows(self, name: str, count: int, width: int) -> Floats:
         """Padded, cache-aligned rows for the native operators, holding whatever was left there."""
@@ -49,6 +50,10 @@ class Workspace:
         if name not in self._forests:
             self._forests[name] = _core.Forest()
         return self._forests[name]
+
+    def part(self, name: str) -> Workspace:
+        """Another, whose names do not clash with these."""
+        return self._parts.setdefault(name, Workspace())
 
 
 def _with_headroom(count: int) -> int:

@@ -11,7 +11,6 @@ import numpy as np
 from pytreerae.arrays import Array, Ints, Longs, offsets_of, ranges
 
 END = 0  # ends a sentence, and stands for whatever lies before or after one
-UNKNOWN = 1
 
 
 @dataclass(frozen=True)

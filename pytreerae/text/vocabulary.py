@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -25,6 +25,8 @@ def word_key(form: str) -> str:
 class Vocabulary:
     """Lower-cased words, commonest first, after `<unk>`. Look-ups ignore case."""
 
+    _key: Callable[[str], str] = staticmethod(word_key)
+
     def __init__(self, forms: list[str], counts: Longs) -> None:
         self._forms = forms  # each word as it is usually written inside a sentence
         self._counts = counts
@@ -36,22 +38,28 @@ class Vocabulary:
         return iter(self._index)
 
     def __contains__(self, word: object) -> bool:
-        return isinstance(word, str) and word_key(word) in self._index
+        return isinstance(word, str) and self._key(word) in self._index
 
     def __getitem__(self, index: int) -> str:
-        return word_key(self._forms[index])
+        return self._key(self._forms[index])
 
     def __repr__(self) -> str:
         return f"<Vocabulary of {len(self):,} words>"
 
     def ids(self, words: Iterable[str]) -> Ints:
         """The index of each word; 0 for an unknown one."""
-        find = self._index.get
-        return np.array([find(w) or find(word_key(w), UNKNOWN_ID) for w in words], np.int32)
+        find, key = self._index.get, self._key
+        return np.fromiter((find(w) or find(key(w), UNKNOWN_ID) for w in words), np.int32)
 
     @cached_property
     def _index(self) -> dict[str, int]:
-        return {word_key(form): index for index, form in enumerate(self._forms)}
+        return {self._key(form): index for index, form in enumerate(self._forms)}
+
+
+class TokenVocabulary(Vocabulary):
+    """Look-ups are by the exact form."""
+
+    _key = staticmethod(str)
 
 
 def word_ids(columns: Columns, vocabulary: Vocabulary) -> Ints:

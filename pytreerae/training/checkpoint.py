@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,18 +10,16 @@ from typing import Any
 import numpy as np
 
 from pytreerae.arrays import Floats
-from pytreerae.errors import Error, InputError, argument
+from pytreerae.errors import InputError, argument
 from pytreerae.formats.model_file import (
     ModelFile,
     read_model_file,
     refusing_damage,
     write_model_file,
 )
-from pytreerae.training.steps import Parameter
+from pytreerae.training.learner import Snapshot
 
 KIND = "checkpoint"
-
-Snapshot = dict[str, tuple[Floats, Floats]]  # each parameter's values and AdaGrad's sums
 
 
 @dataclass
@@ -42,13 +39,6 @@ class Checkpoint:
     position: Position
     snapshot: Snapshot
     best: dict[str, Floats]  # the values after the best epoch, with early stopping
-
-
-def snapshot_of(parameters: Mapping[str, Parameter]) -> Snapshot:
-    snapshot = {name: parameter.save() for name, parameter in parameters.items()}
-    if not all(np.isfinite(array).all() for state in snapshot.values() for array in state):
-        raise Error("the weights are not finite; lower the learning rate")
-    return snapshot
 
 
 def write_checkpoint(checkpoint: Checkpoint, path: Path) -> None:

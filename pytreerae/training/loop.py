@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import math
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from pytreerae.arrays import Floats
+from pytreerae.arrays import Floats, Longs
 from pytreerae.errors import Error, UsageError, argument, warn
 from pytreerae.formats.output import remove_partial_files
 from pytreerae.progress import progress_bar
@@ -20,17 +21,25 @@ from pytreerae.training.checkpoint import (
     Checkpoint,
     Position,
     read_checkpoint,
-    snapshot_of,
     write_checkpoint,
 )
-from pytreerae.training.distributed.exact import ExactStepper
-from pytreerae.training.distributed.periodic import PeriodicStepper
+from pytreerae.training.distributed.exact import ExactMode
+from pytreerae.training.distributed.periodic import PeriodicMode
 from pytreerae.training.distributed.shard import Shard
+from pytreerae.training.learner import (
+    Learner,
+    Objective,
+    Requests,
+    Schedule,
+    SyncInterval,
+    epoch_batches,
+)
 from pytreerae.training.run import Run
 from pytreerae.training.signals import held_signals, stop_for
-from pytreerae.training.steps import Learner, Requests, Stepper, epoch_batches
 
 Figures = dict[str, float]
+# Takes steps on batches, the first of which has the given number.
+_Intervals = Callable[[list[Longs], int, Schedule], Iterator[SyncInterval]]
 # A trained model has lost AdaGrad's sums, whose first steps would otherwise undo its training.
 FINE_TUNING_SCALE = 0.25
 
@@ -46,10 +55,10 @@ class Plan:
     rate_scale: float = 1.0
 
 
-def fit(learner: Learner[Any], plan: Plan, run: Run) -> list[Figures]:
-    """Trains, and returns each epoch's mean loss with what `assess` measured after it."""
+def fit(objective: Objective, plan: Plan, run: Run) -> list[Figures]:
+    """Trains in place, and returns each epoch's mean loss with what `assess` measured after it."""
     with held_signals(run.checkpoint is not None) as signals:
-        history = _Training(learner, plan, run, signals).go()
+        history = _Training(objective, plan, run, signals).go()
     if signals:
         raise stop_for(signals[0])
     return history
@@ -73,10 +82,11 @@ def _merit(figures: Figures) -> list[float]:
 
 
 class _Training:
-    def __init__(self, learner: Learner[Any], plan: Plan, run: Run, signals: list[int]) -> None:
-        self._learner, self._plan, self._run, self._signals = learner, plan, run, signals
+    def __init__(self, objective: Objective, plan: Plan, run: Run, signals: list[int]) -> None:
+        self._plan, self._run, self._signals = plan, run, signals
         self._config, self._group = plan.config, run.group
-        self._shard = Shard(run.group, learner.lengths)
+        self._shard = Shard(run.group, objective.lengths)
+        self._learner = Learner(objective, plan.config.seed, self._shard.numbers)
         self._examples = int(np.count_nonzero(self._shard.lengths))
         self._epoch_steps = math.ceil(self._examples / self._config.batch_size)
         self._identity = dataclasses.asdict(plan.config) | dict(plan.data)
@@ -86,22 +96,26 @@ class _Training:
 
     def go(self) -> list[Figures]:
         self._resume()
-        at, stepper = self._at, self._stepper()
+        at, intervals = self._at, self._mode()
         while at.epoch <= self._config.epochs and not 0 < self._patience < at.epoch - at.best_epoch:
-            self._train_epoch(stepper)
+            self._train_epoch(intervals)
         if self._best:
             self._run.say(f"keeping epoch {at.best_epoch}, the best on the dev set")
-            for name, parameter in self._learner.parameters.items():
-                parameter.restore(self._best[name], parameter.save()[1])
+            last = self._learner.snapshot()
+            self._learner.restore({name: (self._best[name], last[name][1]) for name in last})
         return at.history
 
-    def _stepper(self) -> Stepper:
-        period = self._run.sync_every or 1
+    def _mode(self) -> _Intervals:
+        shared, period = (self._learner, self._requests, self._shard), self._run.sync_every or 1
         if self._group.size == 1:
-            return Stepper(self._learner, self._requests)
-        if period == 1:
-            return ExactStepper(self._learner, self._requests, self._shard)
-        return PeriodicStepper(self._learner, self._requests, self._shard, period)
+            return self._alone
+        return (ExactMode(*shared) if period == 1 else PeriodicMode(*shared, period)).intervals
+
+    def _alone(
+        self, batches: list[Longs], first: int, schedule: Schedule
+    ) -> Iterator[SyncInterval]:
+        for loss in self._learner.steps(batches, itertools.count(first), schedule):
+            yield SyncInterval(1, loss, self._requests())
 
     def _requests(self) -> Requests:
         is_due = time.monotonic() - self._saved_at >= self._run.checkpoint_seconds
@@ -113,7 +127,7 @@ class _Training:
             1.0, (steps - step) / max(1.0, self._plan.cooldown * steps)
         )
 
-    def _train_epoch(self, stepper: Stepper) -> None:
+    def _train_epoch(self, intervals: _Intervals) -> None:
         at, config, run, lengths = self._at, self._config, self._run, self._shard.lengths
         batches = epoch_batches(lengths, config.batch_size, config.seed, at.epoch)[at.batches :]
         sizes = [int(lengths[batch].sum()) for batch in batches]
@@ -122,9 +136,7 @@ class _Training:
         sent = self._group.bytes_sent
         first = (at.epoch - 1) * self._epoch_steps
         with progress_bar(title, "words", sum(sizes), run.progress) as bar:
-            for count, loss, requests in stepper.intervals(
-                batches, first + at.batches, self._rate_scale
-            ):
+            for count, loss, requests in intervals(batches, first + at.batches, self._rate_scale):
                 at.batches, at.loss = at.batches + count, at.loss + loss
                 if not math.isfinite(at.loss):
                     step = first + at.batches
@@ -138,12 +150,13 @@ class _Training:
         speed = f"{sum(sizes) / (time.perf_counter() - start):,.0f} words/s"
         if sent := self._group.bytes_sent - sent:
             speed += f", {sent / len(batches) / 1e6:.2f} MB sent a batch by each rank"
+        self._learner.optimiser.store()
         figures = {"loss": at.loss / self._examples, **self._group.from_leader(self._plan.assess)}
         run.say(f"{title}: {describe_figures(figures)}, {speed}")
         if self._patience and (
             not at.best_epoch or _merit(figures) > _merit(at.history[at.best_epoch - 1])
         ):
-            snapshot = snapshot_of(self._learner.parameters)
+            snapshot = self._learner.snapshot()
             at.best_epoch = at.epoch
             self._best = {name: state[0] for name, state in snapshot.items()}
         at.history.append(figures)
@@ -167,7 +180,7 @@ class _Training:
         """A checkpoint that cannot be written is no reason to lose the run in memory."""
         path = self._run.checkpoint
         if path and self._group.leads:
-            snapshot = snapshot_of(self._learner.parameters)
+            snapshot = self._learner.snapshot()
             try:
                 write_checkpoint(Checkpoint(self._identity, self._at, snapshot, self._best), path)
             except Error as error:
@@ -177,13 +190,13 @@ class _Training:
         self._saved_at = time.monotonic()
 
     def _resume(self) -> None:
-        path, parameters = self._run.checkpoint, self._learner.parameters
+        path = self._run.checkpoint
 
         def read() -> Checkpoint | None:
             assert path
             remove_partial_files(path)
             if path.exists() and self._run.resume:
-                return read_checkpoint(path, self._identity, snapshot_of(parameters))
+                return read_checkpoint(path, self._identity, self._learner.snapshot())
             if path.exists():
                 remedy = f"to go on from it, stop now and pass {argument('resume', True)}"
                 warn(f"{path} is from an unfinished run, and will be replaced; {remedy}")
@@ -193,8 +206,7 @@ class _Training:
 
         if path and (found := self._group.from_leader(read)):
             self._at, self._best = found.position, found.best
-            for name, parameter in parameters.items():
-                parameter.restore(*found.snapshot[name])
+            self._learner.restore(found.snapshot)
             self._run.say(
                 f"going on from {self._run.title}epoch {self._at.epoch}, batch {self._at.batches}"
             )

@@ -55,7 +55,7 @@ def start_run(
     comm: Any = None,
     sync_every: int | None = None,
 ) -> Iterator[Run]:
-    """Checks the arguments of `train`, and sets the threads. `comm` may be a team already."""
+    """Checks the arguments of `train`, and sets the threads. `comm` may be a group already."""
     if resume and checkpoint is None:
         raise UsageError("resume needs the checkpoint's path")
     if not 0 <= checkpoint_seconds <= math.inf:

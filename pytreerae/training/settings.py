@@ -1,59 +1,71 @@
-"""Checks on the settings of any model."""
-
-from __future__ import annotations
+"""The settings of any model, each held to the type and range that its field declares."""
 
 import dataclasses
 import difflib
-import math
-import numbers
-from collections.abc import Collection, Mapping
-from typing import Any
+import sys
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_origin
+
+import msgspec
+import numpy as np
+from msgspec import Meta
 
 from pytreerae.errors import UsageError, check_choice, no_such
 
-
-def given_settings(config_type: type, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that are not None, if the dataclass has them all."""
-    names = [field.name for field in dataclasses.fields(config_type)]
-    for name in settings.keys() - set(names):
-        raise no_such("setting", name, difflib.get_close_matches(name, names) or names)
-    return {name: value for name, value in settings.items() if value is not None}
-
-
-def check_fields(
-    config: Any,
-    ranges: Mapping[str, tuple[float, float]],
-    choices: Mapping[str, Collection[str]] | None = None,
-) -> None:
-    """Holds each field to the type of its default. A number with no range must not be negative."""
-    for field in dataclasses.fields(config):
-        name, value, kind = field.name, getattr(config, field.name), type(field.default)
-        if kind in (int, float):
-            value = kind(_checked_number(name, value, kind, *ranges.get(name, (0, math.inf))))
-            object.__setattr__(config, name, value)
-        elif not isinstance(value, kind):
-            wanted = "true or false" if kind is bool else "a word"
-            raise UsageError(f"{name} must be {wanted}, not {value!r}")
-        elif choices and name in choices:
-            check_choice(name, value, choices[name])
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[int, Meta(ge=1)]
+Width = Annotated[int, Meta(ge=1, le=4096)]
+Rate = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
+Fraction = Annotated[float, Meta(ge=0, le=1)]
+Dropout = Annotated[float, Meta(ge=0, le=0.9)]
+_Self = TypeVar("_Self", bound="Settings")
 
 
-def _checked_number(name: str, value: Any, kind: type, least: float, most: float) -> Any:
-    wanted = numbers.Integral if kind is int else numbers.Real
-    is_number = isinstance(value, wanted) and not isinstance(value, bool)
-    if not (is_number and least <= value <= most and value < math.inf):
-        noun = "a whole number" if kind is int else "a number"
-        span = f"from {least} to {most:,}" if most < math.inf else f"of at least {least}"
-        raise UsageError(f"{name} must be {noun} {span}, not {value!r}")
-    return value
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"default": {}}
+    preset_noun: ClassVar[str] = "preset"
+    changeable: ClassVar[list[str]] = []  # when a trained model goes on training
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = _checked(field.name, getattr(self, field.name), field.type)
+            object.__setattr__(self, field.name, value)
+
+    @classmethod
+    def of(cls: type[_Self], settings: Mapping[str, Any], preset: str = "default") -> _Self:
+        """A preset with some settings changed. A setting of None keeps the preset's."""
+        check_choice(cls.preset_noun, preset, cls.presets)
+        return cls(**{**cls.presets[preset], **cls._given(settings)})
+
+    def continued(self: _Self, settings: Mapping[str, Any]) -> _Self:
+        """Those of a trained model that goes on training."""
+        given = self._given(settings)
+        for name in given.keys() - set(self.changeable):
+            if given[name] != (held := getattr(self, name)):
+                raise UsageError(f"{name} cannot change in a trained model, which has {held!r}")
+        return dataclasses.replace(self, **{"patience": 0} | given)
+
+    @classmethod
+    def _given(cls, settings: Mapping[str, Any]) -> dict[str, Any]:
+        names = [field.name for field in dataclasses.fields(cls)]
+        for name in settings.keys() - set(names):
+            raise no_such("setting", name, difflib.get_close_matches(name, names) or names)
+        return {name: value for name, value in settings.items() if value is not None}
 
 
-def continued(config: Any, settings: Mapping[str, Any], changeable: Collection[str]) -> Any:
-    """The settings of a trained model that goes on training."""
-    given = given_settings(type(config), settings)
-    for name in given.keys() - set(changeable):
-        if given[name] != getattr(config, name):
-            raise UsageError(
-                f"{name} cannot change in a trained model, which has {getattr(config, name)!r}"
-            )
-    return dataclasses.replace(config, **{"patience": 0} | given)
+def _checked(name: str, value: Any, kind: Any) -> Any:
+    try:
+        return msgspec.convert(value.item() if isinstance(value, np.generic) else value, kind)
+    except msgspec.ValidationError:
+        if get_origin(kind) is Literal:
+            raise no_such(name, value, get_args(kind)) from None
+        wanted = "true or false" if kind is bool else _range_of(*get_args(kind))
+        raise UsageError(f"{name} must be {wanted}, not {value!r}") from None
+
+
+def _range_of(kind: type, bounds: Meta) -> str:
+    noun = "a whole number" if kind is int else "a number"
+    if bounds.le in (None, sys.float_info.max):
+        return f"{noun} of at least {bounds.ge}"
+    return f"{noun} from {bounds.ge} to {bounds.le:,}"

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from pytreerae.arrays import NONE
-from pytreerae.models.tree_rae.batches import TreeBatch
+from pytreerae.arrays import NONE, Longs
+from pytreerae.models.tree_rae.batches import Batches, TreeBatch
+from pytreerae.models.tree_rae.loss import negatives_of
 from pytreerae.models.tree_rae.network import TreeNetwork
+from pytreerae.nn.workspace import Workspace
+from pytreerae.text.corpus import Columns
 from reference.autoencoder import Autoencoder
 from reference.layout import Sentence
 from reference.pure import PureAutoencoder
@@ -35,7 +38,19 @@ def pure_twin_of(network: TreeNetwork) -> PureAutoencoder:
     return PureAutoencoder(network.values["L"].tolist(), matrices, network.config.learning_rate)
 
 
-def sentences_of(network: TreeNetwork, batch: TreeBatch) -> list[Sentence]:
+def plain_batch(
+    network: TreeNetwork, columns: Columns, examples: Longs, step: int = 0
+) -> tuple[list[Sentence], list[int]]:
+    """The sentences and the negatives of one step."""
+    batch = Batches(network.schema, columns).load(examples, Workspace())
+    return _sentences_of(network, batch), negatives_of(network.schema, step).tolist()
+
+
+def rates_of(network: TreeNetwork) -> dict[str, float]:
+    return {name: spec.rate for name, spec in network.parameters.specs.items()}
+
+
+def _sentences_of(network: TreeNetwork, batch: TreeBatch) -> list[Sentence]:
     nodes, marks, sentences = batch.nodes, network.schema.marks, []
     for start, end in zip(nodes.starts[:-1].tolist(), nodes.starts[1:].tolist(), strict=True):
         heads, siblings = (
@@ -47,6 +62,6 @@ def sentences_of(network: TreeNetwork, batch: TreeBatch) -> list[Sentence]:
             words, heads, slots, siblings, batch.sibling_matrices[start:end].tolist()
         )
         if marks and batch.marks is not None:
-            sentence.marks = batch.marks[start:end, : marks.width].tolist()
+            sentence.marks = batch.marks.unpadded[start:end].tolist()
         sentences.append(sentence)
     return sentences

@@ -1,6 +1,6 @@
 """The ways to make one vector of two. `f` is tanh, and `*` goes feature by feature.
 
-sum            a + b                                        over a whole sentence, in similarity.py
+sum            a + b                                        over a whole sentence, in nn/meaning.py
 product        a * b
 kronecker      every a_i b_j
 linear         f(W_a a + W_b b)
@@ -10,7 +10,9 @@ matrix-vector  f(W_a B a + W_b A b),  M = (A + B) / 2       each word also has a
 
 from __future__ import annotations
 
-from pytreerae.nn.parameters import Parameters, Shapes
+import numpy as np
+
+from pytreerae.nn.parameters import Parameters
 from pytreerae.nn.tape import Tape, Value
 
 # A row for each phrase: its vector, and for matrix-vector, its matrix less the identity.
@@ -19,9 +21,7 @@ Phrases = list[Value]
 
 class Composition:
     tables: tuple[str, ...] = ("L",)  # of words, one for each part of a phrase
-
-    def shapes(self, size: int) -> Shapes:
-        return {}
+    matrices: tuple[str, ...] = ()  # all square; W_a has a bias
 
     def compose(self, tape: Tape, parameters: Parameters, a: Phrases, b: Phrases) -> Phrases:
         """It may overwrite neither input."""
@@ -37,16 +37,12 @@ class Kronecker(Composition):
     """Its result is wider than its inputs, so it cannot be composed again, nor trained through."""
 
     def compose(self, tape: Tape, parameters: Parameters, a: Phrases, b: Phrases) -> Phrases:
-        size = a[0].width
-        result = tape.new(len(a[0].rows), size * size)
-        outer = a[0].rows[:, :size, None] * b[0].rows[:, None, :size]
-        result.rows[:, : size * size] = outer.reshape(-1, size * size)
-        return [result]
+        outer = a[0].unpadded[:, :, None] * b[0].unpadded[:, None, :]
+        return [tape.input(outer.reshape(-1, a[0].width ** 2))]
 
 
 class Linear(Composition):
-    def shapes(self, size: int) -> Shapes:
-        return {"W_a": (1, size, size), "W_a_bias": (1, size), "W_b": (1, size, size)}
+    matrices: tuple[str, ...] = ("W_a", "W_b")
 
     def compose(self, tape: Tape, parameters: Parameters, a: Phrases, b: Phrases) -> Phrases:
         return [tape.tanh(self._inner(tape, parameters, a[0], b[0]))]
@@ -56,8 +52,7 @@ class Linear(Composition):
 
 
 class Tensor(Linear):
-    def shapes(self, size: int) -> Shapes:
-        return {**super().shapes(size), **dict.fromkeys(("U_a", "U_b", "V"), (1, size, size))}
+    matrices = (*Linear.matrices, "U_a", "U_b", "V")
 
     def _inner(self, tape: Tape, parameters: Parameters, a: Value, b: Value) -> Value:
         products = tape.multiply(
@@ -73,8 +68,7 @@ class MatrixVector(Linear):
         left, right = (
             tape.add(own[0], tape.multiply(own[0], other[1])) for own, other in ((a, b), (b, a))
         )
-        halves = tape.zeros(len(left.rows), left.width)
-        halves.rows[:, : left.width] = 0.5
+        halves = tape.input(np.full(left.unpadded.shape, 0.5))
         return [
             tape.tanh(self._inner(tape, parameters, left, right)),
             tape.multiply(_sum(tape, a[1], b[1]), halves),

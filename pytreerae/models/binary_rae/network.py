@@ -12,14 +12,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from pytreerae.arrays import Array, Floats, Longs, offsets_of, ranges, runs_within
+from pytreerae.formats.model_file import ModelFile
 from pytreerae.models.binary_rae.composition import COMPOSITIONS, Phrases
-from pytreerae.nn.parameters import Parameters, Shapes, TapeLearner, random_values
+from pytreerae.models.binary_rae.config import BinaryConfig
+from pytreerae.nn.losses import squared_distance
+from pytreerae.nn.parameters import Parameters, Shape, Specs, lecun, stored_values
 from pytreerae.nn.tape import Tape, Value
 from pytreerae.nn.workspace import Workspace
-from pytreerae.tasks.classify.config import BinaryConfig
 from pytreerae.text.sequences import Sequences
+from pytreerae.training.learner import Objective
 from pytreerae.training.loop import Figures
 from pytreerae.training.run import Run
+from pytreerae.training.small_models import fit_small
 
 _DECODERS = ("D_a", "D_b")
 _BATCH_WORDS = 8192
@@ -56,43 +60,43 @@ class Trees:
         return np.flatnonzero(is_root)[np.argsort(self.owners[is_root])]
 
 
-def binary_shapes(config: BinaryConfig, words: int) -> Shapes:
+def binary_specs(config: BinaryConfig, words: int) -> Specs:
     composition, size = COMPOSITIONS[config.composition], config.word_size
-    shapes = {**dict.fromkeys(composition.tables, (words, size)), **composition.shapes(size)}
-    for name in _DECODERS:
-        shapes |= {name: (1, size, size), f"{name}_bias": (1, size)}
-    return shapes
+    specs = {name: config.spec(words, size, of_words=True) for name in composition.tables}
+    for name in (*composition.matrices, *_DECODERS):
+        specs[name] = config.spec(1, size, size, start=_near_mean if name[0] in "WD" else lecun)
+    return specs | {f"{name}_bias": config.spec(1, size) for name in ("W_a", *_DECODERS)}
 
 
-def starting_values(shapes: Shapes, table: Floats, seed: int) -> dict[str, Floats]:
+def _near_mean(random: np.random.Generator, shape: Shape) -> Array:
     """A merge starts as nearly the mean of its children, so that words reach the root."""
-    values = random_values(shapes, seed) | {"L": table}
-    identity = np.eye(table.shape[1], dtype=np.float32)
-    for name in ("W_a", "W_b", *_DECODERS):
-        values[name] = 0.1 * values[name] + 0.7 * identity
-    return values
+    return 0.1 * lecun(random, shape) + 0.7 * np.eye(shape[-1], dtype=np.float32)
 
 
 class BinaryAutoencoder:
-    def __init__(self, config: BinaryConfig, parameters: Parameters) -> None:
-        self.parameters, self._size = parameters, config.word_size
+    def __init__(self, config: BinaryConfig, values: dict[str, Floats]) -> None:
+        self._config, self._size = config, config.word_size
+        self.parameters = Parameters(binary_specs(config, len(values["L"])), values)
         self._composition = COMPOSITIONS[config.composition]
 
     @staticmethod
-    def train(
-        config: BinaryConfig, table: Floats, sentences: Sequences, run: Run
-    ) -> tuple[BinaryAutoencoder, list[Figures]]:
+    def untrained(config: BinaryConfig, table: Floats) -> BinaryAutoencoder:
+        specs = binary_specs(config, len(table))
+        return BinaryAutoencoder(config, config.starting_values(specs, L=table))
+
+    @staticmethod
+    def get(file: ModelFile, config: BinaryConfig, words: int) -> BinaryAutoencoder:
+        return BinaryAutoencoder(config, stored_values(binary_specs(config, words), file))
+
+    def train(self, sentences: Sequences, run: Run) -> list[Figures]:
         """On reconstruction alone."""
-        values = starting_values(binary_shapes(config, len(table)), table, config.seed)
-        model, work = BinaryAutoencoder(config, Parameters(values, config)), Workspace()
 
         def loss(tape: Tape, examples: Longs) -> float:
-            trees = model.greedy_trees(sentences.take(examples), work)
-            return model.reconstruction_loss(tape, model.nodes(tape, trees), trees, 1.0)
+            trees = self.greedy_trees(sentences.take(examples), tape.work.part("search"))
+            return self.reconstruction_loss(tape, self.nodes(tape, trees), trees, 1.0)
 
-        return model, TapeLearner(model.parameters, sentences.lengths, config.seed, loss).train(
-            config, run
-        )
+        objective = Objective(self.parameters, sentences.lengths, loss)
+        return fit_small(objective, self._config, run, sentences.ids, sentences.offsets)
 
     def encode(self, sentences: Sequences) -> Iterator[tuple[slice, Tape, Trees, Value]]:
         """In parts, each valid until the next: its sentences, and their trees and nodes."""
@@ -118,8 +122,8 @@ class BinaryAutoencoder:
         parents, counts = tape.pick(nodes, merges), trees.words.lengths[trees.owners[merges]] - 1
         weights = (weight / 2 / counts).astype(np.float32)
         return sum(
-            tape.squared_distance(
-                self.parameters.linear(tape, name, parents), tape.pick(nodes, side), weights
+            squared_distance(
+                tape, self.parameters.linear(tape, name, parents), tape.pick(nodes, side), weights
             )
             for name, side in zip(_DECODERS, trees.children.T, strict=True)
         )
@@ -133,7 +137,7 @@ class BinaryAutoencoder:
         # Rows [0, count) hold each phrase, and the rest what it would become with the next.
         phrases = self._with_words(Tape(work), words, 2 * count)
         phrases = [
-            Value(work.padded(f"phrases {n}", p.rows[:, : self._size]), self._size)
+            Value(work.padded(f"phrases {n}", p.unpadded), self._size)
             for n, p in enumerate(phrases)
         ]
         after = np.where(words.positions + 1 < lengths[words.owners], np.arange(1, count + 1), -1)

@@ -13,7 +13,7 @@ import numpy as np
 from pytreerae.arrays import Array, Longs, count_values, find_sorted, ranges, runs_within
 from pytreerae.models.translation.config import TranslationConfig
 from pytreerae.models.translation.examples import Examples
-from pytreerae.models.translation.parameters import Sizes
+from pytreerae.models.translation.specs import Sizes
 
 _TENSION = 4.0
 _NULL_SHARE = 0.08

@@ -37,6 +37,7 @@ class Architecture:
     config: TranslationConfig
     weights: dict[str, _core.Weights]
     tables: dict[str, _core.LookupTable]
+    first_word_row: int  # of the output matrix
 
     def encode(self, tape: Tape, contexts: Contexts) -> list[Value]:
         """All that is worked out once for a source."""
@@ -70,9 +71,8 @@ class Conditioned(Architecture):
         if model is None:
             return []
         if model == "sum":
-            words = np.arange(len(sources.ids), dtype=np.int32)
-            pooling = Mixture(sources.offsets.astype(np.int32), words)
-            return [tape.mix(pooling, self._embed(tape, "E", sources.ids, sources.owners))]
+            x = self._embed(tape, "E", sources.ids, sources.owners)
+            return [tape.mix(Mixture.summing(sources.offsets), x)]
         if model == "csm":
             sources = sources.padded(0, sources.lengths == 0)
             x = self._embed(tape, "E", sources.ids, sources.owners)
@@ -104,8 +104,6 @@ class Conditioned(Architecture):
 
 class Windowed(Conditioned):
     """`lbl`, `nlm` and `additive`. `R` is the output matrix, whose last rows are the words."""
-
-    first_word_row = 0
 
     def states(
         self, tape: Tape, contexts: Contexts, memory: list[Value], steps: Steps, recur: Recur

@@ -1,12 +1,13 @@
 """The settings of the language and translation models. docs/translation.md explains each."""
 
-from __future__ import annotations
-
-import math
+import sys
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, ClassVar, Literal
 
-from pytreerae.training.settings import check_fields, given_settings
+from msgspec import Meta
+
+from pytreerae.errors import check_choice
+from pytreerae.training.settings import Count, Dropout, Fraction, Positive, Rate, Settings, Width
 
 # What each kind changes from the defaults below.
 KINDS: dict[str, dict[str, Any]] = {
@@ -21,58 +22,49 @@ KINDS: dict[str, dict[str, Any]] = {
     "ibm1": {"epochs": 5},
     "fast-align": {"epochs": 5},
 }
-_CHOICES = {
-    "kind": tuple(KINDS),
-    "source": ("sum", "csm", "cgm"),
-    "softmax": ("classes", "full"),
-    "text": ("auto", "raw", "tokenised"),
-}
-_RANGES: dict[str, tuple[float, float]] = {
-    "hidden": (1, 4096),
-    "context": (1, 32),
-    "order": (1, 12),
-    "smoothing": (1e-9, 1),
-    "cooldown": (0, 1),
-    **dict.fromkeys(("word_dropout", "dropout"), (0, 0.9)),
-    "frequent_words": (2, math.inf),
-    "initial_squares": (1e-12, math.inf),
-    **dict.fromkeys(("batch_size", "min_count"), (1, math.inf)),
-}
 
 
 @dataclass(frozen=True)
-class TranslationConfig:
+class TranslationConfig(Settings):
+    presets: ClassVar = {kind: {"kind": kind, **changes} for kind, changes in KINDS.items()}
+    preset_noun: ClassVar = "kind"
+    changeable: ClassVar = (
+        "word_dropout dropout epochs batch_size learning_rate embedding_rate initial_squares "
+        "cooldown seed patience"
+    ).split()
+
     kind: str = "attention"
 
     # Text
-    text: str = "auto"
+    text: Literal["auto", "raw", "tokenised"] = "auto"
     lowercase: bool = False
-    min_count: int = 3
-    subwords: int = 0
+    min_count: Positive = 3
+    subwords: Count = 0
 
     # Neural kinds
-    hidden: int = 256
-    context: int = 4
-    source: str = "sum"
-    softmax: str = "classes"
-    frequent_words: int = 1024
-    word_dropout: float = 0.15
-    dropout: float = 0.25
-    epochs: int = 10
-    batch_size: int = 64
-    learning_rate: float = 0.02
-    embedding_rate: float = 0.2
-    initial_squares: float = 0.05
-    cooldown: float = 0.5
-    seed: int = 0
-    patience: int = 0
+    hidden: Width = 256
+    context: Annotated[int, Meta(ge=1, le=32)] = 4
+    source: Literal["sum", "csm", "cgm"] = "sum"
+    softmax: Literal["classes", "full"] = "classes"
+    frequent_words: Annotated[int, Meta(ge=2)] = 1024
+    word_dropout: Dropout = 0.15
+    dropout: Dropout = 0.25
+    epochs: Count = 10
+    batch_size: Positive = 64
+    learning_rate: Rate = 0.02
+    embedding_rate: Rate = 0.2
+    initial_squares: Annotated[float, Meta(ge=1e-12, le=sys.float_info.max)] = 0.05
+    cooldown: Fraction = 0.5
+    seed: Count = 0
+    patience: Count = 0
 
     # Baselines
-    order: int = 5
-    smoothing: float = 0.05
+    order: Annotated[int, Meta(ge=1, le=12)] = 5
+    smoothing: Annotated[float, Meta(ge=1e-9, le=1)] = 0.05
 
     def __post_init__(self) -> None:
-        check_fields(self, _RANGES, _CHOICES)
+        check_choice("kind", self.kind, KINDS)
+        super().__post_init__()
 
     @property
     def is_neural(self) -> bool:
@@ -86,16 +78,3 @@ class TranslationConfig:
     def is_told_length(self) -> bool:
         """Whether the network reads the length of the target, and so needs a length model."""
         return self.kind == "rctm2" or (self.kind, self.source) == ("additive", "cgm")
-
-
-# What may change when a trained model goes on training.
-TRAINING_SETTINGS = (
-    "word_dropout dropout epochs batch_size learning_rate embedding_rate initial_squares cooldown "
-    "seed patience"
-).split()
-
-
-def make_config(kind: str, settings: dict[str, Any]) -> TranslationConfig:
-    return TranslationConfig(
-        kind, **KINDS.get(kind, {}) | given_settings(TranslationConfig, settings)
-    )

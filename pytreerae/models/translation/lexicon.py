@@ -16,11 +16,15 @@ from pytreerae.formats.model_file import ModelFile
 from pytreerae.lazy import cached_property
 from pytreerae.models.translation.config import TranslationConfig
 from pytreerae.models.translation.subwords import learn_pieces, splitter_of
-from pytreerae.text.sequences import UNKNOWN, Sequences
+from pytreerae.text.sequences import END, Sequences
 from pytreerae.text.tokenise import detokenise, looks_raw, tokenise
+from pytreerae.text.vocabulary import UNKNOWN, UNKNOWN_ID, TokenVocabulary
+from pytreerae.text.words import ids_of
 from pytreerae.training.distributed.group import ProcessGroup
 
-_RESERVED = ["</s>", "<unk>"]
+_RESERVED = ["</s>", UNKNOWN]
+_FIRST_ROW = END + 1
+UNKNOWN_ROW = _FIRST_ROW + UNKNOWN_ID
 _BPE_MARK = re.compile("@@(?: |$)")
 _TOKEN = re.compile(r"[^ \t\r\n]+")
 _WORD_START = "▁"
@@ -43,10 +47,12 @@ class Preparation:
 
 
 class Lexicon:
-    """Tokens are words, or subword pieces, commonest first after `</s>` and `<unk>`."""
+    """A model has a row for the end of the sentence, then one for each word or subword piece of
+    the vocabulary. So a `</s>` in the text is an unknown word, and ends nothing."""
 
     def __init__(self, preparation: Preparation, tokens: list[str], pieces: bytes = b"") -> None:
         self.preparation, self.tokens = preparation, tokens
+        self._vocabulary = TokenVocabulary(tokens[_FIRST_ROW:], np.zeros(0, np.int64))
         self._pieces = pieces  # a sentencepiece model
 
     def __len__(self) -> int:
@@ -81,15 +87,11 @@ class Lexicon:
         kept.sort(key=lambda token: (-counts[token], token))
         return Lexicon(preparation, _RESERVED + kept, pieces)
 
-    def split(self, word: str) -> Sequence[int]:
-        """One id, or with subwords, one for each piece."""
-        return self._split(word) if self._pieces else (self._index.get(word, UNKNOWN),)
-
-    def encode(self, sentences: Iterable[Sequence[str]]) -> Sequences:
+    def encode(self, sentences: Iterable[list[str]]) -> Sequences:
         if self._pieces:
-            return Sequences.of([i for word in s for i in self._split(word)] for s in sentences)
-        find = self._index.get
-        return Sequences.of([find(word, UNKNOWN) for word in sentence] for sentence in sentences)
+            sentences = ([piece for word in s for piece in self.split(word)] for s in sentences)
+        ids = ids_of(sentences, self._vocabulary)
+        return Sequences(ids.ids + np.int32(_FIRST_ROW), ids.offsets)
 
     def decode(self, ids: Iterable[int]) -> str:
         words = [self.tokens[index] for index in ids]
@@ -110,19 +112,12 @@ class Lexicon:
         return Lexicon(Preparation(**file.settings[side]), tokens, pieces)
 
     @cached_property
-    def _index(self) -> dict[str, int]:
-        """A `</s>` in the text is an unknown word, and ends nothing."""
-        return {token: index for index, token in enumerate(self.tokens) if index}
-
-    @cached_property
     def _splitter(self) -> Any:
         return splitter_of(self._pieces)
 
     @cached_property
-    def _split(self) -> Callable[[str], Sequence[int]]:
-        @functools.lru_cache(1 << 16)
-        def split(word: str) -> Sequence[int]:
-            pieces = self._splitter.encode(word, out_type=str) or [_WORD_START]
-            return [self._index.get(piece, UNKNOWN) for piece in pieces]
-
-        return split
+    def split(self) -> Callable[[str], list[str]]:
+        """A word's subword pieces."""
+        return functools.lru_cache(1 << 16)(
+            lambda word: self._splitter.encode(word, out_type=str) or [_WORD_START]
+        )

@@ -15,8 +15,8 @@ from pytreerae.errors import UsageError, warn
 from pytreerae.models.translation.config import TranslationConfig
 from pytreerae.models.translation.examples import Examples
 from pytreerae.models.translation.lengths import LengthModel
-from pytreerae.models.translation.lexicon import Lexicon
-from pytreerae.text.sequences import UNKNOWN
+from pytreerae.models.translation.lexicon import UNKNOWN_ROW, Lexicon
+from pytreerae.nn.kneser_ney import KneserNey
 from pytreerae.text.tokenise import looks_raw
 from pytreerae.text.tree import MOST_WORDS
 
@@ -70,6 +70,11 @@ class Scorer(Protocol):
         """Of each target token."""
 
 
+class NgramScorer(KneserNey):
+    def log_probabilities(self, examples: Examples) -> Array:
+        return self.of_sequences(examples.targets)
+
+
 @dataclass
 class Reader:
     """Turns rows of text into examples."""
@@ -121,7 +126,7 @@ class Model(Reader):
                 source_lengths = examples.sources.lengths[examples.source_of]
                 length_scores = self.lengths.log_probabilities(source_lengths, targets.lengths - 1)
             totals = np.add.reduceat(tokens, starts) + length_scores
-            unknown = np.add.reduceat(targets.ids == UNKNOWN, starts, dtype=np.int64)
+            unknown = np.add.reduceat(targets.ids == UNKNOWN_ROW, starts, dtype=np.int64)
             if self.config.subwords:
                 pieces = [
                     n for s in sentences for n in (*(len(self.target.split(w)) for w in s), 1)

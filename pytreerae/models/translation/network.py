@@ -11,11 +11,12 @@ from pytreerae.arrays import NONE, Floats, Ints, Longs, runs_within
 from pytreerae.models.translation.architectures import Windowed, architecture_of
 from pytreerae.models.translation.config import TranslationConfig
 from pytreerae.models.translation.examples import Contexts, Examples, Steps, contexts_of, steps_of
-from pytreerae.models.translation.parameters import EMBEDDINGS, Sizes
-from pytreerae.nn.softmax import Classes, Output
+from pytreerae.models.translation.specs import Sizes, classes_of, specs_of
+from pytreerae.nn.parameters import Parameters
+from pytreerae.nn.softmax import ClassSoftmax
 from pytreerae.nn.tape import Tape, Value
 from pytreerae.nn.workspace import Workspace
-from pytreerae.training.native import native_parameters
+from pytreerae.training.learner import Objective
 
 _SCORED_TOKENS = 4096
 
@@ -32,40 +33,32 @@ class TranslationBatch:
 class TranslationNetwork:
     """Holds no state but its weights, so any number of threads may score with it at once."""
 
-    def __init__(
-        self,
-        config: TranslationConfig,
-        sizes: Sizes,
-        values: dict[str, Floats],
-        trainable: bool = False,
-    ) -> None:
-        self.config, self.values, self._trainable = config, values, trainable
-        self.classes = Classes.of(sizes.target_words, config)
+    def __init__(self, config: TranslationConfig, sizes: Sizes, values: dict[str, Floats]) -> None:
+        self.config, self.sizes, self.values = config, sizes, values
+        self.classes, self._specs = classes_of(config, sizes), specs_of(config, sizes)
         self.is_tied = architecture_of(config) is Windowed
         self.history = config.context if self.is_tied else 1
-        self.weights, self.tables = native_parameters(
-            {n: array for n, array in values.items() if self.is_tied or n not in ("O", "O_bias")},
-            lambda name: {"rate": self._rate(name), "epsilon": config.initial_squares},
-        )
         self.output = self._new_output()
-        self.architecture = architecture_of(config)(config, self.weights, self.tables)
-        if isinstance(self.architecture, Windowed):
-            self.architecture.first_word_row = self.classes.shared
-
-    def _rate(self, name: str) -> float:
-        rate = self.config.embedding_rate if name in EMBEDDINGS else self.config.learning_rate
-        return rate * self._trainable
-
-    def _new_output(self) -> Output:
-        matrix, bias = self.values["O"], self.values["O_bias"]
-        return Output(self.classes, matrix, bias, self._rate("O"), self.config.initial_squares)
-
-    def store(self) -> None:
-        """Brings `values`, and a tied output, up to date with training."""
         if self.is_tied:
-            self.output = self._new_output()
-        for weights in (*self.weights.values(), *self.output.weights):
-            weights.store()
+            self.parameters = Parameters(self._specs, values)
+        else:
+            rest = {name: spec for name, spec in self._specs.items() if name not in ("O", "O_bias")}
+            self.parameters = Parameters(rest, values) | self.output.parameters
+        self.weights, tables = self.parameters.weights, self.parameters.tables
+        self.architecture = architecture_of(config)(
+            config, self.weights, tables, self.classes.shared
+        )
+
+    def _new_output(self) -> ClassSoftmax:
+        return ClassSoftmax(self.classes, self.values["O"], self.values["O_bias"], self._specs["O"])
+
+    def objective(self, examples: Examples) -> Objective:
+        """Of examples that share no source."""
+
+        def load(chosen: Longs, work: Workspace) -> TranslationBatch:
+            return self.batch_of(examples.take(chosen), work)
+
+        return Objective(self.parameters, examples.targets.lengths, self._loss, load)
 
     def batch_of(self, examples: Examples, work: Workspace) -> TranslationBatch:
         contexts, numbers = contexts_of(examples, self.config.is_told_length)
@@ -74,17 +67,10 @@ class TranslationNetwork:
         forest.assign(steps.parents, zeros, zeros + np.int32(NONE), zeros)
         return TranslationBatch(examples, contexts, steps, step_of_token, forest)
 
-    def loss(self, tape: Tape, batch: TranslationBatch) -> float:
-        """Of examples that share no source. Leaves the gradients with the tape."""
+    def _loss(self, tape: Tape, batch: TranslationBatch) -> float:
         states, words = self._states(tape, batch), batch.examples.targets.ids
         states = tape.dropout(states, self.config.dropout, batch.steps.contexts)
-        loss = (
-            self._tied_loss(tape, states, words)
-            if self.is_tied
-            else self.output.loss(tape, states, words)
-        )
-        tape.backward()
-        return loss
+        return (self._tied_loss if self.is_tied else self.output.loss)(tape, states, words)
 
     def log_probabilities(self, examples: Examples) -> Floats:
         """Of each target token."""
@@ -107,14 +93,20 @@ class TranslationNetwork:
         """The word table learns in place, so it is packed anew, and its gradient handed back."""
         assert tape.gradients
         output, own = self._new_output(), _core.Gradients()
+        parts = {name: output.parameters[name] for name in output.parameters.specs}
+        for part in parts.values():
+            own.track(part)
         inner = Tape(Workspace(), own)
         loss = output.loss(inner, states, words)
         inner.backward()
-        for name, parts in (("O", output.weights), ("O_bias", output.biases)):
+        for name in ("O", "O_bias"):
+            levels = [
+                own.read(part).ravel() for n, part in parts.items() if n.startswith(f"{name}.")
+            ]
             shape = self.values[name].shape
-            gradient = np.concatenate([own.read(part).ravel() for part in parts]).reshape(shape)
+            gradient = np.concatenate(levels).reshape(shape)
             touched = np.flatnonzero(gradient.any(axis=1)).astype(np.int32)
             rows = tape.new(len(touched), shape[1]).rows
             rows[:, : shape[1]] = gradient[touched]
-            tape.gradients.add_rows(self.tables[name], touched, rows)
+            tape.gradients.add_rows(self.parameters.tables[name], touched, rows)
         return loss

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pytreerae.arrays import Array, Ints, Longs, places_in_runs
+from pytreerae.arrays import Array, Ints, Longs, Mask
 from pytreerae.models.translation.examples import Contexts, Steps
 from pytreerae.models.translation.lengths import LengthModel
+from pytreerae.models.translation.lexicon import UNKNOWN_ROW
 from pytreerae.models.translation.network import TranslationNetwork
+from pytreerae.nn.beam import Hypotheses, beam_search
 from pytreerae.nn.tape import Tape, Value
 from pytreerae.nn.workspace import Workspace
-from pytreerae.text.sequences import END, UNKNOWN, Sequences
+from pytreerae.text.sequences import END, Sequences
 
 # A model that is told the length searches these, around the expected one.
 _LENGTH_OFFSETS = np.arange(-3, 4)
@@ -29,7 +31,7 @@ class Hypothesis:
         return self.log_probability / (len(self.ids) + 1)
 
 
-def beam_search(
+def best(
     network: TranslationNetwork, lengths: LengthModel, sources: Sequences, labels: Ints, beam: int
 ) -> list[list[Hypothesis]]:
     """The finished hypotheses of each source, best first."""
@@ -38,17 +40,8 @@ def beam_search(
         choices = lengths.means(sources.lengths).round().astype(np.int64)[:, None] + _LENGTH_OFFSETS
         choices += np.maximum(1 - choices[:, :1], 0)
         source_of, wanted = np.repeat(source_of, choices.shape[1]), choices.ravel()
-    search = _Search(network, lengths, Contexts(sources, labels, source_of, wanted + 1))
-    room = np.full(len(source_of), beam)
-    while len(search.scores):
-        rows, words, scores = search.best_continuations(beam)
-        contexts = search.contexts[rows]
-        order = np.lexsort((-scores, contexts))
-        ranks = places_in_runs(contexts[order])
-        kept = order[ranks < room[contexts[order]]]
-        room -= np.bincount(contexts[kept[words[kept] == END]], minlength=len(room))
-        search.advance(rows[kept], words[kept], scores[kept])
-    return [sorted(found, key=lambda hypothesis: -hypothesis.rank) for found in search.finished]
+    decoder = _BeamDecoder(network, lengths, Contexts(sources, labels, source_of, wanted + 1), beam)
+    return [sorted(found, key=lambda hypothesis: -hypothesis.rank) for found in decoder.search()]
 
 
 def sample(
@@ -68,38 +61,48 @@ def sample(
     ]
     means = lengths.means(sources.lengths)[source_of]
     wanted = np.array([max(1, r.poisson(mean)) for r, mean in zip(randoms, means, strict=True)])
-    search = _Search(network, lengths, Contexts(sources, labels, source_of, wanted + 1))
-    while len(search.scores):
-        draws = np.array([randoms[context].random(2) for context in search.contexts.tolist()])
-        search.advance(np.arange(len(draws)), *search.drawn_continuations(draws, temperature))
-    return search.finished
+    decoder = _Sampler(network, lengths, Contexts(sources, labels, source_of, wanted + 1), 1)
+    decoder.randoms, decoder.temperature = randoms, temperature
+    return decoder.search()
 
 
-class _Search:
-    """The open hypotheses, all of one length, with a row for each."""
+class _BeamDecoder:
+    """A problem is a context, and a symbol is a token."""
 
-    def __init__(self, network: TranslationNetwork, lengths: LengthModel, given: Contexts) -> None:
-        self._network, self._given, self._work = network, given, Workspace()
+    def __init__(
+        self, network: TranslationNetwork, lengths: LengthModel, given: Contexts, width: int
+    ) -> None:
+        self._network, self._given, self._width, self._work = network, given, width, Workspace()
         self._memory = network.architecture.encode(Tape(Workspace()), given)
         self._previous: dict[str, Array] = {}
-        self.contexts: Longs = np.arange(len(given.source_of))
-        self.scores = np.zeros(len(self.contexts))
-        self.finished: list[list[Hypothesis]] = [[] for _ in range(len(given.sources))]
-        self._words = np.full((len(self.contexts), network.history), END, np.int32)
+        self._start = np.zeros(len(given.source_of))
         source_lengths = given.sources.lengths[given.source_of]
         self._shortest = np.ones_like(given.lengths)
         self._longest = (2 * lengths.means(source_lengths)).astype(np.int64) + 10
         if network.config.is_told_length:
             self._shortest = self._longest = given.lengths - 1
-            self.scores += lengths.log_probabilities(source_lengths, self._longest)
+            self._start += lengths.log_probabilities(source_lengths, self._longest)
 
-    def best_continuations(self, count: int) -> tuple[Longs, Ints, Array]:
-        """The rows, words and total scores that follow from each row's best first choices."""
-        tape, states, first = self._first_level()
+    def search(self) -> list[list[Hypothesis]]:
+        found: list[list[Hypothesis]] = [[] for _ in range(len(self._given.sources))]
+        for finished in beam_search(self, self._width):
+            for context, ids, score in zip(*(column.tolist() for column in finished), strict=True):
+                found[self._given.source_of[context]].append(Hypothesis(ids[:-1], score))
+        return found
+
+    def start(self) -> Array:
+        return self._start
+
+    def reorder(self, rows: Longs) -> None:
+        self._previous = {name: states[rows] for name, states in self._previous.items()}
+
+    def step(self, beam: Hypotheses) -> tuple[Longs, Array, Array, Mask]:
+        """What follows from each row's best first choices."""
+        (tape, states, first), count = self._first_level(beam), self._width
         classes, output = self._network.classes, self._network.output
         choices = np.argpartition(-first, min(count, first.shape[1] - 1))[:, :count]
         rows, choices = np.indices(choices.shape)[0].ravel(), choices.ravel()
-        scores, rare = self.scores[rows] + first[rows, choices], choices < classes.shared
+        scores, rare = beam.scores[rows] + first[rows, choices], choices < classes.shared
         parts = [(rows[~rare], choices[~rare] - classes.shared, scores[~rare])]
         if rare.any():
             within = output.second_level(tape, states, rows[rare], choices[rare].astype(np.int32))
@@ -109,33 +112,9 @@ class _Search:
             parts.append((np.repeat(rows[rare], members.shape[1]), words.ravel(), totals.ravel()))
         rows, words, scores = map(np.concatenate, zip(*parts, strict=True))
         possible = scores > -np.inf
-        return rows[possible], words[possible].astype(np.int32), scores[possible]
+        return rows[possible], words[possible], scores[possible], words[possible] == END
 
-    def drawn_continuations(self, draws: Array, temperature: float) -> tuple[Ints, Array]:
-        """A word for each row, from its two uniform draws, and the total scores."""
-        tape, states, first = self._first_level()
-        classes, output = self._network.classes, self._network.output
-        choices = _pick(first, draws[:, 0], temperature)
-        scores = self.scores + first[np.arange(len(first)), choices]
-        words = choices - classes.shared
-        if len(rare := np.flatnonzero(words < 0)):
-            within = output.second_level(tape, states, rare, choices[rare])
-            members = _pick(within, draws[rare, 1], temperature)
-            words[rare] = classes.frequent + choices[rare] * classes.size + members
-            scores[rare] += within[np.arange(len(rare)), members]
-        return words, scores
-
-    def advance(self, rows: Longs, words: Ints, scores: Array) -> None:
-        ended = words == END
-        for row, score in zip(rows[ended].tolist(), scores[ended].tolist(), strict=True):
-            hypothesis = Hypothesis(self._words[row, self._network.history :].tolist(), score)
-            self.finished[self._given.source_of[self.contexts[row]]].append(hypothesis)
-        rows, self.scores = rows[~ended], scores[~ended]
-        self.contexts = self.contexts[rows]
-        self._words = np.column_stack([self._words[rows], words[~ended]])
-        self._previous = {name: states[rows] for name, states in self._previous.items()}
-
-    def _first_level(self) -> tuple[Tape, Value, Array]:
+    def _first_level(self, beam: Hypotheses) -> tuple[Tape, Value, Array]:
         """The next states, and their first choices with -inf for those that are barred."""
         network, tape = self._network, Tape(self._work)
 
@@ -145,18 +124,40 @@ class _Search:
             self._previous[name] = x.rows
             return tape.tanh(x)
 
-        position = self._words.shape[1] - network.history
-        history = self._words[:, ::-1][:, : network.history]
-        steps = Steps(self.contexts, np.full(len(history), position), history, history[:0, 0])
+        position, recent = beam.symbols.shape[1], beam.symbols[:, : -network.history - 1 : -1]
+        history = np.full((len(recent), network.history), END, np.int32)
+        history[:, :position] = recent
+        steps = Steps(beam.problems, np.full(len(history), position), history, history[:0, 0])
         states = network.architecture.states(tape, self._given, self._memory, steps, recur)
         first = network.output.first_level(tape, states).copy()
-        end, unknown = network.classes.shared + END, network.classes.shared + UNKNOWN
+        end, unknown = network.classes.shared + END, network.classes.shared + UNKNOWN_ROW
         ending = first[:, end].copy()
-        if network.classes.words > UNKNOWN + 1:
+        if network.classes.words > UNKNOWN_ROW + 1:
             first[:, unknown] = -np.inf
-        first[position >= self._longest[self.contexts]] = -np.inf
-        first[:, end] = np.where(position >= self._shortest[self.contexts], ending, -np.inf)
+        first[position >= self._longest[beam.problems]] = -np.inf
+        first[:, end] = np.where(position >= self._shortest[beam.problems], ending, -np.inf)
         return tape, states, first
+
+
+class _Sampler(_BeamDecoder):
+    """A beam of one, which goes on by two uniform draws from its context's generator."""
+
+    randoms: list[np.random.Generator]
+    temperature: float
+
+    def step(self, beam: Hypotheses) -> tuple[Longs, Array, Array, Mask]:
+        draws = np.array([self.randoms[context].random(2) for context in beam.problems.tolist()])
+        tape, states, first = self._first_level(beam)
+        classes, output = self._network.classes, self._network.output
+        choices = _pick(first, draws[:, 0], self.temperature)
+        scores = beam.scores + first[np.arange(len(first)), choices]
+        words = choices - classes.shared
+        if len(rare := np.flatnonzero(words < 0)):
+            within = output.second_level(tape, states, rare, choices[rare])
+            members = _pick(within, draws[rare, 1], self.temperature)
+            words[rare] = classes.frequent + choices[rare] * classes.size + members
+            scores[rare] += within[np.arange(len(rare)), members]
+        return np.arange(len(words)), words, scores, words == END
 
 
 def _pick(log_probabilities: Array, draws: Array, temperature: float) -> Ints:

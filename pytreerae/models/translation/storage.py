@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import dataclasses
 
-import numpy as np
-
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.models.translation.alignment import WordAlignment
 from pytreerae.models.translation.config import TranslationConfig
 from pytreerae.models.translation.lengths import LengthModel
 from pytreerae.models.translation.lexicon import Lexicon
-from pytreerae.models.translation.model import Model, Scorer
+from pytreerae.models.translation.model import Model, NgramScorer, Scorer
 from pytreerae.models.translation.network import TranslationNetwork
-from pytreerae.models.translation.parameters import Sizes, shapes_of
-from pytreerae.nn.kneser_ney import KneserNey
+from pytreerae.models.translation.specs import Sizes, specs_of
+from pytreerae.nn.parameters import stored_values
 
 _PREFIX = "model."
 
@@ -37,11 +35,11 @@ def get_model(file: ModelFile) -> Model:
     values = {n.removeprefix(_PREFIX): t for n, t in file.tensors.items() if n.startswith(_PREFIX)}
     scorer: Scorer
     if config.is_neural:
-        shapes = shapes_of(config, sizes).items()
-        values = {name: file.tensor(_PREFIX + name, np.float32, shape) for name, shape in shapes}
-        scorer = TranslationNetwork(config, sizes, values)
+        scorer = TranslationNetwork(
+            config, sizes, stored_values(specs_of(config, sizes), file, _PREFIX)
+        )
     elif config.kind == "kn":
-        scorer = KneserNey(config.order, len(target), values)
+        scorer = NgramScorer(config.order, len(target), values)
     else:
         scorer = WordAlignment(config, sizes, values)
     lengths = LengthModel(*(float(file.settings["lengths"][n]) for n in ("slope", "intercept")))

@@ -9,18 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from pytreerae.arrays import Array, Mask, count_values, hash_of
+from pytreerae.arrays import Mask, count_values, hash_of
 from pytreerae.errors import UsageError, warn
 from pytreerae.formats.model_file import digest_of
 from pytreerae.models.translation.alignment import WordAlignment
 from pytreerae.models.translation.config import TranslationConfig
 from pytreerae.models.translation.examples import Examples
-from pytreerae.models.translation.learner import Learner
 from pytreerae.models.translation.lengths import LengthModel
 from pytreerae.models.translation.lexicon import Lexicon
-from pytreerae.models.translation.model import Model, Reader, Row, Scorer
+from pytreerae.models.translation.model import Model, NgramScorer, Reader, Row, Scorer
 from pytreerae.models.translation.network import TranslationNetwork
-from pytreerae.models.translation.parameters import Sizes, initial_values
+from pytreerae.models.translation.specs import Sizes, initial_values
 from pytreerae.nn.kneser_ney import KneserNey
 from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.distributed.shard import Shard
@@ -69,16 +68,15 @@ def untrained_model(
     scorer: Scorer
     if start:
         values = {name: np.array(array) for name, array in start.scorer.values.items()}
-        scorer = TranslationNetwork(config, sizes, values, trainable=True)
+        scorer = TranslationNetwork(config, sizes, values)
     elif config.is_neural:
         word_counts = np.sum(
             group.gather(count_values(examples.targets.ids, sizes.target_words)), axis=0
         )
-        scorer = TranslationNetwork(
-            config, sizes, initial_values(config, sizes, word_counts), trainable=True
-        )
+        scorer = TranslationNetwork(config, sizes, initial_values(config, sizes, word_counts))
     elif config.kind == "kn":
-        scorer = KneserNey.train(examples.targets, config.order, sizes.target_words)
+        values = KneserNey.train(examples.targets, config.order, sizes.target_words).values
+        scorer = NgramScorer(config.order, sizes.target_words, values)
     else:
         scorer = WordAlignment.train(examples, config, sizes)
     sides = (examples.sources.lengths, examples.targets.lengths - 1)
@@ -103,42 +101,42 @@ def train_model(
     run: Run,
     start: Model | None = None,
 ) -> tuple[Model, dict[str, Any]]:
-    """The model, and a record of its training. `rows` and `dev` are this rank's shares."""
+    """The model, and a record of its training. `rows` and `dev` are this rank's shards."""
     group = run.group
     check_patience(config.patience, dev is not None)
     model, examples = untrained_model(config, rows, group, start)
-    network, shard = model.scorer, Shard(group, np.zeros(len(rows), np.int64))
-    data = {"training text": shard.digest(_hashes(rows)), "dev text": "", "starting model": ""}
+    network = model.scorer
+    data = {"training text": _digest(rows, group), "dev text": "", "starting model": ""}
     if dev is not None:
-        dev_shard = Shard(group, np.zeros(len(dev), np.int64))
-        if not len(dev_shard.lengths):
+        data["dev text"], dev = _digest(dev, group), group.interleave(dev)
+        if not dev:
             raise UsageError("the dev set has no sentences")
-        data["dev text"] = dev_shard.digest(_hashes(dev))
-        turns = itertools.zip_longest(*group.collect(dev))
-        dev = [row for turn in turns for row in turn if row is not None]
+
+    def trained() -> Model:
+        """A tied output's packed copy does not follow its table."""
+        if isinstance(network, TranslationNetwork):
+            return replace(model, scorer=TranslationNetwork(config, network.sizes, network.values))
+        return model
 
     def assess() -> dict[str, float]:
-        if dev is not None and isinstance(network, TranslationNetwork):
-            network.store()
-        return {} if dev is None else {"dev_perplexity": model.perplexity(dev).perplexity}
+        return {} if dev is None else {"dev_perplexity": trained().perplexity(dev).perplexity}
 
     if isinstance(network, TranslationNetwork):
-        plan = Plan(config, assess, data, config.cooldown)
-        if start:
-            plan = replace(
-                plan,
-                data=data | {"starting model": digest_of(network.values)},
-                rate_scale=FINE_TUNING_SCALE,
-            )
-        history = fit(Learner(network, examples, _usable(config, rows), shard.numbers), plan, run)
-        network.store()
+        data["starting model"] = digest_of(network.values) if start else ""
+        plan = Plan(config, assess, data, config.cooldown, FINE_TUNING_SCALE if start else 1.0)
+        # A blank row keeps its place, so that ranks agree on each example's number.
+        usable, lengths = _usable(config, rows), np.zeros(len(rows), np.int64)
+        lengths[usable] = examples.targets.lengths
+        objective = network.objective(examples).of_examples(np.cumsum(usable) - 1, lengths)
+        history = fit(objective, plan, run)
     else:
         history = [] if dev is None else [assess()]
         if history:
             run.say(describe_figures(history[0]))
     sizes = group.total(Counter(sentences=len(examples.targets), words=len(examples.targets.ids)))
-    return model, {"history": history, **sizes}
+    return trained(), {"history": history, **sizes}
 
 
-def _hashes(rows: list[Row]) -> Array:
-    return np.array([hash_of("\t".join(row)) for row in rows], np.uint64)
+def _digest(rows: list[Row], group: ProcessGroup) -> str:
+    hashes = np.array([hash_of("\t".join(row)) for row in rows], np.uint64)
+    return Shard(group, np.zeros(len(rows), np.int64)).digest(hashes)

@@ -27,7 +27,7 @@ def translate_lines(
         examples = model.read(part)[0]
         given = (network, model.lengths, examples.sources, examples.labels)
         if temperature is None:
-            found = search.beam_search(*given, beam)
+            found = search.best(*given, beam)
         else:
             found = search.sample(*given, count, temperature, seed)
         for source in examples.source_of.tolist():

@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from pytreerae import _core
-from pytreerae.arrays import Floats, Ints, Longs
+from pytreerae.arrays import Ints, Longs, Mask, runs_within
 from pytreerae.models.tree_rae.schema import TreeSchema
 from pytreerae.models.tree_rae.slots import Nodes
+from pytreerae.nn.tape import Value
+from pytreerae.nn.tree_operators import RootedForest
 from pytreerae.nn.workspace import Workspace
 from pytreerae.text.casing import case_of
 from pytreerae.text.corpus import Columns
+
+_BATCH_WORDS = 8192
 
 
 @dataclass
 class TreeBatch:
     """Valid until its workspace loads another."""
 
+    sentences: Longs
     nodes: Nodes
-    forest: _core.Forest
+    trees: RootedForest
     words: Ints
     sibling_matrices: Ints
-    marks: Floats | None
+    marks: Value | None
 
 
 class Batches:
@@ -55,11 +60,17 @@ class Batches:
         links = work.vector("sibling_matrices", size)
         if self._schema.tags:
             self._sibling_matrices.take(columns.tags.ids[nodes.positions], out=links)
-        forest = work.forest("batch")
-        forest.assign(nodes.heads, nodes.slots, nodes.siblings, links)
+        trees = RootedForest.of(work, nodes.heads, nodes.slots, nodes.siblings, links)
         bits = None
         if marks:
-            bits = work.rows("marks", size, marks.width)
-            marks.fill_shape(bits, nodes.heads, nodes.slots, nodes.places)
-            marks.fill_surface(bits, self._cases[forms], ~columns.space_after[nodes.positions])
-        return TreeBatch(nodes, forest, words, links, bits)
+            bits = Value(work.rows("marks", size, marks.width), marks.width, constant=True)
+            marks.fill_shape(bits.rows, nodes.heads, nodes.slots, nodes.places)
+            marks.fill_surface(bits.rows, self._cases[forms], ~columns.space_after[nodes.positions])
+        return TreeBatch(sentences, nodes, trees, words, links, bits)
+
+    def scan(self, work: Workspace, chosen: Mask | np.bool_ | bool = True) -> Iterator[TreeBatch]:
+        """The chosen sentences that are not empty, in batches of bounded size."""
+        lengths = self.columns.lengths
+        sentences = np.flatnonzero(chosen & (lengths > 0))
+        for run in runs_within(lengths[sentences], _BATCH_WORDS):
+            yield self.load(sentences[run], work)

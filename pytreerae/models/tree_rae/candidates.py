@@ -2,21 +2,36 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
-from pytreerae.arrays import NONE, Array, Floats, Ints, Mask
+from pytreerae.arrays import Array, Floats, Ints, Mask
 from pytreerae.errors import Error
-from pytreerae.models.tree_rae.growth import reading_order, settle_places
-from pytreerae.models.tree_rae.guess import EXACT_DISTANCE, Guess, Reading
+from pytreerae.models.tree_rae.growth import Skeleton, heads_among, reading_order, settle_places
 from pytreerae.models.tree_rae.marks import UNSURE
 from pytreerae.models.tree_rae.network import TreeNetwork
 from pytreerae.models.tree_rae.word_search import WordSearch
+from pytreerae.nn.tape import Value
 from pytreerae.nn.workspace import Workspace
 
 # A residual this long is not noise but pieces of other sentences, which mislead more than noise
 # would. Its evidence is trusted `CAUTION` times less.
 FAR = 0.35
 CAUTION = 3.0
+# The distance that float32 rounding leaves between two encodings of one sentence.
+EXACT_DISTANCE = 3e-6
+
+
+class Reading(NamedTuple):
+    """One decoded sentence, with an entry for each word in reading order."""
+
+    words: Ints
+    heads: Ints  # from 0, with NONE for the root
+    slots: Ints
+    cases: Array  # a Case, or UNSURE
+    glued: Array  # 1 if no space follows, or UNSURE
+    distance: float  # from its encoding to the vector, over the vector's length
 
 
 class Candidates:
@@ -29,50 +44,47 @@ class Candidates:
     def __init__(
         self, network: TreeNetwork, search: WordSearch, vectors: Floats, grown: bool
     ) -> None:
-        self._network, self._search, self._vectors, self._grown = network, search, vectors, grown
+        self._network, self._search, self._grown = network, search, grown
         self._work = Workspace()
+        self._vectors = self._work.padded("vectors", vectors)
         self._costs = np.full(len(vectors), np.inf)
         self._readings: dict[int, Reading] = {}
 
-    def offer(self, guess: Guess) -> Mask:
-        """Considers the likeliest sentences of a guess. Returns which vectors they encode to."""
-        network, work, marks = self._network, self._work, self._network.schema.marks
-        roots, count = guess.roots, len(self._vectors)
-        offered = guess.sentences[roots]
-        forest = work.forest("candidates")
-        forest.assign(guess.heads, guess.slots, guess.siblings, guess.sibling_matrices)
-        nats = self._search.surprisals[guess.words]
-        bits = work.rows("marks", len(guess), marks.width) if marks else None
-        places, cases, glued = np.full((3, len(guess)), UNSURE, np.int32)
-        if marks and bits is not None:
-            places = guess.marks[:, marks.places].argmax(axis=1).astype(np.int32)
+    def offer(self, skeleton: Skeleton, words: Ints, beliefs: Floats, priors: Floats) -> Mask:
+        """Considers these sentences, with the likeliest marks by their probabilities, `beliefs`,
+        and the decoder's logits, `priors`. Returns which vectors they encode to."""
+        network, work, schema = self._network, self._work, self._network.schema
+        trees, count, marks, bits = skeleton.trees(work), len(self._vectors), schema.marks, None
+        offered, nats = skeleton.sentences[trees.roots], self._search.surprisals[words]
+        places, cases, glued = np.full((3, len(words)), UNSURE, np.int32)
+        if marks:
+            places = beliefs[:, marks.places].argmax(axis=1).astype(np.int32)
             if self._grown:
-                places = settle_places(guess, network.schema.slots, marks)
-            marks.fill_shape(bits, guess.heads, guess.slots, places)
-            marks.fill_surface(bits, *marks.likeliest_surface(guess.marks))
-            cases, glued = marks.certain_surface(guess.marks)
-            nats = nats + _surprisals(bits[:, : marks.width], guess.mark_priors)
-        h = network.synthesize_words(forest, guess.words, bits, work)
-        distances = np.full(count, np.inf)
-        distances[offered] = _relative_distances(h[roots], self._vectors[offered])
+                places = settle_places(skeleton, beliefs, schema)
+            bits = Value(work.rows("marks", len(words), marks.width), marks.width)
+            marks.fill_shape(bits.rows, skeleton.heads, skeleton.slots, places)
+            marks.fill_surface(bits.rows, *marks.likeliest_surface(beliefs))
+            cases, glued = marks.certain_surface(beliefs)
+            nats = nats + np.logaddexp(0, (1 - 2 * bits.unpadded) * priors).sum(axis=1)
+        _, z = network.encode_words(work, trees, words, bits)
+        wanted, distances = self._vectors[offered], np.full(count, np.inf)
+        lengths = np.linalg.norm(wanted.astype(np.float64), axis=1)
+        distances[offered] = np.linalg.norm(z.rows - wanted, axis=1) / lengths
 
         near, far = np.clip(distances, EXACT_DISTANCE, FAR), np.maximum(distances, FAR)
         costs = network.config.hidden * (np.log(near) + np.log(far) / CAUTION)
-        costs += np.bincount(guess.sentences, nats, count)
-        bounds = np.searchsorted(guess.sentences, np.arange(count + 1))
+        costs += np.bincount(skeleton.sentences, nats, count)
+        bounds = np.searchsorted(skeleton.sentences, np.arange(count + 1)).tolist()
         for sentence in np.flatnonzero(costs < self._costs).tolist():
-            start, end = bounds[sentence : sentence + 2]
-            nodes = np.arange(start, end)
+            span = slice(*bounds[sentence : sentence + 2])
+            nodes = np.arange(span.start, span.stop)
             if self._grown:
-                heads = _renumbered(guess.heads, nodes, start)
-                nodes = nodes[
-                    reading_order(heads, guess.slots[nodes], places[nodes], network.schema.slots)
-                ]
+                nodes = reading_order(skeleton, span, places, schema.slots)
             self._costs[sentence] = costs[sentence]
             self._readings[sentence] = Reading(
-                words=guess.words[nodes],
-                heads=_renumbered(guess.heads, nodes, start),
-                slots=guess.slots[nodes],
+                words=words[nodes],
+                heads=heads_among(skeleton, nodes),
+                slots=skeleton.slots[nodes],
                 cases=cases[nodes],
                 glued=glued[nodes],
                 distance=float(distances[sentence]),
@@ -83,22 +95,3 @@ class Candidates:
         if len(self._readings) < len(self._vectors):
             raise Error("decoding met numbers that are not finite; is the model file damaged?")
         return [self._readings[sentence] for sentence in range(len(self._vectors))]
-
-
-def _relative_distances(encodings: Floats, vectors: Floats) -> Array:
-    lengths = np.linalg.norm(vectors.astype(np.float64), axis=1)
-    distances: Array = np.linalg.norm(encodings - vectors, axis=1) / lengths
-    return distances
-
-
-def _surprisals(bits: Floats, logits: Floats) -> Floats:
-    nats: Floats = np.logaddexp(0, (1 - 2 * bits) * logits).sum(axis=1)
-    return nats
-
-
-def _renumbered(heads: Ints, nodes: Array, start: int) -> Ints:
-    """The heads of one sentence's nodes, which begin at `start`, as indices into `nodes`."""
-    heads = heads[nodes]
-    return np.where(heads == NONE, NONE, np.argsort(nodes)[np.maximum(heads - start, 0)]).astype(
-        np.int32
-    )

@@ -1,30 +1,39 @@
-"""Encoding and decoding whole corpora, a bounded batch at a time."""
+"""From trees to vectors and back, a bounded batch at a time."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from pytreerae.arrays import NONE, Floats, Longs, Mask, runs_within
+from pytreerae.arrays import Floats
 from pytreerae.errors import UsageError, argument
 from pytreerae.lazy import cached_property
 from pytreerae.models.tree_rae.batches import Batches, TreeBatch
-from pytreerae.models.tree_rae.candidates import Candidates
-from pytreerae.models.tree_rae.guess import Guess, Reading
+from pytreerae.models.tree_rae.candidates import Candidates, Reading
+from pytreerae.models.tree_rae.growth import Skeleton
 from pytreerae.models.tree_rae.network import TreeNetwork
-from pytreerae.models.tree_rae.refinement import Refinement
+from pytreerae.models.tree_rae.refinement import refined
 from pytreerae.models.tree_rae.word_search import WordSearch
+from pytreerae.models.tree_rae.writing import write
+from pytreerae.nn.tape import Tape
 from pytreerae.nn.workspace import Workspace
-from pytreerae.text.corpus import Columns
+from pytreerae.text.corpus import Columns, columns_of, corpus_of
+from pytreerae.text.decoded import Decoded
+from pytreerae.text.names import join_names
+from pytreerae.text.tree import Tree
 
-_BATCH_WORDS = 8192
 _GROWN_SENTENCES = 384
 
 
+def prepared(trees: Iterable[Tree], names_joined: bool) -> Columns:
+    return join_names(columns_of(trees)) if names_joined else columns_of(trees)
+
+
 class Coder:
-    """An empty tree encodes to zeros, and zeros or an empty tree decode to None."""
+    """An empty tree encodes to zeros, and zeros or an empty tree decode to no reading."""
 
     def __init__(self, network: TreeNetwork) -> None:
         self.network, self.schema, self.config = network, network.schema, network.config
@@ -34,75 +43,88 @@ class Coder:
     def _search(self) -> WordSearch:
         return WordSearch(self.network)
 
+    def prepared(self, trees: Iterable[Tree]) -> Columns:
+        """As this model reads them."""
+        return prepared(trees, self.config.join_names)
+
+    def checked(self, vectors: ArrayLike) -> Floats:
+        rows, hidden = np.asarray(vectors), self.config.hidden
+        rows = rows.reshape(0, hidden) if rows.shape == (0,) else np.atleast_2d(rows)
+        if rows.dtype.kind not in "fiu" or rows.shape[1:] != (hidden,):
+            found = f"{rows.dtype} of shape {np.shape(vectors)}"
+            raise UsageError(f"the model needs rows of {hidden} numbers, not {found}")
+        if not np.isfinite(rows).all():
+            raise UsageError("the vectors hold NaN or infinity")
+        # Every encoding comes out of tanh.
+        return np.asarray(np.clip(rows, -1.0, 1.0), np.float32)
+
     def encode(self, columns: Columns) -> Floats:
         # Fresh pages would take a short call longer than its arithmetic.
-        network, work = self.network, vars(self._per_thread).setdefault("work", Workspace())
+        work = vars(self._per_thread).setdefault("work", Workspace())
         vectors = np.zeros((len(columns.lengths), self.config.hidden), np.float32)
-        for sentences, batch in self._batches(columns, columns.lengths > 0, work):
-            h = network.synthesize_words(batch.forest, batch.words, batch.marks, work)
-            vectors[sentences] = h[batch.nodes.roots, : self.config.hidden]
+        for batch in Batches(self.schema, columns).scan(work):
+            _, z = self.network.encode_words(work, batch.trees, batch.words, batch.marks)
+            vectors[batch.sentences] = z.unpadded
         return vectors
 
     def decode(self, vectors: Floats, shapes: Columns, refine: bool = True) -> list[Reading | None]:
         """Decodes each vector through its tree, whose words are never read."""
-        readings: list[Reading | None] = [None] * len(vectors)
-        work, chosen = Workspace(), (shapes.lengths > 0) & vectors.any(axis=1)
-        for sentences, batch in self._batches(shapes.without_words(), chosen, work):
+        if len(shapes.lengths) != len(vectors):
+            raise UsageError(
+                f"there are {len(vectors):,} vectors but {len(shapes.lengths):,} trees"
+            )
+        readings, work = dict[int, Reading](), Workspace()
+        for batch in Batches(self.schema, shapes.without_words()).scan(work, vectors.any(axis=1)):
             if refine and self.config.refine_steps:
-                refinement = Refinement(self.network, self._search, vectors[sentences], grow=False)
-                decoded = refinement.run(self._guess_through(batch))
+                found = refined(self.network, self._search, vectors[batch.sentences], batch)
             else:
-                decoded = self._decode_once(vectors[sentences], batch, work)
-            for sentence, reading in zip(sentences.tolist(), decoded, strict=True):
-                readings[sentence] = reading
-        return readings
+                found = self._decode_once(vectors[batch.sentences], batch, Tape(work))
+            readings.update(zip(batch.sentences.tolist(), found, strict=True))
+        return list(map(readings.get, range(len(vectors))))
 
-    def grow(self, vectors: Floats) -> list[Reading | None]:
+    def grow(self, vectors: Floats) -> list[Decoded]:
         """Decodes each vector alone, growing its tree from the root."""
         if not (self.config.marks and self.config.refine_steps):
             raise UsageError(
                 f"this model decodes only through given trees ({argument('trees')}); "
                 "one trained with the default preset needs none"
             )
-        readings: list[Reading | None] = [None] * len(vectors)
-        chosen = np.flatnonzero(vectors.any(axis=1))
+        readings, chosen = dict[int, Reading](), np.flatnonzero(vectors.any(axis=1)).tolist()
         for start in range(0, len(chosen), _GROWN_SENTENCES):
-            sentences = chosen[start : start + _GROWN_SENTENCES]
-            nothing = np.full(len(sentences), NONE)
-            roots = Guess.blank(self.schema, np.arange(len(sentences)), nothing, nothing)
-            decoded = Refinement(self.network, self._search, vectors[sentences], grow=True).run(
-                roots
-            )
-            for sentence, reading in zip(sentences.tolist(), decoded, strict=True):
-                readings[sentence] = reading
-        return readings
+            rows = chosen[start : start + _GROWN_SENTENCES]
+            found = refined(self.network, self._search, vectors[rows], None)
+            readings.update(zip(rows, found, strict=True))
+        return [write(self.schema, readings.get(row)) for row in range(len(vectors))]
 
-    def _batches(
-        self, columns: Columns, chosen: Mask, work: Workspace
-    ) -> Iterator[tuple[Longs, TreeBatch]]:
-        batches, sentences = Batches(self.schema, columns), np.flatnonzero(chosen)
-        for run in runs_within(columns.lengths[sentences], _BATCH_WORDS):
-            yield sentences[run], batches.load(sentences[run], work)
+    def sentences(
+        self, vectors: Floats, shapes: Columns, copy: bool = False, refine: bool = True
+    ) -> list[Decoded]:
+        """With `copy`, names, numbers, dates and unknown words are carried over from the trees."""
+        pairs = zip(self.decode(vectors, shapes, refine), corpus_of(shapes), strict=True)
+        return [write(self.schema, found, tree, tree if copy else None) for found, tree in pairs]
 
-    def _guess_through(self, batch: TreeBatch) -> Guess:
-        nodes, marks = batch.nodes, self.schema.marks
-        sentences = np.repeat(np.arange(len(nodes.roots)), np.diff(nodes.starts))
-        guess = Guess.blank(self.schema, sentences, nodes.heads, nodes.slots)
-        guess.siblings, guess.sibling_matrices = nodes.siblings, batch.sibling_matrices
-        if marks:
-            marks.fill_shape(guess.marks, nodes.heads, nodes.slots, nodes.places)
-        return guess
-
-    def _decode_once(self, vectors: Floats, batch: TreeBatch, work: Workspace) -> list[Reading]:
-        """The decoder's own answer, as in the paper."""
-        network, marks, guess = self.network, self.schema.marks, self._guess_through(batch)
-        tops = work.padded("tops", vectors)
-        y, logits = network.decompose(
-            batch.forest, tops, np.arange(len(tops), dtype=np.int32), work
+    def arc(self, ends: list[Tree | ArrayLike], steps: int) -> Floats:
+        """A straight line would pass through shorter vectors, in which every word is half gone."""
+        if steps < 2:
+            raise UsageError(f"steps must be at least 2, not {steps}")
+        a, b = (
+            self.encode(self.prepared([end])) if isinstance(end, Tree) else self.checked(end)
+            for end in ends
         )
-        guess.words = self._search.nearest(y)
-        if marks and logits is not None:
-            guess.marks[:, marks.surface] = marks.probabilities(logits)[:, marks.surface]
-        candidates = Candidates(network, self._search, tops, grown=False)
-        candidates.offer(guess)
+        if len(a) != 1 or len(b) != 1:
+            raise UsageError("each end must be one tree or one vector")
+        path = np.linspace(a[0], b[0], steps)
+        lengths = np.linalg.norm(path, axis=1, keepdims=True)
+        path *= np.linspace(lengths[0], lengths[-1], steps) / np.where(lengths > 0, lengths, 1)
+        return self.checked(path)
+
+    def _decode_once(self, vectors: Floats, batch: TreeBatch, tape: Tape) -> list[Reading]:
+        """The decoder's own answer, as in the paper."""
+        y, logits = self.network.decode(tape, batch.trees, tape.input(vectors))
+        marks, beliefs = self.schema.marks, y.rows[:, :0]
+        if marks and logits and batch.marks:
+            beliefs = marks.probabilities(logits.rows)
+            beliefs[:, marks.shape] = batch.marks.rows[:, marks.shape]
+        candidates = Candidates(self.network, self._search, vectors, grown=False)
+        candidates.offer(Skeleton.of(batch), self._search.nearest(y.rows), beliefs, 0 * beliefs)
         return candidates.best()

@@ -5,11 +5,14 @@ from __future__ import annotations
 import bisect
 import operator
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from pytreerae.arrays import Floats
 from pytreerae.errors import UsageError
+from pytreerae.models.tree_rae.coder import Coder
+from pytreerae.text.corpus import corpus_of, in_parts
 from pytreerae.text.tree import Tree
 from pytreerae.text.vocabulary import Vocabulary, word_key
 
@@ -36,7 +39,32 @@ class Evaluation:
     baseline_known_word_accuracy: float | None  # the tree with the mean vector
 
 
-class Scorer:
+def evaluate(
+    coder: Coder,
+    trees: Iterable[Tree],
+    mean: Floats | None,
+    copy: bool,
+    given_trees: bool,
+    refine: bool,
+) -> Evaluation:
+    """The baseline decodes the `mean` vector through each tree."""
+    if not given_trees and (copy or not refine):
+        raise UsageError("decoding without the trees always refines, and cannot copy")
+    scorer = _Scorer(coder.schema.vocabulary)
+    for columns in map(coder.prepared, in_parts(trees)):
+        vectors = coder.encode(columns)
+        outputs = (
+            coder.sentences(vectors, columns, copy, refine) if given_trees else coder.grow(vectors)
+        )
+        vectors[:] = 0 if mean is None else mean
+        baselines = coder.decode(vectors, columns, refine=False)
+        for tree, output, base in zip(corpus_of(columns), outputs, baselines, strict=True):
+            if tree:
+                scorer.add(tree, output.tree, base.words.tolist() if base else [])
+    return scorer.result(copy, given_trees, mean is not None)
+
+
+class _Scorer:
     """Counts as sentences arrive, in memory that does not grow with their number."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:

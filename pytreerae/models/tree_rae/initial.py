@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from pytreerae import _core
 from pytreerae.arrays import Floats
-from pytreerae.errors import warn
-from pytreerae.formats.source import PathLike
-from pytreerae.formats.vectors import WordVectors, read_vectors
+from pytreerae.formats.vectors import WordVectors
 from pytreerae.models.tree_rae.schema import TreeSchema
-from pytreerae.text.vocabulary import UNKNOWN_ID, Vocabulary, with_unseen_words
+from pytreerae.nn.parameters import starting_values
+from pytreerae.nn.word_tables import starting_table
 
 # The length that a mark adds to its node, beside a word's 1. A child's mark is about as strong as
 # the child itself; the others can wait until the words around them have been taken away.
@@ -22,50 +19,13 @@ _MARK_DECODER_GAIN = 3.0
 _MARK_START_LOGIT = -4.0
 
 
-def with_vectors(
-    vocabulary: Vocabulary, vectors: WordVectors | PathLike, unseen: int
-) -> tuple[Vocabulary, WordVectors]:
-    """The vocabulary with up to `unseen` more words, and the vectors, read if need be."""
-    if not isinstance(vectors, WordVectors):
-        vectors = read_vectors(vectors, keep=vocabulary, others=unseen)
-    if not any(word in vocabulary for word in vectors.words):
-        warn("the word vectors have none of the training words, which all start at random")
-    return with_unseen_words(vocabulary, vectors.words, unseen), vectors
-
-
-def initial_values(schema: TreeSchema, vectors: WordVectors | None) -> dict[str, Floats]:
+def initial_values(schema: TreeSchema, vectors: WordVectors) -> dict[str, Floats]:
     random = np.random.default_rng(schema.config.seed)
-    values = {name: np.zeros(shape, np.float32) for name, shape in schema.shapes().items()}
-    start_words(values["L"], schema.vocabulary, vectors, schema.config.whiten, random)
+    words = starting_table(schema.vocabulary, vectors, schema.config.whiten, random)
+    values = starting_values(schema.specs(), random, L=words)
     if schema.config.orthogonal_gain:
         _start_orthogonal(values, schema, random)
-    else:
-        for array in values.values():
-            if array.ndim == 3:
-                limit = math.sqrt(6 / sum(array.shape[1:]))
-                array[:] = (2 * random.random(array.shape, np.float32) - 1) * limit
     return values
-
-
-def start_words(
-    table: Floats,
-    vocabulary: Vocabulary,
-    vectors: WordVectors | None,
-    whiten: bool,
-    random: np.random.Generator,
-) -> None:
-    """Unit vectors: the given ones, and random ones for other words."""
-    random.standard_normal(dtype=np.float32, out=table)
-    if vectors is not None:
-        # Of the spellings of one word, the file's first is its commonest.
-        ids, rows = np.unique(vocabulary.ids(vectors.words), return_index=True)
-        usable = (ids != UNKNOWN_ID) & (np.count_nonzero(vectors.vectors, axis=1)[rows] > 0)
-        given = vectors.vectors[rows[usable]]
-        # A covariance from few words would flatten what they have in common.
-        if whiten and len(given) > 2 * table.shape[1]:
-            _core.whiten(given)
-        table[ids[usable]] = given
-    table /= np.maximum(np.sqrt(np.einsum("ij,ij->i", table, table)), 1e-30)[:, None]
 
 
 def _start_orthogonal(

@@ -9,6 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from pytreerae.arrays import NONE, Array, Floats, Ints, Mask
+from pytreerae.nn.softmax import softmax
 from pytreerae.text.casing import Case
 
 PLACES = 12  # the last stands for all further ones
@@ -42,8 +43,7 @@ class Marks:
     def probabilities(self, logits: Floats) -> Floats:
         result: Floats = 0.5 + 0.5 * np.tanh(0.5 * logits[:, : self.width])
         for group in (self.places, self.cases):
-            odds = np.exp(logits[:, group] - logits[:, group].max(axis=1, keepdims=True))
-            result[:, group] = odds / odds.sum(axis=1, keepdims=True)
+            result[:, group] = softmax(logits[:, group])
         return result
 
     def likeliest_surface(self, probabilities: Floats) -> tuple[Array, Mask]:
@@ -51,7 +51,7 @@ class Marks:
         return probabilities[:, self.cases].argmax(axis=1), probabilities[:, self.glue] > 0.5
 
     def certain_surface(self, probabilities: Floats) -> tuple[Array, Array]:
-        """The same, with UNSURE where there is doubt."""
+        """The same, with UNSURE where neither is clear."""
         cases, glued = self.likeliest_surface(probabilities)
         glue = probabilities[:, self.glue]
         return (

@@ -12,15 +12,19 @@ A deep node is faint, so it keeps to its prior until the nodes above it have bee
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Array, Floats, Mask
-from pytreerae.models.tree_rae.candidates import CAUTION, FAR, Candidates
-from pytreerae.models.tree_rae.growth import regrow
-from pytreerae.models.tree_rae.guess import Guess, Reading
+from pytreerae.arrays import NONE, Array, Floats, Ints, Longs, Mask
+from pytreerae.models.tree_rae.batches import TreeBatch
+from pytreerae.models.tree_rae.candidates import CAUTION, FAR, Candidates, Reading
+from pytreerae.models.tree_rae.growth import Skeleton, regrow
 from pytreerae.models.tree_rae.network import TreeNetwork
-from pytreerae.models.tree_rae.word_search import WordSearch
+from pytreerae.models.tree_rae.word_search import SHORTLIST, WordSearch
+from pytreerae.nn.tape import Tape, Value
+from pytreerae.nn.tree_operators import RootedForest
 from pytreerae.nn.workspace import Workspace
 
 _MOST_PRECISION = 3000.0  # beyond it, float32 logits turn to noise
@@ -40,32 +44,77 @@ _MOST_IDLE_STEPS = 12
 _NEARLY_EXACT = 1e-3
 
 
-class Refinement:
-    """The refinement of one batch of vectors. With `grow`, the guess's trees are open to change."""
+def refined(
+    network: TreeNetwork, search: WordSearch, vectors: Floats, given: TreeBatch | None
+) -> list[Reading]:
+    """A sentence for each vector: in the given trees, whose words are not read, or in its own."""
+    return _Refinement(network, search, vectors, given).run()
 
+
+@dataclass
+class _Beliefs:
+    """A row for each node. A new node's is zeros."""
+
+    # Set when a node is first seen
+    word_priors: Floats  # the decoder's output
+    mark_priors: Floats
+    gains: Floats  # how much of the square of a change at this node reaches the root
+
+    # Revised at each step
+    x: Floats  # the expected word vector
+    marks: Floats  # the probability of each mark
+    words: Ints
+    rare_words: Ints
+    searched_at: Floats  # the precision at the last search of the rare words; 0 before any
+
+    @staticmethod
+    def blank(size: int, word_size: int, marks: int) -> _Beliefs:
+        def zeros(*width: int, dtype: type = np.float32) -> Array:
+            return np.zeros((size, *width), dtype)
+
+        first_seen = zeros(word_size), zeros(marks), zeros()
+        words = zeros(dtype=np.int32), zeros(SHORTLIST, dtype=np.int32)
+        return _Beliefs(*first_seen, zeros(word_size), zeros(marks), *words, zeros())
+
+    def take(self, rows: Longs) -> _Beliefs:
+        """NONE stands for a new node."""
+        taken, new = [array[rows] for array in vars(self).values()], np.flatnonzero(rows == NONE)
+        for array in taken:
+            array[new] = 0
+        return _Beliefs(*taken)
+
+
+class _Refinement:
     def __init__(
-        self, network: TreeNetwork, search: WordSearch, vectors: Floats, grow: bool
+        self, network: TreeNetwork, search: WordSearch, vectors: Floats, given: TreeBatch | None
     ) -> None:
-        self._network, self._search, self._grow = network, search, grow
+        self._network, self._search, self._grow = network, search, given is None
         self._config, self._marks = network.config, network.schema.marks
-        self._work = Workspace()
+        self._work, self._gradients = Workspace(), _core.Gradients()  # of no parameter
         self._vectors = self._work.padded("vectors", vectors)
         self._lengths = np.linalg.norm(vectors.astype(np.float64), axis=1)
-        self._candidates = Candidates(network, search, self._vectors, grow)
+        self._candidates = Candidates(network, search, vectors, self._grow)
         self._residuals = np.zeros_like(self._vectors)
         self._feedback = np.zeros(len(vectors), np.float32)
         self._step_sizes = np.ones(len(vectors), np.float32)
         self._caution = np.ones(len(vectors), np.float32)
 
+        self._trees = Skeleton.of(given) if given else Skeleton.leaves(np.arange(len(vectors)))
+        width = self._marks.width if self._marks else 0
+        self._nodes = _Beliefs.blank(len(self._trees.heads), self._config.word_size, width)
         self._word_gain = _column_gains(network.values["W_v"]).mean()
         if self._marks:
             self._mark_gains = _column_gains(network.values["W_m"]) / self._word_gain + 1e-12
+        if self._marks and given:
+            self._marks.fill_shape(
+                self._nodes.marks, given.nodes.heads, given.nodes.slots, given.nodes.places
+            )
 
-    def run(self, guess: Guess) -> list[Reading]:
+    def run(self) -> list[Reading]:
         closest = np.full(len(self._vectors), np.inf)
         idle_steps = np.zeros(len(self._vectors), np.int32)
         for step in range(self._config.refine_steps):
-            distances = self._revise(guess, step)
+            distances = self._revise(step)
             closer = distances < _PROGRESS * closest
             closest = np.minimum(closest, distances)
             idle_steps = np.where(closer, 0, idle_steps + 1)
@@ -74,96 +123,93 @@ class Refinement:
             self._caution[(idle_steps >= _IDLE_STEPS_BEFORE_CAUTION) & (closest > FAR)] = CAUTION
 
             done = (idle_steps > _MOST_IDLE_STEPS) | (step == self._config.refine_steps - 1)
-            settled = guess.of_sentences(done | ~closer | (distances < _NEARLY_EXACT))
-            if len(settled):
-                done |= self._candidates.offer(settled)
-            guess = guess.of_sentences(~done)
-            if not len(guess):
+            settled = done | ~closer | (distances < _NEARLY_EXACT)
+            trees, nodes = self._trees, self._nodes
+            if len(rows := np.flatnonzero(settled[trees.sentences])):
+                done |= self._candidates.offer(
+                    trees.take(rows), nodes.words[rows], nodes.marks[rows], nodes.mark_priors[rows]
+                )
+            if not len(rows := np.flatnonzero(~done[trees.sentences])):
                 break
-            if self._grow and self._marks:
-                guess = regrow(guess, self._network.schema, self._marks)
+            self._trees = trees.take(rows)
+            if self._grow:
+                self._trees, kept = regrow(self._trees, nodes.marks[rows], self._network.schema)
+                rows = np.where(kept == NONE, NONE, rows[kept])
+            if not np.array_equal(rows, np.arange(len(trees.heads))):
+                self._nodes = nodes.take(rows)
         return self._candidates.best()
 
-    def _revise(self, guess: Guess, step: int) -> Array:
+    def _revise(self, step: int) -> Array:
         """One step. Returns each sentence's distance before it; infinity for those now done."""
-        network, work, config = self._network, self._work, self._config
-        roots = guess.roots
-        active = guess.sentences[roots]
-        forest = work.forest("guess")
-        forest.assign(guess.heads, guess.slots, guess.siblings, guess.sibling_matrices)
-        x = work.padded("x", guess.x)
-        marks = work.padded("marks", guess.marks) if self._marks else None
-        missing = self._vectors[active] - network.synthesize(forest, x, marks, work)[roots]
+        config, nodes, sentences = self._config, self._nodes, self._trees.sentences
+        tape, trees = Tape(self._work, self._gradients), self._trees.trees(self._work)
+        active, x = sentences[trees.roots], tape.input(nodes.x)
+        marks = tape.input(nodes.marks) if self._marks else None
+        h, z = self._network.encode(tape, trees, x, marks)
+        missing = self._vectors[active] - z.rows
         distances = np.full(len(self._vectors), np.inf)
         distances[active] = np.linalg.norm(missing, axis=1) / self._lengths[active]
-        if guess.is_new.any():
-            self._meet_new_nodes(guess, forest, x)
+        if not nodes.gains.all():
+            self._meet_new_nodes(trees, h, Value(self._vectors[active], config.hidden))
 
         # The guess was fitted to the last residual's noise too. Onsager's term gives that back.
-        self._residuals[active] = missing + self._feedback[active, None] * self._residuals[active]
-        dx = work.zeros("dx", *guess.x.shape)
-        dmarks = work.zeros("dmarks", *guess.marks.shape) if self._marks else None
-        network.synthesize_backward(
-            forest, (x, marks), self._residuals, active, work, None, dx=dx, dmarks=dmarks
-        )
-        noise = (self._caution * np.square(self._residuals).sum(axis=1))[guess.sentences]
+        z.gradient = missing + self._feedback[active, None] * self._residuals[active]
+        self._residuals[active] = z.gradient
+        tape.backward()
+        noise = (self._caution * np.square(self._residuals).sum(axis=1))[sentences]
         noise /= config.hidden
-        precisions = guess.gains / np.maximum(noise, guess.gains / _MOST_PRECISION)
-        variances = self._revise_words(guess, dx[:, : config.word_size], precisions, step)
-        if dmarks is not None:
-            variances += self._revise_marks(guess, dmarks[:, : guess.marks.shape[1]], precisions)
-        fitted = np.bincount(guess.sentences, precisions * variances, len(self._vectors))
+        precisions = nodes.gains / np.maximum(noise, nodes.gains / _MOST_PRECISION)
+        variances = self._revise_words(tape.gradient_of(x)[:, : x.width], precisions, step)
+        if marks:
+            variances += self._revise_marks(tape.gradient_of(marks)[:, : marks.width], precisions)
+        fitted = np.bincount(sentences, precisions * variances, len(self._vectors))
         self._feedback[:] = self._step_sizes * np.clip(fitted / config.hidden, 0, 1)
         return distances
 
-    def _meet_new_nodes(self, guess: Guess, forest: _core.Forest, x: Floats) -> None:
-        """Asks the decoder for their priors, and measures their gains with a fixed probe."""
-        network, work, config, new = self._network, self._work, self._config, guess.is_new
-        active = guess.sentences[guess.roots]
-        y, logits = network.decompose(forest, self._vectors, active, work)
-        guess.word_priors[new] = config.sharpness * y[new, : config.word_size]
-        if logits is not None:
-            guess.mark_priors[new] = logits[new, : guess.marks.shape[1]]
-        probe = work.padded("probe", (-1.0) ** np.arange(config.hidden)[None])
-        echoes = network.synthesize_backward(
-            forest, (x, None), probe, np.zeros_like(active), work, None
-        )
-        gains = np.square(echoes[new]).sum(axis=1) * (self._word_gain / config.hidden)
-        guess.gains[new] = np.maximum(gains, 1e-30)
-        guess.is_new = np.zeros_like(new)
+    def _meet_new_nodes(self, trees: RootedForest, h: Value, vectors: Value) -> None:
+        """Asks the decoder for their priors, and measures their gains."""
+        config, nodes, new = self._config, self._nodes, self._nodes.gains == 0
+        y, logits = self._network.decode(Tape(self._work.part("decoder")), trees, vectors)
+        nodes.word_priors[new] = config.sharpness * y.unpadded[new]
+        if logits:
+            nodes.mark_priors[new] = logits.unpadded[new]
+        echoes = self._network.echoes(self._work, trees, h)[new]
+        gains = np.square(echoes).sum(axis=1) * (self._word_gain / config.hidden)
+        nodes.gains[new] = np.maximum(gains, 1e-30)
 
-    def _revise_words(self, guess: Guess, dx: Floats, precisions: Floats, step: int) -> Floats:
+    def _revise_words(self, dx: Floats, precisions: Floats, step: int) -> Floats:
         """Returns the variance left in each word vector."""
-        search = self._search
-        evidence = guess.x + dx / guess.gains[:, None]
-        queries = precisions[:, None] * evidence + guess.word_priors
+        search, nodes = self._search, self._nodes
+        evidence = nodes.x + dx / nodes.gains[:, None]
+        queries = precisions[:, None] * evidence + nodes.word_priors
         common = search.common_candidates(queries)
-        means, guess.words, uncertain = search.weigh(
-            queries, common, guess.rare_words, guess.searched_at == 0
+        means, nodes.words, uncertain = search.weigh(
+            queries, common, nodes.rare_words, nodes.searched_at == 0
         )
         uncertain |= precisions * np.square(evidence - means).mean(axis=1) > _MOST_MISFIT
         due: Mask = precisions > np.maximum(
-            _SEARCH_PRECISION, _SEARCH_AGAIN_FACTOR * guess.searched_at
+            _SEARCH_PRECISION, _SEARCH_AGAIN_FACTOR * nodes.searched_at
         )
         due |= (precisions > _STRONG_PRECISION) & (step % _RETRY_PERIOD == 0)
         if search.has_rare_words and (due := due & uncertain).any():
-            guess.rare_words[due] = search.rare_candidates(queries[due])
-            guess.searched_at[due] = precisions[due]
-            means[due], guess.words[due], _ = search.weigh(
-                queries[due], common[due], guess.rare_words[due], ~due[due]
+            nodes.rare_words[due] = search.rare_candidates(queries[due])
+            nodes.searched_at[due] = precisions[due]
+            means[due], nodes.words[due], _ = search.weigh(
+                queries[due], common[due], nodes.rare_words[due], ~due[due]
             )
-        guess.x += self._step_sizes[guess.sentences, None] * (means - guess.x)
+        nodes.x += self._step_sizes[self._trees.sentences, None] * (means - nodes.x)
         variances: Floats = 1 - np.square(means).sum(axis=1)
         return variances
 
-    def _revise_marks(self, guess: Guess, dmarks: Floats, precisions: Floats) -> Floats:
+    def _revise_marks(self, dmarks: Floats, precisions: Floats) -> Floats:
         """Returns the variance left in each node's marks."""
         assert self._marks
-        evidence = self._mark_gains * (guess.marks - 0.5) + dmarks / guess.gains[:, None]
-        marks = self._marks.probabilities(precisions[:, None] * evidence + guess.mark_priors)
+        nodes = self._nodes
+        evidence = self._mark_gains * (nodes.marks - 0.5) + dmarks / nodes.gains[:, None]
+        marks = self._marks.probabilities(precisions[:, None] * evidence + nodes.mark_priors)
         if not self._grow:
-            marks[:, self._marks.shape] = guess.marks[:, self._marks.shape]
-        guess.marks += self._step_sizes[guess.sentences, None] * (marks - guess.marks)
+            marks[:, self._marks.shape] = nodes.marks[:, self._marks.shape]
+        nodes.marks += self._step_sizes[self._trees.sentences, None] * (marks - nodes.marks)
         variances: Floats = (marks * (1 - marks) * self._mark_gains).sum(axis=1)
         return variances
 

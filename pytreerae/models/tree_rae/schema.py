@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pytreerae.arrays import Ints
+from pytreerae.arrays import Array, Ints
 from pytreerae.lazy import cached_property
 from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.models.tree_rae.marks import Marks
 from pytreerae.models.tree_rae.slots import Slots
+from pytreerae.nn.parameters import Spec, Specs, glorot
 from pytreerae.text.vocabulary import Vocabulary
 
 
@@ -32,23 +33,38 @@ class TreeSchema:
         index = {tag: matrix for matrix, tag in enumerate(self.tags, 1)}
         return np.array([index.get(tag.partition("\t")[0], 0) for tag in tags], np.int32)
 
-    def shapes(self) -> dict[str, tuple[int, ...]]:
-        """Stacks of matrices are (count, outputs, inputs); a bias is a table of one row."""
-        hidden, word = self.config.hidden, self.config.word_size
-        shapes: dict[str, tuple[int, ...]] = {
-            "L": (len(self.vocabulary), word),
-            "W_v": (1, hidden, word),
-            "W_r": (self.slots.count, hidden, hidden),
-            "b_1": (1, hidden),
-            "D_r": (self.slots.count, hidden, hidden),
-            "W_sib": (1 + len(self.tags), hidden, hidden),
-            "b_2": (1, hidden),
-            "D_v": (1, word, hidden),
+    @cached_property
+    def noise(self) -> Array:
+        """Running sums of the odds by which negatives are drawn: the root of the frequency."""
+        return np.cumsum(np.sqrt(self.vocabulary._counts))
+
+    def specs(self) -> Specs:
+        """With `orthogonal_gain`, initial.py starts the matrices together."""
+        config, slots, start = (
+            self.config,
+            self.slots.count,
+            None if self.config.orthogonal_gain else glorot,
+        )
+        hidden, word = config.hidden, config.word_size
+        up, down = config.encoder_rate, config.learning_rate
+        word_rate = config.embedding_rate * config.train_embeddings
+        specs = {
+            "L": Spec((len(self.vocabulary), word), rate=word_rate, unit_rows=config.negatives > 0),
+            "W_v": Spec((1, hidden, word), start, up),
+            "W_r": Spec((slots, hidden, hidden), start, up),
+            "b_1": Spec((1, hidden), rate=up),
+            "D_r": Spec((slots, hidden, hidden), start, down),
+            "W_sib": Spec(
+                (1 + len(self.tags), hidden, hidden), start, down, scale=config.sibling_weight
+            ),
+            "b_2": Spec((1, hidden), rate=down),
+            "D_v": Spec((1, word, hidden), start, down),
         }
         # The paper's output shares b_2, which needs one size for words and states.
-        if self.config.linear_output or hidden != word:
-            shapes["b_v"] = (1, word)
+        if config.linear_output or hidden != word:
+            specs["b_v"] = Spec((1, word), rate=down)
         if self.marks:
-            width = self.marks.width
-            shapes |= {"W_m": (1, hidden, width), "D_m": (1, width, hidden), "b_m": (1, width)}
-        return shapes
+            specs["W_m"] = Spec((1, hidden, self.marks.width), start, up)
+            specs["D_m"] = Spec((1, self.marks.width, hidden), start, down)
+            specs["b_m"] = Spec((1, self.marks.width), rate=down)
+        return specs

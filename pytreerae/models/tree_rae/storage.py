@@ -12,20 +12,8 @@ from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.models.tree_rae.network import TreeNetwork
 from pytreerae.models.tree_rae.schema import TreeSchema
 from pytreerae.models.tree_rae.slots import Slots
-from pytreerae.text.vocabulary import Vocabulary
-
-
-def put_vocabulary(file: ModelFile, vocabulary: Vocabulary) -> None:
-    file.put_strings("vocabulary.forms", vocabulary._forms)
-    file.tensors["vocabulary.counts"] = vocabulary._counts
-
-
-def get_vocabulary(file: ModelFile) -> Vocabulary:
-    forms = file.strings("vocabulary.forms")
-    counts = file.tensor("vocabulary.counts", np.int64, (len(forms),))
-    if counts.min() < 0 or not all(forms):
-        raise ValueError("a word is empty, or its count negative")
-    return Vocabulary(forms, counts)
+from pytreerae.nn.parameters import stored_values
+from pytreerae.nn.word_tables import get_vocabulary, put_vocabulary
 
 
 def put_network(file: ModelFile, network: TreeNetwork) -> None:
@@ -62,10 +50,7 @@ def get_network(file: ModelFile) -> TreeNetwork:
         file.names("sibling_tags"),
         dict(contractions),
     )
-    shapes = schema.shapes()
-    return TreeNetwork(
-        schema, {name: file.tensor(name, np.float32, shapes[name]) for name in shapes}
-    )
+    return TreeNetwork(schema, stored_values(schema.specs(), file))
 
 
 def put_pair_network(file: ModelFile, name: str, network: TreeNetwork) -> None:

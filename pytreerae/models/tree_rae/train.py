@@ -6,19 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from pytreerae.arrays import Floats
+from pytreerae.arrays import Floats, unit_rows
 from pytreerae.errors import UsageError, argument, warn
 from pytreerae.formats.model_file import digest_of
-from pytreerae.formats.source import PathLike
-from pytreerae.formats.vectors import WordVectors
 from pytreerae.models.tree_rae.coder import Coder
 from pytreerae.models.tree_rae.config import TreeConfig
-from pytreerae.models.tree_rae.initial import initial_values, with_vectors
-from pytreerae.models.tree_rae.learner import AutoencoderLearner
+from pytreerae.models.tree_rae.initial import initial_values
+from pytreerae.models.tree_rae.loss import autoencoder_objective
 from pytreerae.models.tree_rae.network import TreeNetwork
 from pytreerae.models.tree_rae.schema import TreeSchema
 from pytreerae.models.tree_rae.slots import choose_slots
-from pytreerae.nn.meaning import unit_rows
+from pytreerae.nn.word_tables import Vectors, with_vectors
 from pytreerae.text.contractions import count_contractions, usual_contractions
 from pytreerae.text.corpus import Columns
 from pytreerae.text.vocabulary import (
@@ -39,22 +37,21 @@ _COLLAPSED_SPREAD = 0.5
 
 def untrained_network(
     columns: Columns,
-    vectors: WordVectors | PathLike | None,
+    vectors: Vectors,
     config: TreeConfig,
     group: ProcessGroup | None = None,
 ) -> TreeNetwork:
     """The same on every rank, from the words of all. Given vectors decide `word_size`."""
-    group, digest = group or ProcessGroup(), ""
+    group = group or ProcessGroup()
     vocabulary = _vocabulary(columns, config.max_words or None, group)
-    if vectors is not None:
-        vocabulary, vectors = with_vectors(vocabulary, vectors, config.unseen_words)
-        config = replace(config, word_size=vectors.vectors.shape[1])
-        digest = digest_of({"vectors": vectors.vectors})
+    vocabulary, vectors = with_vectors(vocabulary, vectors, config.unseen_words, config.word_size)
+    config = replace(config, word_size=vectors.vectors.shape[1])
+    digest = digest_of({"vectors": vectors.vectors}) if len(vectors) else ""
     tags = _common_tags(columns, config, group) if config.siblings_by_pos else []
     slots = choose_slots(columns, config, group)
     contractions = group.total(count_contractions(columns))
     schema = TreeSchema(config, vocabulary, slots, tags, usual_contractions(contractions), digest)
-    return TreeNetwork(schema, initial_values(schema, vectors), trainable=True)
+    return TreeNetwork(schema, initial_values(schema, vectors))
 
 
 def continued_network(
@@ -69,10 +66,10 @@ def continued_network(
     schema = replace(start.schema, config=config, vocabulary=vocabulary, contractions=contractions)
     values = {name: np.array(array) for name, array in start.values.items()}
     values["L"] = unit_rows(
-        np.random.default_rng(config.seed).standard_normal(schema.shapes()["L"], np.float32)
+        np.random.default_rng(config.seed).standard_normal(schema.specs()["L"].shape, np.float32)
     )
     values["L"][vocabulary.ids(old._forms)] = start.values["L"]
-    return TreeNetwork(schema, values, trainable=True)
+    return TreeNetwork(schema, values)
 
 
 def _vocabulary(columns: Columns, limit: int | None, group: ProcessGroup) -> Vocabulary:
@@ -113,9 +110,7 @@ def train_network(
         return {} if dev is None else _dev_figures(Coder(network), dev)
 
     plan = Plan(config, assess, data, rate_scale=FINE_TUNING_SCALE if continuing else 1.0)
-    history = fit(AutoencoderLearner(network, columns), plan, run)
-    network.store()
-    return history
+    return fit(autoencoder_objective(network, columns), plan, run)
 
 
 def _common_tags(columns: Columns, config: TreeConfig, group: ProcessGroup) -> list[str]:

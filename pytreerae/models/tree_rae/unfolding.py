@@ -2,27 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from pytreerae import _core
-from pytreerae.arrays import NONE, Floats, Ints
+from pytreerae.arrays import NONE, Floats, Ints, Longs
 from pytreerae.models.tree_rae.batches import TreeBatch
+from pytreerae.nn.tree_operators import RootedForest
 from pytreerae.nn.workspace import Workspace
 
 
-@dataclass
-class Subtrees:
-    """A forest with a copy of the subtree under each root and each node that has children."""
-
-    forest: _core.Forest
-    sources: Ints  # the batch's node that each copy stands for
-    roots: Ints
-    weights: Floats  # one over the subtree's size
-
-
-def subtrees_of(batch: TreeBatch, work: Workspace) -> Subtrees:
+def subtrees_of(batch: TreeBatch, work: Workspace) -> tuple[RootedForest, Longs, Floats]:
+    """A copy of the subtree under each root and each node that has children; the batch's node
+    that each copy stands for; and one over the size of its subtree."""
     nodes, size = batch.nodes, len(batch.words)
     unfolded = np.zeros(size, bool)
     unfolded[nodes.roots] = unfolded[nodes.heads[nodes.heads != NONE]] = True
@@ -42,9 +32,8 @@ def subtrees_of(batch: TreeBatch, work: Workspace) -> Subtrees:
         found = np.searchsorted(keys, tops * size + relatives[sources])
         return np.where(is_root | (relatives[sources] == NONE), NONE, found).astype(np.int32)
 
-    forest = work.forest("subtrees")
-    links = batch.sibling_matrices[sources]
-    forest.assign(copies_of(nodes.heads), nodes.slots[sources], copies_of(nodes.siblings), links)
-    weights = (1 / np.bincount(tops)[tops]).astype(np.float32)
-    roots = np.flatnonzero(is_root).astype(np.int32)
-    return Subtrees(forest, sources.astype(np.int32), roots, weights)
+    heads, siblings = copies_of(nodes.heads), copies_of(nodes.siblings)
+    trees = RootedForest.of(
+        work, heads, nodes.slots[sources], siblings, batch.sibling_matrices[sources]
+    )
+    return trees, sources, (1 / np.bincount(tops)[tops]).astype(np.float32)

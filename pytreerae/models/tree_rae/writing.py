@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from pytreerae.models.tree_rae.candidates import FAR
-from pytreerae.models.tree_rae.guess import Reading
+from pytreerae.models.tree_rae.candidates import FAR, Reading
 from pytreerae.models.tree_rae.marks import UNSURE
 from pytreerae.models.tree_rae.schema import TreeSchema
 from pytreerae.text.casing import with_case

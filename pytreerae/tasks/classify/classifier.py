@@ -11,146 +11,157 @@ import numpy as np
 from pytreerae.arrays import Floats, Longs
 from pytreerae.errors import UsageError, warn
 from pytreerae.formats.model_file import ModelFile
-from pytreerae.models.binary_rae.network import BinaryAutoencoder, binary_shapes, starting_values
-from pytreerae.models.tree_rae.storage import (
-    get_network,
-    get_vocabulary,
-    put_network,
-    put_vocabulary,
-)
-from pytreerae.nn.parameters import Parameters, Shapes, TapeLearner
+from pytreerae.models.binary_rae.network import BinaryAutoencoder
+from pytreerae.models.tree_rae.batches import Batches, TreeBatch
+from pytreerae.models.tree_rae.config import TreeConfig
+from pytreerae.models.tree_rae.loss import reconstruct
+from pytreerae.models.tree_rae.network import TreeNetwork
+from pytreerae.models.tree_rae.storage import get_network, put_network
+from pytreerae.models.tree_rae.train import untrained_network
+from pytreerae.nn.parameters import Parameters, stored_values
+from pytreerae.nn.softmax import softmax
 from pytreerae.nn.tape import Tape
-from pytreerae.nn.words import Text, Vectors, ids_of, starting_words, words_of
+from pytreerae.nn.word_tables import Vectors, get_vocabulary, put_vocabulary
 from pytreerae.nn.workspace import Workspace
 from pytreerae.tasks.classify import regression
 from pytreerae.tasks.classify.config import ClassifierConfig
-from pytreerae.tasks.classify.labels import (
-    LabelLayer,
-    get_labels,
-    label_shapes,
-    labeller_file,
-    number_labels,
-    softmax,
-)
+from pytreerae.tasks.classify.labels import LabelLayer, LabelModel, label_specs, number_labels
 from pytreerae.tasks.classify.ngrams import Ngrams
-from pytreerae.tasks.classify.tree_labels import (
-    TreeLabelLearner,
-    tree_logits,
-    untrained_tree_network,
-)
 from pytreerae.text.corpus import Columns, columns_of
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.tree import Tree
-from pytreerae.training.loop import Plan, fit
+from pytreerae.text.words import Text, ids_of, words_of
+from pytreerae.training.distributed.shard import sentence_hashes
+from pytreerae.training.learner import Objective
 from pytreerae.training.run import Run
+from pytreerae.training.small_models import fit_small, starting_words
 
-KIND = "classifier"
 _EXTRAS_SHARE = 0.6  # of the logits
+_SMALL_TREE_NETWORK = {
+    "hidden": 128,
+    "marks": False,
+    "spares": 0,
+    "ranks": 1,
+    "max_slots": 48,
+    "refine_steps": 0,
+    "paraphraser": False,
+}
 
 
-def train_classifier(
-    texts: Sequence[Text],
-    label_texts: list[str],
-    vectors: Vectors,
+def binary_objective(
     config: ClassifierConfig,
-    run: Run,
-) -> ModelFile:
-    if config.extras and not regression.has_sklearn():
-        warn(f"training without the extra features, since {regression.MISSING}")
-        config = dataclasses.replace(config, extras=False)
-    words = words_of(texts)
-    names, labels = number_labels(
-        label_texts, np.array([bool(sentence) for sentence in words], bool)
-    )
-    if config.encoder == "tree":
-        columns = _trees(texts)
-        network = untrained_tree_network(columns, vectors, config)
-        parameters = Parameters(_zeros(label_shapes(network.config.hidden, len(names))), config)
-        history = fit(
-            TreeLabelLearner(network, columns, LabelLayer(parameters), labels, config),
-            Plan(config, cooldown=0.5),
-            run,
-        )
-        network.store()
-        parameters.store()
-        config = dataclasses.replace(config, word_size=network.config.word_size)
-        file = labeller_file(KIND, config, history, names, labels)
-        put_network(tree_file := ModelFile("tree"), network)
-        file.put_part("tree", tree_file)
-        vocabulary = network.schema.vocabulary
-    else:
-        vocabulary, table = starting_words(words, vectors, config)
-        size = table.shape[1]
-        config = dataclasses.replace(config, word_size=size)
-        values = starting_values(binary_shapes(config, len(table)), table, config.seed)
-        parameters = Parameters(values | _zeros(label_shapes(size, len(names))), config)
-        history = binary_learner(config, parameters, ids_of(words, vocabulary), labels).train(
-            config, run
-        )
-        file = labeller_file(KIND, config, history, names, labels)
-        put_vocabulary(file, vocabulary)
-    if config.extras:
-        Ngrams.train(ids_of(words, vocabulary), labels).put(file)
-    file.tensors |= parameters.values
-    return file
-
-
-def binary_learner(
-    config: ClassifierConfig, parameters: Parameters, sentences: Sequences, labels: Longs
-) -> TapeLearner:
-    model, layer, work = BinaryAutoencoder(config, parameters), LabelLayer(parameters), Workspace()
-
+    model: BinaryAutoencoder,
+    layer: LabelLayer,
+    words: Sequences,
+    labels: Longs,
+) -> Objective:
     def loss(tape: Tape, examples: Longs) -> float:
-        trees = model.greedy_trees(sentences.take(examples), work)
+        trees = model.greedy_trees(words.take(examples), tape.work.part("search"))
         nodes, share = model.nodes(tape, trees), config.reconstruction
-        labelling = layer.loss(
-            tape, nodes, *trees.by_sentence(), labels[examples], 1 - share, config.dropout
-        )
+        labelling = layer.loss(tape, nodes, *trees.by_sentence(), labels[examples], 1 - share)
         return labelling + model.reconstruction_loss(tape, nodes, trees, share)
 
-    return TapeLearner(parameters, sentences.lengths, config.seed, loss)
+    return Objective(model.parameters | layer.parameters, words.lengths, loss)
 
 
-class SentenceLabeller:
+def tree_objective(
+    config: ClassifierConfig, network: TreeNetwork, layer: LabelLayer, trees: Columns, labels: Longs
+) -> Objective:
+    """Reconstruction weighs as in the autoencoder, and the label loss is scaled beside it."""
+    weight = (1 - config.reconstruction) / max(config.reconstruction, 0.01)
+
+    def loss(tape: Tape, batch: TreeBatch) -> float:
+        reconstruction, h = reconstruct(tape, network, batch)
+        nodes = np.arange(len(batch.words)), batch.nodes.starts
+        return reconstruction + layer.loss(tape, h, *nodes, labels[batch.sentences], weight)
+
+    load = Batches(network.schema, trees).load
+    return Objective(network.parameters | layer.parameters, trees.lengths, loss, load)
+
+
+def untrained_tree_network(
+    trees: Columns, vectors: Vectors, config: ClassifierConfig
+) -> TreeNetwork:
+    """A small one, whose encoder learns."""
+    shared = {
+        n: getattr(config, n) for n in ("word_size", "unseen_words", "embedding_rate", "seed")
+    }
+    rates = dict.fromkeys(("learning_rate", "encoder_rate"), config.learning_rate / 5)
+    return untrained_network(trees, vectors, TreeConfig.of(_SMALL_TREE_NETWORK | shared | rates))
+
+
+class SentenceLabeller(LabelModel):
+    kind, config_type = "classifier", ClassifierConfig
+
     def __init__(self, file: ModelFile) -> None:
-        self.config, self.labels = ClassifierConfig(**file.settings["config"]), get_labels(file)
-        tree_file, count = file.part("tree"), len(self.labels)
-        self._network = None if tree_file is None else get_network(tree_file)
-        if self._network:
-            self._vocabulary = self._network.schema.vocabulary
-            shapes = label_shapes(self._network.config.hidden, count)
+        super().__init__(file)
+        self._network: TreeNetwork | BinaryAutoencoder
+        if tree_file := file.part("tree"):
+            self._network = get_network(tree_file)
+            self._vocabulary, size = self._network.schema.vocabulary, self._network.config.hidden
         else:
-            self._vocabulary = get_vocabulary(file)
-            shapes = {
-                **binary_shapes(self.config, len(self._vocabulary)),
-                **label_shapes(self.config.word_size, count),
-            }
-        self._parameters = Parameters.get(file, shapes)
-        self._ngrams = Ngrams.get(file, count) if self.config.extras else None
+            self._vocabulary, size = get_vocabulary(file), self.config.word_size
+            self._network = BinaryAutoencoder.get(file, self.config, len(self._vocabulary))
+        specs = label_specs(self.config, size, len(self.labels))
+        self._layer = LabelLayer(Parameters(specs, stored_values(specs, file)))
+        self._ngrams = Ngrams.get(file, len(self.labels)) if self.config.extras else None
 
-    def probabilities(self, texts: Sequence[Text]) -> Floats:
-        """Zeros for a blank text."""
-        sentences, layer = ids_of(words_of(texts), self._vocabulary), LabelLayer(self._parameters)
-        logits = np.zeros((len(sentences), len(self.labels)), np.float32)
-        if self._network:
-            logits = tree_logits(self._network, layer, _trees(texts), len(self.labels))
+    @classmethod
+    def train(
+        cls,
+        rows: list[Text],
+        label_texts: list[str],
+        vectors: Vectors,
+        config: ClassifierConfig,
+        run: Run,
+    ) -> ModelFile:
+        if config.extras and not regression.has_sklearn():
+            warn(f"training without the extra features, since {regression.MISSING}")
+            config = dataclasses.replace(config, extras=False)
+        words = words_of(rows)
+        names, labels = number_labels(label_texts, np.array(list(map(bool, words)), bool))
+        if config.encoder == "tree":
+            trees = _trees(rows)
+            network = untrained_tree_network(trees, vectors, config)
+            config = dataclasses.replace(config, word_size=network.config.word_size)
+            layer = LabelLayer.untrained(config, network.config.hidden, len(names))
+            objective = tree_objective(config, network, layer, trees, labels)
+            history = fit_small(objective, config, run, sentence_hashes(trees), labels)
+            file = cls.file(config, history, names, labels, layer.parameters.values)
+            put_network(tree_file := ModelFile("tree"), network)
+            file.put_part("tree", tree_file)
+            ids = ids_of(words, network.schema.vocabulary)
         else:
-            for run, tape, trees, nodes in BinaryAutoencoder(self.config, self._parameters).encode(
-                sentences
-            ):
-                logits[run] = layer.logits(tape, nodes, *trees.by_sentence()).rows[
-                    :, : len(self.labels)
-                ]
+            config, vocabulary, table = starting_words(words, vectors, config)
+            model, ids = BinaryAutoencoder.untrained(config, table), ids_of(words, vocabulary)
+            layer = LabelLayer.untrained(config, config.word_size, len(names))
+            objective = binary_objective(config, model, layer, ids, labels)
+            history = fit_small(objective, config, run, ids.ids, ids.offsets, labels)
+            file = cls.file(config, history, names, labels, objective.parameters.values)
+            put_vocabulary(file, vocabulary)
+        if config.extras:
+            Ngrams.train(ids, labels).put(file)
+        return file
+
+    def probabilities(self, rows: list[Text], states: object) -> Floats:
+        words, network, work = ids_of(words_of(rows), self._vocabulary), self._network, Workspace()
+        logits = np.zeros((len(words), len(self.labels)), np.float32)
+        if isinstance(network, TreeNetwork):
+            for batch in Batches(network.schema, _trees(rows)).scan(work):
+                h, _ = network.encode_words(work, batch.trees, batch.words, None)
+                nodes = np.arange(len(batch.words)), batch.nodes.starts
+                logits[batch.sentences] = self._layer.logits(
+                    Tape(work.part("labels")), h, *nodes
+                ).unpadded
+        else:
+            for run, tape, trees, h in network.encode(words):
+                logits[run] = self._layer.logits(tape, h, *trees.by_sentence()).unpadded
         if self._ngrams:
-            logits += _EXTRAS_SHARE * (self._ngrams.logits(sentences) - logits)
-        return softmax(logits) * (sentences.lengths > 0)[:, None]
+            logits += _EXTRAS_SHARE * (self._ngrams.logits(words) - logits)
+        return softmax(logits) * (words.lengths > 0)[:, None]
 
 
 def _trees(texts: Sequence[Any]) -> Columns:
     if not all(isinstance(text, Tree) for text in texts):
         raise UsageError("the tree encoder reads trees; parse the texts with a Parser first")
     return columns_of(texts)
-
-
-def _zeros(shapes: Shapes) -> dict[str, Floats]:
-    return {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-import dataclasses
 import numbers
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
 from pytreerae.arrays import Array, Floats, Longs
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
-from pytreerae.nn.parameters import Parameters, Shapes
+from pytreerae.nn.losses import cross_entropy
+from pytreerae.nn.parameters import Parameters, Specs
 from pytreerae.nn.tape import Mixture, Tape, Value
-from pytreerae.tasks.classify.config import SmallModelConfig
+from pytreerae.nn.word_tables import Vectors
+from pytreerae.tasks.classify.config import ClassifierConfig
 from pytreerae.training.loop import Figures
+from pytreerae.training.run import Run
+from pytreerae.training.small_models import SmallModelConfig
 
 UNLABELLED = -1
 _POINT_ZERO = re.compile(r"^(-?\d+)\.0$")  # as a table saved from floats has them
@@ -50,34 +54,45 @@ def number_labels(texts: list[str], usable: Array) -> tuple[list[str], Longs]:
     return names, np.where(usable, [index.get(text, UNLABELLED) for text in texts], UNLABELLED)
 
 
-def labeller_file(
-    kind: str, config: SmallModelConfig, history: list[Figures], names: list[str], labels: Longs
-) -> ModelFile:
-    """What the file of every labelling model starts with."""
-    record = {
-        "history": history,
-        "rows": len(labels),
-        "labelled": int(np.sum(labels != UNLABELLED)),
-    }
-    file = ModelFile(kind, {"config": dataclasses.asdict(config), "training": record})
-    file.put_strings("labels", names)
-    return file
+class LabelModel:
+    """What the three classifiers share."""
+
+    kind: ClassVar[str]
+    config_type: ClassVar[type[SmallModelConfig]]
+
+    def __init__(self, file: ModelFile) -> None:
+        self.config: Any = self.config_type(**file.settings["config"])
+        self.labels = file.strings("labels")
+        if len(self.labels) < 2:
+            raise ValueError("it has fewer than two labels")
+
+    @classmethod
+    def train(
+        cls, rows: list[Any], label_texts: list[str], vectors: Vectors, config: Any, run: Run
+    ) -> ModelFile:
+        raise NotImplementedError
+
+    def probabilities(self, rows: list[Any], states: dict[Any, Any]) -> Floats:
+        """Zeros for a blank row. `states` carries whatever later rows depend on."""
+        raise NotImplementedError
+
+    @classmethod
+    def file(
+        cls,
+        config: SmallModelConfig,
+        history: list[Figures],
+        names: list[str],
+        labels: Longs,
+        values: dict[str, Floats],
+    ) -> ModelFile:
+        labelled = int(np.sum(labels != UNLABELLED))
+        file = config.file(cls.kind, values, history=history, rows=len(labels), labelled=labelled)
+        file.put_strings("labels", names)
+        return file
 
 
-def get_labels(file: ModelFile) -> list[str]:
-    labels = file.strings("labels")
-    if len(labels) < 2:
-        raise ValueError("it has fewer than two labels")
-    return labels
-
-
-def softmax(logits: Array) -> Floats:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=-1, keepdims=True), np.float32)
-
-
-def label_shapes(size: int, labels: int) -> Shapes:
-    return {"C": (1, labels, size), "C_bias": (1, labels)}
+def label_specs(config: ClassifierConfig, size: int, labels: int) -> Specs:
+    return {"C": config.spec(1, labels, size), "C_bias": config.spec(1, labels)}
 
 
 @dataclass
@@ -88,32 +103,31 @@ class LabelLayer:
     """
 
     parameters: Parameters
+    dropout: float = 0.0
 
-    def logits(self, tape: Tape, nodes: Value, order: Longs, offsets: Longs) -> Value:
+    @staticmethod
+    def untrained(config: ClassifierConfig, size: int, labels: int) -> LabelLayer:
+        specs = label_specs(config, size, labels)
+        return LabelLayer(Parameters(specs, config.starting_values(specs)), config.dropout)
+
+    def logits(self, tape: Tape, nodes: Value, order: Longs, offsets: Array) -> Value:
         pooling = Mixture.averaging(offsets, order)
         assert pooling.weights is not None
         pooling.weights *= _SHARPNESS
         return self.parameters.linear(tape, "C", tape.mix(pooling, nodes))
 
     def loss(
-        self,
-        tape: Tape,
-        nodes: Value,
-        order: Longs,
-        offsets: Longs,
-        labels: Longs,
-        weight: float,
-        dropout: float,
+        self, tape: Tape, nodes: Value, order: Longs, offsets: Array, labels: Longs, weight: float
     ) -> float:
         """The cross-entropy of each labelled sentence, and the mean of that of its nodes."""
         sizes = np.diff(offsets)
         owners = np.repeat(np.arange(len(sizes)), sizes)
-        nodes = tape.dropout(tape.pick(nodes, order), dropout, owners)
+        nodes = tape.dropout(tape.pick(nodes, order), self.dropout, owners)
         weights = (weight * (labels != UNLABELLED)).astype(np.float32)
         targets = np.maximum(labels, 0)
         whole = self.logits(tape, nodes, np.arange(len(order)), offsets)
         each = self.parameters.linear(tape, "C", nodes)
         shares = (weights / sizes).astype(np.float32)
-        return tape.cross_entropy(whole, targets, weights) + tape.cross_entropy(
+        return cross_entropy(whole, targets, weights) + cross_entropy(
             each, targets[owners], shares[owners]
         )

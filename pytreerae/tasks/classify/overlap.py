@@ -8,7 +8,8 @@ from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
-from pytreerae.arrays import Floats
+from pytreerae.nn.meaning import Meaning
+from pytreerae.text.vocabulary import UNKNOWN_ID
 
 PLAIN_COUNT, EXTRA_COUNT = 4, 27
 _LONGEST_MATCHED = 500
@@ -25,10 +26,11 @@ def plain_features(a: list[str], b: list[str]) -> list[float]:
     ]
 
 
-def extra_features(
-    a: list[str], b: list[str], vectors: tuple[Floats, Floats], weights: tuple[Floats, Floats]
-) -> list[float]:
-    """`vectors` and `weights` have a row for each word. No feature changes if the two swap."""
+def extra_features(a: list[str], b: list[str], meaning: Meaning) -> list[float]:
+    """No feature changes if the two swap."""
+    ids = [meaning.vocabulary.ids(words) for words in (a, b)]
+    vectors = [meaning.table[side] * (side != UNKNOWN_ID)[:, None] for side in ids]
+    weights = [meaning.weights[side] for side in ids]
     features: list[float] = []
     for size in (1, 2, 3, 4):
         features += _shared(_runs(a, size), _runs(b, size))
@@ -43,12 +45,10 @@ def extra_features(
     cosines = np.where(np.array(a)[:, None] == np.array(b), 1, vectors[0] @ vectors[1].T)
     best = cosines.max(axis=1), cosines.max(axis=0)
     features += sorted(float(match @ w / w.sum()) for match, w in zip(best, weights, strict=True))
-    features += sorted(
-        float(w[match < 0.5].sum()) ** 0.5 for match, w in zip(best, weights, strict=True)
-    )
-    features += sorted(
-        float(w[match < 0.99].sum()) ** 0.5 for match, w in zip(best, weights, strict=True)
-    )
+    for bound in (0.5, 0.99):
+        features += sorted(
+            float(w[match < bound].sum()) ** 0.5 for match, w in zip(best, weights, strict=True)
+        )
     features += sorted(float(np.log(len(words))) for words in (a, b))
     ours, theirs = _numbers(a), _numbers(b)
     return [*features, *sorted((min(2, len(ours - theirs)), min(2, len(theirs - ours))))]

@@ -9,12 +9,12 @@ import numpy as np
 
 from pytreerae.arrays import Longs
 from pytreerae.errors import warn
-from pytreerae.models.translation.config import make_config
+from pytreerae.models.translation.config import TranslationConfig
 from pytreerae.models.translation.model import Model, Row
 from pytreerae.models.translation.train import train_model
 from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.models.tree_rae.network import TreeNetwork
-from pytreerae.models.tree_rae.pairs import Decomposer, PairLearner, untrained_pair_network
+from pytreerae.models.tree_rae.pairs import Decomposer, train_pair_network, untrained_pair_network
 from pytreerae.nn.fluency import Fluency
 from pytreerae.tasks.paraphrase.bank import TreeBank
 from pytreerae.tasks.paraphrase.difference import Distances
@@ -33,7 +33,6 @@ from pytreerae.tasks.paraphrase.propose import VOUCHERS
 from pytreerae.text.corpus import Columns, corpus_of
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.vocabulary import word_ids
-from pytreerae.training.loop import Plan, fit
 from pytreerae.training.run import Run
 
 # Of a larger corpus, an even sample is read, so that memory does not grow with it.
@@ -141,10 +140,8 @@ def _train_rewriter(
         "epochs": min(config.epochs, 2 if len(pairs) else 1),
     }
     network = untrained_pair_network(main, columns, **_REWRITER, **sizes)
-    learner = PairLearner(network, columns, np.concatenate([pairs, np.stack([own, own], axis=1)]))
-    fit(learner, Plan(network.config, data=data), run)
-    network.store()
-    return Decomposer(network)
+    pairs = np.concatenate([pairs, np.stack([own, own], axis=1)])
+    return train_pair_network(network, columns, pairs, run, data)
 
 
 def _train_rescorer(columns: Columns, pairs: Longs, config: TreeConfig, run: Run) -> Model:
@@ -159,4 +156,4 @@ def _train_rescorer(columns: Columns, pairs: Longs, config: TreeConfig, run: Run
         "seed": config.seed,
     }
     settings |= _RESCORER
-    return train_model(make_config("attention", settings), rows, None, run)[0]
+    return train_model(TranslationConfig.of(settings, "attention"), rows, None, run)[0]

@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import itertools
+
 import numpy as np
 
 from pytreerae.arrays import NONE, Array, Floats, Longs, hash_of, offsets_of, runs_within
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
-from pytreerae.models.tree_rae.growth import reading_order, regrow, settle_places
-from pytreerae.models.tree_rae.guess import Guess
+from pytreerae.models.tree_rae.growth import (
+    Skeleton,
+    heads_among,
+    reading_order,
+    regrow,
+    settle_places,
+)
 from pytreerae.models.tree_rae.network import TreeNetwork
-from pytreerae.models.tree_rae.pairs import Decomposer, PairLearner, untrained_pair_network
+from pytreerae.models.tree_rae.pairs import Decomposer, train_pair_network, untrained_pair_network
 from pytreerae.models.tree_rae.storage import get_pair_network, put_pair_network
 from pytreerae.nn.fluency import Fluency
 from pytreerae.nn.lattice import Lattices, best_choices
@@ -19,7 +26,6 @@ from pytreerae.text.corpus import Columns, corpus_of
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.detokenise import capitalise_opening, spacing_by_rule
 from pytreerae.text.tree import Tree
-from pytreerae.training.loop import Plan, fit
 from pytreerae.training.run import Run
 
 _PART = "responder"
@@ -57,11 +63,11 @@ class Responder:
         hidden = min(main.config.hidden, _HIDDEN)
         network = untrained_pair_network(main, responses, **_SETTINGS, hidden=hidden)
         pairs = np.stack([usable, usable + len(prompts.lengths)], axis=1)
-        learner = PairLearner(network, Columns.concatenate([prompts, responses]), pairs)
-        fit(learner, Plan(network.config, data=data), run)
-        network.store()
+        trained = train_pair_network(
+            network, Columns.concatenate([prompts, responses]), pairs, run, data
+        )
         sample = prompts.take(usable[:: len(usable) // _MEAN_PROMPTS + 1])
-        return Responder(network, Decomposer(network).encode(sample).mean(axis=0))
+        return Responder(network, trained.encode(sample).mean(axis=0))
 
     def put(self, file: ModelFile) -> None:
         put_pair_network(file, _PART, self._decomposer.network)
@@ -94,6 +100,8 @@ class Responder:
     def respond(
         self, prompts: Columns, fluency: Fluency, count: int, seed: int
     ) -> list[list[Decoded]]:
+        if not 1 <= count <= 100 or seed < 0:
+            raise UsageError(f"n must be from 1 to 100 and seed at least 0, not {count} and {seed}")
         results: list[list[Decoded]] = []
         for prompt, vector in zip(
             corpus_of(prompts), self._decomposer.encode(prompts), strict=True
@@ -108,23 +116,16 @@ class Responder:
     ) -> list[Tree]:
         """Distinct ones, best first."""
         decomposer, schema, work = self._decomposer, self._decomposer.network.schema, Workspace()
-        assert schema.marks
-        guess, queries, shape_scores = self._grow(np.tile(vector, (tries, 1)), random, work)
-        usual = decomposer.unfold(
-            work.forest("grown"), np.tile(self._mean_prompt, (tries, 1)), work
-        )[0]
-        places = settle_places(guess, schema.slots, schema.marks)
-        starts = offsets_of(np.bincount(guess.sentences))
-        orders = [
-            start
-            + reading_order(
-                np.maximum(guess.heads[start:end] - start, NONE),
-                guess.slots[start:end],
-                places[start:end],
-                schema.slots,
-            )
-            for start, end in zip(starts[:-1].tolist(), starts[1:].tolist(), strict=True)
+        trees, marks, queries, shape_scores = self._grow(np.tile(vector, (tries, 1)), random, work)
+        usual = decomposer.unfold(trees.trees(work), np.tile(self._mean_prompt, (tries, 1)), work)[
+            0
         ]
+        places, starts = (
+            settle_places(trees, marks, schema),
+            offsets_of(np.bincount(trees.sentences)),
+        )
+        spans = itertools.starmap(slice, itertools.pairwise(starts.tolist()))
+        orders = [reading_order(trees, span, places, schema.slots) for span in spans]
         order, lengths = np.concatenate(orders), np.diff(starts)
 
         among = np.arange(1, len(schema.vocabulary))
@@ -143,40 +144,41 @@ class Responder:
         merits -= _UNFINISHED_COST * np.array([word[-1].isalnum() for word in lasts])
         answers: dict[str, Tree] = {}
         for row in np.argsort(-merits, kind="stable").tolist():
-            tree = self._tree(guess, orders[row], flat[chosen[starts[row] : starts[row + 1]]])
+            tree = self._tree(trees, orders[row], flat[chosen[starts[row] : starts[row + 1]]])
             answers.setdefault("".join(filter(str.isalnum, tree.text)), tree)
         return list(answers.values())
 
     def _grow(
         self, vectors: Floats, random: np.random.Generator, work: Workspace
-    ) -> tuple[Guess, Floats, Array]:
-        """Trees whose children are drawn by their marks, their queries, and their scores."""
-        schema, roots = self._decomposer.network.schema, np.full(len(vectors), NONE)
-        marks, forest = schema.marks, work.forest("grown")
-        guess = Guess.blank(schema, np.arange(len(vectors)), roots, roots)
-        for depth in range(_DEPTH, -1, -1):
-            forest.assign(guess.heads, guess.slots, guess.siblings, guess.sibling_matrices)
-            queries, logits = self._decomposer.unfold(forest, vectors, work)
-            assert marks and logits is not None
-            drawn = marks.probabilities(logits[guess.is_new] * _SHARPNESS)
-            drawn[:, marks.children] = depth and drawn[:, marks.children] > random.random(
-                drawn[:, marks.children].shape
-            )
-            guess.marks[guess.is_new], guess.is_new[:] = drawn, False
-            guess = regrow(guess, schema, marks) if depth else guess
-        assert marks and logits is not None
-        signs = 1 - 2 * guess.marks[:, marks.children]
-        nats = np.logaddexp(0, signs * logits[:, marks.children]).sum(axis=1)
-        return guess, queries, -np.bincount(guess.sentences, nats)
-
-    def _tree(self, guess: Guess, nodes: Longs, words: Array) -> Tree:
-        schema = self._decomposer.network.schema
-        numbers = {node: number for number, node in enumerate(nodes.tolist(), 1)}
-        forms = capitalise_opening([schema.vocabulary._forms[word] for word in words.tolist()])
-        heads = [numbers.get(head, 0) for head in guess.heads[nodes].tolist()]
-        return Tree(
-            forms,
-            heads,
-            schema.slots.relations_of(guess.slots[nodes]),
-            space_after=spacing_by_rule(forms),
+    ) -> tuple[Skeleton, Floats, Floats, Array]:
+        """Trees whose children are drawn by their marks; those marks; queries; and scores."""
+        schema, trees = self._decomposer.network.schema, Skeleton.leaves(np.arange(len(vectors)))
+        assert schema.marks
+        marks, children = (
+            np.zeros((len(vectors), schema.marks.width), np.float32),
+            schema.marks.children,
         )
+        rows = np.full(len(vectors), NONE)
+        for depth in range(_DEPTH, -1, -1):
+            queries, logits = self._decomposer.unfold(trees.trees(work), vectors, work)
+            assert logits
+            drawn = schema.marks.probabilities(logits.rows[rows == NONE] * _SHARPNESS)
+            drawn[:, children] = depth and drawn[:, children] > random.random(
+                drawn[:, children].shape
+            )
+            marks = marks[rows]
+            marks[rows == NONE] = drawn
+            if depth:
+                trees, rows = regrow(trees, marks, schema)
+        assert logits
+        nats = np.logaddexp(0, (1 - 2 * marks[:, children]) * logits.rows[:, children]).sum(axis=1)
+        return trees, marks, queries, -np.bincount(trees.sentences, nats)
+
+    def _tree(self, trees: Skeleton, nodes: Longs, words: Array) -> Tree:
+        schema = self._decomposer.network.schema
+        forms = capitalise_opening([schema.vocabulary._forms[word] for word in words.tolist()])
+        heads, relations = (
+            heads_among(trees, nodes) + 1,
+            schema.slots.relations_of(trees.slots[nodes]),
+        )
+        return Tree(forms, heads.tolist(), relations, space_after=spacing_by_rule(forms))

@@ -6,8 +6,7 @@ import functools
 
 import numpy as np
 
-from pytreerae.arrays import Floats, hash_of
-from pytreerae.nn.meaning import unit_rows
+from pytreerae.arrays import Floats, hash_of, unit_rows
 
 SPELLING_SIZE = 1024
 _NUMBER_WEIGHT = 1.6  # word vectors hardly tell one number from another, so spelling must

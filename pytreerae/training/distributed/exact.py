@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
@@ -16,25 +15,23 @@ from pytreerae import _core
 from pytreerae.arrays import Array, Floats, Ints, Longs, offsets_of
 from pytreerae.nn.workspace import Workspace
 from pytreerae.training.distributed.shard import Shard
-from pytreerae.training.steps import Learner, Requests, Schedule, Stepper, SyncInterval, run_steps
+from pytreerae.training.learner import Learner, Requests, Schedule, SyncInterval
 
 
-class ExactStepper(Stepper):
-    def __init__(
-        self, learner: Learner[Any], requests: Callable[[], Requests], shard: Shard
-    ) -> None:
-        super().__init__(learner, requests)
+class ExactMode:
+    def __init__(self, learner: Learner, requests: Callable[[], Requests], shard: Shard) -> None:
+        self._learner, self._requests = learner, requests
         self._shard, self._group, self._work = shard, shard.group, Workspace()
-        trained = [p for p in learner.parameters.values() if p.trainable]
+        trained = [learner.parameters[name] for name in learner.trained]
         self._weights = [p for p in trained if isinstance(p, _core.Weights)]
         self._tables = [p for p in trained if isinstance(p, _core.LookupTable)]
         self._agreed = Requests(0, False)
 
     def intervals(
-        self, batches: list[Longs], first: int, rate_scale: Schedule
+        self, batches: list[Longs], first: int, schedule: Schedule
     ) -> Iterator[SyncInterval]:
         own = map(self._shard.own, batches)
-        for loss in run_steps(self._learner, own, itertools.count(first), rate_scale, self._update):
+        for loss in self._learner.steps(own, itertools.count(first), schedule, self._update):
             yield SyncInterval(1, loss, self._agreed)
 
     def _update(self, loss: float, meanwhile: Callable[[], object], rate_scale: float) -> float:
@@ -66,9 +63,9 @@ class ExactStepper(Stepper):
             meanwhile()
             wait_for_sums()
 
-        gradients.update(while_updating, rate_scale)
+        self._learner.optimiser.update(while_updating, rate_scale)
         for weights, matrices, summed in zip(self._weights, whole, sums, strict=True):
-            weights.update_matrices(matrices, summed, rate_scale)
+            self._learner.optimiser.update_matrices(weights, matrices, summed, rate_scale)
         return float(headers[:, 0].sum())
 
     @staticmethod

@@ -40,11 +40,15 @@ class ProcessGroup:
         return make()
 
     def total(self, counts: Counter[_Value]) -> Counter[_Value]:
-        parts = self.gather(counts)
-        total = parts[0] if len(parts) == 1 else Counter[_Value]()
-        for part in parts if len(parts) > 1 else ():
+        total = Counter[_Value]()
+        for part in self.gather(counts):
             total.update(part)
         return total
+
+    def interleave(self, rows: list[_Value]) -> list[_Value]:
+        """Each rank's first row, then each one's second, and so on, on every rank."""
+        parts = self.gather(rows)
+        return [part[n] for n in range(max(map(len, parts))) for part in parts if n < len(part)]
 
     def start_sum(self, array: Array) -> Callable[[], None]:
         """Starts to sum the array over the ranks, in place. Call the result to wait for it."""

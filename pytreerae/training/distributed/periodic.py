@@ -9,22 +9,13 @@ so that step is scaled down by their number, and they step boldly to make up for
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
 from pytreerae import _core
 from pytreerae.arrays import Floats, Ints, Longs, Mask
 from pytreerae.training.distributed.shard import Shard
-from pytreerae.training.steps import (
-    Learner,
-    Parameter,
-    Requests,
-    Schedule,
-    Stepper,
-    SyncInterval,
-    run_steps,
-)
+from pytreerae.training.learner import Learner, Requests, Schedule, SyncInterval
 
 _CHUNK_FLOATS = 1 << 17  # small enough to stay in cache from one pass over it to the next
 # These were set on a dev set, with 2 and 8 ranks.
@@ -36,9 +27,10 @@ _STEPS_A_LENGTHENING = 4
 class _Tracked:
     """A parameter, with its state at the last merge."""
 
-    def __init__(self, parameter: Parameter) -> None:
-        self.parameter = parameter
-        self.values, self.squares = parameter.state()
+    def __init__(self, learner: Learner, name: str) -> None:
+        self.parameter, self.spec = learner.parameters[name], learner.parameters.specs[name]
+        self.optimiser = learner.optimiser
+        self.values, self.squares = self.optimiser.state(self.parameter)
         self.old_values, self.old_squares = self.values.copy(), self.squares.copy()
 
     def touched(self) -> Mask:
@@ -48,17 +40,15 @@ class _Tracked:
 
     def change(self, rows: Ints) -> Floats:
         squares = self.squares[rows]
-        moved = (self.values[rows] - self.old_values[rows]) * np.sqrt(
-            squares + self.parameter.epsilon
-        )
+        moved = (self.values[rows] - self.old_values[rows]) * np.sqrt(squares + self.spec.epsilon)
         return np.stack([moved, squares - self.old_squares[rows]])
 
     def apply(self, rows: Ints, total: Floats) -> None:
         squares = self.old_squares[rows] + total[1]
-        values = self.old_values[rows] + total[0] / np.sqrt(squares + self.parameter.epsilon)
+        values = self.old_values[rows] + total[0] / np.sqrt(squares + self.spec.epsilon)
         if isinstance(self.parameter, _core.Weights):
-            self.parameter.mark_changed(rows)
-        elif self.parameter.unit_rows:
+            self.optimiser.mark_changed(self.parameter, rows)
+        elif self.spec.unit_rows:
             values /= np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-30)
         self.values[rows] = self.old_values[rows] = values
         self.squares[rows] = self.old_squares[rows] = squares
@@ -66,21 +56,21 @@ class _Tracked:
     def undo(self) -> None:
         self.values[:], self.squares[:] = self.old_values, self.old_squares
         if isinstance(self.parameter, _core.Weights):
-            self.parameter.mark_changed(np.arange(len(self.values), dtype=np.int32))
+            self.optimiser.mark_changed(self.parameter, np.arange(len(self.values), dtype=np.int32))
 
 
-class PeriodicStepper(Stepper):
+class PeriodicMode:
     """In each step, a rank takes its own examples from two or more batches."""
 
     def __init__(
-        self, learner: Learner[Any], requests: Callable[[], Requests], shard: Shard, period: int
+        self, learner: Learner, requests: Callable[[], Requests], shard: Shard, period: int
     ) -> None:
-        super().__init__(learner, requests)
+        self._learner, self._requests = learner, requests
         self._shard, self._group, self._period = shard, shard.group, period
-        self._tracked = [_Tracked(p) for p in learner.parameters.values() if p.trainable]
+        self._tracked = [_Tracked(learner, name) for name in learner.trained]
 
     def intervals(
-        self, batches: list[Longs], first: int, rate_scale: Schedule
+        self, batches: list[Longs], first: int, schedule: Schedule
     ) -> Iterator[SyncInterval]:
         group, start = self._group, 0
         width = max(2, group.size // _RANKS_A_BATCH)
@@ -93,8 +83,8 @@ class PeriodicStepper(Stepper):
             own = (self._shard.own(np.concatenate(window[at : at + width])) for at in rounds)
             steps = (first + start + min(at + group.rank % width, len(window) - 1) for at in rounds)
             loss = 0.0
-            for step_loss in run_steps(
-                self._learner, own, steps, lambda step: rate_scale(step) * boldness
+            for step_loss in self._learner.steps(
+                own, steps, lambda step: schedule(step) * boldness
             ):
                 loss += step_loss
                 if self._requests().signal:

@@ -1,4 +1,4 @@
-"""One rank's share of the examples, and its place among all of them."""
+"""One rank's shard of the examples, and its place among all of them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import functools
 
 import numpy as np
 
-from pytreerae.arrays import Array, Longs, find_sorted, hash_of, ranges, runs_within
+from pytreerae.arrays import Array, Longs, find_sorted, hash_of, hashes_of, ranges, runs_within
 from pytreerae.lazy import cached_property
 from pytreerae.text.corpus import Columns, Strings
 from pytreerae.training.distributed.group import ProcessGroup
@@ -35,7 +35,7 @@ class Shard:
         return self._numbers_of(self.group.rank)
 
     def own(self, numbers: Longs) -> Longs:
-        """Of some examples of the whole, this rank's, as indices into its share."""
+        """Of some examples of the whole, this rank's, as indices into its shard."""
         if self.group.size == 1:
             return numbers
         rows, found = find_sorted(self.numbers, numbers)
@@ -58,9 +58,9 @@ class Shard:
 
     def digest(self, hashes: Array) -> str:
         """Of the whole, in order, from a hash of each of this rank's examples."""
-        own = _mixed(hashes.astype(np.uint64) + _mixed(self._numbers_of(self.group.rank))).sum(
-            dtype=np.uint64
-        )
+        own = hashes_of(
+            hashes.astype(np.uint64) + hashes_of(self._numbers_of(self.group.rank))
+        ).sum(dtype=np.uint64)
         return f"{sum(self.group.gather(int(own))) % (1 << 64):016x}"
 
     def _numbers_of(self, rank: int) -> Longs:
@@ -86,14 +86,9 @@ def sentence_hashes(columns: Columns) -> Array:
             ranges(0 * lengths[run], lengths[run]) << 17
             | columns.heads[words].astype(np.int64) << 1
         )
-        mixed = _mixed(keys | columns.space_after[words])
+        mixed = hashes_of(keys | columns.space_after[words])
         for names, ids in texts:
-            mixed = _mixed(mixed + names[ids[words]])
+            mixed = hashes_of(mixed + names[ids[words]])
         totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed, dtype=np.uint64)])
         hashes[run] = np.diff(totals[columns.offsets[run.start : run.stop + 1] - words.start])
     return hashes
-
-
-def _mixed(values: Array) -> Array:
-    mixed = (values.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    return np.asarray((mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9))

@@ -1,0 +1,77 @@
+#include "operators/decomposition.h"
+
+#include "forest/messages.h"
+
+namespace pytreerae {
+
+void decompose(Forest& forest, const Weights& relations, const Weights& siblings,
+               const LookupTable& bias, const Rows& tops, const int* top_rows, const Rows& u) {
+  const int width = round_up(relations.outputs(), kernels().lanes);
+  float* const b = padded_bias(&bias, relations.outputs());
+  forest.sweep_down([&](const Forest::Group& group) {
+    const RowList states(u, group.nodes, group.size);
+    if (group.is_siblings) {
+      const RowList lefts(group.size, [&](int i) {
+        const int sibling = forest.sibling(group.nodes[i]);
+        forest.await_node(sibling);
+        return u[sibling];
+      });
+      siblings.multiply(group.matrix, lefts, RowList(group.size, [&](int) { return b; }), states,
+                        group.size);
+    } else if (group.matrix == Forest::kNone) {
+      for (int i = 0; i < group.size; ++i) {
+        std::copy_n(tops[top_rows[forest.tree_of_root(group.nodes[i])]], width, states[i]);
+      }
+    } else {
+      // A sibling link has left its term, with the bias, in the node's own row.
+      const RowList addends(group.size, [&](int i) {
+        if (forest.sibling(group.nodes[i]) == Forest::kNone) return b;
+        forest.await_sibling_link(group.nodes[i]);
+        return states[i];
+      });
+      relations.multiply(group.matrix, await_heads(forest, group, u), addends, states, group.size);
+      for (int i = 0; i < group.size; ++i) kernels().tanh(states[i], width);
+    }
+  });
+}
+
+void decompose_backward(Forest& forest, const Weights& relations, const Weights& siblings,
+                        const LookupTable& bias, const Rows& u, const Rows& du,
+                        const Rows& messages, const Rows& sibling_messages, Gradients& gradients) {
+  const int width = round_up(relations.outputs(), kernels().lanes);
+  forest.sweep_up([&](const Forest::Group& group) {
+    const RowList deltas(du, group.nodes, group.size);
+    if (group.is_siblings) {
+      for (int i = 0; i < group.size; ++i) forest.await_node(group.nodes[i]);
+      siblings.multiply_transposed(group.matrix, deltas, nullptr,
+                                   RowList(sibling_messages, group.nodes, group.size), group.size);
+      return;
+    }
+    for (int i = 0; i < group.size; ++i) {
+      const int node = group.nodes[i], follower = forest.follower(node);
+      prefetch_row(u[node], width);
+      prefetch_next(forest, group, i, du, messages, width);
+      add_children(forest, node, messages, width, deltas[i]);
+      if (follower != Forest::kNone) {
+        forest.await_sibling_link(follower);
+        kernels().add_scaled(deltas[i], sibling_messages[follower], 1, width);
+      }
+      if (group.matrix != Forest::kNone) kernels().tanh_backward(deltas[i], u[node], width);
+    }
+    if (group.matrix == Forest::kNone) return;
+    relations.multiply_transposed(group.matrix, deltas, nullptr,
+                                  RowList(messages, group.nodes, group.size), group.size);
+  });
+
+  for (const Forest::Group& group : forest.groups()) {
+    if (group.matrix == Forest::kNone) continue;
+    const Relatives sources(group, [&](int node) {
+      return group.is_siblings ? forest.sibling(node) : forest.head(node);
+    });
+    gradients.add_products(group.is_siblings ? siblings : relations, group.matrix, u, sources.nodes,
+                           du, group.nodes, group.size);
+    if (!group.is_siblings) gradients.add_rows(bias, nullptr, du, group.nodes, group.size);
+  }
+}
+
+}  // namespace pytreerae

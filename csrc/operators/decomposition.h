@@ -1,0 +1,20 @@
+// Root to leaves: u_n = tanh(D_r(n) u_head(n) + alpha W_sib u_sibling(n) + b).
+// alpha is the scale of the sibling weights.
+#pragma once
+
+#include "forest/forest.h"
+#include "optimiser/gradients.h"
+
+namespace pytreerae {
+
+// The root of tree t starts from tops[top_rows[t]].
+void decompose(Forest& forest, const Weights& relations, const Weights& siblings,
+               const LookupTable& bias, const Rows& tops, const int* top_rows, const Rows& u);
+
+// `du` holds the gradient that reaches each u_n from outside the tree. On return, a root's row
+// holds the whole gradient of its vector. `messages` and `sibling_messages` are scratch.
+void decompose_backward(Forest& forest, const Weights& relations, const Weights& siblings,
+                        const LookupTable& bias, const Rows& u, const Rows& du,
+                        const Rows& messages, const Rows& sibling_messages, Gradients& gradients);
+
+}  // namespace pytreerae

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "kernels/kernels.h"
+#include "runtime/buffer.h"
+
+namespace pytreerae {
+
+// How one parameter's values follow their gradient, which is by AdaGrad. The rule keeps a sum of
+// squares for each value; `offset` is where the values at hand start among them all.
+class UpdateRule {
+ public:
+  // A rate of zero freezes the parameter, which then has no sums. Every gradient is first
+  // multiplied by `scale`.
+  UpdateRule(float rate, float epsilon, float scale, std::size_t size)
+      : settings_{rate, epsilon, scale}, squares_(frozen() ? 0 : size) {}
+
+  bool frozen() const { return !(settings_.rate > 0); }
+  float* squares() const { return squares_.data(); }
+
+  void step(float rate_scale, const float* gradient, std::size_t offset, float* values,
+            std::size_t size) {
+    kernels().adagrad(scaled(rate_scale), gradient, squares() + offset, values, size);
+  }
+
+  // The same on one panel of a packed matrix, whose gradient is summed on the way, in cache.
+  // `transposed` is kept in step, unless it is null.
+  void step_panel(float rate_scale, const OuterProducts& gradient, std::size_t offset,
+                  float* values, float* transposed, int width) {
+    kernels().update_panel(gradient, scaled(rate_scale),
+                           {values, squares() + offset, transposed, width});
+  }
+
+ private:
+  AdaGrad scaled(float rate_scale) const {
+    return {rate_scale * settings_.rate, settings_.epsilon, settings_.scale};
+  }
+
+  AdaGrad settings_;
+  Buffer squares_;
+};
+
+}  // namespace pytreerae

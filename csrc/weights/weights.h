@@ -1,0 +1,66 @@
+#pragma once
+
+#include "kernels/kernels.h"
+#include "weights/hot_cache.h"
+#include "weights/packing_cache.h"
+
+namespace pytreerae {
+
+// A stack of matrices, each `outputs` by `inputs`, that compute y = scale * W x. It wraps plain
+// row-major memory that the caller owns and keeps alive.
+//
+// Each matrix is packed on first use, once for each direction; any number of threads may read.
+//
+// Read-only values lie in a mapping that processes share. If they exceed `room` floats, only the
+// hot matrices are packed, up to that much for each direction, and the rest are read in place.
+class Weights {
+ public:
+  static constexpr std::size_t kRoom = std::size_t{4} << 20;
+
+  Weights(float* values, bool writable, int count, int outputs, int inputs, float scale,
+          std::size_t room);
+
+  int count() const { return count_; }
+  int outputs() const { return outputs_; }
+  int inputs() const { return inputs_; }
+  float scale() const { return scale_; }
+  bool writable() const { return writable_; }
+  // The floats of one matrix, as the caller holds it and when packed.
+  std::size_t plain_size() const { return static_cast<std::size_t>(outputs_) * inputs_; }
+  std::size_t packed_size() const { return packed_size_; }
+  const float* plain(int matrix) const { return values_ + matrix * plain_size(); }
+
+  // y[r] = scale * W x[r] + addends[r]
+  void multiply(int matrix, const float* const* x, const float* const* addends, float* const* y,
+                int rows) const;
+  // y[r] = scale * transpose(W) x[r] + addends[r]
+  void multiply_transposed(int matrix, const float* const* x, const float* const* addends,
+                           float* const* y, int rows) const;
+
+  // The rest changes writable weights, and may not run beside a product.
+
+  // The packed matrix, which products read in place of the caller's values. Whoever changes it
+  // must keep `packed_transpose` in step, or call `mark_changed`.
+  float* packed(int matrix) { return forward(matrix); }
+  // Null until a product has needed it.
+  float* packed_transpose(int matrix) { return backward_.find(matrix); }
+  void mark_changed(int matrix) { backward_.invalidate(matrix); }
+  // Writes the packed matrices back to the caller's values.
+  void store();
+  // Replaces all the values.
+  void assign(const float* values);
+
+ private:
+  float* forward(int matrix) const;
+  float* backward(int matrix) const;
+
+  float* values_;
+  int count_, outputs_, inputs_;
+  float scale_;
+  bool writable_, in_place_;
+  std::size_t packed_size_;
+  mutable PackingCache forward_, backward_;
+  mutable HotCache hot_forward_, hot_backward_;
+};
+
+}  // namespace pytreerae

@@ -1,0 +1,72 @@
+"""What the classifiers and encoders share. Their text is small, so every rank holds all of it."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pytreerae.arrays import Array, Floats
+from pytreerae.errors import UsageError
+from pytreerae.formats.model_file import ModelFile, digest_of
+from pytreerae.nn.parameters import Spec, Specs, Start, starting_values
+from pytreerae.nn.word_tables import Vectors, starting_table, with_vectors
+from pytreerae.text.vocabulary import Vocabulary, vocabulary_of
+from pytreerae.training.learner import Objective
+from pytreerae.training.loop import Figures, Plan, fit
+from pytreerae.training.run import Run
+from pytreerae.training.settings import Count, Positive, Rate, Settings, Width
+
+_Config = TypeVar("_Config", bound="SmallModelConfig")
+
+
+@dataclasses.dataclass(frozen=True)
+class SmallModelConfig(Settings):
+    """docs/classifiers.md explains each setting."""
+
+    word_size: Width = 100
+    unseen_words: Count = 50_000
+    extras: bool = True
+    epochs: Count = 3
+    batch_size: Positive = 64
+    learning_rate: Rate = 0.02
+    embedding_rate: Rate = 0.0
+    seed: Count = 0
+
+    def spec(self, *shape: int, start: Start | None = None, of_words: bool = False) -> Spec:
+        return Spec(shape, start, self.embedding_rate if of_words else self.learning_rate, 1e-2)
+
+    def starting_values(self, specs: Specs, **given: Floats) -> dict[str, Floats]:
+        return starting_values(specs, np.random.default_rng([self.seed, 1]), **given)
+
+    def file(self, kind: str, values: dict[str, Floats], **record: Any) -> ModelFile:
+        settings = {"config": dataclasses.asdict(self), "training": record}
+        return ModelFile(kind, settings, dict(values))
+
+
+def starting_words(
+    sentences: Sequence[list[str]], vectors: Vectors, config: _Config
+) -> tuple[_Config, Vocabulary, Floats]:
+    """The settings with the vectors' size, the words, and their table."""
+    counts = Counter((word, False) for words in sentences for word in words)
+    if not counts:
+        raise UsageError("there are no sentences to train on")
+    vocabulary, vectors = with_vectors(
+        vocabulary_of(counts, None), vectors, config.unseen_words, config.word_size
+    )
+    table = starting_table(vocabulary, vectors, True, np.random.default_rng(config.seed))
+    return dataclasses.replace(config, word_size=table.shape[1]), vocabulary, table
+
+
+def fit_small(
+    objective: Objective, config: SmallModelConfig, run: Run, *text: Array
+) -> list[Figures]:
+    """`text` is the arrays that tell this run's examples from another's."""
+    data = {
+        "training text": digest_of({str(number): part for number, part in enumerate(text)}),
+        "vocabulary or file of word vectors": digest_of({"L": objective.parameters.values["L"]}),
+    }
+    own = np.arange(run.group.rank, len(objective.lengths), run.group.size)
+    shard = objective.of_examples(own, objective.lengths[own])
+    return fit(shard, Plan(config, data=data, cooldown=0.5), run)
