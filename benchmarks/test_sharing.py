@@ -5,22 +5,25 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import pytreerae as rae
 
 SENTENCES = 300
 WORKER = """
+import copy, sys
 import pytreerae as rae
-def own_megabytes():
-    return int(open("/proc/self/status").read().partition("RssAnon:")[2].split()[0]) // 1024
+def own_bytes():
+    return int(open("/proc/self/status").read().partition("RssAnon:")[2].split()[0]) * 1024
 trees, load = rae.read_conllu("trees"), rae.load
-start = own_megabytes()
-model = load("model")
+start = own_bytes()
+model = load("model") if sys.argv[1] == "mapped" else copy.deepcopy(load("model"))
+print(own_bytes() - start)
 vectors = model.encode(trees)
-print(own_megabytes() - start)
+print(own_bytes() - start)
 model.decode(vectors)
-print(own_megabytes() - start)
+print(own_bytes() - start)
 """
 
 
@@ -50,9 +53,16 @@ def test_speed_of_shared_weights(timed, corpus, models, method, kind, turn):
 
 @pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="reads /proc")
 def test_memory_of_shared_weights(report, folder):
-    output = subprocess.check_output([sys.executable, "-c", WORKER], cwd=folder)
-    encoding, decoding = map(int, output.split())
-    size = (folder / "model").stat().st_size >> 20
-    report.facts[f"A worker's own memory, with a model of {size} MB"] = (
-        f"{encoding} MB to encode, {decoding} MB to decode"
+    def own_bytes(kind):
+        output = subprocess.check_output([sys.executable, "-c", WORKER, kind], cwd=folder)
+        return np.array(output.split(), int)
+
+    mapped, copied = own_bytes("mapped"), own_bytes("a copy")
+    (loading, encoding, decoding), size = mapped, (folder / "model").stat().st_size
+    report.facts[f"A worker's own memory, with a model of {size >> 20} MB"] = (
+        f"{loading >> 20} MB to load, {encoding >> 20} MB to encode, {decoding >> 20} MB to decode"
     )
+    # Loading takes little but the vocabulary, and no later work makes a copy of the weights.
+    assert loading / size < 0.25
+    assert encoding / size < 0.5
+    assert min((copied - mapped) / size) > 0.9

@@ -1,4 +1,4 @@
-"""Whether a command's peak memory grows with its input. The models are small, to show it better."""
+"""A command's peak memory does not grow with its input. The models are small, to show it better."""
 
 import subprocess
 import sys
@@ -13,6 +13,7 @@ from pytreerae.formats.conllu import format_tree
 pytestmark = pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="reads /proc")
 
 SENTENCES, GROWTH = 8_000, 4
+MOST_RATIO = 1.1  # of the peaks, as docs/benchmarks.md says
 SMALL = {"word_size": 8, "epochs": 1}
 SCRIPT = """
 import atexit, sys
@@ -47,11 +48,12 @@ def folder(corpus, tmp_path_factory):
     (folder / "weights").write_text('{"RCTM0": 1}')
     for copies in (1, GROWTH):
         lines = texts * copies
+        # The shorter input must fill a few of the reader's chunks, or the peak is not yet reached.
         files = {
             "trees": "".join(map(format_tree, trees)) * copies,
             "text": "".join(f"{line}\n" for line in lines),
-            "long": "".join(f"{line}\n" for line in lines) * 6,  # a few of the reader's chunks
-            "table": "text,label\n" + "".join(f"{n} 2,1\n" for n in range(8 * len(lines))),
+            "long": "".join(f"{line}\n" for line in lines) * 6,
+            "table": "text,label\n" + "".join(f"{n} 2,1\n" for n in range(24 * len(lines))),
             "list": "".join(f"{n} ||| {line} ||| F= 1 ||| 1\n" * 4 for n, line in enumerate(lines)),
         }
         for name, content in files.items():
@@ -73,3 +75,4 @@ def test_memory_of_a_command(report, folder, command):
     report.facts[f"Peak memory, `{name}`"] = (
         f"{once / 1024:.0f} MB; {more / once:.2f} × on {GROWTH} × the input"
     )
+    assert more / once <= MOST_RATIO
