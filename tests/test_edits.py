@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import tree_of
 
 import pytreerae as rae
-from pytreerae.tasks.paraphrase.difference import Distances, difference
+from pytreerae.tasks.paraphrase.difference import difference, edit_distance
 from pytreerae.tasks.paraphrase.edits.drafts import draft_of
 from pytreerae.tasks.paraphrase.edits.language import Language
 from pytreerae.tasks.paraphrase.edits.outlines import Outlines, outline_of
@@ -229,7 +229,7 @@ def test_distances_are_levenshteins(a, b):
         above, row = row, [i]
         for j, y in enumerate(b, 1):
             row.append(min(above[j] + 1, row[-1] + 1, above[j - 1] + (x != y)))
-    assert Distances(a).to(b) == row[-1]
+    assert edit_distance(a, b) == row[-1]
 
 
 def test_padding_and_cuts_are_no_difference():

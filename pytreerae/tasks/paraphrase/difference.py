@@ -2,30 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+import functools
+from collections.abc import Sequence
 
 _ENOUGH_SHARE = 0.2
 _ENOUGH_REPLACED = 2
 
 
+def edit_distance(a: Sequence[str], b: Sequence[str]) -> int:
+    from rapidfuzz.distance import Levenshtein  # loading a model need not wait for this
+
+    return Levenshtein.distance(a, b)
+
+
 class Distances:
-    """Levenshtein distances to one sequence, by the bit-vector method of Myers (1999)."""
+    """Edit distances from one sequence."""
 
-    def __init__(self, items: Sequence[Hashable]) -> None:
-        self.size = len(items)
-        self._places: dict[Hashable, int] = {}
-        for place, item in enumerate(items):
-            self._places[item] = self._places.get(item, 0) | 1 << place
-
-    def to(self, items: Sequence[Hashable]) -> int:
-        mask = (1 << self.size) - 1
-        rises, falls = mask, 0
-        for item in items:
-            equal = self._places.get(item, 0) | falls
-            level = ((equal & rises) + rises ^ rises) | equal
-            up, down = (falls | ~(level | rises)) << 1 | 1, (rises & level) << 1
-            rises, falls = (down | ~(level | up)) & mask, up & level & mask
-        return len(items) + rises.bit_count() - falls.bit_count()
+    def __init__(self, items: Sequence[str]) -> None:
+        self.to = functools.partial(edit_distance, items)
 
 
 def difference(size: int, distance: float, growth: int) -> float:

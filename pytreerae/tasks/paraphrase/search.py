@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import operator
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pytreerae.arrays import Array, Floats, in_lists
-from pytreerae.tasks.paraphrase.difference import Distances, difference
+from pytreerae.tasks.paraphrase.difference import difference, edit_distance
 from pytreerae.tasks.paraphrase.edits.drafts import OPEN, Draft, combine, draft_of
 from pytreerae.tasks.paraphrase.edits.edit import Edit
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
@@ -44,32 +46,24 @@ class _Option(NamedTuple):
     distance: int
     growth: int  # in words
     tokens: int  # the same, with punctuation
-    rewords: bool
+    rewordings: int
 
     def plus(self, other: _Option) -> _Option:
-        return _Option(
-            self.edits + other.edits,
-            self.cost + other.cost,
-            self.odds + other.odds,
-            self.distance + other.distance,
-            self.growth + other.growth,
-            self.tokens + other.tokens,
-            self.rewords or other.rewords,
-        )
+        return _Option(*map(operator.add, self, other))
 
 
 @dataclass
 class _Job:
     source: Sentence
     plain: Draft
-    distances: Distances
+    words: list[str]  # bare
     drafts: list[Draft] = field(default_factory=list)
     options: list[_Option] = field(default_factory=list)
 
     def measure(self, draft: Draft) -> tuple[int, int]:
         """The draft's distance from the source, and its growth, in words."""
         words = _bare(draft.words)
-        return self.distances.to(words), len(words) - self.distances.size
+        return edit_distance(self.words, words), len(words) - len(self.words)
 
 
 def search(trees: Sequence[Tree], known: Knowledge, request: Request) -> list[list[Paraphrase]]:
@@ -94,12 +88,13 @@ def best_paraphrases(
 
 def _most_distinct(ranked: list[Paraphrase], count: int) -> list[Decoded]:
     """The best, passing over any that is within a word of a better one."""
-    chosen: list[tuple[Paraphrase, Distances]] = []
+    chosen: list[Decoded] = []
     for candidate in ranked:
         words = _bare(candidate.tree.words)
-        if len(chosen) < count and all(taken.to(words) >= _LEAST_DISTANCE for _, taken in chosen):
-            chosen.append((candidate, Distances(words)))
-    return [candidate for candidate, _ in chosen]
+        distances = (edit_distance(_bare(taken.tree.words), words) for taken in chosen)
+        if len(chosen) < count and all(distance >= _LEAST_DISTANCE for distance in distances):
+            chosen.append(candidate)
+    return chosen
 
 
 def _bare(words: list[str]) -> list[str]:
@@ -110,14 +105,11 @@ def _start(tree: Tree, known: Knowledge, request: Request) -> _Job:
     source = Sentence(tree, known.language, known.habits, request.kept)
     plain = Draft(source, (), list(range(source.size)), source.words)
     drafts = (draft_of(source, [edit]) for edit in propose(source, known, request))
-    return _Job(source, plain, Distances(_bare(source.words)), [d for d in drafts if d and d.keys])
+    return _Job(source, plain, _bare(source.words), [d for d in drafts if d and d.keys])
 
 
 def _is_open(draft: Draft) -> bool:
-    size = draft.source.size
-    return OPEN in draft.words and any(
-        k >= size and not draft.source.added[k - size].form for k in draft.keys
-    )
+    return OPEN in draft.words and not all(draft.source.node(key).form for key in draft.keys)
 
 
 def _weigh_edits(jobs: list[_Job], known: Knowledge, request: Request) -> None:
@@ -145,16 +137,11 @@ def _weigh_edits(jobs: list[_Job], known: Knowledge, request: Request) -> None:
         for row, draft in enumerate(job.drafts, first + 1):
             edit, text = draft.edits[0], tuple(draft.words)
             cost, tokens = weights["trust"] * edit.penalty - gains[row], len(text) - job.source.size
-            option = _Option(
-                draft.edits, cost, odds[row], *job.measure(draft), tokens, _rewords(edit, job)
-            )
+            rewords = edit.rewords and job.source.has(range(edit.start, edit.end), *CONTENT)
+            option = _Option(draft.edits, cost, odds[row], *job.measure(draft), tokens, rewords)
             if option.distance and cost <= min(_MOST_EDIT_COST, best.get(text, option).cost):
                 best[text] = option
         job.options = sorted(best.values(), key=lambda option: option.cost)
-
-
-def _rewords(edit: Edit, job: _Job) -> bool:
-    return edit.rewords and job.source.has(range(edit.start, edit.end), *CONTENT)
 
 
 def _find_odds(
@@ -175,12 +162,13 @@ def _find_odds(
 
 def _best_combinations(job: _Job, request: Request) -> list[_Option]:
     """A beam search over sets of edits, which takes their effects to add up."""
-    weights, size, spare = request.weights, job.distances.size, request.most_words - job.source.size
+    weights, size, spare = request.weights, len(job.words), request.most_words - job.source.size
 
     def value(option: _Option) -> float:
         merit = weights["difference"] * difference(size, option.distance, option.growth) ** 2
+        merit += weights["rewording"] * bool(option.rewordings)
         too_long = max(0, option.tokens - spare)
-        return merit + weights["rewording"] * option.rewords - max(0.0, option.cost) - 2 * too_long
+        return merit - max(0.0, option.cost) - 2 * too_long
 
     extra = request.count - 1
     singles = sorted(job.options, key=value, reverse=True)[: _EDITS_KEPT + 2 * extra]
@@ -233,8 +221,8 @@ def _rank(jobs: list[_Job], known: Knowledge, request: Request) -> list[list[Par
                     {
                         "trust": -sum(edit.penalty for edit in option.edits),
                         "decomposition": float(option.odds),
-                        "difference": difference(job.distances.size, distance, growth) ** 2,
-                        "rewording": float(option.rewords),
+                        "difference": difference(len(job.words), distance, growth) ** 2,
+                        "rewording": float(option.rewordings > 0),
                     }
                 )
         lists.append(list(drafts.values()))
@@ -249,7 +237,7 @@ def _rank(jobs: list[_Job], known: Knowledge, request: Request) -> list[list[Par
     if request.rankers:
         columns["rankers"] = groups.rankers(trees, request)
     results = []
-    for start, end in zip(groups.bounds[:-1].tolist(), groups.bounds[1:].tolist(), strict=True):
+    for start, end in itertools.pairwise(groups.bounds.tolist()):
         ranked = []
         for row in range(start + 1, end):
             scores = own_scores[row] | {

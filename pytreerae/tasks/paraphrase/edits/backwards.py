@@ -5,11 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pytreerae.tasks.paraphrase.edits.edit import Edit
-from pytreerae.tasks.paraphrase.edits.phrases import (
-    SHORT_OPENER,
-    is_timed,
-    subject_span,
-)
+from pytreerae.tasks.paraphrase.edits.phrases import SHORT_OPENER, is_timed, subject_span
 from pytreerae.tasks.paraphrase.edits.sentence import NOMINALS, Sentence
 
 _ARGUMENT = -4.0  # a marker this immobile never opens an adjunct
@@ -29,9 +25,7 @@ def _opener(s: Sentence) -> tuple[range, int] | None:
     for comma in commas[:3] if _opens_phrase(s, 0) else ():
         span, rest = s.cut(0, comma), comma + 1
         stop = next((node for node in commas if node > comma), s.limit)
-        has_subject = s.opens_subject(rest) and (
-            stop == s.limit or any(map(s.is_finite, range(rest, stop)))
-        )
+        has_subject = s.opens_subject(rest) and (stop == s.limit or s.has_finite(range(rest, stop)))
         is_order = comma <= SHORT_OPENER and stop - rest > 2 and s.pos(rest) in ("VERB", "NOUN")
         in_date = s.pos(rest) == "NUM" and s.pos(comma - 1) in ("NUM", "PROPN")
         if span and (has_subject or is_order) and not in_date:
@@ -67,9 +61,7 @@ def send_back(s: Sentence) -> Iterator[Edit]:
         strays = len(verbs) > 1
         penalty = 0.3 + strays * (2.2 if is_timed(s, span) else 0.6)
         penalty += 1.5 * any(node in s.negations for node in body)
-        if (s.pos(rest) == "PRON" and not is_timed(s, span)) or (
-            is_clause and s.pos(rest) == "PRON"
-        ):
+        if s.pos(rest) == "PRON" and (is_clause or not is_timed(s, span)):
             penalty += 1.5 * s.has(span, "DET", "PROPN")  # the pronoun would come before its noun
         apart = s.comma(strays or s.has_comma(body) or (is_clause and not is_timed(s, span)))
         yield s.edit(

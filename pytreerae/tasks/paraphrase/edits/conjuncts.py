@@ -6,9 +6,11 @@ import math
 from collections.abc import Iterator
 
 from pytreerae.tasks.paraphrase.edits.edit import ROOT, Edit
+from pytreerae.tasks.paraphrase.edits.phrases import start_of
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
 
 _OWN_MODIFIERS = ("det", "amod", "compound", "nummod", "nmod", "flat", "advmod")
+_DETERMINERS = ("det", "nmod", "nummod")
 _LEAST_LIKENESS = 0.2
 _LONGEST_CONJUNCT = 14
 _AFTER_NOUN = ("", "PUNCT", "ADP", "VERB", "AUX", "SCONJ", "ADV", "PRON")
@@ -51,27 +53,20 @@ def _swap_clauses(s: Sentence) -> Iterator[Edit]:
         or (commas[0] < comma and not s.has_verb(range(commas[0], comma)))
     ):
         return
-    if (
-        s.has(subject, "PRON")
-        or any(s.lower[node] in leaning for node in subject)
-        or s.has_comma(subject)
-    ):
+    if s.has(subject, "PRON") or s.has_word(subject, leaning) or s.has_comma(subject):
         return
     penalty = s.language.penalty_of_order(s, verbs[0], verbs[1]) + 1.0 * s.has(second, "PRON")
-    penalty += 1.5 * any(s.lower[node] in leaning for node in second)
+    penalty += 1.5 * s.has_word(second, leaning)
     yield s.edit("swap-conjuncts", penalty, 0, s.limit, second, range(comma, second.start), first)
 
 
 def _swap_main_predicates(s: Sentence) -> Iterator[Edit]:
     """ "And" between the first two finite verbs joins them, whatever the parse says."""
     first = s.first_verb
-    second = next(filter(s.is_finite, range((first or s.size) + 1, s.limit)), None)
-    if (
-        first is None
-        or second is None
-        or s.upos[second - 1] != "CCONJ"
-        or not _is_symmetric(s, second - 1)
-    ):
+    second = next((n for n in s.finite_verbs if n > (first or s.size)), None)
+    if first is None or second is None:
+        return
+    if s.upos[second - 1] != "CCONJ" or not _is_symmetric(s, second - 1):
         return
     tail = s.cut(second, s.limit)
     head = tail and _first_span(s, first, tail)
@@ -101,7 +96,7 @@ def _later_spans(s: Sentence, others: list[int], joiner: int) -> list[range] | N
         span = s.cut(joiner + 1, span.stop) if span and span.start == joiner else span
         if not span or len(span) > _LONGEST_CONJUNCT or s.has_comma(span) or s.has(span, "CCONJ"):
             return None
-        if any(s.lower[word] in s.language.order_words for word in span):
+        if s.has_word(span, s.language.order_words):
             return None
         spans.append(span)
     return spans
@@ -125,12 +120,13 @@ def _swap_phrases(s: Sentence, first: int, others: list[int], joiner: int) -> It
     if not is_whole or any(s.has(span, "PRON") or s.has_verb(span) for span in spans):
         return
     if len(others) > 1 and s.has(final, "ADP") <= s.has(spans[0], "ADP"):
-        yield _swapped_later(s, (others[0], spans[0]), (last, final))
-    own = [s.span(n) for n in s.dependents(first, *_OWN_MODIFIERS) if n < first]
-    if None in own:
+        # Two later members of a list, whose commas show just where they start.
+        links = {child: (others[0], s.relations[child]) for child in s.dependents(last, "cc")}
+        yield s.swap("swap-conjuncts", 0.5, spans[0], final, links)
+    start = start_of(s, first, *_OWN_MODIFIERS)
+    if start is None:
         return
-    start = min([first, *(span.start for span in own if span)])
-    marked = [s.child(node, "case") is not None for node in others]
+    marked = [s.has_child(node, "case") for node in others]
     if any(marked):
         marker = s.child(first, "case")
         if marker is None or not all(marked):
@@ -139,11 +135,7 @@ def _swap_phrases(s: Sentence, first: int, others: list[int], joiner: int) -> It
     penalty = 0.4
     if s.upos[first] == "ADJ":
         start = first if len(final) == 1 and s.pos(first - 1) != "ADV" else -1
-    elif s.roles[start] in ("det", "nmod", "nummod") and s.roles[final.start] not in (
-        "det",
-        "nmod",
-        "nummod",
-    ):
+    elif s.roles[start] in _DETERMINERS and s.roles[final.start] not in _DETERMINERS:
         # The determiner serves both, unless it cannot go with the second.
         if all(
             s.tags[n] == s.tags[first] for n in final if s.upos[n] == "NOUN"
@@ -206,8 +198,8 @@ def _swap_predicates(s: Sentence, first: int, others: list[int], joiner: int) ->
     final = s.cut(joiner + 1, end) if end and len(others) == 1 else None
     if not final or not s.ends_phrase(final.stop) or any(node < final.stop for node in s.negations):
         return
-    if s.child(last, "nsubj") is not None:
-        start = 0 if first == s.root and s.child(first, "nsubj") is not None else None
+    if s.has_child(last, "nsubj"):
+        start = 0 if first == s.root and s.has_child(first, "nsubj") else None
     elif s.is_finite(final.start):
         start = min([first, *s.dependents(first, "aux", "cop")])
         start = (
@@ -221,21 +213,16 @@ def _swap_predicates(s: Sentence, first: int, others: list[int], joiner: int) ->
     head = None if start is None else _first_span(s, start, final)
     if head:
         penalty = _penalty_of_predicates(s, (first, head), (last, final))
-        yield _swapped(
-            s,
-            penalty + 3.0 * s.has(final, "PRON") * (start == 0),
-            (first, head),
-            (last, final),
-            others,
-        )
+        penalty += 3.0 * s.has(final, "PRON") * (start == 0)
+        yield _swapped(s, penalty, (first, head), (last, final), others)
 
 
 def _penalty_of_predicates(s: Sentence, a: tuple[int, range], b: tuple[int, range]) -> float:
     (first, head), (last, final), language = a, b, s.language
-    if any(s.lower[node] in language.anaphors | language.order_words for node in final):
+    if s.has_word(final, language.anaphors | language.order_words):
         return math.inf
     # If the first holds a clause, the second may be joined to that.
-    if any(map(s.is_finite, range(first + 1, head.stop))) or s.has(head, "SCONJ"):
+    if s.has_finite(range(first + 1, head.stop)) or s.has(head, "SCONJ"):
         return math.inf
     penalty = language.penalty_of_order(s, first, last) + 2.0 * any(
         node < final.stop for node in s.negations
@@ -253,14 +240,6 @@ def _penalty_of_predicates(s: Sentence, a: tuple[int, range], b: tuple[int, rang
     )  # an object may be shared
 
 
-def _swapped_later(s: Sentence, a: tuple[int, range], b: tuple[int, range]) -> Edit:
-    """Two later members of a list, whose commas show just where they start."""
-    (middle, head), (last, tail) = a, b
-    links = {child: (middle, s.relations[child]) for child in s.dependents(last, "cc")}
-    between = range(head.stop, tail.start)
-    return s.edit("swap-conjuncts", 0.5, head.start, tail.stop, tail, between, head, links=links)
-
-
 def _swapped(
     s: Sentence, penalty: float, a: tuple[int, range], b: tuple[int, range], others: list[int]
 ) -> Edit:
@@ -273,7 +252,4 @@ def _swapped(
     for child in s.children[later]:
         if child not in tail:
             links[child] = (first, s.relations[child])
-    between = range(head.stop, tail.start)
-    return s.edit(
-        "swap-conjuncts", penalty, head.start, tail.stop, tail, between, head, links=links
-    )
+    return s.swap("swap-conjuncts", penalty, head, tail, links)

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pytreerae.tasks.paraphrase.edits.edit import ROOT, Edit
+from pytreerae.tasks.paraphrase.edits.edit import ROOT, Edit, Links
 from pytreerae.tasks.paraphrase.edits.sentence import CLOSING_QUOTES, Sentence
 from pytreerae.text.detokenise import capitalise_opening, looks_tokenised, spacing_by_rule
 from pytreerae.text.tree import UNSPECIFIED, Tree, words_on_cycles
@@ -25,14 +25,10 @@ class Draft:
 
     @property
     def upos(self) -> list[str]:
-        source = self.source
-        return [
-            source.upos[key] if key < source.size else source.added[key - source.size].upos
-            for key in self.keys
-        ]
+        return [self.source.node(key).upos for key in self.keys]
 
     def tree(self) -> Tree:
-        source, size = self.source, self.source.size
+        source = self.source
         keys, words, spaces = list(self.keys), list(self.words), self._spacing()
         if source.origins != sorted(source.origins):
             for at in range(len(keys) - 2, -1, -1):
@@ -41,18 +37,12 @@ class Draft:
                     words[at : at + 2] = words[at : at + 2][::-1]
         links = {key: link for edit in self.edits for key, link in edit.links.items()}
         heads, relations = _attach(source, keys, links)
-        tags = [
-            (source.upos[key], source.tree.xpos[source.origins[key]])
-            if key < size
-            else (source.added[key - size].upos, source.added[key - size].tag)
-            for key in keys
-        ]
         return Tree(
             capitalise_opening(words) if source.is_capitalised else words,
             heads,
             relations,
-            upos=[upos for upos, _ in tags],
-            xpos=[xpos for _, xpos in tags],
+            upos=[source.node(key).upos for key in keys],
+            xpos=[source.node(key).tag for key in keys],
             space_after=spaces,
             multiwords=self._multiwords(keys, words),
         )
@@ -111,11 +101,8 @@ def draft_of(source: Sentence, edits: Sequence[Edit]) -> Draft | None:
     keys: list[int] = []
     words: list[str] = []
     for key in order:
-        is_new = key >= source.size
-        word = forms.get(key) or (
-            source.added[key - source.size].form or OPEN if is_new else source.words[key]
-        )
-        if is_new or key != (keys[-1] + 1 if keys else 0):
+        word = forms.get(key) or source.node(key).form or OPEN
+        if key >= source.size or key != (keys[-1] + 1 if keys else 0):
             if word == "," and (not words or words[-1] in _NO_COMMA_AFTER):
                 continue
             if word in _NO_COMMA_BEFORE and words and words[-1] == ",":
@@ -129,22 +116,13 @@ def draft_of(source: Sentence, edits: Sequence[Edit]) -> Draft | None:
     return Draft(source, tuple(edits), keys, words)
 
 
-def _attach(
-    source: Sentence, keys: list[int], links: dict[int, tuple[int, str]]
-) -> tuple[list[int], list[str]]:
+def _attach(source: Sentence, keys: list[int], links: Links) -> tuple[list[int], list[str]]:
     """Heads and relations. A word whose head is gone, or leads into a cycle, hangs higher up."""
-
-    def link(key: int) -> tuple[int, str]:
-        if key in links:
-            return links[key]
-        if key < source.size:
-            return source.heads[key], source.relations[key]
-        return source.added[key - source.size].head, source.added[key - source.size].relation
-
     numbers = {key: number for number, key in enumerate(keys, 1)}
     heads, relations = [], []
     for key in keys:
-        head, relation = link(key)
+        node = source.node(key)
+        head, relation = links.get(key, (node.head, node.relation))
         while head != ROOT and head not in numbers:
             head = source.heads[head] if head < source.size else ROOT
         heads.append(numbers.get(head, 0))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pytreerae.text.tree import UNSPECIFIED
 
 ROOT = -1
+Links = dict[int, tuple[int, str]]  # by key: the new head and relation
 
 
 class New(NamedTuple):
@@ -36,6 +37,6 @@ class Edit:
     end: int
     order: list[int]
     forms: dict[int, str] = field(default_factory=dict)
-    links: dict[int, tuple[int, str]] = field(default_factory=dict)  # head and relation
+    links: Links = field(default_factory=dict)
     rewords: bool = False
     needs: str = ""  # the name of an edit that must be made with it

@@ -24,12 +24,7 @@ from pytreerae.tasks.paraphrase.edits.sentence import Sentence
 def _bring_out_aside(s: Sentence) -> Iterator[Edit]:
     """A short phrase between commas, which follows no noun that it could describe."""
     commas = s.commas(range(s.limit))
-    if (
-        len(commas) < 2
-        or s.pos(0) in ("ADP", "SCONJ")
-        or s.has(range(commas[0]), "SCONJ")
-        or not s.opens_subject(0)
-    ):
+    if len(commas) < 2 or s.has(range(commas[0]), "SCONJ") or not s.opens_subject(0):
         return
     span = s.cut(commas[0] + 1, commas[1])
     if (
@@ -77,11 +72,9 @@ def _penalty_of_fronting(s: Sentence, phrase: Phrase, verb: int) -> float:
     span, timed, language = phrase.span, is_timed(s, phrase.span), s.language
     before, is_clause = range(verb + 1, span.start), phrase.is_clause
     # With another verb between, the phrase may be that one's.
-    penalty = (1.4 if timed or is_clause else 0.8) * (
-        s.has_verb(before) + any(map(s.is_finite, before))
-    )
+    penalty = (1.4 if timed or is_clause else 0.8) * (s.has_verb(before) + s.has_finite(before))
     penalty += 0.6 * (s.has(span, "PRON") and s.pos(0) != "PRON")
-    penalty += 2.0 * (s.has(span, "PRON") and any(s.lower[n] in language.anaphors for n in span))
+    penalty += 2.0 * (s.has(span, "PRON") and s.has_word(span, language.anaphors))
     if s.lower[verb] in language.tool_verbs and is_clause:
         penalty += 0.8
     elif all(s.upos[node] in ("ADP", "ADV") for node in before) and not (
@@ -97,15 +90,12 @@ def _penalty_of_fronting(s: Sentence, phrase: Phrase, verb: int) -> float:
         )
         penalty += 2.5 * (is_counted or s.upos[verb] != "VERB")
     # In "years after its launch in 1930" and "found in 1970 by Ada", the date is not free to go.
-    penalty += 2.5 * (timed and any(s.lower[node] in language.time_markers for node in before))
+    penalty += 2.5 * (timed and s.has_word(before, language.time_markers))
     penalty += 2.5 * (
-        "VBN" in s.tags[verb : span.start]
-        and any(s.lower[node] in language.agent_markers for node in span)
+        "VBN" in s.tags[verb : span.start] and s.has_word(span, language.agent_markers)
     )
     penalty += 2.5 * (len(before) > 0 and s.has_verb(before[-1:]))  # that verb would be left bare
-    penalty += 2.5 * any(
-        s.lower[node] in language.order_words - language.relatives for node in span[:3]
-    )
+    penalty += 2.5 * s.has_word(span[:3], language.order_words - language.relatives)
     penalty += 2.5 * (s.upos[span.start] == "PART" and s.has(span, "SCONJ"))
     if s.pos(span.start - 2) == "NUM" and phrase.marker in language.time_markers:
         penalty += 2.5  # in "1887, when", it tells more of the date
@@ -126,23 +116,15 @@ def _trailing_phrases(s: Sentence, verb: int) -> Iterator[tuple[Phrase, float]]:
         ):
             continue
         verbal = s.habits.verbal_share(phrase.marker, s.words[node])
-        if (
-            role in CLAUSES
-            and s.upos[phrase.span.start] == "PART"
-            and s.language.takes_infinitive(s.lower[verb])
-        ):
-            continue
         if role in CLAUSES:
+            if s.upos[phrase.span.start] == "PART" and s.language.takes_infinitive(s.lower[verb]):
+                continue
             # A clause straight after its verb or noun completes it, as in "tried to leave".
             if (is_own and role == "advcl") or (
                 is_own and s.tags[verb] == "VBN" and s.lower[verb] in s.language.tool_verbs
             ):
                 yield phrase, 0.0
-            elif (
-                role != "xcomp"
-                and (verbal or 0) >= VERBAL_SHARE
-                and s.child(verb, "obj") is not None
-            ):
+            elif role != "xcomp" and (verbal or 0) >= VERBAL_SHARE and s.has_child(verb, "obj"):
                 yield phrase, 1.0
         elif is_own:
             yield phrase, 3 * max(0, VERBAL_SHARE - (verbal or VERBAL_SHARE))
@@ -211,7 +193,7 @@ def _ends_cleanly(s: Sentence, phrase: Phrase) -> bool:
     span, end = phrase.span, phrase.span.stop
     if any(s.upos[n] == "CCONJ" and (s.is_finite(n + 1) or s.has_verb([s.heads[n]])) for n in span):
         return False
-    if not phrase.is_clause and any(map(s.is_finite, span)) and s.has_comma(span):
+    if not phrase.is_clause and s.has_finite(span) and s.has_comma(span):
         return False
     if end >= s.limit:
         return True

@@ -38,17 +38,8 @@ def swap_neighbours(s: Sentence) -> Iterator[Edit]:
             penalty += 0.2 * max(0, len(second.span) - 7)
             penalty += 1.5 * (s.word(both.stop) == ",") + 0.6 * (s.roles[second.node] == "nmod")
             penalty += is_bound(s, first, verb) * (0.7 if timed[1] else 1.5)
-            links = {second.node: (verb, "obl")}
-            yield s.edit(
-                "swap-phrases",
-                penalty,
-                both.start,
-                both.stop,
-                second.span,
-                s.comma(s.has_comma(second.span)),
-                first.span,
-                links=links,
-            )
+            links, comma = {second.node: (verb, "obl")}, s.comma(s.has_comma(second.span))
+            yield s.swap("swap-phrases", penalty, first.span, second.span, links, comma)
 
 
 def _neighbours(s: Sentence, verb: int) -> Iterator[tuple[Phrase, Phrase]]:

@@ -28,6 +28,12 @@ def subject_span(s: Sentence) -> range | None:
     return None if subject is None or subject > s.root else s.span(subject)
 
 
+def start_of(s: Sentence, noun: int, *roles: str) -> int | None:
+    """Where a noun starts with its modifiers in these roles, if they can all be lifted out."""
+    spans = [s.span(node) for node in s.dependents(noun, *roles) if node < noun]
+    return None if None in spans else min([noun, *(span.start for span in spans if span)])
+
+
 def marked_phrase(s: Sentence, node: int) -> Phrase | None:
     span = s.span(node)
     if span is None or not 1 < len(span) <= LONGEST_MOVED:
@@ -46,9 +52,7 @@ def mobility(s: Sentence, phrase: Phrase, verb: int) -> float:
     by_rule = s.language.mobility(phrase.marker)
     if phrase.is_clause and phrase.marker in s.language.subordinators:
         return 0.0
-    if phrase.is_clause and (
-        s.child(verb, "obj") is not None or s.lower[verb] in s.language.tool_verbs
-    ):
+    if phrase.is_clause and (s.has_child(verb, "obj") or s.lower[verb] in s.language.tool_verbs):
         is_purpose = s.upos[phrase.span.start] == "PART" and s.tags[phrase.node] != "VBG"
         return -0.8 if is_purpose or phrase.marker in s.language.agent_markers else by_rule
     learned = s.habits.mobility(phrase.marker, s.words[phrase.node], s.words[verb])

@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Collection, Iterable
 
 from pytreerae.lazy import cached_property
-from pytreerae.tasks.paraphrase.edits.edit import ROOT, Edit, New
+from pytreerae.tasks.paraphrase.edits.edit import ROOT, Edit, Links, New
 from pytreerae.tasks.paraphrase.edits.language import Language
 from pytreerae.tasks.paraphrase.learned.habits import Habits
 from pytreerae.text.names import is_noted
@@ -62,6 +62,12 @@ class Sentence:
         self.is_capitalised = self._lower_opening()
         self.enclosed = self._enclosed_gaps()
         self.added: list[New] = []
+        xpos = [tree.xpos[i] for i in self.origins]
+        self._nodes = list(map(New, self.words, self.upos, self.relations, self.heads, xpos))
+
+    def node(self, key: int) -> New:
+        """A word that an edit adds, or one of the source in the same form."""
+        return self._nodes[key] if key < self.size else self.added[key - self.size]
 
     def word(self, position: int) -> str:
         """In lower case, and empty past either end."""
@@ -73,11 +79,20 @@ class Sentence:
     def child(self, node: int, *roles: str) -> int | None:
         return next((child for child in self.children[node] if self.roles[child] in roles), None)
 
+    def has_child(self, node: int, *roles: str) -> bool:
+        return self.child(node, *roles) is not None
+
     def dependents(self, node: int, *roles: str) -> list[int]:
         return [child for child in self.children[node] if self.roles[child] in roles]
 
     def has(self, span: Iterable[int], *upos: str) -> bool:
         return any(self.upos[node] in upos for node in span)
+
+    def has_word(self, span: Iterable[int], words: Collection[str]) -> bool:
+        return any(self.lower[node] in words for node in span)
+
+    def has_finite(self, span: Iterable[int]) -> bool:
+        return any(map(self.is_finite, span))
 
     def has_verb(self, span: Iterable[int]) -> bool:
         return any(self.upos[n] in ("VERB", "AUX") and self.roles[n] != "amod" for n in span)
@@ -125,18 +140,13 @@ class Sentence:
     def first_verb(self) -> int | None:
         """The first finite verb, if a plain subject is all that comes before it."""
         verb = min(self.finite_verbs, default=0)
-        is_plain = not any(
-            self.upos[node] == "SCONJ"
-            or self.lower[node] in self.language.relatives
-            or self.has_comma([node])
-            for node in range(verb)
+        is_plain = not (
+            self.has(range(verb), "SCONJ")
+            or self.has_word(range(verb), self.language.relatives)
+            or self.has_comma(range(verb))
         )
-        return (
-            verb
-            if (verb and is_plain and self.opens_subject(0) and self.pos(verb - 1) != "PRON")
-            or verb == 1
-            else None
-        )
+        has_subject = verb and is_plain and self.opens_subject(0) and self.pos(verb - 1) != "PRON"
+        return verb if has_subject or verb == 1 else None
 
     def span(self, node: int) -> range | None:
         """The node's subtree, if that is a stretch that can be lifted out."""
@@ -166,7 +176,7 @@ class Sentence:
         end: int,
         *parts: Part,
         forms: dict[int, str] | None = None,
-        links: dict[int, tuple[int, str]] | None = None,
+        links: Links | None = None,
     ) -> Edit:
         order: list[int] = []
         for part in parts:
@@ -176,6 +186,13 @@ class Sentence:
             else:
                 order += [part] if isinstance(part, int) else part
         return Edit(name, penalty, start, end, order, forms or {}, links or {})
+
+    def swap(
+        self, name: str, penalty: float, first: range, second: range, links: Links, *added: Part
+    ) -> Edit:
+        """Two stretches change places, around whatever lies between them."""
+        parts = (second, *added, range(first.stop, second.start), first)
+        return self.edit(name, penalty, first.start, second.stop, *parts, links=links)
 
     def allows(self, edit: Edit) -> bool:
         """Whether the edit carries over every protected word, and adds no barred one."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from pytreerae.tasks.paraphrase.edits.edit import ROOT, Edit, New
 from pytreerae.tasks.paraphrase.edits.phrases import subject_span
-from pytreerae.tasks.paraphrase.edits.sentence import Sentence
+from pytreerae.tasks.paraphrase.edits.sentence import Part, Sentence
 from pytreerae.tasks.paraphrase.english.morphology import inflect, lemma
 from pytreerae.tasks.paraphrase.english.words import BE, MOBILITY, REPORTING, STATES
 
@@ -34,9 +34,7 @@ def _is_subject(s: Sentence, span: range | None) -> bool:
 
 def asides(s: Sentence) -> Iterator[Edit]:
     """ "Ada, who was born in Leeds, sang" and "Born in Leeds, Ada sang"."""
-    verb = next(
-        (node for node in range(s.limit) if s.is_finite(node) and s.word(node - 1) == ","), None
-    )
+    verb = next((node for node in s.finite_verbs if s.word(node - 1) == ","), None)
     commas = s.commas(range(s.limit))
     if not commas or not s.is_statement:
         return
@@ -47,12 +45,12 @@ def asides(s: Sentence) -> Iterator[Edit]:
         if (
             aside
             and _describes(s, start)
-            and not any(map(s.is_finite, aside[1:]))
+            and not s.has_finite(aside[1:])
             and not s.has(aside, "CCONJ") & s.has_comma(aside)
         ):
             penalty = 0.5 + 1.2 * s.has(subject, "ADP") + 0.8 * s.has_comma(aside)
             yield s.edit("aside-first", penalty, 0, verb, aside, s.comma(), subject)
-    verb = next((node for node in range(commas[0], s.limit) if s.is_finite(node)), None)
+    verb = next((node for node in s.finite_verbs if node >= commas[0]), None)
     if (
         verb is not None
         and (
@@ -91,7 +89,7 @@ def definitions(s: Sentence) -> Iterator[Edit]:
             and s.spaces[start - 1]
         ):
             said = s.cut(start, s.limit)
-            if said and s.pos(start + 1) != "NOUN" and not any(map(s.is_finite, said[1:])):
+            if said and s.pos(start + 1) != "NOUN" and not s.has_finite(said[1:]):
                 penalty = 0.8 + 0.8 * s.has_comma(said) + 0.8 * s.has(said, "CCONJ")
                 yield s.edit("aside-first", penalty, 0, s.limit, said, s.comma(), range(start))
             return
@@ -119,51 +117,24 @@ def first_predicates(s: Sentence) -> Iterator[Edit]:
     penalty = 0.6 + 0.6 * s.has_comma(said)
     links = {second: (ROOT, "root"), s.root: (second, "advcl")}
     links |= dict.fromkeys(s.dependents(s.root, "nsubj"), (second, "nsubj"))
+    marker: Part = range(0)
+    forms = {}
     if is_be and _describes(s, said.start):
         # In "was built in May and opened in June", the second verb may lean on "was".
-        yield s.edit(
-            "predicate-first",
-            penalty + 1.5 * is_elided,
-            0,
-            joiner + 1,
-            said,
-            s.comma(),
-            subject,
-            links=links,
-        )
+        penalty += 1.5 * is_elided
     elif s.upos[first] == "VERB" and (participle := inflect(s.lower[first], "VBG", s.tags[first])):
-        forms, is_state = {first: participle}, lemma(s.lower[first], "VERB") in STATES
-        if s.tags[first] == s.tags[second] == "VBD" and not is_state:
-            after = New("after", "SCONJ", "mark", first, "IN")
+        forms, stem = {first: participle}, lemma(s.lower[first], "VERB")
+        if s.tags[first] == s.tags[second] == "VBD" and stem not in STATES:
+            marker = New("after", "SCONJ", "mark", first, "IN")
             penalty += 0.4 if s.word(joiner + 1) in s.language.order_words else 2.2
-            yield s.edit(
-                "predicate-first",
-                penalty,
-                0,
-                joiner + 1,
-                after,
-                said,
-                s.comma(),
-                subject,
-                forms=forms,
-                links=links,
-            )
-        elif s.tags[first] == s.tags[second] and lemma(s.lower[first], "VERB") not in (
-            "have",
-            "include",
-        ):
-            penalty += 0.4 if is_state else 1.2
-            yield s.edit(
-                "predicate-first",
-                penalty,
-                0,
-                joiner + 1,
-                said,
-                s.comma(),
-                subject,
-                forms=forms,
-                links=links,
-            )
+        elif s.tags[first] == s.tags[second] and stem not in ("have", "include"):
+            penalty += 0.4 if stem in STATES else 1.2
+        else:
+            return
+    else:
+        return
+    parts = (marker, said, s.comma(), subject)
+    yield s.edit("predicate-first", penalty, 0, joiner + 1, *parts, forms=forms, links=links)
 
 
 def relative_predicates(s: Sentence) -> Iterator[Edit]:
@@ -176,7 +147,7 @@ def relative_predicates(s: Sentence) -> Iterator[Edit]:
         return
     if len(commas) == 2 and _is_subject(s, before) and s.is_finite(commas[1] + 1):
         aside, main = s.cut(pronoun + 1, commas[1]), s.cut(commas[1] + 1, s.limit)
-        if aside and main and not any(s.lower[node] in s.language.order_words for node in main[:3]):
+        if aside and main and not s.has_word(main[:3], s.language.order_words):
             penalty = 0.8 + 2.0 * s.has(before, "ADP") + 1.0 * s.has(main, "PRON")
             yield s.edit("swap-aside", penalty, aside.start, s.limit, main, commas[1], aside)
     subject, target = subject_span(s), s.child(s.root, "obj")
@@ -215,14 +186,5 @@ def reports(s: Sentence) -> Iterator[Edit]:
     links = dict.fromkeys(s.dependents(verb, "ccomp")[:1], (ROOT, "root"))
     if links:
         links[verb] = next(iter(links)), "parataxis"
-    yield s.edit(
-        "report-last",
-        1.0 + 0.1 * len(subject),
-        0,
-        s.limit,
-        said,
-        s.comma(),
-        subject,
-        verb,
-        links=links,
-    )
+    penalty = 1.0 + 0.1 * len(subject)
+    yield s.edit("report-last", penalty, 0, s.limit, said, s.comma(), subject, verb, links=links)

@@ -11,7 +11,7 @@ from pytreerae.tasks.paraphrase.english.morphology import (
     FINITE,
     PRESENT,
     be,
-    inflect,
+    inflected,
     is_plural,
     lemma,
 )
@@ -42,15 +42,11 @@ def _without_there(s: Sentence) -> Iterator[Edit]:
         return
     for node in sorted(s.dependents(noun, "acl", "nmod") + s.dependents(1, "obl", "advcl"))[::-1]:
         rest = s.span(node)
-        is_action = rest and rest.start == node and s.tags[node] == "VBG"
-        is_place = rest and s.word(rest.start) in _PLACES and not s.has_verb(range(2, s.limit))
-        is_plain = rest and not s.has(range(2, rest.start), "VERB", "PUNCT")
-        if (
-            rest
-            and is_plain
-            and rest.start > noun
-            and (is_action or (is_place and rest.stop == s.limit))
-        ):
+        if not rest or rest.start <= noun or s.has(range(2, rest.start), "VERB", "PUNCT"):
+            continue
+        is_action = rest.start == node and s.tags[node] == "VBG"
+        is_place = s.word(rest.start) in _PLACES and not s.has_verb(range(2, s.limit))
+        if is_action or (is_place and rest.stop == s.limit):
             helper = "aux" if is_action else "cop"
             links = {node: (ROOT, "root"), noun: (node, "nsubj"), 1: (node, helper)}
             penalty = 0.5 if is_action else 1.5
@@ -79,17 +75,9 @@ def _reduce(s: Sentence, pronoun: int) -> Iterator[Edit]:
         if s.tags[verb] in ("VBG", "VBN") and not s.ends_phrase(verb + 1):
             yield s.edit("reduce-relative", 0.4, pronoun, first + 1, links=links)
     elif first == verb and s.tags[verb] in PRESENT and not is_aside:
-        participle = inflect(s.lower[verb], "VBG", s.tags[verb])
-        if participle and lemma(s.lower[verb], "VERB") not in ("be", "have", "include"):
-            yield s.edit(
-                "reduce-relative",
-                0.7,
-                pronoun,
-                verb + 1,
-                verb,
-                forms={verb: participle},
-                links=links,
-            )
+        forms = inflected(s, [verb], "VBG")
+        if forms and lemma(s.lower[verb], "VERB") not in ("be", "have", "include"):
+            yield s.edit("reduce-relative", 0.7, pronoun, verb + 1, verb, forms=forms, links=links)
 
 
 def _expand(s: Sentence, verb: int) -> Iterator[Edit]:
@@ -111,18 +99,9 @@ def _expand(s: Sentence, verb: int) -> Iterator[Edit]:
     pronoun = New("", "PRON", "nsubj", verb, choices=("who", "that"))
     penalty = 1.6
     if s.tags[verb] == "VBG" and lemma(s.lower[verb], "VERB") in STATES:
-        tag = "VBD" if finite == "VBD" else PRESENT[plural]
-        if form := inflect(s.lower[verb], tag, "VBG"):
-            yield s.edit(
-                "full-relative",
-                penalty - 0.6,
-                verb,
-                verb + 1,
-                pronoun,
-                verb,
-                forms={verb: form},
-                links=links,
-            )
+        if forms := inflected(s, [verb], "VBD" if finite == "VBD" else PRESENT[plural]):
+            parts, penalty = (pronoun, verb), penalty - 0.6
+            yield s.edit("full-relative", penalty, verb, verb + 1, *parts, forms=forms, links=links)
         return
     tenses = (True,) if finite == "VBD" else (False,) if s.tags[verb] == "VBG" else (False, True)
     helper = New("", "AUX", "aux", verb, choices=tuple(be(past, plural) for past in tenses))
@@ -150,16 +129,12 @@ def participles(s: Sentence) -> Iterator[Edit]:
             )
             is_scene &= STATES.isdisjoint(lemma(s.lower[n], "VERB") or "be" for n in (verb, s.root))
             penalty = 0.5 if is_aside else 1.2 if is_scene else None
+        elif s.has_verb(range(s.root + 1, verb)) or s.has(span, "PRON"):
+            continue
+        elif span.stop == s.limit and s.tags[verb] == "VBG" and verb > s.root + 1:
+            penalty = 2.2 if s.tags[s.root] == "VBD" else 1.3  # it may tell what happened next
         else:
-            penalty = (
-                1.3
-                if span.stop == s.limit and s.tags[verb] == "VBG" and verb > s.root + 1
-                else None
-            )
-            if s.has_verb(range(s.root + 1, verb)) or s.has(span, "PRON"):
-                penalty = None
-            elif penalty and s.tags[s.root] == "VBD":
-                penalty = 2.2  # it may tell what happened next
+            continue
         if penalty is not None:
             links = {verb: (s.root, "advcl")}
             yield s.edit("participle-first", penalty, 0, end, span, s.comma(), before, links=links)

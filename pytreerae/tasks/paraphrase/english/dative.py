@@ -8,10 +8,7 @@ from pytreerae.tasks.paraphrase.edits.edit import Edit, New
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
 from pytreerae.tasks.paraphrase.english.morphology import lemma
 from pytreerae.tasks.paraphrase.english.voice import argument
-from pytreerae.tasks.paraphrase.english.words import (
-    GIVING,
-    IDIOMS,
-)
+from pytreerae.tasks.paraphrase.english.words import GIVING, IDIOMS
 
 
 def datives(s: Sentence) -> Iterator[Edit]:
@@ -28,16 +25,10 @@ def datives(s: Sentence) -> Iterator[Edit]:
             continue
         if receiver is not None:
             person = argument(s, receiver)
-            if (
-                person
-                and (person.start, person.stop) == (verb + 1, gift.start)
-                and s.ends_phrase(gift.stop)
-            ):
+            if person and person == range(verb + 1, gift.start) and s.ends_phrase(gift.stop):
                 penalty = 0.6 + 0.1 * len(gift) + 1.5 * s.has_verb(gift)
                 to, links = New("to", "ADP", "case", receiver, "IN"), {receiver: (verb, "obl")}
-                yield s.edit(
-                    "dative", penalty, person.start, gift.stop, gift, to, person, links=links
-                )
+                yield s.swap("dative", penalty, person, gift, links, to)
             continue
         for receiver in s.dependents(verb, "obl") + s.dependents(target, "nmod"):
             phrase = argument(s, receiver)

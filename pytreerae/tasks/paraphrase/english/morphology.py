@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
+from pytreerae.tasks.paraphrase.english.words import RELATIVES
 from pytreerae.text.tree import UNSPECIFIED
 
 PRESENT = ("VBZ", "VBP")
@@ -37,6 +38,12 @@ def inflect(verb: str, tag: str, given_tag: str = "") -> str | None:
     return next(iter(_forms(stem, "VERB").get(tag, ())), None) if stem else None
 
 
+def inflected(s: Sentence, verbs: list[int], tag: str) -> dict[int, str]:
+    """The new form of each verb. Empty unless all have one."""
+    forms = {verb: inflect(s.lower[verb], tag, s.tags[verb]) or "" for verb in verbs}
+    return forms if all(forms.values()) else {}
+
+
 def plural_of(noun: str) -> str:
     """Empty if the dictionary has none."""
     return next(iter(_forms(noun, "NOUN").get("NNS", ())), "")
@@ -52,6 +59,11 @@ def is_plural(s: Sentence, noun: int) -> bool:
     return joined or counted or s.tags[noun] in ("NNS", "NNPS") or s.lower[noun] in _PLURAL_PRONOUNS
 
 
+def has_pronoun(s: Sentence, span: range) -> bool:
+    """One that may point outside the span, as a relative does not."""
+    return any(s.upos[node] == "PRON" and s.lower[node] not in RELATIVES for node in span)
+
+
 def guess_tag(s: Sentence, node: int) -> str:
     """The Penn tag of a noun or a verb, for a parser that gave none."""
     word, upos, given = s.lower[node], s.upos[node], s.tree.xpos[s.origins[node]]
@@ -61,7 +73,7 @@ def guess_tag(s: Sentence, node: int) -> str:
         return "NN" if lemma(word, upos) in (word, None) else "NNS"
     if upos not in ("VERB", "AUX"):
         return {"PROPN": "NNP", "ADJ": "JJ", "ADV": "RB", "ADP": "IN"}.get(upos, upos)
-    is_helped = s.child(node, "aux") is not None or s.relations[node] in ("acl", "xcomp", "amod")
+    is_helped = s.has_child(node, "aux") or s.relations[node] in ("acl", "xcomp", "amod")
     order = ("VBG", "VB", "VBN") if is_helped else ("VBG", "VBD", "VBZ", "VBP", "VBN")
     if word in ("were", "are"):
         return "VBD" if word == "were" else "VBP"

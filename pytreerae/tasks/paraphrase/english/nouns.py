@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pytreerae.tasks.paraphrase.edits.edit import ROOT, Edit, New
-from pytreerae.tasks.paraphrase.edits.phrases import subject_span
+from pytreerae.tasks.paraphrase.edits.phrases import start_of, subject_span
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
-from pytreerae.tasks.paraphrase.english.morphology import is_plural, plural_of
-from pytreerae.tasks.paraphrase.english.words import INDEFINITES, NOT_OWNED, RELATIVES, SYMMETRIC
+from pytreerae.tasks.paraphrase.english.morphology import has_pronoun, is_plural, plural_of
+from pytreerae.tasks.paraphrase.english.words import BE, INDEFINITES, NOT_OWNED, SYMMETRIC
 
 _CLITICS = ("'s", "’s", "'", "’")
 _DEFINITE = ("the", "this", "these", "that")
@@ -31,7 +31,7 @@ def possessives(s: Sentence) -> Iterator[Edit]:
 def _with_of(s: Sentence, owner: int, span: range, thing: int) -> Iterator[Edit]:
     name, owned = range(span.start, span.stop - 1), s.cut(span.stop, thing + 1)
     is_generic = s.upos[owner] == "NOUN" and (
-        s.child(owner, "det", "nmod") is None or is_plural(s, owner)
+        not s.has_child(owner, "det", "nmod") or is_plural(s, owner)
     )
     if (
         not owned
@@ -84,7 +84,7 @@ def _with_clitic(s: Sentence, owner: int, span: range, thing: int) -> Iterator[E
         return
     # Whatever comes next may belong to the owner, and would go to the thing.
     is_safe = span.stop >= s.limit or (
-        s.roles[thing] == "nsubj" and s.tags[span.stop] in ("VBZ", "VBP", "VBD", "MD")
+        s.roles[thing] == "nsubj" and s.tags[span.stop] in s.language.finite_tags
     )
     penalty = 0.5 + 2.0 * (not is_safe) + s.habits.penalty_of_use(s.words[thing], "nmod:poss")
     links = {owner: (thing, "nmod:poss")}
@@ -151,14 +151,8 @@ def appositions(s: Sentence) -> Iterator[Edit]:
         first, aside = s.heads[second], s.span(second)
         if s.roles[second] != "appos" or not aside or s.word(aside.start - 1) != ",":
             continue
-        own = [
-            s.span(n) for n in s.dependents(first, "det", "amod", "compound", "nmod") if n < first
-        ]
-        named = (
-            None
-            if None in own
-            else s.cut(min([first, *(n.start for n in own if n)]), aside.start - 1)
-        )
+        start = start_of(s, first, "det", "amod", "compound", "nmod")
+        named = None if start is None else s.cut(start, aside.start - 1)
         if not named or s.has_comma(range(named.start, aside.start - 1)) or s.has_comma(aside):
             continue
         description = aside if _is_name(s, named) else named if _is_name(s, aside) else None
@@ -180,16 +174,7 @@ def appositions(s: Sentence) -> Iterator[Edit]:
             links = {second: (s.heads[first], s.relations[first]), first: (second, "appos")}
             links |= {n: (second, s.relations[n]) for n in s.children[first] if n < named.start}
             penalty = 0.7 + 1.3 * (s.roles[first] == "nmod")
-            yield s.edit(
-                "apposition",
-                penalty,
-                named.start,
-                aside.stop,
-                aside,
-                named.stop,
-                named,
-                links=links,
-            )
+            yield s.swap("apposition", penalty, named, aside, links)
 
 
 def identities(s: Sentence) -> Iterator[Edit]:
@@ -201,17 +186,17 @@ def identities(s: Sentence) -> Iterator[Edit]:
         s.lower[s.root] in SYMMETRIC and s.root == verb + 1 and s.word(s.root + 1) == "to"
     )
     other = s.cut(s.root + 2 if is_symmetric else verb + 1, s.limit)
-    if not other or s.lower[verb] not in ("is", "was", "are", "were") or s.upos[noun] == "PRON":
+    if not other or s.lower[verb] not in BE or s.upos[noun] == "PRON":
         return
     if len(s.commas(other)) > 1 or s.has_comma(subject) or s.has(other, "SCONJ"):
         return
     if any(s.upos[n] == "CCONJ" and s.has_verb([n + 1, s.heads[n]]) for n in other[:-1]):
         return
-    if any(s.upos[n] == "PRON" and s.lower[n] not in RELATIVES for n in other):
+    if has_pronoun(s, other):
         return
     penalty = 0.5 + 0.04 * len(other) + 0.7 * s.has_verb(other) + 0.5 * s.has(other, "CCONJ")
     penalty += 1.5 * s.has_comma(other)
-    between, links = range(verb, other.start), {}
+    links = {}
     if is_symmetric:
         if s.lower[verb] != "is" or s.word(other.start) not in _DEFINITE:
             return
@@ -219,29 +204,19 @@ def identities(s: Sentence) -> Iterator[Edit]:
         links = {noun: (ROOT, "root"), s.root: (noun, "nsubj"), verb: (noun, "cop")}
     else:
         return
-    yield s.edit(
-        "swap-sides",
-        penalty,
-        subject.start,
-        s.limit,
-        other,
-        s.comma(s.has_comma(other)),
-        between,
-        subject,
-        links=links,
-    )
+    yield s.swap("swap-sides", penalty, subject, other, links, s.comma(s.has_comma(other)))
 
 
 def _are_one_thing(s: Sentence, subject: tuple[range, int], predicate: tuple[range, int]) -> bool:
     (_, noun), (other, head) = subject, predicate
     if s.lower[other.start : other.start + 3] == ["one", "of", "the"]:
         return not is_plural(s, noun)
-    if s.upos[head] not in ("NOUN", "PROPN") or s.child(head, "case") is not None:
+    if s.upos[head] not in ("NOUN", "PROPN") or s.has_child(head, "case"):
         return False
     are_definite = (
         s.word(span.start) in _DEFINITE
         or _is_name(s, range(span.start, top + 1))
-        or (s.child(top, "nmod") is not None and s.relations[s.children[top][0]] == "nmod:poss")
+        or (s.has_child(top, "nmod") and s.relations[s.children[top][0]] == "nmod:poss")
         for span, top in (subject, predicate)
     )
     return is_plural(s, noun) == is_plural(s, head) and (

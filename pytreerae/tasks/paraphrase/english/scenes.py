@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pytreerae.tasks.paraphrase.edits.edit import ROOT, Edit, New
 from pytreerae.tasks.paraphrase.edits.forwards import front_phrases
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
-from pytreerae.tasks.paraphrase.english.morphology import PRESENT, be, inflect, is_plural, lemma
-from pytreerae.tasks.paraphrase.english.words import BE, INDEFINITES, POSTURES, STATES
+from pytreerae.tasks.paraphrase.english.morphology import PRESENT, be, inflected, is_plural, lemma
+from pytreerae.tasks.paraphrase.english.words import BE, INDEFINITES, POSTURES, RELATIVES, STATES
 
 
 def aspects(s: Sentence) -> Iterator[Edit]:
@@ -17,7 +17,7 @@ def aspects(s: Sentence) -> Iterator[Edit]:
     finite = s.finite_verbs
     if not finite:
         yield from _complete_fragment(s)
-    elif not any(s.word(node - 1) in ("who", "that", "which", "there") for node in finite[:1]):
+    elif s.word(finite[0] - 1) not in (*RELATIVES, "there"):
         between = range(finite[0], finite[1] if len(finite) > 1 else 0)
         if between and not s.has(between, "CCONJ", "SCONJ", "PRON", "PUNCT"):
             return  # one of the two is no verb
@@ -129,8 +129,8 @@ def actions(s: Sentence) -> Iterator[Edit]:
     ):
         return
     a, b = s.cut(first, second - 1), s.cut(second, s.limit)
-    if a and b and len(a) > 1 < len(b) and not any(map(s.is_finite, [*a, *b])):
-        if not any(s.lower[node] in s.language.anaphors for node in b):
+    if a and b and len(a) > 1 < len(b) and not s.has_finite([*a, *b]):
+        if not s.has_word(b, s.language.anaphors):
             other = {first: second, second: first}
             links = {
                 other.get(node, node): (other.get(s.heads[node], s.heads[node]), s.relations[node])
@@ -142,5 +142,4 @@ def actions(s: Sentence) -> Iterator[Edit]:
 
 
 def _inflected(s: Sentence, verbs: list[int], tag: str) -> dict[int, str]:
-    forms = {verb: inflect(s.lower[verb], tag, s.tags[verb]) or "" for verb in verbs}
-    return forms if all(forms.values()) and not s.has(verbs, "AUX") else {}
+    return {} if s.has(verbs, "AUX") else inflected(s, verbs, tag)

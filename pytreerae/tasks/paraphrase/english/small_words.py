@@ -20,12 +20,10 @@ def adverbs(s: Sentence) -> Iterator[Edit]:
         if s.lower[adverb] not in SENTENCE_ADVERBS or (s.children[adverb] and adverb):
             continue
         if adverb == 0 and subject.start == 1 + (s.word(1) == ",") and s.has_verb([subject.stop]):
-            end = subject.stop + (s.pos(subject.stop) == "AUX")
             pause = s.lower[0] == "however"
-            before = range(subject.start, subject.stop if pause else end)
-            yield s.edit(
-                "move-adverb", 0.4, 0, before.stop, before, s.comma(pause), 0, s.comma(pause)
-            )
+            end = subject.stop + (s.pos(subject.stop) == "AUX" and not pause)
+            comma = s.comma(pause)
+            yield s.edit("move-adverb", 0.4, 0, end, range(subject.start, end), comma, 0, comma)
         elif (
             subject.start == 0
             and subject.stop <= adverb < s.root

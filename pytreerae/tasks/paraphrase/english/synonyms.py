@@ -80,7 +80,7 @@ def _synonyms_of(s: Sentence, node: int) -> list[tuple[str, str]]:
     if (
         upos not in ("NOUN", "VERB")
         or s.roles[node] in ("compound", "amod")
-        or s.child(node, "compound") is not None
+        or s.has_child(node, "compound")
     ):
         return []
     stem = lemma(word, upos, tag) or word
@@ -89,7 +89,7 @@ def _synonyms_of(s: Sentence, node: int) -> list[tuple[str, str]]:
             (kind, other) for kind in (upos, "informal") for other in table.get((stem, kind), ())
         ]
         return [(kind, plural_of(other) if tag == "NNS" else other) for kind, other in nouns]
-    kinds = ("VERB", "VERB+") if tag == "VBN" or s.child(node, "obj") is not None else ("VERB",)
+    kinds = ("VERB", "VERB+") if tag == "VBN" or s.has_child(node, "obj") else ("VERB",)
     return [
         (kind, inflect(other, tag, "VB") or "")
         for kind in kinds

@@ -7,8 +7,16 @@ from collections.abc import Iterator
 
 from pytreerae.tasks.paraphrase.edits.edit import Edit, New
 from pytreerae.tasks.paraphrase.edits.sentence import NOMINALS, Part, Sentence
-from pytreerae.tasks.paraphrase.english.morphology import FINITE, be, inflect, is_plural, lemma
+from pytreerae.tasks.paraphrase.english.morphology import (
+    FINITE,
+    be,
+    has_pronoun,
+    inflect,
+    is_plural,
+    lemma,
+)
 from pytreerae.tasks.paraphrase.english.words import (
+    BE,
     IDIOMS,
     NO_PASSIVE,
     OBJECT_TO_SUBJECT,
@@ -26,29 +34,18 @@ def argument(s: Sentence, node: int | None) -> range | None:
     span = None if node is None or s.upos[node] not in NOMINALS else s.span(node)
     if not span or len(span) > _LONGEST_ARGUMENT or node is None:
         return None
-    if (
-        s.roles[node] == "nsubj"
-        and span.start
-        and (s.words[span.start - 1] == "," and s.has_verb([span.start]))
-    ):
-        return None
-    if s.roles[node] == "nsubj" and s.pos(span.start - 1) not in (
-        "",
-        "PUNCT",
-        "SCONJ",
-        "CCONJ",
-        "ADV",
-    ):
-        return None
-    if any(map(s.is_finite, span)) and not any(
-        s.lower[n] in (*RELATIVES, "where", "whose") for n in span
-    ):
+    if s.roles[node] == "nsubj":
+        if s.word(span.start - 1) == "," and s.has_verb([span.start]):
+            return None
+        if s.pos(span.start - 1) not in ("", "PUNCT", "SCONJ", "CCONJ", "ADV"):
+            return None
+    if s.has_finite(span) and not s.has_word(span, (*RELATIVES, "where", "whose")):
         return None
     if s.lower[node] in (*RELATIVES, "what", "i", "me") or s.lower[node].endswith(
         ("self", "selves")
     ):
         return None
-    if any(s.lower[n] in ("whose", "each", "no", "any", "what", "which") for n in span[:2]):
+    if s.has_word(span[:2], ("whose", "each", "no", "any", "what", "which")):
         return None
     return span
 
@@ -61,7 +58,7 @@ def _stands_alone(s: Sentence, verb: int) -> bool:
         is_purpose = s.word(node - 1) == "to" and s.roles[node] != "conj"
         if (
             s.roles[node] in ("conj", "advcl", "xcomp")
-            and s.child(node, "nsubj") is None
+            and not s.has_child(node, "nsubj")
             and not is_purpose
         ):
             return False
@@ -75,7 +72,7 @@ def _penalty_of_end(s: Sentence, span: range) -> float:
         return 0.0
     if s.words[end] == ",":
         joined = s.heads[end + 1] if s.pos(end + 1) in ("CCONJ", "SCONJ") else None
-        return 0.0 if joined is not None and s.child(joined, "nsubj") is not None else math.inf
+        return 0.0 if joined is not None and s.has_child(joined, "nsubj") else math.inf
     if following == "ADP" and s.has(range(end, min(s.limit, end + 3)), "NUM"):
         return 0.0
     is_adjunct = following in ("PART", "ADV") or (following == "ADP" and s.lower[end] != "of")
@@ -158,11 +155,7 @@ def actives(s: Sentence) -> Iterator[Edit]:
         forms = _active_forms(s, verb, helpers, is_plural(s, agent))
         if not forms or not _is_verb_group(s, gap, verb):
             continue
-        if (
-            s.has_verb(between)
-            or s.has_comma(between)
-            or any(s.upos[n] == "PRON" and s.lower[n] not in RELATIVES for n in doer[1:])
-        ):
+        if s.has_verb(between) or s.has_comma(between) or has_pronoun(s, doer[1:]):
             continue
         group = [
             n for n in range(gap, verb + 1) if n not in helpers or n in forms or s.tags[n] == "MD"
@@ -260,10 +253,7 @@ def passives(s: Sentence) -> Iterator[Edit]:
         gap = doer.stop + (s.word(doer.stop) == ",")
         if patient.start != after or not _is_verb_group(s, gap, verb) or s.lower[target] in IDIOMS:
             continue
-        if (
-            any(s.upos[n] == "PRON" and s.lower[n] not in RELATIVES for n in patient)
-            or s.upos[target] == "NUM"
-        ):
+        if has_pronoun(s, patient) or s.upos[target] == "NUM":
             continue
         helpers = _passive_helpers(s, verb, is_plural(s, target))
         if helpers is None or s.lower[subject] in ("it", "you", "this", "one"):
@@ -309,6 +299,6 @@ def _passive_helpers(s: Sentence, verb: int, plural: bool) -> tuple[dict[int, st
         return None
     if word in _PERFECT and tag == "VBN":
         return {helpers[0]: word if word == "had" else _PERFECT[plural]}, "been"
-    if word in ("is", "are", "was", "were") and tag == "VBG":
+    if word in BE and tag == "VBG":
         return {helpers[0]: be(word[0] == "w", plural)}, "being"
     return ({}, "be") if word in ("can", "may", "will", "could", "might") and tag == "VB" else None
