@@ -2,12 +2,14 @@ import itertools
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from launching import AUTOENCODER, PATIENCE, TRANSLATOR, start, succeed
 from support import blanked
 from support import command_lines as lines
 from support import run_command as run
@@ -226,3 +228,51 @@ def test_decoding_takes_its_trees_a_part_at_a_time(sentences, model_path, monkey
     np.save("four.npy", np.load("vectors.npy")[:4])
     result = run("decode", model_path, "four.npy", "--trees", "blank", status=1)
     assert "has 4 vectors, but blank has 5 trees" in result.stderr
+
+
+BRIEFLY = ("--batch-size", 16, "--threads", 1, "--epochs", 2, "--set", "word_size=8")
+TRAINERS = {
+    "autoencoder": AUTOENCODER,
+    "translator": TRANSLATOR,
+    "similarity": ("similarity", "train", "trees", "--composition", "linear", *BRIEFLY),
+    **{tool: (tool, "train", "table", *BRIEFLY) for tool in ("classify", "pairs", "acts")},
+}
+
+
+@pytest.fixture(params=TRAINERS)
+def trainer(request, workshop, training):
+    texts = [tree.text for tree in training[:100]]
+    rows = ["conversation\tspeaker\ttext\ttext_a\ttext_b\tlabel"] + [
+        f"{n // 5}\t{n % 2}\t{text}\t{text}\t{texts[n - n % 2]}\t{n % 2}"
+        for n, text in enumerate(texts)
+    ]
+    Path("table").write_text("\n".join(rows))
+    rae.write_conllu(training[:100], "trees")
+    return TRAINERS[request.param]
+
+
+def test_every_training_resumes_and_plots(trainer, monkeypatch):
+    run(*trainer, "-o", "whole")
+    with monkeypatch.context() as patch:
+        # The leader's first checkpoint is renamed into place, and Ctrl-C follows.
+        rename = Path.replace
+        patch.setattr(Path, "replace", lambda *a: (rename(*a), signal.raise_signal(signal.SIGINT)))
+        stopped = run(*trainer, "-o", "m", "--checkpoint-every", 0, status=130)
+    assert "go on with --resume" in stopped.stderr and not Path("m").exists()
+    assert "going on from" in run(*trainer, "-o", "m", "--resume", "--plot", "m.svg").stderr
+    assert Path("m").read_bytes() == Path("whole").read_bytes()
+    assert "loss" in Path("m.svg").read_text() and not list(Path().glob("m.checkpoint*"))
+
+
+def test_every_training_runs_under_mpi(trainer):
+    run(*trainer, "-o", "alone")
+    errors = succeed(*trainer, "--sync-every", 1, "-o", "together", ranks=2)
+    assert "MB sent a batch" in errors
+    alone, together = (rae.load(name).info()["history"] for name in ("alone", "together"))
+    assert alone and together == [pytest.approx(epoch, rel=1e-3, abs=2e-3) for epoch in alone]
+
+
+@pytest.mark.parametrize("trainer", ["classify"], indirect=True)
+def test_folds_under_mpi_are_of_the_whole_table(trainer):
+    command = (*trainer, "--folds", 2, "-o", "m")
+    assert start(*command, ranks=2).communicate(timeout=PATIENCE)[0] == run(*command).stdout

@@ -8,7 +8,7 @@ import click
 
 import pytreerae as rae
 from pytreerae import api
-from pytreerae.cli import base, options, printing
+from pytreerae.cli import base, options, printing, training
 
 _COMPOSITIONS = "sum product kronecker linear tensor matrix-vector".split()
 _COLUMNS = ("text_a", "text_b", "score")
@@ -22,7 +22,9 @@ command = base.Group(
 )
 
 
-@command.command(example="corpus.txt --vectors glove.6B.100d.txt -o m.safetensors")
+@command.command(
+    cls=training.TrainCommand, example="corpus.txt --vectors glove.6B.100d.txt -o m.safetensors"
+)
 @click.argument("paths", type=base.INPUT, metavar="INPUT...", nargs=-1, required=True)
 @options.vectors_option
 @click.option("--composition", type=click.Choice(_COMPOSITIONS), help="[default: sum]")
@@ -31,14 +33,15 @@ command = base.Group(
 )
 @options.output_option()
 @options.learning_options
+@training.run_options
 @options.text_options
 def train(
-    paths: tuple[str, ...], output: str, quiet: bool, reader: api.TreeReader, **given: Any
+    paths: tuple[str, ...], job: api.TrainingJob, reader: api.TreeReader, **given: Any
 ) -> None:
     """Make a sentence encoder from text, which needs no labels and no parser."""
     texts = reader.share(line for path in paths for line in reader.sentences(path))
     train = rae.SentenceEncoder.train
-    train(texts, progress=not quiet, **options.all_settings(given, train)).save(output)
+    job.save(train(texts, **job.run, **options.all_settings(given, train)))
 
 
 @command.command(example='m.safetensors "A dog runs." "A puppy is running."')

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import Any
 
 import click
 
 from pytreerae import api
-from pytreerae.cli import base, options, printing
+from pytreerae.cli import base, options, printing, training
 from pytreerae.cli.labelling.tools import TOOLS, Tool
 
 
@@ -15,20 +16,25 @@ def _group_of(tool: Tool) -> click.Group:
     group = base.Group(tool.name, help=tool.summary, example="train train.tsv -o m.safetensors")
 
     @group.command(
+        cls=training.TrainCommand,
         example="train.tsv --vectors glove.6B.100d.txt -o m.safetensors",
     )
     @click.argument("path", type=base.INPUT, metavar="TABLE")
     @options.output_option()
     @tool.training_options
+    @training.run_options
     @tool.table_options("label")
-    def train(path: str, output: str, quiet: bool, folds: int | None = None, **given: Any) -> None:
+    def train(path: str, job: api.TrainingJob, folds: int | None = None, **given: Any) -> None:
         """Train on a TSV or CSV table with a header. Rows may lack a label."""
         table = tool.table(path, given)
         settings = options.all_settings(given, tool.kind.train)
         rows = table.whole(settings)
-        settings["progress"] = not quiet
-        tool.kind.train(*rows, **settings).save(output)
-        if folds:
+        job.save(tool.kind.train(*rows, **job.run, **settings))
+        if folds and job.leads:
+            if table.reader.ranks > 1:
+                alone = dataclasses.replace(table.reader, ranks=1)
+                rows = dataclasses.replace(table, reader=alone).whole(settings)
+            settings["progress"] = job.run["progress"]
             printing.print_accuracy(tool.kind.cross_validate(*rows, folds, **settings))
 
     @group.command(example="m.safetensors test.tsv")
