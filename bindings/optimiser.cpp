@@ -38,6 +38,8 @@ Shape squares_shape(HeldOptimiser& self, Parameter& parameter) {
 
 template <class Parameter>
 void add(HeldOptimiser& self, Parameter& parameter, float rate, float epsilon) {
+  require(rate >= 0, "rate", "must be zero or more");
+  require(epsilon > 0, "epsilon", "must be more than zero");
   self.optimiser().add(parameter, rate, epsilon);
 }
 

@@ -5,10 +5,15 @@
 namespace pytreerae::bindings {
 namespace {
 
-py::tuple checked_top_k(const py::array& queries, const py::array& table, const MaybeArray& biases,
-                        int k) {
+int table_width(const py::array& table) {
   const int width = extent(table, 1);
   require(width > 0, "table", "has no columns");
+  return width;
+}
+
+py::tuple checked_top_k(const py::array& queries, const py::array& table, const MaybeArray& biases,
+                        int k) {
+  const int width = table_width(table);
   const Rows rows = plain_rows(table, "table", kAnySize, width);
   const Rows query_rows = plain_rows(queries, "queries", kAnySize, width);
   const float* row_biases = biases ? data<const float>(*biases, "biases", {rows.count}) : nullptr;
@@ -27,7 +32,7 @@ py::tuple checked_top_k(const py::array& queries, const py::array& table, const 
 py::tuple checked_weigh_shortlists(const py::array& queries, const py::array& table,
                                    const py::array& biases, const py::array& ids,
                                    float unsearched_mass, const py::array& open) {
-  const int width = extent(table, 1);
+  const int width = table_width(table);
   const Rows rows = plain_rows(table, "table", kAnySize, width);
   const Rows query_rows = plain_rows(queries, "queries", kAnySize, width);
   const int count = query_rows.count;

@@ -166,6 +166,8 @@ py::array_t<float> checked_softmax_loss(const py::array& logits, const py::array
   const Rows rows = logit_rows(logits);
   const Indices sizes = indices(widths, "widths", {rows.count}, rows.stride + 1, 1);
   const Indices chosen = indices(targets, "targets", {rows.count}, rows.stride);
+  require(std::equal(chosen.begin(), chosen.end(), sizes.begin(), std::less<>()), "targets",
+          "must lie within the widths");
   py::array_t<float> result(rows.count);
   float* log_probabilities = result.mutable_data();
   {

@@ -1,24 +1,29 @@
-"""No argument can take the native code out of bounds.
+"""The bindings refuse just the arguments that would take the native code out of bounds.
 
-Each function gets a sound call, and then that call with each argument spoilt in many ways. Every
-array ends at a page that cannot be touched, so an overrun kills the test even with no sanitizer.
+Each function gets a sound call, and then that call with each argument spoilt in many ways. CALLS
+says which spoilings an argument must refuse, and it must take all the others. Every array ends at a
+page that cannot be touched, so an overrun kills the test even with no sanitizer.
 """
 
-import contextlib
 import ctypes
-import inspect
+import math
 import mmap
 import os
+import weakref
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pytest
+from natives import native_names
 
 from pytreerae import _core
-from pytreerae._core import Forest, Gradients, LookupTable, Weights
+from pytreerae._core import Forest, Gradients, LookupTable, Optimiser, Weights
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs mprotect")
 
-SIZE, WIDTH = 3, 20  # nodes, and the numbers of each
+SIZE, WIDTH, STRIDE = 3, 20, 32  # nodes, the numbers of each, and those with their padding
+REFUSALS = (ValueError, TypeError, RuntimeError)
 
 
 def fenced(values, shift=0):
@@ -32,248 +37,587 @@ def fenced(values, shift=0):
     return copy.reshape(values.shape)
 
 
-def floats(*shape):
+def halves(*shape):
     return fenced(np.full(shape, 0.5, np.float32))
 
 
-def ints(*values, dtype=np.int32):
+def indices(*values, dtype=np.int32):
     return fenced(np.array(values, dtype))
 
 
-def rows(count=SIZE):
-    return floats(count, _core.padded(WIDTH))
+def read_only(values):
+    view = values.view()
+    view.flags.writeable = False
+    return view
 
 
-def weights(count=2, outputs=WIDTH, inputs=WIDTH, rate=0.1):
-    return Weights(floats(count, outputs, inputs), rate=rate)
+class Argument(NamedTuple):
+    value: object
+    # Gives what was done to the value, the result, and whether the call must take it.
+    spoilings: Callable[[], Iterable[tuple[str, object, bool]]]
+    is_output: bool = False
 
 
-def mapped_weights(count):
-    values = floats(count, WIDTH, WIDTH)
-    values.flags.writeable = False
-    return Weights(values, room=0)
+# What an array may hold.
 
 
-def table(count=2, width=WIDTH, rate=0.1):
-    return LookupTable(floats(count, width), rate=rate)
+def anything(*_):
+    return True
 
 
-def forest(size=SIZE, matrix=1):
+def below(bound):
+    return lambda values: ((values >= 0) & (values < bound)).all()
+
+
+def one_of(*lists):
+    return lambda values: values.tolist() in lists
+
+
+def runs(least):
+    return lambda starts: starts[0] == 0 and starts[-1] == SIZE and np.diff(starts).min() >= least
+
+
+def ascending(matrices):
+    return below(2)(matrices) and (np.diff(matrices) > 0).all()
+
+
+def at_least(count):
+    return lambda rows, stride: rows >= count and stride == STRIDE
+
+
+def not_empty(*shape):
+    return min(shape) > 0
+
+
+def fits(*widths):
+    """Whether rows of these widths are padded as those of WIDTH are."""
+    return all(STRIDE - 16 < width <= STRIDE for width in widths)
+
+
+# The kinds of argument.
+
+
+def array(sound, *, holds=anything, shapes=None, output=False, optional=False):
+    """It takes no other layout or dtype, and no other shape unless `shapes` allows it."""
+
+    def spoilings():
+        yield "None", None, optional
+        yield "read-only", read_only(fenced(sound)), not output
+        yield "a list", sound.tolist(), False
+        yield "int8", fenced(sound.astype(np.int8)), False
+        yield "one more axis", fenced(sound[..., None]), False
+        yield "one less axis", fenced(np.array(sound[..., 0])), False
+        yield "no axis", fenced(np.array(sound.flat[0])), False
+        yield "unaligned", fenced(sound, shift=1), sound.itemsize == 1
+        yield "byte-swapped", fenced(sound.astype(sound.dtype.newbyteorder())), sound.itemsize == 1
+        yield "strided", fenced(sound.repeat(2, -1))[..., ::2], sound.size == 1
+        if sound.size > 1:
+            yield "broadcast", np.broadcast_to(fenced(sound.ravel()[:1]), sound.shape), False
+        for axis, size in enumerate(sound.shape):
+            for kept in (range(size - 1), range(0), [*range(size), 0]):
+                resized = fenced(sound.take(np.array(kept, int), axis))
+                taken = shapes is not None and shapes(*resized.shape) and holds(resized)
+                yield f"shape {resized.shape}", resized, taken
+        if sound.dtype.kind not in "iu":
+            return
+        top = int(sound.max())
+        for place in range(sound.size):
+            for value in {-2, -1, 0, 1, top, top + 1, top + 2, 1000, np.iinfo(sound.dtype).max}:
+                changed = fenced(sound)
+                changed.flat[place] = np.array(value).astype(sound.dtype)
+                yield str(changed.tolist()), changed, holds(changed.astype(np.int64))
+
+    return Argument(fenced(sound), spoilings, output)
+
+
+def floats(*shape, **options):
+    return array(np.full(shape, 0.5, np.float32), **options)
+
+
+def ints(*values, dtype=np.int32, **options):
+    return array(np.array(values, dtype), **options)
+
+
+def rows(count=SIZE, **options):
+    return floats(count, STRIDE, **options)
+
+
+def out(count=SIZE, **options):
+    return rows(count, output=True, **options)
+
+
+def choice(sound, *, takes=(), refuses=()):
+    cases = [(value, True) for value in takes] + [(value, False) for value in refuses]
+    return Argument(sound, lambda: ((repr(value), value, taken) for value, taken in cases))
+
+
+def number(sound, lowest, highest):
+    extremes = [value for value in (-(2**31), 2**31 - 1) if not lowest <= value <= highest]
+    refused = [None, 1.5, lowest - 1, highest + 1, *extremes]
+    return choice(sound, takes=[lowest, highest], refuses=refused)
+
+
+def width():
+    return number(WIDTH, STRIDE - 15, STRIDE)
+
+
+def real():
+    return choice(1.0, takes=[0.0, -1.0, math.inf, math.nan], refuses=[None, "1"])
+
+
+def weights(takes, *, trained=False, or_table=False):
+    """`trained` refuses read-only values."""
+
+    def spoilings():
+        yield "None", None, False
+        yield "a table", LookupTable(halves(2, WIDTH)), or_table
+        sizes = [(2, a, b) for a in (1, WIDTH, 30, 99) for b in (1, WIDTH, 30, 99)]
+        for shape in (*sizes, (1, WIDTH, WIDTH), (3, WIDTH, WIDTH)):
+            other = Weights(halves(*shape))
+            yield f"weights {shape}", other, takes(other)
+            other = Weights(read_only(halves(*shape)), room=0)
+            yield f"read-only weights {shape}", other, takes(other) and not trained
+
+    return Argument(Weights(halves(2, WIDTH, WIDTH)), spoilings)
+
+
+def table(takes, count=2, *, optional=False, trained=False):
+    def spoilings():
+        yield "None", None, optional
+        for shape in ((a, b) for a in (1, 2, 3) for b in (1, WIDTH, 30, 99)):
+            other = LookupTable(halves(*shape))
+            yield f"table {shape}", other, takes(other)
+            other = LookupTable(read_only(halves(*shape)))
+            yield f"read-only table {shape}", other, takes(other) and not trained
+
+    return Argument(LookupTable(halves(count, WIDTH)), spoilings)
+
+
+def like_siblings(size=SIZE, matrix=1, sibling_matrix=1):
     """A root with a row of like siblings."""
     made, heads = Forest(), [-1, *[0] * (size - 1)]
     siblings = [-1, -1, *range(1, size)][:size]
-    made.assign(ints(*heads), ints(*[matrix] * size), ints(*siblings), ints(*[matrix] * size))
+    lists = (heads, [matrix] * size, siblings, [sibling_matrix] * size)
+    made.assign(*(np.array(values, np.int32) for values in lists))
     return made
 
 
-def recorded(parameter):
-    """Gradients that hold some rows of the parameter, and that parameter."""
-    gradients = Gradients()
-    if isinstance(parameter, LookupTable):
-        gradients.add_rows(parameter, ints(0, 1, 1), rows())
-    else:
-        gradients.add_products(parameter, ints(1, 2), rows(), rows())
-    return [gradients, parameter]
+def forest(*, reads_siblings=False):
+    def spoilings():
+        yield from [("None", None, False), ("empty", Forest(), False)]
+        yield from ((f"{size} nodes", like_siblings(size), False) for size in (1, SIZE + 1))
+        yield "a third matrix", like_siblings(matrix=2), False
+        yield "a third sibling matrix", like_siblings(sibling_matrix=2), not reads_siblings
+
+    return Argument(like_siblings(), spoilings)
 
 
-def sums():
-    return floats(2, weights().packed_size)
+# `call` puts these in place: an optimiser of the call's parameters, its gradients, and its
+# gradients with SIZE rows of each parameter.
+OPTIMISER, GRADIENTS, RECORDED = (choice(object(), refuses=[None]) for _ in range(3))
+MAYBE_GRADIENTS = choice(GRADIENTS.value, takes=[None], refuses=[Forest()])
 
 
-def mixture():
-    return [ints(0, 1, 1, 3), ints(2, 0, 1), floats(3), table(), ints(1, 0, 1), rows(), WIDTH]
+# Arguments that several functions share.
 
 
-def attention():
-    return [rows(), rows(), rows(), ints(0, 1, 3), ints(0, 2, 3), WIDTH, 1.0]
+def layer():
+    bias = table(lambda t: t.width == WIDTH, 1, optional=True)
+    return [weights(lambda w: w.outputs == WIDTH and fits(w.inputs)), bias]
+
+
+def words():
+    return [table(lambda t: t.count >= 2 and fits(t.width)), ints(0, 1, 1, holds=below(2))]
 
 
 def loss():
-    return [rows(), rows(), WIDTH, floats(SIZE), rows()]
+    return [rows(), rows(), width(), floats(SIZE), out()]
+
+
+def stack():
+    return [forest(), weights(lambda w: w.count >= 2 and w.inputs == w.outputs and fits(w.inputs))]
+
+
+def decoder():
+    stacks = (weights(lambda w: w.count >= 2 and w.inputs == w.outputs == WIDTH) for _ in range(2))
+    return [forest(reads_siblings=True), *stacks, table(lambda t: t.width == WIDTH, 1)]
+
+
+def mixture(most_filters):
+    terms = [ints(0, 1, 1, 3, holds=runs(0)), ints(2, 0, 1, holds=below(SIZE))]
+    filters = table(lambda t: 2 <= t.count <= most_filters and t.width == WIDTH)
+    return [*terms, floats(3, optional=True), filters, ints(1, 0, 1, holds=below(2))]
+
+
+def attention():
+    starts = [ints(0, 1, 3, holds=runs(0)), ints(0, 2, 3, holds=runs(1))]
+    return [rows(), rows(), rows(), *starts, width(), real()]
+
+
+def classes():
+    return [
+        weights(lambda w: w.count == 2 and w.outputs == WIDTH and fits(w.inputs)),
+        table(lambda t: t.count == 2 and t.width == WIDTH),
+        ints(0, 1, 1, holds=below(2)),
+    ]
+
+
+def logits():
+    return out(shapes=lambda count, stride: count == SIZE and stride >= STRIDE)
+
+
+def packed_sums(*, output):
+    size = Weights(halves(1, WIDTH, WIDTH)).packed_size
+    return [
+        weights(lambda w: w.count >= 2 and w.packed_size == size, trained=not output),
+        ints(0, 1, holds=ascending),
+        floats(2, size, output=output),
+    ]
+
+
+def one_sentence(heads):
+    return (heads == 0).sum() == 1 and heads.max() <= SIZE and (heads != [1, 2, 3]).all()
 
 
 def layout():
-    corpus = [ints(0, 3, dtype="i8"), ints(0, 1, 1, dtype="u2"), ints(0, 1, 1, dtype="u2")]
-    slots = [ints(0, 1), ints([[0], [1]], [[-1], [-1]]), ints([2], [3])]
-    nodes = [ints(0, 0, 0, dtype="i8"), *(ints(0, 0, 0) for _ in range(4)), floats(SIZE)]
-    return [*corpus, *slots, ints(0, dtype="i8"), ints(0, 3), *nodes, ints(0)]
+    return [
+        ints(0, 3, dtype="i8", shapes=anything, holds=lambda o: o[:2].tolist() == [0, 3]),
+        ints(0, 1, 2, dtype="u2", holds=one_sentence),
+        ints(0, 1, 1, dtype="u2", holds=below(2)),
+        ints(0, 1, shapes=lambda count: count >= 2, holds=below(2)),
+        ints([[0], [1]], [[-1], [-1]], shapes=lambda a, b, c: a >= 2 and b == 2 and c >= 1),
+        ints([2], [3], shapes=lambda sides, count: sides == 2 and count >= 1),
+        ints(0, dtype="i8", holds=one_of([0])),
+        ints(0, 3, holds=one_of([0, 3])),
+        ints(0, 0, 0, dtype="i8", output=True),
+        *(ints(0, 0, 0, output=True) for _ in range(4)),
+        floats(SIZE, output=True),
+        ints(0, output=True),
+    ]
 
 
-def sampled_softmax(*arguments):
-    names = ("ids", "negative_ids", "negatives", "dnegatives", "sharpness")
-    return _core.sampled_softmax(*arguments[:6], **dict(zip(names, arguments[6:], strict=True)))
+def links():
+    """A node's matrix is read only if it has that link."""
+    return [
+        ints(-1, 0, 0, holds=one_of([-1, 0, 0], [-1, -1, 0], [-1, 0, 1])),
+        ints(0, 1, 1, holds=lambda matrices: below(2**20)(matrices[1:])),
+        ints(-1, -1, 1, holds=one_of([-1, -1, 1], [-1, 0, 1], [-1, -1, -1], [-1, -1, 0])),
+        ints(0, 0, 0, holds=lambda matrices: below(2**20)(matrices[2:])),
+    ]
 
 
-def affine_backward(*arguments):
-    return _core.affine_backward(*arguments[:-1], activated=arguments[-1])
+def learning():
+    rate = choice(0.1, takes=[0.0, 1e38], refuses=[None, -0.1, math.nan])
+    return [rate, choice(1e-8, takes=[1e9], refuses=[None, 0.0, -1.0, math.nan])]
 
 
-WRAPPERS = {"sampled_softmax": sampled_softmax, "affine_backward": affine_backward}
+def itself(value):
+    return choice(value, refuses=[None, 3])
+
+
+# What follows a space in a name tells two calls of one function apart.
 CALLS = {
-    "padded": lambda: [WIDTH],
-    "clear": lambda: [rows()],
-    "look_up": lambda: [table(), ints(0, 1, 1), rows()],
-    "affine": lambda: [weights(), table(1), rows(), rows()],
-    "affine_backward": lambda: [weights(), table(1), rows(), rows(), rows(), Gradients(), rows()],
-    "tanh": lambda: [rows(), WIDTH],
-    "tanh_backward": lambda: [rows(), rows(), WIDTH],
-    "add_products": lambda: [rows(), rows(), WIDTH, rows()],
-    "normalise": lambda: [rows(), WIDTH, rows()],
-    "normalise_backward": lambda: [rows(), WIDTH, rows(), rows()],
-    "add_with_dropout": lambda: [rows(), rows(), WIDTH, 9, 1, ints(0, 1, 2, dtype="i8")],
-    "squared_distance": lambda: [*loss(), rows()],
+    "padded": lambda: [number(WIDTH, 1, 2**30 - 2)],
+    "clear": lambda: [out(shapes=anything)],
+    "look_up": lambda: [*words(), out()],
+    "affine": lambda: [*layer(), rows(), out(), choice(False, refuses=[True])],
+    "affine_backward": lambda: [
+        *(*layer(), rows(), out(), out(optional=True)),
+        *(MAYBE_GRADIENTS, rows(optional=True)),
+    ],
+    "tanh": lambda: [out(shapes=at_least(0)), width()],
+    "tanh_backward": lambda: [out(), rows(), width()],
+    "add_products": lambda: [rows(), rows(), width(), out()],
+    "normalise": lambda: [rows(), width(), out()],
+    "normalise_backward": lambda: [rows(), width(), rows(), out()],
+    "add_with_dropout": lambda: [
+        *(rows(), out(), width(), number(9, 0, 255)),
+        *(number(1, 0, 2**64 - 1), ints(0, 1, 2, dtype="i8")),
+    ],
+    "squared_distance": lambda: [*loss(), out(optional=True)],
     "bit_cross_entropy": loss,
-    "sampled_softmax": lambda: [*loss(), rows(), ints(0, 1, 2), ints(1, 5), rows(2), rows(2), 1.0],
-    "orthonormalise": lambda: [floats(2, 3, 4)],
-    "whiten": lambda: [floats(5, 3)],
-    "top_k": lambda: [floats(2, 5), floats(4, 5), floats(4), 2],
+    "sampled_softmax": lambda: [
+        *(*loss(), out(optional=True), ints(0, 1, 2)),
+        *(ints(1, 5), rows(2), out(2, optional=True), real()),
+    ],
+    "orthonormalise": lambda: [floats(2, 3, 4, output=True, shapes=anything)],
+    "whiten": lambda: [floats(5, 3, output=True, shapes=lambda _, columns: columns > 0)],
+    "top_k": lambda: [
+        floats(2, 5, shapes=lambda _, columns: columns == 5),
+        *(floats(4, 5), floats(4, optional=True), number(2, 1, 4)),
+    ],
     "weigh_shortlists": lambda: [
-        *(floats(2, 5), floats(4, 5), floats(4), ints([0, 3], [1, 2])),
-        *(0.0, ints(1, 255, dtype="u1").view(bool)),
+        *(floats(2, 5), floats(4, 5), floats(4)),
+        ints([0, 3], [1, 2], holds=below(4), shapes=lambda a, b: a == 2 and b > 0),
+        *(real(), array(np.array([1, 255], "u1").view(bool))),
     ],
-    "pool_distances": lambda: [floats(4, 5), ints(0, 1, 4), ints([0, 1]), 2],
+    "pool_distances": lambda: [
+        floats(4, 5, shapes=lambda count, _: count >= 4),
+        ints(0, 1, 4, shapes=lambda n: n >= 3, holds=lambda s: 0 <= s[0] < s[1] < s[2] <= 4),
+        ints([0, 1], shapes=lambda _, trees: trees == 2, holds=below(2)),
+        number(2, 1, 1024),
+    ],
     "lay_out": layout,
-    "synthesize": lambda: [forest(), weights(), rows(), rows()],
+    "synthesize": lambda: [*stack(), out(), out()],
     "synthesize_backward": lambda: [
-        forest(),
-        weights(),
-        rows(),
-        rows(),
-        ints(2),
-        rows(),
-        Gradients(),
+        *(*stack(), rows(), rows(shapes=at_least(SIZE))),
+        *(ints(2, holds=below(SIZE), optional=True), out(), MAYBE_GRADIENTS),
     ],
-    "decompose": lambda: [forest(), weights(), weights(), table(1), rows(), ints(2), rows()],
-    "decompose_backward": lambda: [
-        *(forest(), weights(), weights(), table(1)),
-        *(rows(), rows(), rows(), rows(), Gradients()),
+    "synthesize_backward from every node": lambda: [
+        *(*stack(), rows(), rows()),
+        *(choice(None), out(), MAYBE_GRADIENTS),
     ],
-    "mix": lambda: [*mixture(), rows()],
-    "mix_backward": lambda: [*mixture(), rows(), rows(), rows(2)],
-    "recur": lambda: [forest(), weights(), rows()],
-    "recur_backward": lambda: [forest(), weights(), rows(), rows(), rows(), Gradients()],
-    "attend": lambda: [*attention(), rows()],
-    "attend_backward": lambda: [*attention(), rows(), rows(), rows(), rows()],
-    "class_logits": lambda: [weights(), table(), ints(0, 1, 1), rows(), rows()],
-    "class_logits_backward": lambda: [
-        *(weights(), table(), ints(0, 1, 1)),
-        *(rows(), rows(), rows(), Gradients()),
+    "decompose": lambda: [
+        *(*decoder(), rows(shapes=at_least(SIZE))),
+        *(ints(2, holds=below(SIZE)), out()),
     ],
-    "log_softmax": lambda: [rows(), ints(1, 5, 32)],
-    "softmax_loss": lambda: [rows(), ints(1, 5, 32), ints(0, 4, 31)],
-    "Forest.assign": lambda: [
-        Forest(),
-        ints(-1, 0, 0),
-        ints(0, 1, 1),
-        ints(-1, -1, 1),
-        ints(0, 0, 0),
+    "decompose_backward": lambda: [*decoder(), rows(), out(), out(), out(), GRADIENTS],
+    "mix": lambda: [*mixture(3), rows(shapes=at_least(SIZE)), number(WIDTH, WIDTH, WIDTH), out()],
+    "mix_backward": lambda: [
+        *(*mixture(2), rows(), number(WIDTH, WIDTH, WIDTH)),
+        *(rows(), out(), out(2)),
     ],
-    "Forest.__len__": lambda: [forest()],
-    "Weights": lambda: [floats(2, 3, 4)],
-    "Weights.store": lambda: [weights()],
-    "Weights.state": lambda: [weights()],
-    "Weights.save": lambda: [weights()],
-    "Weights.restore": lambda: [weights(), floats(2, WIDTH, WIDTH), floats(2, WIDTH, WIDTH)],
-    "Weights.mark_changed": lambda: [weights(), ints(0, 1)],
-    "Weights.update_matrices": lambda: [weights(), ints(0, 1), sums(), 1.0],
-    "LookupTable": lambda: [floats(2, 3)],
-    "LookupTable.state": lambda: [table()],
-    "LookupTable.save": lambda: [table()],
-    "LookupTable.restore": lambda: [table(), floats(2, WIDTH), floats(2, WIDTH)],
-    "Gradients.add_rows": lambda: [Gradients(), table(), ints(0, 1, 1), rows()],
-    "Gradients.add_products": lambda: [Gradients(), weights(), ints(1, 2), rows(), rows()],
-    "Gradients.update": lambda: recorded(weights())[:1],
-    "Gradients.read": lambda: recorded(weights()),
-    "Gradients.recorded_rows": lambda: recorded(weights()),
-    "Gradients.take_sums": lambda: [*recorded(weights()), ints(0, 1), sums()],
-    "Gradients.take_products": lambda: [*recorded(weights()), rows(), rows()],
-    "Gradients.take_rows": lambda: recorded(table()),
+    "recur": lambda: [*stack(), out()],
+    "recur_backward": lambda: [*stack(), rows(), out(), out(), GRADIENTS],
+    "attend": lambda: [*attention(), out()],
+    "attend_backward": lambda: [*attention(), rows(), out(), out(), out()],
+    "class_logits": lambda: [*classes(), rows(), out()],
+    "class_logits_backward": lambda: [*classes(), rows(), rows(), out(), GRADIENTS],
+    "log_softmax": lambda: [logits(), ints(1, 5, 32, holds=lambda w: below(STRIDE)(w - 1))],
+    "softmax_loss": lambda: [
+        logits(),
+        ints(1, 5, 32, holds=lambda widths: ((widths > [0, 4, 31]) & (widths <= STRIDE)).all()),
+        ints(0, 4, 31, holds=below([1, 5, 32])),
+    ],
+    "Forest.assign": lambda: [itself(Forest()), *links()],
+    "Forest.__len__": lambda: [itself(like_siblings())],
+    "Weights": lambda: [floats(2, 3, 4, shapes=not_empty), real(), number(0, 0, 2**64 - 1)],
+    "LookupTable": lambda: [floats(2, 3, shapes=not_empty)],
+    "Gradients.track": lambda: [itself(Gradients()), weights(anything, or_table=True)],
+    "Gradients.add_rows": lambda: [GRADIENTS, *words(), rows()],
+    "Gradients.add_products": lambda: [
+        *(GRADIENTS, weights(lambda w: w.count == 2 and fits(w.inputs, w.outputs))),
+        *(ints(1, 2, holds=one_of([1, 2])), rows(), rows()),
+    ],
+    "Gradients.read": lambda: [RECORDED, weights(anything, or_table=True)],
+    "Gradients.read table": lambda: [RECORDED, table(anything)],
+    "Gradients.recorded_rows": lambda: [RECORDED, weights(anything)],
+    "Gradients.take_sums": lambda: [RECORDED, *packed_sums(output=True)],
+    "Gradients.take_products": lambda: [
+        *(RECORDED, weights(lambda w: fits(w.inputs, w.outputs), trained=True)),
+        *(out(), out()),
+    ],
+    "Gradients.take_rows": lambda: [RECORDED, table(anything)],
+    "Optimiser.add": lambda: [
+        itself(Optimiser()),
+        weights(anything, trained=True, or_table=True),
+        *learning(),
+    ],
+    "Optimiser.add table": lambda: [
+        itself(Optimiser()),
+        table(anything, trained=True),
+        *learning(),
+    ],
+    "Optimiser.update": lambda: [OPTIMISER, choice(None, takes=[list], refuses=[3]), real()],
+    "Optimiser.update_matrices": lambda: [OPTIMISER, *packed_sums(output=False), real()],
+    "Optimiser.mark_changed": lambda: [
+        *(OPTIMISER, weights(lambda w: w.count >= 2, trained=True)),
+        ints(0, 1, shapes=anything, holds=ascending),
+    ],
+    "Optimiser.store": lambda: [OPTIMISER],
+    "Optimiser.state": lambda: [OPTIMISER, weights(anything, trained=True, or_table=True)],
+    "Optimiser.state table": lambda: [OPTIMISER, table(anything, trained=True)],
+    "Optimiser.save": lambda: [OPTIMISER, weights(anything, or_table=True)],
+    "Optimiser.save table": lambda: [OPTIMISER, table(anything)],
+    "Optimiser.restore": lambda: [
+        OPTIMISER,
+        weights(lambda w: (w.count, w.outputs, w.inputs) == (2, WIDTH, WIDTH), trained=True),
+        *(floats(2, WIDTH, WIDTH), floats(2, WIDTH, WIDTH)),
+    ],
+    "Optimiser.restore table": lambda: [
+        *(OPTIMISER, table(lambda t: (t.count, t.width) == (2, WIDTH), trained=True)),
+        *(floats(2, WIDTH), floats(2, WIDTH)),
+    ],
 }
-TAKE_NO_MEMORY = "supported_isas active_isa thread_count set_thread_count parallel_seconds".split()
+# The last arguments of these calls go by name.
+KEYWORDS = {
+    "affine": ["accumulate"],
+    "affine_backward": ["activated"],
+    "sampled_softmax": ["ids", "negative_ids", "negatives", "dnegatives", "sharpness"],
+    "Weights": ["scale", "room"],
+    "Optimiser.add": ["rate", "epsilon"],
+}
+TAKE_NO_MEMORY = (
+    "supported_isas active_isa thread_count set_thread_count parallel_seconds "
+    "Forest Gradients Optimiser"
+).split()
 
 
-def spoilt_arrays(array, others):
-    for axis, size in enumerate(array.shape):
-        for kept in (range(size - 1), range(0), [*range(size), 0]):
-            yield fenced(array.take(np.array(kept, int), axis))
-    yield from (array[None], array.ravel(), array.ravel()[:1].reshape(()), fenced(array, shift=1))
-    yield from (fenced(array.astype(np.int8)), fenced(array)[::-1], array.tolist())
-    yield np.broadcast_to(array.ravel()[-1], array.shape)
-    if array.dtype.kind not in "iu":
-        return
-    for place in range(array.size):
-        for value in (-2, -1, 0, array.max() + 1, 1000, np.iinfo(array.dtype).max):
-            changed = fenced(array)
-            changed.flat[place] = np.array(value).astype(array.dtype)
-            yield changed
-    # Indices that lie in an output, which the call overwrites.
-    for other in others:
-        if isinstance(other, np.ndarray) and other.nbytes >= array.nbytes and other is not array:
-            shared = other.ravel().view(np.uint8)[: array.nbytes].view(array.dtype)
-            if shared.flags.aligned:
-                shared[:] = array.ravel()
-                yield shared.reshape(array.shape)
+def record(gradients, parameter):
+    if isinstance(parameter, LookupTable):
+        ids = np.arange(SIZE, dtype=np.int32) % parameter.count
+        gradients.add_rows(parameter, ids, halves(SIZE, _core.padded(parameter.width)))
+    else:
+        counts = np.bincount(np.arange(SIZE) % parameter.count).astype(np.int32)
+        sides = (halves(SIZE, _core.padded(n)) for n in (parameter.inputs, parameter.outputs))
+        gradients.add_products(parameter, counts, *sides)
 
 
-def spoilt(value, others):
-    yield None
-    if isinstance(value, np.ndarray):
-        yield from spoilt_arrays(value, others)
-    elif isinstance(value, int):
-        yield from (-(2**31), -1, 0, 1, value + 1, value + 16, 2**30 - 2, 2**31 - 1)
-    elif isinstance(value, Weights):
-        yield from (weights(1), weights(3), weights(rate=0), *map(mapped_weights, (1, 2)))
-        yield from (weights(2, a, b) for a in (1, WIDTH, 30, 99) for b in (1, WIDTH, 30, 99))
-    elif isinstance(value, LookupTable):
-        yield from (table(rate=0), *(table(a, b) for a in (1, 3) for b in (1, WIDTH, 30, 99)))
-    elif isinstance(value, Forest):
-        yield from (Forest(), forest(1), forest(SIZE + 1), forest(matrix=2))
+def call(name, changes, arguments=None):
+    """The error of the sound call with some arguments changed, or None if it takes them."""
+    values = [changes.get(i, a.value) for i, a in enumerate(arguments or CALLS[name]())]
+    optimiser = Optimiser()
+    for parameter in (value for value in values if isinstance(value, Weights | LookupTable)):
+        try:
+            optimiser.add(parameter, rate=0.1)
+        except ValueError:
+            optimiser.add(parameter, rate=0)
+        if values[0] is RECORDED.value:
+            record(optimiser.gradients, parameter)
+    made = {id(OPTIMISER.value): optimiser}
+    made[id(GRADIENTS.value)] = made[id(RECORDED.value)] = optimiser.gradients
+    values = [made.get(id(value), value) for value in values]
 
-
-def call(name, arguments):
+    name = name.split()[0]
+    keywords = {keyword: values.pop() for keyword in reversed(KEYWORDS.get(name, []))}
     owner, _, method = name.rpartition(".")
-    (WRAPPERS.get(name) or getattr(getattr(_core, owner, _core), method))(*arguments)
-    for gradients in (argument for argument in arguments if isinstance(argument, Gradients)):
-        gradients.update()  # which reads the rows that the call recorded
+    try:
+        getattr(getattr(_core, owner, _core), method)(*values, **keywords)
+    except REFUSALS as error:
+        return error
+    optimiser.update()  # which reads the rows that the call recorded
+    return None
 
 
 @pytest.mark.parametrize("name", CALLS)
-def test_a_spoilt_argument_is_refused_or_harmless(name):
-    call(name, CALLS[name]())
-    tried = passed = 0
-    for place in range(len(CALLS[name]())):
-        arguments = CALLS[name]()
-        for value in spoilt(arguments[place], arguments):
-            tried += 1
-            with contextlib.suppress(ValueError, TypeError, RuntimeError):
-                call(name, [*arguments[:place], value, *arguments[place + 1 :]])
-                passed += 1
-            for old, new in zip(arguments, CALLS[name](), strict=True):
-                if isinstance(old, np.ndarray):
-                    old[...] = new
-    assert passed < tried
+def test_each_argument_refuses_what_it_must_and_takes_the_rest(name):
+    assert call(name, {}) is None
+    wrong = [
+        f"argument {place}, {spoiling}: {error or 'taken'}"
+        for place, argument in enumerate(CALLS[name]())
+        for spoiling, value, taken in argument.spoilings()
+        if ((error := call(name, {place: value})) is None) != taken
+    ]
+    assert not wrong
 
 
 def test_every_function_is_tried():
-    names = {name for name, value in vars(_core).items() if inspect.isbuiltin(value)}
-    for kind in (Forest, Gradients, LookupTable, Weights):
-        methods = (name for name in vars(kind) if callable(getattr(kind, name)))
-        names |= {f"{kind.__name__}.{name}" for name in methods if not name.startswith("_")}
-    assert names - CALLS.keys() == set(TAKE_NO_MEMORY)
+    assert native_names() - {name.split()[0] for name in CALLS} == set(TAKE_NO_MEMORY)
+
+
+def untouched(*shape):
+    """A vast array that takes no memory."""
+    memory = mmap.mmap(-1, 4 * math.prod(shape), flags=mmap.MAP_PRIVATE, prot=mmap.PROT_READ)
+    return np.frombuffer(memory, np.float32).reshape(shape)
+
+
+def longs(*values):
+    return indices(*values, dtype=np.int64)
+
+
+# Where a check on one argument would hide that on another, they change together.
+@pytest.mark.parametrize(
+    ("name", "changes", "cause"),
+    [
+        ("clear", lambda: {0: np.empty((2**30, 0), "f")}, "too large"),
+        ("Weights", lambda: {0: untouched(1, 2**15, 2**15)}, "values is too large"),
+        ("tanh", lambda: {0: halves(SIZE, 16), 1: 0}, "width is out of range"),
+        ("top_k", lambda: {0: halves(2, 0), 1: halves(4, 0)}, "no columns"),
+        ("weigh_shortlists", lambda: {0: halves(2, 0), 1: halves(4, 0)}, "no columns"),
+        ("sampled_softmax", lambda: {7: indices(), 8: halves(0, STRIDE), 9: None}, "is empty"),
+        ("attend", lambda: {3: indices(), 4: indices()}, "key_starts is empty"),
+        ("attend_backward", lambda: {3: indices(), 4: indices()}, "key_starts is empty"),
+        ("mix", lambda: {3: None}, "go together"),
+        ("mix", lambda: {4: None}, "go together"),
+        ("mix_backward", lambda: {3: None, 9: None}, "and taps go together"),
+        ("mix_backward", lambda: {3: None, 4: None, 9: halves(0, STRIDE)}, "and dfilters"),
+        ("lay_out", lambda: {0: longs(-1, 2)}, "offset is out of range"),
+        ("lay_out", lambda: {0: longs(1, 4)}, "offset is out of range"),
+        ("lay_out", lambda: {0: longs(3, 0)}, "offset is out of range"),
+        ("lay_out", lambda: {6: longs(-1)}, "sentence is out of range"),
+        ("lay_out", lambda: {6: longs(1)}, "sentence is out of range"),
+        ("lay_out", lambda: {0: longs(0, 2), 7: indices(0, 2)}, "must cover the nodes"),
+        ("lay_out", lambda: {0: longs(0, 2), 7: indices(1, 3)}, "must cover the nodes"),
+        ("lay_out", lambda: {0: longs(0, 2)}, "must match the lengths"),
+        ("Gradients.add_products", lambda: {2: indices(-1, 4)}, "out of range"),
+        (
+            "Optimiser.restore",
+            lambda: {1: Weights(read_only(halves(2, WIDTH, WIDTH))), 3: halves(0, WIDTH, WIDTH)},
+            "read-only",
+        ),
+        (
+            "Optimiser.restore table",
+            lambda: {1: LookupTable(read_only(halves(2, WIDTH))), 3: halves(0, WIDTH)},
+            "read-only",
+        ),
+    ],
+)
+def test_a_refusal_has_its_own_cause(name, changes, cause):
+    assert cause in str(call(name, changes()))
+
+
+def indices_and_outputs(name):
+    """Each pair of places of an input that holds integers, and an output."""
+    arrays = {i: a for i, a in enumerate(CALLS[name]()) if isinstance(a.value, np.ndarray)}
+    inputs = [i for i, a in arrays.items() if a.value.dtype.kind in "iu" and not a.is_output]
+    return [(place, i) for place in inputs for i, a in arrays.items() if a.is_output]
+
+
+@pytest.mark.parametrize("name", [name for name in CALLS if indices_and_outputs(name)])
+def test_indices_may_lie_in_an_output_that_overwrites_them(name):
+    for place, output in indices_and_outputs(name):
+        arguments = CALLS[name]()
+        values = arguments[place].value
+        memory = arguments[output].value.ravel().view(np.uint8)[: values.nbytes]
+        if len(memory) == values.nbytes and (shared := memory.view(values.dtype)).flags.aligned:
+            shared[:] = values.ravel()
+            error = call(name, {place: shared.reshape(values.shape)}, arguments)
+            # Only `lay_out` checks as it goes, and not a copy.
+            assert error is None or name == "lay_out"
 
 
 def test_a_property_needs_its_object():
-    for kind in (LookupTable, Weights):
+    for kind in (LookupTable, Optimiser, Weights):
         for member in (m for m in vars(kind).values() if isinstance(m, property)):
             with pytest.raises((TypeError, RuntimeError)):
                 member.fget(None)
 
 
-def test_gradients_cannot_change_while_they_are_applied():
-    gradients, words = recorded(table())
-    for meanwhile in (gradients.update, lambda: gradients.add_rows(words, ints(0), rows(1))):
-        with pytest.raises(ValueError, match="being applied"):
-            gradients.update(meanwhile)
+@pytest.mark.parametrize("name", [n for n in CALLS if n.startswith("Optimiser.")])
+def test_an_optimiser_takes_only_its_own_parameters_and_each_once(name):
+    optimiser, arguments = Optimiser(), CALLS[name]()
+    parameters = [a.value for a in arguments if isinstance(a.value, Weights | LookupTable)]
+    error = call(name, {0: optimiser}, arguments)
+    if name.startswith("Optimiser.add"):
+        assert error is None and "already in" in str(call(name, {0: optimiser}, arguments))
+    elif parameters:
+        assert "not in the optimiser" in str(error)
+    else:
+        assert error is None
+
+
+def uses_gradients(name):
+    held = (OPTIMISER.value, GRADIENTS.value, RECORDED.value)
+    places = [i for i, a in enumerate(CALLS[name]()) if any(a.value is value for value in held)]
+    return places or [0] * name.startswith(("Optimiser.", "Gradients."))
+
+
+@pytest.mark.parametrize("name", [name for name in CALLS if uses_gradients(name)])
+def test_nothing_may_touch_an_optimiser_while_it_updates(name):
+    optimiser, errors, (place,) = Optimiser(), [], uses_gradients(name)
+    busy = optimiser if name.startswith("Optimiser.") else optimiser.gradients
+    optimiser.update(lambda: errors.append(call(name, {place: busy})))
+    assert "being applied" in str(errors[0])
+
+
+def test_an_update_is_whole_before_an_error_in_its_meanwhile_is_raised():
+    values, optimiser = np.zeros((1, 4), "f"), Optimiser()
+    optimiser.add(bias := LookupTable(values), rate=0.5)
+    record(optimiser.gradients, bias)
+    with pytest.raises(ZeroDivisionError):
+        optimiser.update(lambda: 1 / 0)
+    optimiser.update()
+    np.testing.assert_allclose(values, -0.5, rtol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -286,13 +630,16 @@ def test_gradients_cannot_change_while_they_are_applied():
         ([-1, 0], [0, -1], [-1, -1], "matrix is out of range"),
         ([-1, 0], [0, 0], [-1, 7], "sibling is out of range"),
         ([-1, 0, 0, 0], [0] * 4, [-1, -1, 1, 1], "one sibling"),
+        ([-1, -1], [0, 0], [-1, 0], "root has a sibling"),
         ([-1, 0], [0], [-1, -1], "wrong shape"),
     ],
 )
 def test_a_broken_forest_is_refused(heads, matrices, siblings, cause):
     forest = _core.Forest()
     with pytest.raises(ValueError, match=cause):
-        forest.assign(ints(*heads), ints(*matrices), ints(*siblings), np.zeros(len(heads), "i"))
+        forest.assign(
+            indices(*heads), indices(*matrices), indices(*siblings), np.zeros(len(heads), "i")
+        )
     assert len(forest) == 0
 
 
@@ -301,25 +648,55 @@ def test_arrays_that_do_not_fit_are_refused():
     table, rows = _core.LookupTable(np.ones((3, 4), "f")), np.zeros((2, 16), "f")
     frozen = rows.copy()
     frozen.flags.writeable = False
-    forest.assign(ints(-1, 0), ints(0, 1), ints(-1, -1), ints(0, 0))
+    forest.assign(indices(-1, 0), indices(0, 1), indices(-1, -1), indices(0, 0))
     for cause, call in [
-        ("out of range", lambda: _core.look_up(table, ints(0, 3), rows)),
-        ("out of range", lambda: _core.look_up(table, ints(0, -1), rows)),
+        ("out of range", lambda: _core.look_up(table, indices(0, 3), rows)),
+        ("out of range", lambda: _core.look_up(table, indices(0, -1), rows)),
         ("wrong dtype", lambda: _core.look_up(table, np.zeros(2, np.int64), rows)),
-        ("wrong shape", lambda: _core.look_up(table, ints(0, 1), np.zeros((2, 4), "f"))),
-        ("read-only", lambda: _core.look_up(table, ints(0, 1), frozen)),
+        ("wrong shape", lambda: _core.look_up(table, indices(0, 1), np.zeros((2, 4), "f"))),
+        ("read-only", lambda: _core.look_up(table, indices(0, 1), frozen)),
         ("not contiguous", lambda: _core.affine(weights, None, np.zeros((4, 16), "f")[::2], rows)),
         ("too few matrices", lambda: _core.synthesize(forest, weights, rows, rows.copy())),
         ("from 1 to", lambda: _core.top_k(rows, rows, None, 3)),
-        ("read-only", lambda: _core.LookupTable(frozen, rate=0.1)),
+        ("read-only", lambda: Optimiser().add(LookupTable(frozen), rate=0.1)),
     ]:
         with pytest.raises(ValueError, match=cause):
             call()
 
 
-def test_gradients_keep_alive_what_they_point_into():
-    values, gradients = np.zeros((1, 4), "f"), _core.Gradients()
-    gradients.add_rows(_core.LookupTable(values, rate=0.5), ints(0), np.ones((1, 16), "f"))
-    _clutter = [np.full((1, 16), -1, "f") for _ in range(100)]
-    gradients.update()
-    np.testing.assert_allclose(values, -0.5, rtol=1e-5)
+@pytest.mark.parametrize(
+    ("name", "places"),
+    [
+        ("affine_backward", [2, 3]),
+        ("synthesize_backward", [2, 5]),
+        ("decompose_backward", [4, 5]),
+        ("recur_backward", [2, 3]),
+        ("class_logits_backward", [3, 4]),
+        ("Gradients.add_rows", [3]),
+        ("Gradients.add_products", [3, 4]),
+    ],
+)
+def test_gradients_keep_alive_the_rows_that_they_point_into_until_the_update(name, places):
+    optimiser, arguments = Optimiser(), CALLS[name]()
+    alive = [weakref.ref(arguments[place].value) for place in places]
+    assert call(name, {uses_gradients(name)[0]: optimiser.gradients}, arguments) is None
+    del arguments
+    assert all(reference() is not None for reference in alive)
+    optimiser.update()
+    assert all(reference() is None for reference in alive)
+
+
+@pytest.mark.parametrize(("kind", "shape"), [(LookupTable, (1, 4)), (Weights, (1, 4, 4))])
+@pytest.mark.parametrize("holder", ["optimiser", "gradients", "state", "tracker"])
+def test_values_live_as_long_as_what_points_into_them(kind, shape, holder):
+    values, optimiser = np.zeros(shape, "f"), Optimiser()
+    alive, parameter = weakref.ref(values), kind(values)
+    optimiser.add(parameter, rate=0.5)
+    holders = {"optimiser": optimiser, "gradients": optimiser.gradients, "tracker": Gradients()}
+    holders["tracker"].track(parameter)
+    holders["state"] = optimiser.state(parameter)[1]
+    holders = [holders[holder]]
+    del values, optimiser, parameter
+    assert alive() is not None
+    holders.clear()
+    assert alive() is None
