@@ -20,7 +20,8 @@ from natives import native_names
 from pytreerae import _core
 from pytreerae._core import Forest, Gradients, LookupTable, Optimiser, Weights
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs mprotect")
+if os.name != "posix":
+    pytest.skip("needs mprotect", allow_module_level=True)
 
 SIZE, WIDTH, STRIDE = 3, 20, 32  # nodes, the numbers of each, and those with their padding
 REFUSALS = (ValueError, TypeError, RuntimeError)
@@ -105,6 +106,8 @@ def array(sound, *, holds=anything, shapes=None, output=False, optional=False):
         yield "read-only", read_only(fenced(sound)), not output
         yield "a list", sound.tolist(), False
         yield "int8", fenced(sound.astype(np.int8)), False
+        kind = "i" if sound.dtype.kind == "u" else "u"
+        yield "another type of one size", fenced(sound.view(f"{kind}{sound.itemsize}")), False
         yield "one more axis", fenced(sound[..., None]), False
         yield "one less axis", fenced(np.array(sound[..., 0])), False
         yield "no axis", fenced(np.array(sound.flat[0])), False
@@ -515,13 +518,28 @@ def longs(*values):
     return indices(*values, dtype=np.int64)
 
 
-# Where a check on one argument would hide that on another, they change together.
+# Refusals that another check would make too, unless the cause is read or two arguments change.
 @pytest.mark.parametrize(
     ("name", "changes", "cause"),
     [
         ("clear", lambda: {0: np.empty((2**30, 0), "f")}, "too large"),
         ("Weights", lambda: {0: untouched(1, 2**15, 2**15)}, "values is too large"),
-        ("tanh", lambda: {0: halves(SIZE, 16), 1: 0}, "width is out of range"),
+        *(
+            (name, lambda place=place: {place: 0}, "width is out of range")
+            for name in CALLS
+            for place, argument in enumerate(CALLS[name]())
+            if argument.value is WIDTH
+        ),
+        *(
+            (name + suffix, lambda place=place, starts=starts: {place: indices(*starts)}, "range")
+            for name, place, starts in [
+                ("mix", 0, [0, 1, 4, 3]),
+                ("attend", 3, [0, 4, 3]),
+                ("attend", 4, [0, 4, 3]),
+            ]
+            for suffix in ("", "_backward")
+        ),
+        ("lay_out", lambda: {7: indices(0, 4)}, "starts holds an index out of range"),
         ("top_k", lambda: {0: halves(2, 0), 1: halves(4, 0)}, "no columns"),
         ("weigh_shortlists", lambda: {0: halves(2, 0), 1: halves(4, 0)}, "no columns"),
         ("sampled_softmax", lambda: {7: indices(), 8: halves(0, STRIDE), 9: None}, "is empty"),
