@@ -18,13 +18,14 @@ def run_python(*arguments, isa=""):
 
 @pytest.mark.parametrize("isa", [i for i in _core.supported_isas() if i != _core.active_isa()])
 def test_every_other_instruction_set_matches_the_twins(isa):
+    """test_kernels.py sees to it that no operator is left out."""
     assert (
         f'"instruction_set": "{isa}"'
         in run_python("-m", "pytreerae", "info", "--json", isa=isa).stdout
     )
     files = [
-        Path(__file__).with_name(name)
-        for name in ("test_kernels.py", "test_network.py", "test_rctm_network.py")
+        Path(__file__).with_name(f"test_{name}.py")
+        for name in ("kernels", "network", "rctm_network", "semantics_network")
     ]
     result = run_python("-m", "pytest", "-q", "-p", "no:cacheprovider", *files, isa=isa)
     assert result.returncode == 0, result.stdout

@@ -1,10 +1,12 @@
-"""Twins of the word searches and the factorisations."""
+"""Twins of the native operators. Their backward passes are checked by finite differences."""
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
-from pytreerae.arrays import Array
+from pytreerae.arrays import NONE, Array
 
 
 def top_k(queries: Array, table: Array, biases: Array | None, k: int) -> tuple[Array, Array]:
@@ -40,3 +42,95 @@ def whitened(vectors: Array) -> Array:
     variances += 1e-6 * variances.mean()
     result: Array = centred @ (axes / np.sqrt(variances)) @ axes.T
     return result
+
+
+def normalised(x: Array) -> Array:
+    unit: Array = x / np.linalg.norm(x, axis=1, keepdims=True)
+    return unit
+
+
+def log_softmax(logits: Array) -> Array:
+    result: Array = logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True)
+    return result
+
+
+def squared_distance(y: Array, x: Array, weights: Array) -> float:
+    return float(weights @ np.square(y - x).sum(axis=1))
+
+
+def bit_cross_entropy(logits: Array, bits: Array, weights: Array) -> float:
+    return float(weights @ (np.logaddexp(0, logits) - bits * logits).sum(axis=1))
+
+
+def sampled_softmax(
+    y: Array, x: Array, negatives: Array, is_own: Array, weights: Array, sharpness: float
+) -> float:
+    """`is_own[i, j]` says that negative j is row i's own word."""
+    logits = np.column_stack([(y * x).sum(axis=1), np.where(is_own, -np.inf, y @ negatives.T)])
+    return float(-weights @ log_softmax(sharpness * logits)[:, 0])
+
+
+def mix(
+    x: Array, filters: Array, starts: Array, sources: Array, weights: Array, taps: Array
+) -> Array:
+    terms = weights[:, None] * filters[taps] * x[sources]
+    return np.array([run.sum(axis=0) for run in np.split(terms, starts[1:-1])])
+
+
+def attend(
+    queries: Array, keys: Array, values: Array, query_starts: Array, key_starts: Array, scale: float
+) -> Array:
+    sentences = zip(
+        np.split(queries, query_starts[1:-1]),
+        np.split(keys, key_starts[1:-1]),
+        np.split(values, key_starts[1:-1]),
+        strict=True,
+    )
+    return np.vstack([np.exp(log_softmax(scale * q @ k.T)) @ v for q, k, v in sentences])
+
+
+def class_logits(x: Array, matrices: Array, biases: Array, classes: Array) -> Array:
+    logits: Array = np.einsum("noi,ni->no", matrices[classes], x) + biases[classes]
+    return logits
+
+
+class Links(NamedTuple):
+    """A forest, in which each node follows its head and its sibling."""
+
+    heads: Array
+    matrices: Array
+    siblings: Array
+    sibling_matrices: Array
+
+
+def synthesize(a: Array, relations: Array, links: Links) -> Array:
+    h = a.copy()
+    for node in reversed(range(len(h))):
+        h[node] = np.tanh(h[node])
+        if links.heads[node] != NONE:
+            h[links.heads[node]] += relations[links.matrices[node]] @ h[node]
+    return h
+
+
+def recur(a: Array, relations: Array, links: Links) -> Array:
+    h = a.copy()
+    for node, head in enumerate(links.heads):
+        h[node] = np.tanh(a[node] + (head != NONE) * relations[links.matrices[node]] @ h[head])
+    return h
+
+
+def decompose(tops: Array, relations: Array, siblings: Array, bias: Array, links: Links) -> Array:
+    u = np.zeros((len(links.heads), tops.shape[1]))
+    u[links.heads == NONE] = tops
+    for node, (head, matrix, sibling, link) in enumerate(zip(*links, strict=True)):
+        if head != NONE:
+            beside = (sibling != NONE) * siblings[link] @ u[sibling]
+            u[node] = np.tanh(relations[matrix] @ u[head] + beside + bias[0])
+    return u
+
+
+def adagrad(
+    values: Array, squares: Array, gradient: Array, rate: float, epsilon: float
+) -> tuple[Array, Array]:
+    squares = squares + np.square(gradient, dtype=np.float64)
+    return values - rate * gradient / np.sqrt(squares + epsilon), squares
