@@ -6,8 +6,8 @@
 #include <thread>
 #include <vector>
 
-#include "kernels/busiest.h"
 #include "runtime/thread_pool.h"
+#include "weights/hot_cache.h"
 
 using namespace pytreerae;
 
@@ -37,10 +37,10 @@ void run_nested(int count) {
 }
 
 void run_shared_copies(int count) {
-  Busiest busiest(count, 1, 5);
+  HotCache cache(count, 1, 5);
   parallel_for(100 * count, [&](int i) {
     const int matrix = i % count;
-    const float* copy = busiest.use(matrix, [&](float* target) { *target = matrix; });
+    const float* copy = cache.use(matrix, [&](float* target) { *target = matrix; });
     expect(!copy || *copy == matrix);
   });
 }

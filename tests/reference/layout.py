@@ -1,4 +1,4 @@
-"""The twin of csrc/tree/layout.cpp, and the shape of a sentence in the other twins."""
+"""The twin of csrc/forest/layout.cpp, and the shape of a sentence in the other twins."""
 
 from __future__ import annotations
 

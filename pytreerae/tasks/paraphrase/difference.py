@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 
 _ENOUGH_SHARE = 0.2
@@ -13,13 +12,6 @@ def edit_distance(a: Sequence[str], b: Sequence[str]) -> int:
     from rapidfuzz.distance import Levenshtein  # loading a model need not wait for this
 
     return Levenshtein.distance(a, b)
-
-
-class Distances:
-    """Edit distances from one sequence."""
-
-    def __init__(self, items: Sequence[str]) -> None:
-        self.to = functools.partial(edit_distance, items)
 
 
 def difference(size: int, distance: float, growth: int) -> float:

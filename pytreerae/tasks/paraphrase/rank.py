@@ -10,7 +10,7 @@ from pytreerae.arrays import Array, offsets_of
 from pytreerae.errors import UsageError
 from pytreerae.models.translation.model import Row
 from pytreerae.nn.fluency import Fluency
-from pytreerae.tasks.paraphrase.difference import Distances
+from pytreerae.tasks.paraphrase.difference import edit_distance
 from pytreerae.tasks.paraphrase.edits.drafts import Draft
 from pytreerae.tasks.paraphrase.edits.outlines import outline_of
 from pytreerae.tasks.paraphrase.knowledge import Knowledge
@@ -62,8 +62,8 @@ class Groups:
     def likeness(self, trees: Sequence[Tree], example: Tree) -> Array:
         """How much nearer to the example's outline each draft is than its source; 1 at least, if
         it has that very outline."""
-        wanted = Distances(outline_of(example))
-        distances = np.array([wanted.to(outline_of(tree)) for tree in trees])
+        wanted = outline_of(example)
+        distances = np.array([edit_distance(wanted, outline_of(tree)) for tree in trees])
         return np.asarray(
             np.maximum(distances[self._sources] - distances, np.where(distances, -np.inf, 1))
         )

@@ -17,7 +17,7 @@ from pytreerae.models.tree_rae.network import TreeNetwork
 from pytreerae.models.tree_rae.pairs import Decomposer, train_pair_network, untrained_pair_network
 from pytreerae.nn.fluency import Fluency
 from pytreerae.tasks.paraphrase.bank import TreeBank
-from pytreerae.tasks.paraphrase.difference import Distances
+from pytreerae.tasks.paraphrase.difference import edit_distance
 from pytreerae.tasks.paraphrase.edits.drafts import draft_of
 from pytreerae.tasks.paraphrase.edits.outlines import Outlines
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
@@ -108,13 +108,12 @@ def _vouched_edits(known: Knowledge, columns: Columns, pairs: Longs) -> frozense
     corpus, tried, helped = corpus_of(columns), Counter[str](), Counter[str]()
     for first, second in pairs[:: len(pairs) // _VOUCHING_PAIRS + 1].tolist():
         source = Sentence(corpus[first], known.language, known.habits)
-        partner = Distances([word.lower() for word in corpus[second].words])
+        partner = [word.lower() for word in corpus[second].words]
         for edit in known.language.edits(source):
             if edit.name in VOUCHERS.values() and (draft := draft_of(source, [edit])):
                 tried[edit.name] += 1
-                helped[edit.name] += partner.to([w.lower() for w in draft.words]) < partner.to(
-                    source.lower
-                )
+                distance = edit_distance(partner, [word.lower() for word in draft.words])
+                helped[edit.name] += distance < edit_distance(partner, source.lower)
     return frozenset(
         n for n in tried if helped[n] >= max(_VOUCHING_COUNT, _VOUCHING_SHARE * tried[n])
     )
