@@ -33,6 +33,9 @@ add_library(core_settings INTERFACE)
 target_include_directories(core_settings INTERFACE csrc)
 target_link_libraries(core_settings INTERFACE Eigen3::Eigen Threads::Threads)
 target_compile_definitions(core_settings INTERFACE EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
+# No bit may depend on the processor's make. Eigen would take square roots from an estimate that
+# vendors define differently, and cut its sums into blocks by the sizes of the caches.
+target_compile_definitions(core_settings INTERFACE EIGEN_FAST_MATH=0 EIGEN_NO_CPUID)
 if(MSVC)
   # Standard C++, which is not its default: the kernels use constants inside lambdas.
   target_compile_options(core_settings INTERFACE /permissive- /Zc:lambda /bigobj)

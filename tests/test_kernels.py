@@ -436,6 +436,27 @@ def test_updates_of_weights_match_the_twin():
         np.testing.assert_allclose(values, expected, atol=1e-5)
 
 
+@pytest.mark.parametrize("kind", ["table", "weights"])
+def test_an_update_has_the_bits_of_ieee_arithmetic(kind):
+    # With half precision's few bits, products are exact, whether or not they are fused with sums.
+    x, dy = np.sign(normal(1, WIDTH)), np.float32(np.float16(normal(1, WIDTH, seed=1)))
+    gradient, optimiser = dy.T @ x, _core.Optimiser()
+    values, squares = normal(WIDTH, WIDTH), np.exp(5 * normal(WIDTH, WIDTH, seed=1))
+    rate, epsilon = np.float32(0.3), np.float32(1e-8)
+    if kind == "table":
+        optimiser.add(parameter := _core.LookupTable(values.copy()), rate=rate, epsilon=epsilon)
+        optimiser.restore(parameter, values, squares)
+        optimiser.gradients.add_rows(parameter, np.arange(WIDTH, dtype="i"), padded(gradient))
+    else:
+        optimiser.add(parameter := _core.Weights(values[None].copy()), rate=rate, epsilon=epsilon)
+        optimiser.restore(parameter, values[None], squares[None])
+        optimiser.gradients.add_products(parameter, np.int32([1]), padded(x), padded(dy))
+    optimiser.update()
+    expected = twin.adagrad(values, squares, gradient, rate, epsilon)
+    for found, twins in zip(optimiser.save(parameter), expected, strict=True):
+        np.testing.assert_array_equal(found.reshape(twins.shape), twins, strict=True)
+
+
 @compares("Gradients.add_rows", "Gradients.take_rows")
 @pytest.mark.parametrize("unit_rows", [False, True])
 def test_updates_of_a_table_match_the_twin(unit_rows):

@@ -1,6 +1,8 @@
 """Instruction sets, and the thread pool."""
 
 import os
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -29,6 +31,18 @@ def test_every_other_instruction_set_matches_the_twins(isa):
     ]
     result = run_python("-m", "pytest", "-q", "-p", "no:cacheprovider", *files, isa=isa)
     assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.skipif(
+    "avx2" not in _core.supported_isas() or not shutil.which("objdump"),
+    reason="needs an x86 build and objdump",
+)
+def test_no_build_has_an_instruction_whose_bits_depend_on_the_vendor():
+    code = subprocess.check_output(["objdump", "-d", _core.__file__], text=True)
+    assert "vfmadd" in code
+    assert not set(re.findall(r"\sv?(?:rcp|rsqrt)\d*[ps][sd]\s", code))
+    # The CPUID leaf for AMD's cache sizes, by which Eigen would cut up its sums.
+    assert not re.findall(r"\$0x80000005\b", code)
 
 
 def test_an_unknown_instruction_set_is_refused_with_the_choices():

@@ -132,5 +132,6 @@ def decompose(tops: Array, relations: Array, siblings: Array, bias: Array, links
 def adagrad(
     values: Array, squares: Array, gradient: Array, rate: float, epsilon: float
 ) -> tuple[Array, Array]:
-    squares = squares + np.square(gradient, dtype=np.float64)
+    """In the precision of its arguments."""
+    squares = squares + np.square(gradient)
     return values - rate * gradient / np.sqrt(squares + epsilon), squares

@@ -15,7 +15,9 @@ inline void adagrad(const AdaGrad& step, const float* gradient, float* squares, 
   const auto update = [&](Vector g, Vector& square, Vector& weight) {
     g = simd::pmul(g, scale);
     square = simd::pmadd(g, g, square);
-    weight = simd::pmadd(simd::pmul(g, rate), inverse_root(simd::padd(square, epsilon)), weight);
+    // IEEE 754 defines the root and the quotient. A reciprocal root's estimate varies by vendor.
+    const Vector root = simd::psqrt(simd::padd(square, epsilon));
+    weight = simd::padd(weight, simd::pdiv(simd::pmul(g, rate), root));
   };
   std::size_t i = 0;
   for (; i + kLanes <= size; i += kLanes) {

@@ -40,17 +40,6 @@ PYTREERAE_INLINE void prefetch(const float* from, int size) {
   for (int i = 0; i < size; i += kLineFloats) simd::prefetch(from + i);
 }
 
-// For positive, finite input. Eigen's spends half its time on other cases.
-PYTREERAE_INLINE Vector inverse_root(Vector x) {
-#if defined(EIGEN_VECTORIZE_AVX2) && !defined(EIGEN_VECTORIZE_AVX512)
-  const Vector guess = _mm256_rsqrt_ps(x);
-  const Vector product = simd::pmul(simd::pmul(x, guess), guess);
-  return simd::pmul(guess, simd::pmadd(product, splat(-0.5f), splat(1.5f)));  // Newton's step
-#else
-  return simd::prsqrt(x);
-#endif
-}
-
 // The first `size` lanes from memory, and `fill` in the rest.
 inline Vector load_part(const float* from, int size, float fill) {
   float lanes[kLanes];
