@@ -11,6 +11,7 @@ from support import command_lines
 
 import pytreerae as rae
 from pytreerae.formats import downloads
+from pytreerae.formats.output import check_writable
 
 CONTENT = b"Rain fell.\nThe harbour was calm.\n"
 
@@ -119,3 +120,17 @@ def test_the_list_gives_licences_and_a_wrong_name_gives_the_choices(server):
         with pytest.raises(rae.UsageError, match=cause):
             rae.fetch(name)
     assert server.requests == 0
+
+
+def test_a_tilde_in_the_cache_folder_is_the_home_folder(server, monkeypatch, tmp_path):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.setenv("PYTREERAE_CACHE", "~/c")
+    assert rae.fetch("ewt-dev") == tmp_path / "home/c/downloads/ewt-dev"
+    assert len(rae.read_lines("ewt-dev")) == 2 and not Path("~").exists()
+
+
+def test_an_output_neither_replaces_nor_hides_the_download_that_is_read(server):
+    for output in (rae.fetch("ewt-dev"), "ewt-dev"):
+        with pytest.raises(rae.Error, match="also an input"):
+            check_writable(output, ["ewt-dev"])

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import logging
+import contextlib
 from pathlib import Path
 
 from pytreerae.errors import Error, UsageError, no_such
-from pytreerae.formats.downloads import DOWNLOADS, place_of
+from pytreerae.formats.downloads import DOWNLOADS, is_sound, place_of
+from pytreerae.formats.output import atomic_write
 
 _TIMEOUT_SECONDS = 30
 
@@ -24,15 +25,19 @@ def fetch(name: str, *, progress: bool = False) -> Path:
 
     if (names := names_for(name)) != [name]:
         raise UsageError(f"{name} is several files; fetch one of {', '.join(names)}")
-    entry, place = DOWNLOADS[name], place_of(name)
-    pooch.get_logger().setLevel(logging.WARNING)
-    downloader = pooch.HTTPDownloader(progress, chunk_size=1 << 16, timeout=_TIMEOUT_SECONDS)
-    try:
-        pooch.retrieve(entry.url, entry.checksum, place.name, place.parent, downloader=downloader)
-    except OSError as error:
-        cause = f"the download failed ({error})"
-    except ValueError:
-        cause = "what came has the wrong checksum, as a web page or a cut download would"
-    else:
+    url, place = DOWNLOADS[name].url, place_of(name)
+    if place.is_file() and is_sound(place, name):
         return place
-    raise Error(f"{name}: {cause}. Try again, or save {entry.url} as {place}")
+    remedy = f"Try again, or save {url} as {place}"
+    download = pooch.HTTPDownloader(progress, chunk_size=1 << 16, timeout=_TIMEOUT_SECONDS)
+    with contextlib.suppress(OSError):  # the write then names the cause
+        place.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_write(place) as draft:
+        try:
+            download(url, str(draft), None)
+        except OSError as error:
+            raise Error(f"{name}: the download failed ({error}). {remedy}") from None
+        if not is_sound(draft, name):
+            cause = "what came has the wrong checksum, as a web page or a cut download would"
+            raise Error(f"{name}: {cause}. {remedy}")
+    return place

@@ -88,7 +88,8 @@ DOWNLOADS = {
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("PYTREERAE_CACHE") or platformdirs.user_cache_dir("pytreerae"))
+    folder = os.environ.get("PYTREERAE_CACHE") or platformdirs.user_cache_dir("pytreerae")
+    return Path(os.path.expanduser(folder))  # noqa: PTH111, as Path's refuses an unknown user
 
 
 def place_of(name: str) -> Path:
@@ -103,13 +104,19 @@ def located(path: str | os.PathLike[str]) -> Path:
     place, remedy = place_of(name), f"run `pytreerae fetch {name}`"
     if not place.is_file():
         raise InputError(path, None, f"this has not been fetched; {remedy}")
-    if not _matches(place, DOWNLOADS[name].checksum, place.stat().st_mtime_ns):
+    if not is_sound(place, name):
         raise InputError(path, None, f"the fetched copy is damaged; {remedy} again")
     return place.joinpath(*member)
 
 
+def is_sound(file: Path, name: str) -> bool:
+    """Whether the file has that download's checksum."""
+    status = file.stat()
+    return _matches(file, DOWNLOADS[name].checksum, (status.st_size, status.st_mtime_ns))
+
+
 @functools.cache
-def _matches(file: Path, checksum: str, _changed: int) -> bool:
+def _matches(file: Path, checksum: str, _version: object) -> bool:
     import pooch
 
     algorithm, digest = checksum.split(":")

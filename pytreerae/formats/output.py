@@ -1,21 +1,27 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and never over an input."""
 
 from __future__ import annotations
 
 import contextlib
-import glob
-import gzip
+import errno
+import io
 import os
-import secrets
 import shutil
+import stat
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
+
+from xopen import xopen
 
 from pytreerae.errors import Error, is_closed_pipe
-from pytreerae.formats.source import PathLike, is_stream, is_typed
+from pytreerae.formats.drafts import draft_of, reclaim_drafts
+from pytreerae.formats.source import PathLike, file_behind, is_stream
+
+_STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
+_COMPRESSIONS = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
 
 
 @contextlib.contextmanager
@@ -24,54 +30,99 @@ def atomic_write(path: PathLike) -> Iterator[Path]:
 
     `-`, a pipe or a device is not replaced: the finished draft is copied into it.
     """
-    try:
-        with _copied_in(path) if is_stream(path) else _renamed_over(path) as partial:
-            yield partial
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        if is_stream(path) and is_closed_pipe(error):
-            raise
-        raise Error(f"{os.fspath(path)}: cannot be written: {error.strerror or error}") from None
+    is_copied = _is_standard_output(path) or is_stream(path)
+    with _naming_failure(path), _copied_in(path) if is_copied else _renamed_over(path) as draft:
+        yield draft
 
 
 @contextlib.contextmanager
 def open_output(path: PathLike) -> Iterator[IO[bytes]]:
-    """A stream to `path`, compressed if the name ends in `.gz`. `-` streams to standard output."""
-    if is_typed(path):
-        with os.fdopen(sys.stdout.fileno(), "wb", buffering=0, closefd=False) as unbuffered:
-            yield unbuffered
+    """A stream to `path`, compressed if its name says so.
+
+    For `-`, each write has reached standard output in full when it returns.
+    """
+    if _is_standard_output(path):
+        yield cast(IO[bytes], _StandardOutput())
         return
-    if os.fspath(path) == "-":
-        yield sys.stdout.buffer
-        return
-    with atomic_write(path) as partial, partial.open("wb") as file:
-        if os.fspath(path).endswith(".gz"):
-            with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
-                yield cast(IO[bytes], packed)
-        else:
-            yield file
+    compression = _COMPRESSIONS.get(Path(path).suffix)
+    with atomic_write(path) as draft, xopen(draft, "wb", 6, 0, format=compression) as file:
+        yield file
 
 
 def check_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
-    """Refuses a path now that would fail only after the work was done, or destroy an input."""
+    """Refuses a path now that would fail only after the work was done, or destroy an input.
+
+    `inputs` may also name the command's other outputs, which need not exist yet.
+    """
+    written = _identities(path, sys.stdout if _is_standard_output(path) else None)
     for source in inputs:
-        with contextlib.suppress(OSError):
-            if not is_stream(path) and Path(path).samefile(source):
-                raise Error(f"{os.fspath(path)}: this is also an input; name another output file")
+        read = _identities(source, sys.stdin if os.fspath(source) == "-" else None)
+        with contextlib.suppress(Error):  # the reader will say that it has not been fetched
+            read |= _identities(file_behind(source)[0], None)
+        if written & read:
+            raise Error(f"{_name_of(path)}: this is also an input; name another output file")
     with contextlib.suppress(_Discard), atomic_write(path):
         raise _Discard
 
 
 def remove_partial_files(path: PathLike) -> None:
-    """Of a file that a killed process was writing."""
-    target = Path(path).resolve()
-    for partial in target.parent.glob(f".{glob.escape(target.name[:100])}.{'[0-9a-f]' * 8}.part"):
-        partial.unlink(missing_ok=True)
+    """Of a file that a killed process was writing. Every write of that file does this first."""
+    reclaim_drafts(Path(path).resolve())
 
 
 class _Discard(Exception):
     pass
+
+
+class _StandardOutput(io.RawIOBase):
+    """An unbuffered `sys.stdout` may take only a part of what it is given, with no error."""
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, content: Any) -> int:
+        rest = memoryview(content)
+        with _naming_failure("-"):
+            if sys.stdout is None:
+                raise OSError("it is closed")
+            while rest:
+                if not (taken := sys.stdout.buffer.write(rest)):
+                    raise BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+                rest = rest[taken:]
+            sys.stdout.buffer.flush()
+        return len(content)
+
+
+def _is_standard_output(path: PathLike) -> bool:
+    return os.fspath(path) in _STANDARD_OUTPUT
+
+
+def _name_of(path: PathLike) -> str:
+    return "standard output" if os.fspath(path) == "-" else os.fspath(path)
+
+
+def _identities(path: PathLike, stream: IO[str] | None) -> set[object]:
+    """Two names of one plain file share one of these. A pipe or a device has none."""
+    found: set[object] = set()
+    with contextlib.suppress(OSError, ValueError):
+        if stream is None and is_stream(path):
+            return found
+        if stream is None:
+            found.add(os.path.normcase(os.path.realpath(path)))
+        status = os.fstat(stream.fileno()) if stream else Path(path).stat()
+        if stat.S_ISREG(status.st_mode):
+            found.add((status.st_dev, status.st_ino))
+    return found
+
+
+@contextlib.contextmanager
+def _naming_failure(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if isinstance(error, BrokenPipeError) or (is_stream(path) and is_closed_pipe(error)):
+            raise
+        raise Error(f"{_name_of(path)}: cannot be written: {error.strerror or error}") from None
 
 
 @contextlib.contextmanager
@@ -79,26 +130,19 @@ def _renamed_over(path: PathLike) -> Iterator[Path]:
     target = Path(path).resolve()
     if target.is_dir():
         raise IsADirectoryError("it is a folder")
-    partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
-    partial.touch(exist_ok=False)
-    try:
-        mode = (target if target.exists() else partial).stat().st_mode
-        yield partial
-        with partial.open("rb+") as file:
+    with draft_of(target) as draft:
+        mode = (target if target.exists() else draft).stat().st_mode
+        yield draft
+        with draft.open("rb+") as file:
             os.fsync(file.fileno())
-        partial.chmod(mode)
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+        draft.chmod(mode)
+        draft.replace(target)
 
 
 @contextlib.contextmanager
 def _copied_in(path: PathLike) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
-        partial = Path(folder, "draft")
-        partial.touch()
-        yield partial
-        with contextlib.ExitStack() as stack:
-            to_stdout = os.fspath(path) == "-"
-            target = sys.stdout.buffer if to_stdout else stack.enter_context(Path(path).open("wb"))
-            shutil.copyfileobj(stack.enter_context(partial.open("rb")), target)
+    with draft_of(Path(tempfile.gettempdir(), "stream"), folder_mode=0o700) as draft:
+        yield draft
+        opened = open_output(path) if _is_standard_output(path) else Path(path).open("wb")  # noqa: SIM115
+        with opened as target, draft.open("rb") as file:
+            shutil.copyfileobj(file, target)

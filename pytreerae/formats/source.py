@@ -57,6 +57,15 @@ def check_readable(path: PathLike) -> None:
         next(read_chunks(path), None)
 
 
+def file_behind(path: PathLike) -> tuple[Path, str | None]:
+    """The file that a name is read from, and the wanted member if that is an archive."""
+    file = located(path)
+    archive = next((parent for parent in file.parents if parent.is_file()), None)
+    if archive and zipfile.is_zipfile(archive):
+        return archive, file.relative_to(archive).as_posix()
+    return file, None
+
+
 def unreadable(path: PathLike, error: OSError) -> InputError:
     return InputError(path, None, f"cannot be read: {error.strerror or error}")
 
@@ -69,10 +78,7 @@ def _open(path: PathLike, stack: contextlib.ExitStack) -> tuple[IO[bytes], str |
         return sys.stdin.buffer, None
     if "\0" in os.fspath(path):
         raise OSError("its name holds a NUL")
-    file, member = located(path), None
-    archive = next((parent for parent in file.parents if parent.is_file()), None)
-    if archive and zipfile.is_zipfile(archive):
-        file, member = archive, file.relative_to(archive).as_posix()
+    file, member = file_behind(path)
     # An error's traceback can keep a reader in a cycle. A file object that owned its descriptor
     # might then be collected before the reader could close it, and would warn.
     descriptor = os.open(file, os.O_RDONLY | getattr(os, "O_BINARY", 0))

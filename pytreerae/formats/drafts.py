@@ -1,0 +1,89 @@
+"""Where a file is written before it is whole, and reclaiming what killed writers left there."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import secrets
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+if sys.platform != "win32":
+    import fcntl
+
+_DRAFT = re.compile(r"\.(.+)\.[0-9a-f]{8}(\.pytreerae)?\.part", re.S)
+_NAME_BYTES = 200
+# Some shared file systems keep locks to one host, so another file's draft must also be this idle.
+_IDLE_SECONDS = 3600
+
+
+@contextlib.contextmanager
+def draft_of(target: Path, folder_mode: int = 0o777) -> Iterator[Path]:
+    """An empty file in a hidden folder beside `target`, which is locked while the block runs.
+
+    The folder also takes any temporary file that a library makes beside the one it is given.
+    """
+    reclaim_drafts(target)
+    with contextlib.ExitStack() as stack:
+        while True:  # until no other writer has reclaimed the folder before it was locked
+            folder = target.with_name(f".{_stem(target)}.{secrets.token_hex(4)}.pytreerae.part")
+            folder.mkdir(folder_mode)
+            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            with contextlib.suppress(FileNotFoundError, BlockingIOError):
+                _lock(stack.enter_context((folder / "lock").open("wb")).fileno())
+                (folder / "draft").touch()
+                if (folder / "lock").exists():
+                    break
+        yield folder / "draft"
+
+
+def reclaim_drafts(target: Path) -> None:
+    """Removes the abandoned drafts of `target`, and the old ones of the files beside it."""
+    with contextlib.suppress(OSError):
+        for name in os.listdir(target.parent):  # noqa: PTH208, as a folder may hold millions
+            if match := _DRAFT.fullmatch(name):
+                draft, is_own = target.with_name(name), match[1] == _stem(target)
+                with contextlib.suppress(OSError):
+                    if is_own and not match[2]:
+                        draft.unlink()  # as version 0.1 named them
+                    elif match[2] and _is_ours(draft) and (is_own or _is_idle(draft)):
+                        _remove_unless_locked(draft)
+
+
+def _stem(target: Path) -> str:
+    return os.fsencode(target.name[:100])[:_NAME_BYTES].decode(errors="ignore") or "_"
+
+
+def _is_ours(folder: Path) -> bool:
+    return not folder.is_symlink() and (
+        sys.platform == "win32" or folder.stat().st_uid == os.getuid()
+    )
+
+
+def _is_idle(folder: Path) -> bool:
+    written = max(path.stat().st_mtime for path in (folder, *folder.iterdir()))
+    return time.time() - written > _IDLE_SECONDS
+
+
+def _remove_unless_locked(folder: Path) -> None:
+    if sys.platform == "win32":  # there, a file that is open cannot be removed
+        (folder / "lock").unlink(missing_ok=True)
+    with (folder / "lock").open("ab") as lock:
+        _lock(lock.fileno())
+        shutil.rmtree(folder, ignore_errors=True)
+    shutil.rmtree(folder, ignore_errors=True)  # Windows and NFS keep an open file
+
+
+def _lock(descriptor: int) -> None:
+    """Raises BlockingIOError if another holds it. A file system may have no locks."""
+    if sys.platform != "win32":
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise
+        except OSError:
+            pass
