@@ -1,5 +1,8 @@
+import copy
 import json
 import os
+import pickle
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -167,3 +170,43 @@ def test_damage_that_no_checksum_covers_is_still_an_error(tmp_path, name, damage
     model_file.write_model_file(file, tmp_path / "m")
     with pytest.raises(rae.Error, match="damaged"):
         load_and_use(tmp_path / "m")
+
+
+def small_file(value, size=5000, version=2):
+    return model_file.ModelFile("k", {"p": {}}, {"p/w": np.full(size, value, np.float32)}, version)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="elsewhere a model is read, not mapped")
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("size", [5000, 10, 9000])
+def test_a_file_that_is_copied_over_a_loaded_one_is_noticed(tmp_path, size, version):
+    model_file.write_model_file(small_file(1, version=version), path := tmp_path / "m")
+    model_file.write_model_file(small_file(2, size, version), tmp_path / "other")
+    os.utime(path, (0, 0))
+    file = model_file.read_model_file(path)
+    copies = [copy.deepcopy(file), pickle.loads(pickle.dumps(file))]
+    shutil.copyfile(tmp_path / "other", path)
+    for use in (
+        file.check_unchanged,
+        file.part("p").check_unchanged,
+        lambda: pickle.dumps(file),
+        lambda: model_file.write_model_file(file, tmp_path / "saved"),
+    ):
+        with pytest.raises(rae.Error, match="m: the file was written over"):
+            use()
+    for own in copies:
+        own.check_unchanged()
+        assert (own.tensors["p/w"] == 1).all()
+
+
+def test_a_loaded_file_may_be_touched_saved_over_and_removed(tmp_path):
+    model_file.write_model_file(small_file(1), path := tmp_path / "m")
+    file = model_file.read_model_file(path)
+    for change in (
+        lambda: os.utime(path, (0, 0)),
+        lambda: model_file.write_model_file(small_file(2), path),
+        path.unlink,
+    ):
+        change()
+        file.check_unchanged()
+        assert (file.tensors["p/w"] == 1).all()

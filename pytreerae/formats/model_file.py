@@ -6,7 +6,9 @@ import contextlib
 import json
 import math
 import mmap
+import os
 import sys
+import weakref
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -18,7 +20,7 @@ import safetensors
 import safetensors.numpy
 
 from pytreerae.arrays import Array
-from pytreerae.errors import InputError
+from pytreerae.errors import Error, InputError
 from pytreerae.formats.output import atomic_write
 from pytreerae.formats.source import PathLike, is_stream, unreadable
 
@@ -35,6 +37,21 @@ class ModelFile:
     settings: dict[str, Any] = field(default_factory=dict)
     tensors: dict[str, Array] = field(default_factory=dict)
     version: int = FORMAT_VERSION  # a file that is read and written again keeps its own
+
+    def check_unchanged(self) -> None:
+        """Raises Error if a file that the tensors are mapped from has been written in place."""
+        checked = None
+        for tensor in self.tensors.values():
+            owner: Any = tensor
+            while isinstance(owner, np.ndarray):
+                owner = owner.base
+            owner = getattr(owner, "obj", owner)  # through a memoryview
+            if owner is not checked and isinstance(owner, _MappedFile):
+                (checked := owner).check_unchanged()
+
+    def __getstate__(self) -> dict[str, Any]:
+        self.check_unchanged()
+        return vars(self)
 
     def put_part(self, name: str, part: ModelFile) -> None:
         """Holds one model inside another."""
@@ -73,7 +90,35 @@ class ModelFile:
         return tensor
 
 
+class _MappedFile(mmap.mmap):
+    """Renaming another file over a mapped one is harmless, but writing into it shows through."""
+
+    def watch(self, path: PathLike, file: IO[bytes]) -> None:
+        self._path, self._descriptor = os.fspath(path), os.dup(file.fileno())
+        weakref.finalize(self, os.close, self._descriptor).atexit = False
+        self._stamp = self._read_stamp()
+        self.checksum = ""  # of the content at that time
+
+    def check_unchanged(self) -> None:
+        with contextlib.suppress(OSError, InputError):
+            if (stamp := self._read_stamp()) == self._stamp:
+                return
+            # A touch or a rename also moves the times. To read past a new end would be fatal.
+            if stamp[0] == len(self) and _parse(self._path, self)[1] == self.checksum:
+                self._stamp = stamp
+                return
+        raise Error(
+            f"{self._path}: the file was written over while its model was in use; load it again, "
+            "and replace such a file by renaming another over it"
+        )
+
+    def _read_stamp(self) -> tuple[int, int, int]:
+        status = os.fstat(self._descriptor)
+        return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def write_model_file(model: ModelFile, path: PathLike) -> None:
+    model.check_unchanged()
     header = {"format_version": model.version, "kind": model.kind, "settings": model.settings}
     tensors = {name: np.ascontiguousarray(tensor) for name, tensor in model.tensors.items()}
     if model.version > 1:
@@ -84,6 +129,7 @@ def write_model_file(model: ModelFile, path: PathLike) -> None:
             safetensors.numpy.save_file(tensors, str(partial), metadata)
         except safetensors.SafetensorError as error:
             raise OSError(str(error)) from None
+        model.check_unchanged()
 
 
 def read_model_file(path: PathLike) -> ModelFile:
@@ -95,7 +141,7 @@ def read_model_file(path: PathLike) -> ModelFile:
             # The library checks the layout, but would copy each tensor.
             with safetensors.safe_open(str(path), "np") as checked:
                 metadata = checked.metadata() or {}
-            content = _content_of(file)
+            content = _content_of(path, file)
     except OSError as error:
         raise unreadable(path, error) from None
     except safetensors.SafetensorError as error:
@@ -104,15 +150,26 @@ def read_model_file(path: PathLike) -> ModelFile:
         ) from None
     if _METADATA_KEY not in metadata:
         raise InputError(path, None, "a safetensors file, but not a pytreerae model")
+    model, checksum = _parse(path, content)
+    if isinstance(content, _MappedFile):
+        content.checksum = checksum
+    return model
+
+
+def _parse(path: PathLike, content: mmap.mmap | bytes) -> tuple[ModelFile, str]:
+    """The model, and its checksum, which the first version does not store."""
     with refusing_damage(path):
-        header = json.loads(metadata[_METADATA_KEY])
+        start = 8 + int.from_bytes(content[:8], "little")
+        entries = json.loads(content[8:start])
+        header = json.loads(entries.pop("__metadata__")[_METADATA_KEY])
         if (version := header["format_version"]) > FORMAT_VERSION:
             cause = f"the model has format version {version}, but this pytreerae reads up to"
             raise InputError(path, None, f"{cause} {FORMAT_VERSION}; upgrade pytreerae")
-        tensors = _map_tensors(content)
-        if "checksum" in header and header.pop("checksum") != _checksum_of(header, tensors):
+        tensors = {name: _view(content, start, entry) for name, entry in entries.items()}
+        stored = header.pop("checksum", "")
+        if stored not in ("", checksum := _checksum_of(header, tensors)):
             raise ValueError("its checksum is wrong")
-        return ModelFile(header["kind"], header["settings"], tensors, version)
+        return ModelFile(header["kind"], header["settings"], tensors, version), checksum
 
 
 def digest_of(tensors: Mapping[str, Array]) -> str:
@@ -152,20 +209,16 @@ def refusing_damage(path: PathLike) -> Iterator[None]:
         raise InputError(path, None, f"the model file is damaged: {detail}") from None
 
 
-def _content_of(file: IO[bytes]) -> mmap.mmap | bytes:
+def _content_of(path: PathLike, file: IO[bytes]) -> _MappedFile | bytes:
     if sys.platform == "win32":  # there, a mapped model could not be saved over
         return file.read()
-    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    content = _MappedFile(file.fileno(), 0, access=mmap.ACCESS_READ)
+    content.watch(path, file)
+    return content
 
 
-def _map_tensors(content: mmap.mmap | bytes) -> dict[str, Array]:
-    start = 8 + int.from_bytes(content[:8], "little")
-    entries = json.loads(content[8:start])
-    del entries["__metadata__"]
-    tensors = {}
-    for name, entry in entries.items():
-        kind, shape, offset = entry["dtype"], entry["shape"], entry["data_offsets"][0]
-        dtype = f"<{kind[0].lower()}{int(kind[1:]) // 8}"  # F32 is <f4
-        tensor = np.frombuffer(content, dtype, math.prod(shape), start + offset).reshape(shape)
-        tensors[name] = np.require(tensor, requirements="A")
-    return tensors
+def _view(content: mmap.mmap | bytes, start: int, entry: dict[str, Any]) -> Array:
+    kind, shape, offset = entry["dtype"], entry["shape"], entry["data_offsets"][0]
+    dtype = f"<{kind[0].lower()}{int(kind[1:]) // 8}"  # F32 is <f4
+    tensor = np.frombuffer(content, dtype, math.prod(shape), start + offset).reshape(shape)
+    return np.require(tensor, requirements="A")
