@@ -94,12 +94,45 @@ cdef inline int64_t take_number(Span* span) noexcept:
     return value if digits else -1
 
 
-cdef bint has_space_after(Span misc) noexcept:
+cdef inline bint find_item(Span misc, const char* name, Py_ssize_t size, Span* rest) noexcept:
+    """Whether an item of MISC starts with `name`. `rest` is then all that follows it."""
     cdef Py_ssize_t i
-    for i in range(misc.size - 12):
-        if (i == 0 or misc.start[i - 1] == b"|") and memcmp(misc.start + i, b"SpaceAfter=No", 13) == 0:
-            return False
-    return True
+    for i in range(misc.size - size + 1):
+        if (i == 0 or misc.start[i - 1] == b"|") and memcmp(misc.start + i, name, size) == 0:
+            rest[0] = Span(misc.start + i + size, misc.size - i - size)
+            return True
+    return False
+
+
+cdef bint has_space_after(Span misc) noexcept:
+    cdef Span rest
+    return not find_item(misc, b"SpaceAfter=No", 13, &rest)
+
+
+cdef (int64_t, int64_t) offsets_of(Span misc) noexcept:
+    """Where a token starts and ends in its text, as Stanza or UDPipe says. -1 if neither does."""
+    cdef Span rest
+    cdef int64_t start = -1, end = -1
+    if misc.size < 14:
+        return start, end
+    if find_item(misc, b"start_char=", 11, &rest):
+        start = take_number(&rest)
+        if find_item(misc, b"end_char=", 9, &rest):
+            end = take_number(&rest)
+    elif find_item(misc, b"TokenRange=", 11, &rest):
+        start = take_number(&rest)
+        if rest.size and rest.start[0] == b":":
+            rest = Span(rest.start + 1, rest.size - 1)
+            end = take_number(&rest)
+    return start, end
+
+
+cdef bint is_white_space(Span* fields) except -1:
+    """spaCy makes a token of any space but one between words, and some writers put `_` for it."""
+    cdef Span form = fields[FORM]
+    if equals(fields[UPOS], b"SPACE", 5) or equals(fields[XPOS], b"_SP", 3):
+        return form.start[:form.size].decode("utf-8").strip() in ("", "_")
+    return form.size > 0 and form.start[0] == b" " and form.start[:form.size].isspace()
 
 
 cdef int append(bytearray column, const void* values, size_t size) except -1:
@@ -128,6 +161,8 @@ cdef class Scanner:
     cdef vector[size_t] cuts  # four spans of `text` for each word
     cdef vector[int64_t] heads, lines
     cdef vector[uint8_t] spaces
+    cdef vector[int64_t] numbers  # for each ID, how many words up to it are not white space
+    cdef int64_t token_end, token_last  # the last token's end in the text, and its last word
     cdef list multiwords
     cdef vector[int32_t] visits
 
@@ -210,6 +245,8 @@ cdef class Scanner:
         self.heads.clear()
         self.lines.clear()
         self.spaces.clear()
+        self.numbers.assign(1, 0)
+        self.token_end, self.token_last = -1, 0
         self.multiwords = []
         return 0
 
@@ -250,7 +287,10 @@ cdef class Scanner:
             at += 1
             start = at
         if count != COLUMNS:
-            raise Fault(self.line, f"expected 10 tab-separated columns, found {count}")
+            cause = f"expected 10 tab-separated columns, found {count}"
+            if count in (6, 7):
+                cause += " (if CoreNLP wrote this, ask it for `-outputFormat conllu`)"
+            raise Fault(self.line, cause)
         return self.read_fields(fields)
 
     cdef int read_fields(self, Span* fields) except -1:
@@ -273,15 +313,26 @@ cdef class Scanner:
         if first != expected:
             self.broken_midway = True
             raise Fault(self.line, f"the ID {quoted(fields[ID])} is out of sequence: expected {expected}")
-        if fields[FORM].size == 0:
+        cdef bint is_space = mark != b"-" and is_white_space(fields)
+        if fields[FORM].size == 0 and not is_space:
             raise Fault(self.line, "FORM is empty")
+        if first > self.token_last:
+            self.start_token(fields[MISC], max(first, last))
         if mark == b"-":
             text = fields[FORM].start[:fields[FORM].size]
             self.multiwords.append((first, last, text, has_space_after(fields[MISC])))
             return 0
         if first > self.most_words:
             raise Fault(self.line, f"the sentence has more than {self.most_words:,} words")
+        self.numbers.push_back(self.numbers.back() + (not is_space))
         return self.read_word(fields)
+
+    cdef void start_token(self, Span misc, int64_t last) noexcept:
+        cdef int64_t start, end
+        start, end = offsets_of(misc)
+        if start >= 0 and start == self.token_end and not self.spaces.empty():
+            self.spaces[self.spaces.size() - 1] = False
+        self.token_end, self.token_last = end, last
 
     cdef int read_word(self, Span* fields) except -1:
         cdef Span rest = fields[HEAD]
@@ -350,23 +401,49 @@ cdef class Scanner:
     cdef inline Span piece(self, size_t index) noexcept:
         return Span(self.text.data() + self.cuts[index], self.cuts[index + 1] - self.cuts[index])
 
+    cdef inline bint is_word(self, int64_t number) noexcept:
+        return self.numbers[number] > self.numbers[number - 1]
+
+    cdef void bypass_white_space(self) noexcept:
+        """It becomes a space after the word before it, and its dependents go to its head."""
+        cdef int64_t word, head, above, next_above, root = 0, size = self.heads.size()
+        for word in range(size):
+            if word and not self.is_word(word + 1):
+                self.spaces[word - 1] = True
+            head = self.heads[word]
+            while head and not self.is_word(head):
+                head = self.heads[head - 1]
+            above = word + 1
+            while above != head:  # so that no chain is climbed twice
+                next_above = self.heads[above - 1]
+                self.heads[above - 1] = head
+                above = next_above
+        for word in range(size):
+            if self.is_word(word + 1) and self.heads[word] == 0:
+                self.heads[word] = root  # of a root's orphans, the first takes its place
+                root = root or word + 1
+
     cdef int keep_words(self) except -1:
         cdef int64_t word, first, last, covered = 0, size = self.heads.size()
         cdef bytes text
         for first, last, text, space in self.multiwords:
-            if covered < first < last <= size:
+            if covered < first < last <= size and self.numbers[last] - self.numbers[first - 1] > last - first:
                 covered = last
                 for word in range(first - 1, last):
                     self.spaces[word] = word == last - 1 and space and self.spaces[word]
-                self.all_multiwords.push_back(self.word_count + first - 1)
+                self.all_multiwords.push_back(self.word_count + self.numbers[first - 1])
                 self.all_multiwords.push_back(last - first + 1)
                 self.all_multiwords.push_back(self.forms.intern(Span(text, len(text))))
+        if self.numbers[size] < size:
+            self.bypass_white_space()
         for word in range(size):
+            if not self.is_word(word + 1):
+                continue
             self.form_ids.push_back(self.forms.intern(self.piece(4 * word)))
             self.lemma_ids.push_back(self.lemmas.intern(self.piece(4 * word + 1)))
             self.tag_ids.push_back(self.tags.intern(self.piece(4 * word + 2)))
             self.relation_ids.push_back(self.relations.intern(self.piece(4 * word + 3)))
-            self.all_heads.push_back(self.heads[word])
+            self.all_heads.push_back(self.numbers[self.heads[word]])
             self.all_spaces.push_back(self.spaces[word])
-        self.word_count += size
+        self.word_count += self.numbers[size]
         return 0

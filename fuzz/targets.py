@@ -22,7 +22,7 @@ from pytreerae.formats.table import scan_table
 from pytreerae.formats.weights import read_weights
 from pytreerae.text.synthetic import synthetic_corpus
 
-TESTS = Path(__file__).parents[1] / "tests"
+TESTS = Path(__file__).resolve().parents[1] / "tests"
 TREES = [rae.Tree(["The", "dog", "ran", "."], [2, 3, 0, 3], ["det", "nsubj", "root", "punct"])]
 CORPUS = synthetic_corpus(40)
 
@@ -68,6 +68,8 @@ def read_trees(path: Path, skip_invalid: bool) -> list[str]:
 
 
 def read_table(path: Path, skip_invalid: bool) -> object:
+    with contextlib.suppress(rae.Error):
+        list(scan_table(path, ["text"], skip_invalid=skip_invalid))
     return list(scan_table(path, ["text", "label"], ["label"], skip_invalid=skip_invalid))
 
 
@@ -95,10 +97,10 @@ def matrices() -> list[bytes]:
 TARGETS = {
     "model": Target(load_and_use, samples("models/*.safetensors"), is_model=True),
     "checkpoint": Target(resume, samples("models/*autoencoder.checkpoint"), is_model=True),
-    "conllu": Target(both_ways(read_trees), samples("inputs/conllu/*")),
+    "conllu": Target(both_ways(read_trees), samples("inputs/**/conllu/*")),
     "vectors": Target(rae.read_vectors, samples("inputs/vectors/*")),
-    "nbest": Target(both_ways(rae.read_nbest), samples("inputs/nbest/*")),
-    "table": Target(both_ways(read_table), samples("inputs/tables/*")),
+    "nbest": Target(both_ways(rae.read_nbest), samples("inputs/**/nbest/*")),
+    "table": Target(both_ways(read_table), samples("inputs/**/tables/*")),
     "lines": Target(both_ways(rae.read_lines), samples("inputs/text/*")),
     "archive": Target(rae.read_lines, archives()),
     "npy": Target(lambda path: list(scan_rows(path, 2, 2)), matrices()),

@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -12,6 +13,7 @@ from pytreerae.formats.conllu import format_tree, is_conllu, scan_conllu
 from pytreerae.text.corpus import Columns, corpus_of
 from pytreerae.text.tree import MOST_WORDS
 
+REPORTED = Path(__file__).with_name("inputs") / "reported/conllu"
 GOOD = row(1, "Rain", 2) + row(2, "fell", 0, "root")
 FRENCH = rae.Tree(
     ["Près", "de", "le", "pont", "."],
@@ -134,3 +136,30 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         rae.write_conllu(trees(), path)
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.conllu", "old")]
+
+
+def test_offsets_give_the_spacing():
+    (tree,) = rae.read_conllu(REPORTED / "stanza_offsets.conllu")
+    assert tree.text == "Ann's well-known shop isn't open (yet)."
+    spans = [("a", "0:1"), ("b", "1:2"), ("c", "3:4")]
+    text = "".join(row(n + 1, w, n, misc=f"TokenRange={span}") for n, (w, span) in enumerate(spans))
+    assert [tree.text for tree in scan(text + "\n" + text)] == ["ab c"] * 2
+
+
+def test_a_token_of_white_space_is_no_word():
+    (tree,) = rae.read_conllu(REPORTED / "spacy_space_token.conllu")
+    assert tree.words == ["We", "won", "today", "."] and tree.heads == [2, 0, 2, 2]
+    assert tree.text == "We won today."
+    glued, tagged = row(2, "a", 1, misc="SpaceAfter=No"), "3\t_\t_\tSPACE\t_SP\t_\t1\tdep\t_\t_\n"
+    text = (
+        row(1, " ", 0) + glued + tagged + row("4-5", "du", "_") + row(4, "de", 3) + row(5, "le", 4)
+    )
+    tree, empty = scan(text + "\n" + row(1, "  ", 0))
+    assert (tree.text, tree.heads, tree.multiwords) == ("a du", [0, 1, 2], [(2, 3, "du")])
+    assert empty == rae.Tree()
+
+
+def test_corenlps_own_columns_are_refused_with_its_option():
+    with pytest.raises(rae.InputError, match=r"line 1: .*found 7.*CoreNLP.*conllu"):
+        rae.read_conllu(REPORTED / "corenlp_7col.conll")
+    assert is_conllu(b"1\tRain\train\tNN\t0\tROOT\n")

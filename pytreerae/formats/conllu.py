@@ -23,9 +23,10 @@ from pytreerae.text.tree import MOST_WORDS, Tree
 
 EMPTY_SENTENCE = "# empty\n\n"
 
-# With spaces for tabs too, so that such a file is refused instead of being parsed as prose.
+# With too few columns or spaces for tabs too, so that such a file is refused, not parsed as prose.
 _WORD_LINE = re.compile(
-    rb"\d+([-.]\d+)?(?:(\t[^\t]*){6,}|(\s+\S+){5}\s+(\d+|_)\s+([a-z:]+|_)\s+(_|\d[^\s:]*:\S+)\s+\S+\s*)"
+    rb"\d+([-.]\d+)?(?:(\t[^\t]*){6,}|(\t[^\t]*){2,4}\t\d+\t[A-Za-z:]+"
+    rb"|(\s+\S+){5}\s+(\d+|_)\s+([a-z:]+|_)\s+(_|\d[^\s:]*:\S+)\s+\S+\s*)"
 )
 
 

@@ -33,6 +33,15 @@ def lines_of(path: PathLike, encoding: str | None, skip_invalid: bool) -> Iterat
     return scan_lines(path, read_blocks(path, encoding, skip_invalid))
 
 
+def rows_of(path: PathLike, encoding: str | None, skip_invalid: bool) -> Iterator[str]:
+    """The lines of a table or a list, in which CR alone may also be the file's line end."""
+    blocks = (
+        block.replace(b"\r", b"\n") if not index and ends_lines_with_cr(block) else block
+        for index, block in enumerate(read_blocks(path, encoding, skip_invalid))
+    )
+    return (line.rstrip("\r") for line in scan_lines(path, blocks))
+
+
 def check_length(path: PathLike, line: int, text: str, is_raw: bool = True) -> None:
     """Refuses by its place what a model, which knows no files, would refuse later.
 

@@ -1,17 +1,20 @@
-"""N-best lists: Moses, cdec, Marian and fairseq in, Moses out."""
+"""N-best lists: Moses, cdec, Marian, fairseq and Sockeye in, Moses out."""
 
 from __future__ import annotations
 
 import itertools
+import json
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from pytreerae.errors import InputError
 from pytreerae.formats.decoding import refusal, report_skipped
-from pytreerae.formats.lines import lines_of
+from pytreerae.formats.lines import rows_of
+from pytreerae.formats.records import checked_text
 from pytreerae.formats.source import PathLike
+from pytreerae.formats.subword_marks import without_marks
 
 UNNAMED = "Features"  # for lists whose numbers have no names
 
@@ -19,7 +22,10 @@ _ID = re.compile(r"\ufeff?\s*([0-9]{1,18}) ?\|\|\|(?= |$)")
 _BARS = re.compile(r"(?<= )\|\|\|(?= |$)")
 _NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|nan)", re.I)
 _LINK = re.compile(r"\d+-\d+|[\d.e-]+(?:,[\d.e-]+)+")  # of a hard or a soft alignment
+_WORD_SCORES = re.compile(r"(?<![^ ])WordScores=[^ ]*(?: +[-+.0-9][^ =]*(?= |$))*")
+_FORMS = "`ID ||| text ||| features ||| score` (Moses, cdec, Marian), fairseq's, and Sockeye's JSON"
 _FAIRSEQ = re.compile(r"([HD])-([0-9]{1,18})\t([^\t]*)\t?(.*)")
+_SOCKEYE = re.compile(r'\ufeff?\s*\{.*"translations?"\s*:')
 
 
 @dataclass
@@ -42,11 +48,17 @@ def read_nbest(
 
 def scan_nbest(path: PathLike, encoding: str | None, skip_invalid: bool) -> Iterator[NBestEntry]:
     """In the file's order. The first hypothesis tells the format."""
-    lines, ahead = itertools.tee(lines_of(path, encoding, skip_invalid))
-    first = next((line for line in ahead if _FAIRSEQ.match(line) or _ID.match(line)), "")
-    if _FAIRSEQ.match(first):
-        return _fairseq_entries(path, lines)
-    return _moses_entries(path, lines, skip_invalid)
+    lines, ahead = itertools.tee(rows_of(path, encoding, skip_invalid))
+    form = next((f for line in ahead for f in (_ID, _FAIRSEQ, _SOCKEYE) if f.match(line)), _ID)
+    del ahead  # which would hold every line
+    if form is _FAIRSEQ:
+        entries = _fairseq_entries(path, lines)
+    else:
+        read = _MosesReader() if form is _ID else _sockeye_entries
+        entries = _line_entries(path, lines, read, skip_invalid)
+    for entry in entries:
+        entry.text = without_marks(entry.text)
+        yield entry
 
 
 def format_entry(entry: NBestEntry) -> str:
@@ -58,33 +70,45 @@ def format_entry(entry: NBestEntry) -> str:
     return " ||| ".join(fields)
 
 
-def _moses_entries(
-    path: PathLike, lines: Iterable[str], skip_invalid: bool
+def _line_entries(
+    path: PathLike,
+    lines: Iterable[str],
+    read: Callable[[str], list[NBestEntry]],
+    skip_invalid: bool,
 ) -> Iterator[NBestEntry]:
-    had_features = had_score = False
+    """`read` raises ValueError for a broken line."""
     skipped, first_fault = 0, None
     for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
         try:
-            entry, has_features = _moses_entry(line)
-            if had_features > has_features or had_score > (entry.score is not None):
-                raise ValueError("the features or the score that earlier lines have are missing")
+            yield from read(line) if line.strip() else ()
         except ValueError as error:
             skipped, first_fault = skipped + 1, first_fault or (number, str(error))
             if not skip_invalid:
                 raise refusal(path, number, f"{error}; mend it") from None
-            continue
-        had_features, had_score = has_features, entry.score is not None
-        yield entry
     if first_fault:
         report_skipped(path, skipped, *first_fault)
+
+
+class _MosesReader:
+    """Holds each line to the fields that those before it have."""
+
+    _had_features = _had_score = False
+
+    def __call__(self, line: str) -> list[NBestEntry]:
+        entry, has_features = _moses_entry(line)
+        if self._had_features > has_features or self._had_score > (entry.score is not None):
+            raise ValueError("the features or the score that earlier lines have are missing")
+        self._had_features, self._had_score = has_features, entry.score is not None
+        return [entry]
 
 
 def _moses_entry(line: str) -> tuple[NBestEntry, bool]:
     """The entry, and whether it has a field of features, which may be empty."""
     if not (start := _ID.match(line)):
-        raise ValueError("no sentence number before ' ||| '")
+        cause = "no sentence number before ' ||| '"
+        if " ||| " in line and _NUMBER.fullmatch(line.partition(" ||| ")[0].strip()):
+            cause += ", but a score, as OpenNMT writes"
+        raise ValueError(f"{cause}; the forms that are read are {_FORMS}")
     fields = _BARS.split(line[start.end() :])
     trimmed = [text.strip(" \t") for text in fields]
     entry, end, has_features = NBestEntry(int(start[1]), ""), len(fields), False
@@ -101,7 +125,10 @@ def _moses_entry(line: str) -> tuple[NBestEntry, bool]:
         ):
             entry.features, end, has_features = features, index, True
             entry.score = _finite(trimmed[index + 1]) if has_score else None
-            entry.extras = [text for text in trimmed[index + 2 :] if text]
+            entry.extras = [
+                *_WORD_SCORES.findall(trimmed[index]),
+                *filter(None, trimmed[index + 2 :]),
+            ]
             break
     if not has_features and any(set(_features(text) or ()) - {UNNAMED} for text in trimmed[1:end]):
         raise ValueError("the field after the features is not a score")
@@ -119,7 +146,9 @@ def _is_extra(text: str) -> bool:
 
 
 def _features(text: str) -> dict[str, list[float]] | None:
-    """None if the field is anything else."""
+    """None if the field is anything else. Marian's scores of the words are no feature."""
+    if "WordScores=" in text and not (text := _WORD_SCORES.sub("", text).strip()):
+        return None
     features: dict[str, list[float]] = {}
     name = UNNAMED
     for token in text.split():
@@ -132,13 +161,35 @@ def _features(text: str) -> dict[str, list[float]] | None:
         if not _NUMBER.fullmatch(token):
             return None
         features.setdefault(name, []).append(_finite(token))
-    return features if all(features.values()) and "WordScores" not in features else None
+    return features if all(features.values()) else None
 
 
 def _finite(text: str) -> float:
     if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text)):
         raise ValueError(f"{text!r} is not a finite number")
     return value
+
+
+def _sockeye_entries(line: str) -> list[NBestEntry]:
+    """Sockeye counts lines from 1, and its scores are costs, of which the words' comes first."""
+    try:
+        record = json.loads(line.lstrip("\ufeff"))
+        texts = record["translations"] if "translations" in record else [record["translation"]]
+        costs = record.get("scores") if "translations" in record else [record.get("score")]
+        number, entries = record["sentence_id"], []
+        if type(number) is not int or not 1 <= number < 10**18 or not isinstance(texts, list):
+            raise ValueError("expected a `sentence_id` from 1 up, and a list of `translations`")
+        if costs and len(costs) != len(texts):
+            raise ValueError(f"{len(texts)} translations have {len(costs)} scores")
+        for text, cost in zip(texts, costs or [None] * len(texts), strict=True):
+            cost = cost[0] if isinstance(cost, list) else cost
+            if text != "" or cost not in (math.inf, -math.inf):  # as a blank source line has
+                score = None if cost is None else -_finite(str(cost))
+                entries.append(NBestEntry(number - 1, checked_text(text).strip(" \t"), {}, score))
+    except (LookupError, TypeError, AttributeError, RecursionError, json.JSONDecodeError):
+        cause = "expected Sockeye's JSON, with `sentence_id`, `translations` and `scores`"
+        raise ValueError(cause) from None
+    return entries
 
 
 def _fairseq_entries(path: PathLike, lines: Iterable[str]) -> Iterator[NBestEntry]:

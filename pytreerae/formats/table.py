@@ -1,25 +1,23 @@
-"""Tables with a header, as TSV or CSV, the way people and spreadsheets save them."""
+"""The named columns of a table: TSV, CSV, JSON lines, fastText's lines, or plain lines."""
 
 from __future__ import annotations
 
-import csv
+import functools
 import itertools
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from pytreerae.errors import InputError
-from pytreerae.formats.decoding import ends_lines_with_cr, read_blocks
-from pytreerae.formats.lines import check_length, scan_lines
+from pytreerae.errors import InputError, warn
+from pytreerae.formats import delimited, records
+from pytreerae.formats.columns import no_column, place_of, places_of, plain
+from pytreerae.formats.lines import check_length, rows_of
 from pytreerae.formats.source import PathLike
 
-_DELIMITERS = "\t,;"
-_HEADER_REACH = 20  # the lines that a title may take
-_SAMPLE_LINES = 50_000  # from which it is told whether a TSV file quotes its cells
-_CELL = r'(?:"[^"]*(?:""[^"]*)*"|[^"\t\n]*)'
-_QUOTED_ROW = re.compile(rf"{_CELL}(?:\t{_CELL})*\n")
-_CSV_NAME = re.compile(r"\.csv(\.gz)?$", re.I)
+_TOTALS = re.compile(r"(?:(?:grand )?totals?|sum):?\t[-\d\s.,%]*|```", re.I)
+
+_Rows = Iterator[tuple[int, list[str] | None]]  # by line; None for an empty row
 
 
 class TableRow(NamedTuple):
@@ -33,113 +31,129 @@ def scan_table(
     may_be_cut: Collection[str] = (),
     encoding: str | None = None,
     skip_invalid: bool = False,
+    *,
+    keep_empty: bool = False,
 ) -> Iterator[TableRow]:
-    """The cells of the named columns, in each row that is not empty. Names ignore case.
+    """The cells of the named columns, in each row. Line breaks and no-break spaces read as spaces.
 
-    A row may end before the columns that `may_be_cut`, which then read as blank. A line break in a
-    cell reads as a space.
+    A row may lack the columns that `may_be_cut`, which then read as blank. An empty row before the
+    last keeps its place if one column is wanted, or with `keep_empty`; else it is passed over.
     """
-    blocks = (
-        block.replace(b"\r", b"\n") if not index and ends_lines_with_cr(block) else block
-        for index, block in enumerate(read_blocks(path, encoding, skip_invalid))
-    )
-    lines = (line.replace("\r", " ") for line in scan_lines(path, blocks))
-    sample = list(itertools.islice(lines, _SAMPLE_LINES))
-    start, delimiter, header = _find_header(path, sample, list(columns))
-    for name in columns:
-        if header.count(_plain(name)) > 1:
-            raise InputError(path, start + 1, f"two columns are named {name!r}")
-    places = [header.index(_plain(name)) for name in columns]
-    body = sample[start + 1 :]
-    is_quoted = delimiter != "\t" or _quotes_cells(body, len(header), len(sample) < _SAMPLE_LINES)
-    for line, cells in _rows(path, itertools.chain(body, lines), start + 2, delimiter, is_quoted):
-        if not any(map(str.strip, cells)) or list(map(_plain, cells)) == header:
+    lines = (line.replace("\r", " ") for line in rows_of(path, encoding, skip_invalid))
+    empty: list[int] = []
+    for line, cells in _rows(path, lines, columns, may_be_cut):
+        if cells is None:
+            if keep_empty or len(columns) == 1:
+                empty.append(line)
             continue
-        if any(map(str.strip, cells[len(header) :])):
-            cause = f"{len(cells)} cells, but the header has {len(header)}"
-            raise InputError(path, line, f"{cause}; quote a cell that holds {delimiter!r}")
-        for name, place in zip(columns, places, strict=True):
-            if place >= len(cells) and name not in may_be_cut:
-                raise InputError(path, line, f"the row ends before its column {name!r}")
-        wanted = (cells[place] if place < len(cells) else "" for place in places)
-        row = TableRow(line, [cell.replace("\n", " ").strip() for cell in wanted])
+        yield from (TableRow(number, [""] * len(columns)) for number in empty)
+        empty.clear()
+        row = TableRow(
+            line, [cell.replace("\n", " ").replace("\xa0", " ").strip() for cell in cells]
+        )
         for cell in row.cells:
             check_length(path, line, cell)
         yield row
 
 
-def _plain(name: str) -> str:
-    return name.strip().lstrip("\ufeff").casefold()
-
-
-def _find_header(path: PathLike, lines: list[str], needed: list[str]) -> tuple[int, str, list[str]]:
-    """The first line that names every needed column: its index, its delimiter, and its names."""
-    delimiters = ",;\t" if _CSV_NAME.search(os.fspath(path)) else _DELIMITERS
-    readings = [
-        (
-            index,
-            delimiter,
-            [_plain(cell) for cell in next(csv.reader([line[:100_000]], delimiter=delimiter))],
-        )
-        for index, line in enumerate(lines[:_HEADER_REACH])
-        for delimiter in delimiters
-        if line.strip()
-    ]
-    if not readings:
-        raise InputError(
-            path, None, f"the table is empty; it needs a header with {', '.join(needed)}"
-        )
-
-    def fit(reading: tuple[int, str, list[str]]) -> tuple[int, bool, int, int]:
-        index, _, names = reading
-        found, filled = (
-            sum(_plain(name) in names for name in needed),
-            len(list(filter(None, names))),
-        )
-        return found, found == len(needed) or filled > 1, -index, len(names)
-
-    index, delimiter, names = max(readings, key=fit)
-    if (missing := next((name for name in needed if _plain(name) not in names), None)) is None:
-        return index, delimiter, names
-    found = ", ".join(repr(name[:40]) for name in names[:20] if name)
-    raise InputError(path, index + 1, f"there is no column {missing!r}; the columns are {found}")
-
-
-def _quotes_cells(lines: list[str], width: int, is_whole: bool) -> bool:
-    """Most TSV files take `"` as a plain character; one from a spreadsheet never has a bare one."""
-    text, position = "".join(line + "\n" for line in lines), 0
-    is_even = width > 1 and all(line.count("\t") == width - 1 for line in lines if line.strip())
-    while position < len(text):
-        row = _QUOTED_ROW.match(text, position)
-        if row is None:
-            # The sample may end inside a cell.
-            return not is_whole and not is_even and text.count("\n", position) < _HEADER_REACH
-        if is_even and row[0].count("\n") > 1 and row[0].count("\t") >= width:
-            return False
-        position = row.end()
-    return is_whole or '"' in text
-
-
 def _rows(
-    path: PathLike, lines: Iterable[str], first: int, delimiter: str, is_quoted: bool
-) -> Iterator[tuple[int, list[str]]]:
-    """Each row, with the line that it starts on."""
-    if not is_quoted:
-        yield from enumerate((line.split(delimiter) for line in lines), first)
-        return
-    reader = csv.reader(
-        (line + "\n" for line in lines),
-        delimiter=delimiter,
-        strict=True,
-        skipinitialspace=delimiter != "\t",
-    )
-    start = first
-    try:
-        for cells in reader:
-            yield start, cells
-            start = first + reader.line_num
-    except csv.Error as error:
-        cause = f'a quoted cell is not closed properly ({error}); write a quote inside one as ""'
-        if "field limit" in str(error):
-            cause = f"a cell has over {csv.field_size_limit():,} characters, or an unclosed quote"
-        raise InputError(path, start, cause) from None
+    path: PathLike, lines: Iterator[str], columns: Sequence[str], may_be_cut: Collection[str]
+) -> _Rows:
+    sample = list(itertools.islice(lines, delimited.SAMPLE_LINES))
+    first, everything = next(filter(str.strip, sample), ""), itertools.chain(sample, lines)
+    if records.JSON_START.match(first):
+        return _record_rows(path, records.json_record, everything, columns, may_be_cut)
+    header = delimited.find_header(path, sample, columns)
+    missing = next((name for name in columns if not places_of(name, header.names)), None)
+    if missing is None:
+        rows = delimited.rows_under(path, header, sample, lines)
+        return _delimited_rows(path, header, rows, columns, may_be_cut)
+    if records.FASTTEXT_LABEL.search(first):
+        return _record_rows(path, records.fasttext_record, everything, columns, may_be_cut)
+    if list(columns) == ["text"] and _is_prose(path, list(filter(str.strip, sample))):
+        warn(f"{path} has no header with 'text', so each of its lines is read as one text")
+        return ((number, [line]) for number, line in enumerate(everything, 1))
+    remedy = f"; if each line is one text, put {missing!r} on a line above them"
+    cause = no_column(missing, header.names) + remedy * (len(columns) == 1)
+    raise InputError(path, header.line, cause)
+
+
+def _is_prose(path: PathLike, lines: list[str]) -> bool:
+    """Whether these are sentences, and no table whose columns have other names."""
+    if delimited.TABLE_NAME.search(os.fspath(path)) or "\t" in lines[0]:
+        return False
+    if len(lines) == 1:
+        return True
+    for delimiter in ",;":
+        widths = {len(delimited.cells_of(line, delimiter)) for line in lines[:100]}
+        if len(widths) == 1 and widths != {1}:
+            return False
+    return len(lines[0].split()) > 2 or lines[0].rstrip().endswith((".", "!", "?", "。"))
+
+
+def _delimited_rows(
+    path: PathLike,
+    header: delimited.Header,
+    rows: delimited.Rows,
+    columns: Sequence[str],
+    may_be_cut: Collection[str],
+) -> _Rows:
+    places = [place_of(path, header.line, name, header.names) or 0 for name in columns]
+    names, width = list(map(plain, header.names)), len(header.names)
+    last, hollow, first_hollow = (0, list[str]()), 0, 0
+    for line, cells in rows:
+        if not any(map(str.strip, cells)):
+            yield line, cells if width == 1 and cells == [""] else None  # that was written as ""
+            continue
+        if width > 1 and plain(cells[0]) == names[0] and list(map(plain, cells)) == names:
+            continue  # the header again, as in joined files
+        if any(map(str.strip, cells[width:])):
+            cause = f"{len(cells)} cells, but the header has {width}"
+            remedy = f"name every column, and quote a cell that holds {header.delimiter!r}"
+            raise InputError(path, line, f"{cause}; {remedy}")
+        for name, place in zip(columns, places, strict=True):
+            if place >= len(cells) and name not in may_be_cut:
+                raise InputError(path, line, f"the row ends before its column {name!r}")
+        last, wanted = (line, cells), [cells[at] if at < len(cells) else "" for at in places]
+        if len(wanted) > 1 and not "".join(wanted).strip(" -"):
+            hollow, first_hollow = hollow + 1, first_hollow or line
+        yield line, wanted
+    if hollow:
+        cause = f"the first of {hollow:,} row(s) with nothing in {', '.join(columns)}"
+        warn(str(InputError(path, first_hollow, cause)))
+    if _TOTALS.fullmatch("\t".join(last[1]).lstrip()):
+        warn(str(InputError(path, last[0], "this was read as a row, but looks like a footer")))
+
+
+def _record_rows(
+    path: PathLike,
+    read: Callable[[str], records.Record],
+    lines: Iterable[str],
+    columns: Sequence[str],
+    may_be_cut: Collection[str],
+) -> _Rows:
+    @functools.lru_cache(64)
+    def places_among(names: tuple[str, ...]) -> list[int | None]:
+        return [place_of(path, line, column, names) for column in columns]
+
+    never_seen, names = dict.fromkeys(columns), tuple[str, ...]()
+    for line, text in enumerate(lines, 1):
+        if not text.strip():
+            yield line, None
+            continue
+        try:
+            record, cells = read(text), []
+            names = tuple(name for name, _ in record)
+            for column, place in zip(columns, places_among(names), strict=True):
+                if place is not None:
+                    never_seen.pop(column, None)
+                elif column not in may_be_cut:
+                    raise ValueError(no_column(column, names))
+                cells.append("" if place is None else records.as_cell(*record[place]))
+        except InputError:
+            raise
+        except ValueError as error:
+            raise InputError(path, line, str(error)) from None
+        yield line, cells
+    for column in never_seen:
+        raise InputError(path, None, no_column(column, names))
