@@ -40,18 +40,17 @@ class ModelFile:
 
     def check_unchanged(self) -> None:
         """Raises Error if a file that the tensors are mapped from has been written in place."""
-        checked = None
-        for tensor in self.tensors.values():
-            owner: Any = tensor
-            while isinstance(owner, np.ndarray):
-                owner = owner.base
-            owner = getattr(owner, "obj", owner)  # through a memoryview
-            if owner is not checked and isinstance(owner, _MappedFile):
-                (checked := owner).check_unchanged()
+        # Every public call comes here, so the search is made again only for other tensors.
+        known, mapped = vars(self).get("_mapped", ([], set()))
+        if (tensors := list(map(id, self.tensors.values()))) != known:
+            mapped = set(filter(None, map(_file_under, self.tensors.values())))
+            vars(self)["_mapped"] = tensors, mapped
+        for file in mapped:
+            file.check_unchanged()
 
     def __getstate__(self) -> dict[str, Any]:
         self.check_unchanged()
-        return vars(self)
+        return {name: value for name, value in vars(self).items() if name != "_mapped"}
 
     def put_part(self, name: str, part: ModelFile) -> None:
         """Holds one model inside another."""
@@ -115,6 +114,13 @@ class _MappedFile(mmap.mmap):
     def _read_stamp(self) -> tuple[int, int, int]:
         status = os.fstat(self._descriptor)
         return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _file_under(tensor: Any) -> _MappedFile | None:
+    while isinstance(tensor, np.ndarray):
+        tensor = tensor.base
+    owner = getattr(tensor, "obj", tensor)  # through a memoryview
+    return owner if isinstance(owner, _MappedFile) else None
 
 
 def write_model_file(model: ModelFile, path: PathLike) -> None:

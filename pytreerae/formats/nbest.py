@@ -22,7 +22,7 @@ _ID = re.compile(r"\ufeff?\s*([0-9]{1,18}) ?\|\|\|(?= |$)")
 _BARS = re.compile(r"(?<= )\|\|\|(?= |$)")
 _NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|nan)", re.I)
 _LINK = re.compile(r"\d+-\d+|[\d.e-]+(?:,[\d.e-]+)+")  # of a hard or a soft alignment
-_WORD_SCORES = re.compile(r"(?<![^ ])WordScores=[^ ]*(?: +[-+.0-9][^ =]*(?= |$))*")
+_WORD_SCORES = re.compile(r"WordScores=[^ ]*(?: +[-+.0-9][^ =]*(?= |$))*")
 _FORMS = "`ID ||| text ||| features ||| score` (Moses, cdec, Marian), fairseq's, and Sockeye's JSON"
 _FAIRSEQ = re.compile(r"([HD])-([0-9]{1,18})\t([^\t]*)\t?(.*)")
 _SOCKEYE = re.compile(r'\ufeff?\s*\{.*"translations?"\s*:')

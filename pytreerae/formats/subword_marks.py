@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-_ANY_MARK = re.compile(r"[▁￭<|]|@@")
+_ANY_MARK = re.compile("[▁￭<|@]")
 _SPAN = re.compile(r"(?<![^ ])\|[0-9]+-[0-9]+\|(?: |$)")  # Moses's source of each phrase
 _BYTES = re.compile(r"(?:<0x[0-9A-F]{2}>)+")
 _JOINT = re.compile(r"(?<=[^ ])@@(?: |$)| ?￭ ?")  # of subword-nmt and fastBPE, and of OpenNMT

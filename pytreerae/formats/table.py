@@ -6,6 +6,7 @@ import functools
 import itertools
 import os
 import re
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -40,14 +41,14 @@ def scan_table(
     last keeps its place if one column is wanted, or with `keep_empty`; else it is passed over.
     """
     lines = (line.replace("\r", " ") for line in rows_of(path, encoding, skip_invalid))
-    empty: list[int] = []
+    empty: deque[int] = deque()
     for line, cells in _rows(path, lines, columns, may_be_cut):
         if cells is None:
             if keep_empty or len(columns) == 1:
                 empty.append(line)
             continue
-        yield from (TableRow(number, [""] * len(columns)) for number in empty)
-        empty.clear()
+        while empty:
+            yield TableRow(empty.popleft(), [""] * len(columns))
         row = TableRow(
             line, [cell.replace("\n", " ").replace("\xa0", " ").strip() for cell in cells]
         )
@@ -107,14 +108,16 @@ def _delimited_rows(
             continue
         if width > 1 and plain(cells[0]) == names[0] and list(map(plain, cells)) == names:
             continue  # the header again, as in joined files
-        if any(map(str.strip, cells[width:])):
+        if len(cells) > width and any(map(str.strip, cells[width:])):
             cause = f"{len(cells)} cells, but the header has {width}"
             remedy = f"name every column, and quote a cell that holds {header.delimiter!r}"
             raise InputError(path, line, f"{cause}; {remedy}")
-        for name, place in zip(columns, places, strict=True):
-            if place >= len(cells) and name not in may_be_cut:
-                raise InputError(path, line, f"the row ends before its column {name!r}")
-        last, wanted = (line, cells), [cells[at] if at < len(cells) else "" for at in places]
+        if len(cells) < width:
+            for name, place in zip(columns, places, strict=True):
+                if place >= len(cells) and name not in may_be_cut:
+                    raise InputError(path, line, f"the row ends before its column {name!r}")
+            cells = cells + [""] * (width - len(cells))
+        last, wanted = (line, cells), [cells[place] for place in places]
         if len(wanted) > 1 and not "".join(wanted).strip(" -"):
             hollow, first_hollow = hollow + 1, first_hollow or line
         yield line, wanted
