@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import os
 import sys
@@ -9,9 +10,14 @@ import warnings
 from collections.abc import Callable, Collection, Iterable
 from contextvars import ContextVar
 
+from pytreerae.streams import standard_error, visible
+
 
 class Error(Exception):
     """A failure that the user can mend; the message says how."""
+
+    def __str__(self) -> str:
+        return visible(super().__str__())
 
 
 class InputError(Error, ValueError):
@@ -26,7 +32,7 @@ class InputError(Error, ValueError):
     def __str__(self) -> str:
         name = "standard input" if self.path == "-" else self.path
         place = name if self.line is None else f"{name}, line {self.line}"
-        return f"{place}: {self.cause}"
+        return visible(f"{place}: {self.cause}")
 
 
 class UsageError(Error, ValueError):
@@ -66,4 +72,6 @@ def is_closed_pipe(error: OSError) -> bool:
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, PytreeraeWarning, stacklevel=3)
+    with contextlib.suppress(ValueError):  # standard error has been closed
+        warnings.warn(visible(message), PytreeraeWarning, stacklevel=3)
+    standard_error.flush()

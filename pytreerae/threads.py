@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pytreerae import _core
-from pytreerae.errors import UsageError
+from pytreerae.errors import UsageError, warn
 
 _MOST_THREADS = 1024
 
@@ -24,6 +24,22 @@ def allowed_cores() -> set[int]:
     if hasattr(os, "sched_getaffinity"):
         return set(os.sched_getaffinity(0))
     return set(range(os.cpu_count() or 1))
+
+
+def warn_if_bound(in_use: set[int]) -> None:
+    """If a launcher gave this rank one core, and the ranks on its host leave others idle."""
+    own = allowed_cores()
+    if len(own) > 2 or not hasattr(os, "sched_setaffinity"):  # a core may count as two
+        return
+    with contextlib.suppress(OSError):
+        os.sched_setaffinity(0, range(_MOST_THREADS))  # the system cuts it down to the job's cores
+        possible = available_cores()
+        os.sched_setaffinity(0, own)
+        if len(in_use) < possible:
+            warn(
+                f"the ranks on this host are bound to {len(in_use)} of its {possible} cores; "
+                "start them with `mpirun --bind-to none` or `srun --cpus-per-task`"
+            )
 
 
 @functools.cache

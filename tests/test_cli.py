@@ -2,6 +2,7 @@ import itertools
 import json
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from launching import AUTOENCODER, PATIENCE, TRANSLATOR, start, succeed
+from launching import AUTOENCODER, PATIENCE, TRANSLATOR, finish, start, succeed
 from support import blanked
 from support import command_lines as lines
 from support import run_command as run
@@ -276,3 +277,51 @@ def test_every_training_runs_under_mpi(trainer):
 def test_folds_under_mpi_are_of_the_whole_table(trainer):
     command = (*trainer, "--folds", 2, "-o", "m")
     assert start(*command, ranks=2).communicate(timeout=PATIENCE)[0] == run(*command).stdout
+
+
+@pytest.mark.parametrize(
+    ("source", "arguments", "cause"),
+    [
+        (None, "-o m.png --plot ./m.png", "two outputs"),
+        (None, "-o m --plot link.png", "two outputs"),
+        ("input.svg", "-o m --plot input.svg", "also an input"),
+        ("m.checkpoint", "-o m", "also an input"),
+        ("m.checkpoint.rewriter", "-o m", "also an input"),
+    ],
+)
+def test_no_training_writes_one_file_over_another(trainer, source, arguments, cause):
+    place = trainer.index("train") + 1
+    if source:
+        trainer = (*trainer[:place], shutil.copy(trainer[place], source), *trainer[place + 1 :])
+    if "link" in arguments:
+        if os.name != "posix":
+            pytest.skip("needs a symbolic link")
+        Path("link.png").symlink_to("m.checkpoint")
+    before = set(Path().iterdir())
+    assert cause in run(*trainer, *arguments.split(), status=1).stderr
+    assert set(Path().iterdir()) == before
+
+
+@pytest.mark.parametrize("trainer", ["classify"], indirect=True)
+def test_a_model_and_its_folds_do_not_share_the_output(trainer):
+    result = run(*trainer, "-o", "-", "--folds", 2, status=1)
+    assert result.stdout_bytes == b"" and "cannot share" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["encode MODEL text", "show text", "train text", "parse text"])
+def test_no_command_writes_over_its_parser(sentences, model_path, parser_path, command):
+    words = [model_path if word == "MODEL" else word for word in command.split()]
+    result = run(*words, "--parser", shutil.copy(parser_path, "own"), "-o", "own", status=1)
+    assert "also an input" in result.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_after_the_last_epoch_says_how_to_go_on(trainer, number):
+    prelude = f"""
+import signal, pytreerae as rae
+for kind in (rae.TreeRAE, rae.RCTM, rae.SentenceEncoder, rae.Classifier, rae.PairClassifier, rae.ActTagger):
+    kind.save = lambda *_: signal.raise_signal({number:d})
+"""  # noqa: E501
+    status, errors = finish(start(*trainer, "-o", "m", prelude=prelude))
+    assert status == 128 + number and errors.count("go on with --resume") == 1
+    assert "going on from epoch 3" in run(*trainer, "-o", "m", "--resume").stderr

@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import pickle
 import random
@@ -5,6 +6,8 @@ import re
 import subprocess
 import sys
 import textwrap
+import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -91,12 +94,41 @@ def test_the_cache_drops_what_was_used_least_recently():
         cache.put({f"{turn}.{line}": noise.randbytes(400).hex() for line in range(70)})
         assert cache.get(["kept"]) == {"kept": "rows"}
     assert cache.get(["dropped"]) == {}
-    assert (cache_folder() / "parses.sqlite").stat().st_size < 400_000
+    assert cache.path.stat().st_size < 400_000
+
+
+def test_each_host_has_a_cache_of_its_own(monkeypatch):
+    def on(host):
+        monkeypatch.setattr("socket.gethostname", lambda: host)
+        return ParseCache(b"parser")
+
+    on("first").put({"line": "rows"})
+    assert on("second").get(["line"]) == {} and on("first").get(["line"]) == {"line": "rows"}
+    on("first").path.rename(cache_folder() / "parses.sqlite")  # as a release named it
+    os.utime(on("second").path, (0, 0))
+    assert on("third").get(["line"]) == {"line": "rows"}
+    assert list(cache_folder().iterdir()) == [on("third").path]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+def test_a_child_forked_while_another_thread_writes_the_cache_parses(parser_path, monkeypatch):
+    parser, writing = rae.Parser(parser_path), threading.Event()
+    slowly = "pytreerae.models.udpipe.cache._bytes_used"
+    monkeypatch.setattr(slowly, lambda _: writing.set() or time.sleep(0.3) or 0)
+    (thread := threading.Thread(target=parser.parse, args=[["Ada slept."]])).start()
+    writing.wait()
+    child = multiprocessing.get_context("fork").Process(target=parser.parse, args=[["Noor sang."]])
+    child.start()
+    child.join(15)
+    child.kill()
+    thread.join()
+    assert child.exitcode == 0
 
 
 def test_a_damaged_cache_is_passed_over_and_replaced(parser_path):
     cache_folder().mkdir()
-    (cache_folder() / "parses.sqlite").write_bytes(b"not a database" * 100)
+    ParseCache(b"").path.write_bytes(b"not a database" * 100)
     with pytest.warns(rae.PytreeraeWarning, match="without the cache"):
         trees = rae.Parser(parser_path).parse(["Ada slept."])
     assert rae.Parser(parser_path).parse(["Ada slept."]) == trees

@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,9 @@ def check_files(outputs: Sequence[str], inputs: Sequence[str], parser: str | Non
     """Finds every mistake in a path before the work. Only text needs the parser to be there."""
     for path in inputs:
         check_readable(path)
-    for path in outputs:
+    for index, path in enumerate(outputs):
+        if os.path.realpath(path) in map(os.path.realpath, outputs[:index]) and not is_stream(path):
+            raise UsageError(f"{path}: two outputs would be written here; give one another name")
         check_writable(path, [*inputs, parser] if parser else inputs)
 
 

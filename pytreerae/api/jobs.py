@@ -1,19 +1,25 @@
 """Training from files to a file."""
 
-from collections.abc import Sequence
+import contextlib
+import signal
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from pytreerae.api.files import check_files
 from pytreerae.api.inputs import TreeReader
 from pytreerae.api.loading import load_as
 from pytreerae.api.saved import Saved
 from pytreerae.api.tree_rae import TreeRAE
+from pytreerae.errors import argument
 from pytreerae.formats.output import remove_partial_files
 from pytreerae.formats.source import is_stream
 from pytreerae.models.tree_rae.config import TreeConfig
+from pytreerae.progress import say
 from pytreerae.training.curves import check_can_plot, plot_curves
 from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.run import checkpoints_of
+from pytreerae.training.signals import stop_for
 
 
 class TrainingJob:
@@ -22,21 +28,58 @@ class TrainingJob:
     def __init__(self, group: ProcessGroup, output: str, plot: str | None, **run: Any) -> None:
         self.leads, self._output, self._plot = group.leads, output, plot
         checkpoint = None if is_stream(output) else Path(f"{output}.checkpoint")
-        self.checkpoints = checkpoints_of(checkpoint) if checkpoint else []
+        self._checkpoints = checkpoints_of(checkpoint) if checkpoint else []
         self.run: dict[str, Any] = run | {"checkpoint": checkpoint, "comm": group}
-        if self.leads and plot:
-            check_can_plot(plot)
+
+    def check(self, inputs: Sequence[str], parser: str | None) -> None:
+        if self.leads:
+            if self._plot:
+                check_can_plot(self._plot)
+            outputs = [self._output, *map(str, self._checkpoints), *filter(None, [self._plot])]
+            check_files(outputs, inputs, parser)
+
+    @contextlib.contextmanager
+    def stoppable(self) -> Iterator[None]:
+        """Says how to go on after a signal outside the epochs, which save and say so themselves.
+
+        SIGUSR1 acts as SIGTERM, since Open MPI passes that one on with no kill to follow.
+        """
+
+        def stop(number: int, _: object) -> None:
+            if self.leads and any(path.exists() for path in self._checkpoints):
+                stopped.append(number)
+            raise stop_for(number)
+
+        stopped: list[int] = []
+        handlers: dict[str, Any] = {"SIGINT": stop, "SIGTERM": stop, "SIGUSR1": _terminate}
+        with contextlib.ExitStack() as stack:
+            for name, handler in handlers.items():
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) not in (None, signal.SIG_IGN):
+                    with contextlib.suppress(ValueError):  # only the main thread has signals
+                        stack.callback(signal.signal, number, signal.signal(number, handler))
+            try:
+                yield
+            finally:
+                if stopped:
+                    say(
+                        f"Stopped, with the checkpoint kept; go on with {argument('resume', True)}."
+                    )
 
     def save(self, model: Saved) -> None:
         if not self.leads:
             return
         model.save(self._output)
-        for path in self.checkpoints:
-            path.unlink(missing_ok=True)
-        if self.checkpoints:
-            remove_partial_files(self._output)
         if self._plot:
             plot_curves(model.info()["history"], self._plot)
+        for path in reversed(self._checkpoints):
+            path.unlink(missing_ok=True)
+        if self._checkpoints:
+            remove_partial_files(self._output)
+
+
+def _terminate(*_: object) -> None:
+    signal.raise_signal(signal.SIGTERM)
 
 
 def train_autoencoder(

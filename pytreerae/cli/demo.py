@@ -2,6 +2,7 @@ import click
 
 import pytreerae as rae
 from pytreerae.cli import base, options, printing
+from pytreerae.progress import say
 
 _TRAINING, _UNSEEN, _SHOWN = 20_000, 300, 5
 
@@ -15,7 +16,7 @@ def command(output: str | None, threads: int | None) -> None:
     """Train on a small synthetic corpus, and show what comes back. Needs no download."""
     from pytreerae.text.synthetic import synthetic_corpus
 
-    click.echo(f"Training on {_TRAINING:,} synthetic sentences from a seeded grammar.", err=True)
+    say(f"Training on {_TRAINING:,} synthetic sentences from a seeded grammar.")
     corpus = synthetic_corpus(_TRAINING + _UNSEEN)
     unseen, shown = corpus[_TRAINING:], corpus[-_SHOWN:]
     model = rae.TreeRAE.train(

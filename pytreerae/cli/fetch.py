@@ -5,6 +5,7 @@ import click
 import pytreerae as rae
 from pytreerae import api
 from pytreerae.cli import base, printing
+from pytreerae.progress import say
 
 
 @base.command("fetch", example="udpipe-english glove-100 ewt")
@@ -21,7 +22,9 @@ def command(wanted: tuple[str, ...]) -> None:
             files = [f"files: {' '.join(names)}"] if len(names := api.names_for(group)) > 1 else []
             lines = [entry.summary, f"licence: {entry.licence}", *files]
             printing.print_lines([group, *(f"    {line}" for line in lines)])
+    places = {}  # printed last, so that a closed output cuts no download short
     for group, names in [(group, api.names_for(group)) for group in wanted]:
-        click.echo(f"The licence of {group}: {DOWNLOADS[names[0]].licence}.", err=True)
+        say(f"The licence of {group}: {DOWNLOADS[names[0]].licence}.")
         for name in names:
-            printing.print_line(f"{name}\t{rae.fetch(name, progress=sys.stderr.isatty())}")
+            places[name] = rae.fetch(name, progress=sys.stderr.isatty())
+    printing.print_lines(printing.columns(row) for row in places.items())

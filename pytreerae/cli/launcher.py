@@ -7,58 +7,109 @@ import time
 import traceback
 import warnings
 from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import click
 
-from pytreerae.errors import Error
+from pytreerae.errors import Error, warn
+from pytreerae.progress import say
 
-# How each launcher tells a process the number of ranks, and its own.
+_OVERRIDE = "PYTREERAE_MPI"
+_ALONE = f"set {_OVERRIDE}=0 for each process to train alone"
+# By launcher: the variable that gives this rank, and one that gives the number of ranks.
 _LAUNCHERS = (
-    ("OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"),
-    ("PMI_SIZE", "PMI_RANK"),
-    ("SLURM_STEP_NUM_TASKS", "SLURM_PROCID"),
+    ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),  # Open MPI
+    ("PMI_RANK", "PMI_SIZE"),  # MPICH, Intel MPI, and srun --mpi=pmi2
+    ("PMI_ID", ""),  # mpiexec -pmi-port
+    ("PMIX_RANK", "SLURM_STEP_NUM_TASKS"),  # srun --mpi=pmix
 )
 _WAIT_FOR_LEADER = 10.0  # seconds, after which a failed rank speaks for itself
 
 
-def _launch() -> tuple[int, int]:
-    """The number of ranks and this one, as the launcher gave them."""
-    for size, rank in _LAUNCHERS:
-        if os.environ.get(size, "").isdigit() and os.environ.get(rank, "").isdigit():
-            return int(os.environ[size]), int(os.environ[rank])
-    return 1, 0
+class _Launch(NamedTuple):
+    rank: int
+    ranks: int | None  # None if only MPI can tell
+
+
+def _number(name: str) -> int | None:
+    return int(value) if (value := os.environ.get(name, "")).isdecimal() else None
+
+
+def _is_from_mpiexec() -> bool:
+    return "OMPI_COMM_WORLD_SIZE" in os.environ or "MPI_LOCALNRANKS" in os.environ
+
+
+def _launch() -> _Launch | None:
+    """None for a process that no MPI launcher started. Many Slurm tasks alone are not MPI."""
+    wanted = os.environ.get(_OVERRIDE, "")
+    if wanted not in ("", "0", "1"):
+        raise Error(f"{_OVERRIDE} must be 0 or 1, not {wanted!r}")
+    # In the shell of `srun --pty`, the other tasks will never join.
+    is_shell = "SLURM_PTY_PORT" in os.environ and any(map(os.isatty, range(3)))
+    if wanted == "0" or (is_shell and not wanted and not _is_from_mpiexec()):
+        return None
+    for rank_name, size_name in _LAUNCHERS:
+        if (rank := _number(rank_name)) is not None:
+            return _Launch(rank, _number(size_name))
+    return _Launch(0, None) if wanted else None
 
 
 def leave_to_leader() -> None:
-    """For a mistake that every rank makes. Failing first would get the leader killed unheard."""
-    if _launch()[1]:
-        sys.exit(0)
+    """For a mistake that every rank makes. Failing first would get the leader killed unheard.
+
+    Slurm's tasks may each run a command of their own, so they speak for themselves.
+    """
+    if (launch := _launch()) and launch.rank and _is_from_mpiexec():
+        time.sleep(_WAIT_FOR_LEADER / 5)
+        sys.exit(1)
+
+
+def check_one_job(group: Any, output: str) -> None:
+    """A site may give every Slurm step MPI's variables, even a farm of unrelated tasks."""
+    if not os.environ.get(_OVERRIDE) and len(set(group.gather(Path(output).absolute()))) > 1:
+        cause = "the processes were started as one MPI job, but name different outputs"
+        raise Error(f"{cause}; {_ALONE}, or 1 to train together")
 
 
 @contextlib.contextmanager
-def launched_group() -> Iterator[Any]:
+def launched_group(progress: bool) -> Iterator[Any]:
     """The `ProcessGroup` that this process was started in."""
+    from pytreerae.threads import allowed_cores, warn_if_bound
     from pytreerae.training.distributed.group import ProcessGroup
     from pytreerae.training.signals import Stopped
 
-    size = _launch()[0]
-    if size == 1:
+    launch, tasks = _launch(), _number("SLURM_STEP_NUM_TASKS") or 1
+    if launch is None and tasks > 1 and not os.environ.get(_OVERRIDE):
+        remedy = f"start them with srun --mpi, or set {_OVERRIDE}=0 if that is meant"
+        warn(f"this is one of {tasks} Slurm tasks with no MPI, so it trains alone; {remedy}")
+    if launch and not launch.rank and progress and "OMPI_COMM_WORLD_SIZE" in os.environ:
+        say(
+            "To save and stop, send SIGUSR1 to mpirun; Ctrl-C and SIGTERM leave it too little time."
+        )
+    if launch is None or launch.ranks == 1:
+        if launch:
+            warn_if_bound(allowed_cores())
         yield ProcessGroup()
         return
+    started = f"{launch.ranks or 'MPI'} processes were started"
     try:
         from mpi4py import MPI
 
         from pytreerae.training.distributed.mpi import MpiGroup
     except (ImportError, RuntimeError) as error:
         leave_to_leader()
-        remedy = "install the extra, pytreerae[mpi], or start one process"
         cause = f"mpi4py does not load ({str(error).splitlines()[0]})"
-        raise Error(f"{size} processes were started, but {cause}; {remedy}") from None
-    if MPI.COMM_WORLD.size != size:
+        raise Error(
+            f"{started}, but {cause}; install the extra, pytreerae[mpi], or {_ALONE}"
+        ) from None
+    size = MPI.COMM_WORLD.size
+    if size != (launch.ranks or size) or size < (_number("MPI_LOCALNRANKS") or 1):
         leave_to_leader()
-        cause = f"{size} processes were started, but MPI sees {MPI.COMM_WORLD.size}"
-        raise Error(f"{cause}; use the launcher of the MPI that mpi4py loads, or srun --mpi=pmi2")
+        launchers = "its mpiexec, srun --mpi=pmix for Open MPI, or srun --mpi=pmi2 for MPICH"
+        raise Error(
+            f"{started}, but {MPI.get_vendor()[0]} sees {size}; use {launchers}, or {_ALONE}"
+        )
 
     group = MpiGroup(MPI.COMM_WORLD)
     if not group.leads:
@@ -75,7 +126,7 @@ def launched_group() -> Iterator[Any]:
         if isinstance(
             error, (Error, OSError, MemoryError, KeyboardInterrupt, click.ClickException)
         ):
-            click.echo(f"Error: {str(error) or type(error).__name__}", err=True)
+            say(f"Error: {str(error) or type(error).__name__}")
         else:
-            traceback.print_exc()
+            say(traceback.format_exc().rstrip())
         group.abort(1)

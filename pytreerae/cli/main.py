@@ -1,6 +1,7 @@
 """The `pytreerae` command: its subcommands, and how a failure reaches the user."""
 
 import functools
+import io
 import os
 import signal
 import sys
@@ -20,6 +21,7 @@ from pytreerae.cli import (
     labelling,
     paraphrase,
     parse,
+    printing,
     rctm,
     reconstruct,
     respond,
@@ -28,6 +30,7 @@ from pytreerae.cli import (
     train,
 )
 from pytreerae.errors import Error, PytreeraeWarning, argument_style, is_closed_pipe
+from pytreerae.progress import say
 
 
 class _Commands(click.Group):
@@ -35,28 +38,32 @@ class _Commands(click.Group):
         """In the order of use, not of the alphabet."""
         return list(self.commands)
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        if sys.stderr is None:  # as under a scheduler that has closed it
+            sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
+        with printing.guarded_output():
+            return super().main(*args, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
-        for name in ("stdout", "stderr"):
-            if getattr(sys, name) is None:  # as under a scheduler that has closed it
-                setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
         ctx.call_on_close(functools.partial(argument_style.reset, argument_style.set(_as_flag)))
         with warnings.catch_warnings():
             warnings.simplefilter("default", PytreeraeWarning)
-            warnings.showwarning = lambda message, *_, **__: click.echo(
-                f"Warning: {message}", err=True
-            )
+            warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
             try:
                 result = super().invoke(ctx)
                 sys.stdout.flush()
                 return result
             except KeyboardInterrupt:
                 ctx.exit(128 + signal.SIGINT)
+            except click.ClickException as error:
+                error.show(text := io.StringIO())  # click would pass on a user's escapes
+                say(text.getvalue().rstrip())
+                ctx.exit(error.exit_code)
             except Error as error:
                 raise click.ClickException(str(error)) from None
             except MemoryError:
                 raise click.ClickException("out of memory; try a smaller model or batch") from None
             except OSError as error:
-                _drop_output()
                 if is_closed_pipe(error):
                     ctx.exit(0)
                 raise click.ClickException(str(error)) from None
@@ -65,11 +72,6 @@ class _Commands(click.Group):
 def _as_flag(name: str, value: object) -> str:
     flag = f"--{name.replace('_', '-')}"
     return flag if value is None or value is True else f"{flag} {value}"
-
-
-def _drop_output() -> None:
-    """Keeps Python from failing again when it flushes standard output at exit."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(

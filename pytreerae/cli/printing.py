@@ -2,16 +2,46 @@
 
 from __future__ import annotations
 
+import contextlib
+import io
 import json
+import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pytreerae as rae
+from pytreerae.streams import visible
 
 # What some reader of lines would break at, though a word may hold it.
 _LINE_BREAKS = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+
+
+class _Terminal(io.BufferedWriter):
+    def write(self, content: Any) -> int:
+        super().write(visible(bytes(content).decode(errors="replace")).encode())
+        return len(content)
+
+
+@contextlib.contextmanager
+def guarded_output() -> Iterator[None]:
+    """Gives `sys.stdout` a buffer, which takes all of a write or fails; the bare file may not.
+
+    Only on a terminal are control characters spelled out.
+    """
+    if sys.stdout is not sys.__stdout__:  # the caller is catching it
+        yield
+        return
+    descriptor = os.open(os.devnull, os.O_WRONLY) if sys.stdout is None else sys.stdout.fileno()
+    file = os.fdopen(descriptor, "wb", 0, closefd=False)
+    buffer = _Terminal(file) if file.isatty() else io.BufferedWriter(file)
+    try:
+        with contextlib.redirect_stdout(text := io.TextIOWrapper(buffer, "utf-8", "replace")):
+            yield
+    finally:
+        with contextlib.suppress(OSError):  # a command that succeeded has flushed it
+            text.close()
 
 
 def print_lines(lines: Iterable[str]) -> None:
@@ -22,6 +52,11 @@ def print_lines(lines: Iterable[str]) -> None:
 
 def print_line(line: str) -> None:
     print_lines([line])
+
+
+def columns(cells: Iterable[object]) -> str:
+    """With tabs between. One within a cell becomes a space."""
+    return "\t".join(str(cell).replace("\t", " ") for cell in cells)
 
 
 def json_line(record: dict[str, Any]) -> str:
@@ -55,7 +90,7 @@ def print_choices(
     print_lines(
         json_line({name: list(map(as_record, sentences))})
         if as_json
-        else "\t".join(as_text(sentence, tokens) for sentence in sentences)
+        else columns(as_text(sentence, tokens) for sentence in sentences)
         for sentences in lists
     )
 

@@ -100,5 +100,5 @@ def nearest(
             ]
             printing.print_line(printing.json_line({"query": query, "nearest": records}))
         else:
-            lines = [f"{cosine:.4f}\t{index + 1}\t{text}" for index, cosine, text in matches]
+            lines = [printing.columns([f"{c:.4f}", n + 1, text]) for n, c, text in matches]
             printing.print_lines([""] * (number > 0) + lines)

@@ -7,7 +7,7 @@ import click
 
 from pytreerae import api
 from pytreerae.cli import base, options
-from pytreerae.cli.launcher import launched_group, leave_to_leader
+from pytreerae.cli.launcher import check_one_job, launched_group, leave_to_leader
 from pytreerae.errors import Error
 
 continuing_options = options.together(
@@ -55,19 +55,17 @@ class TrainCommand(base.Command):
             raise
 
     def run(self, ctx: click.Context) -> None:
-        given, inputs, outputs = (
-            ctx.params,
-            self.files(ctx, base.INPUT),
-            self.files(ctx, base.OUTPUT),
-        )
+        given, inputs = ctx.params, self.files(ctx, base.INPUT)
         reader, progress = given["reader"], not given.pop("quiet")
-        with launched_group() as group:
+        with launched_group(progress) as group:
             if group.size > 1 and "-" in inputs:
                 raise Error("under MPI every rank reads the input, so it cannot be standard input")
-            if group.leads:
-                api.check_files(outputs, inputs, reader.parser)
+            if given["output"] == "-" and given.get("folds"):
+                raise Error("the model and the result of --folds cannot share standard output")
+            check_one_job(group, given["output"])
             run = {name: given.pop(name) for name in _OF_JOB}
-            given["job"] = api.TrainingJob(group, progress=progress, **run)
+            job = given["job"] = api.TrainingJob(group, progress=progress, **run)
+            job.check(inputs, reader.parser)
             given["reader"] = dataclasses.replace(
                 reader,
                 jobs=reader.jobs or group.cores(),
@@ -75,4 +73,5 @@ class TrainCommand(base.Command):
                 rank=group.rank,
                 ranks=group.size,
             )
-            click.Command.invoke(self, ctx)
+            with job.stoppable():
+                click.Command.invoke(self, ctx)

@@ -5,6 +5,7 @@ import click
 from pytreerae import api
 from pytreerae.cli import base, options
 from pytreerae.cli.rctm import inputs
+from pytreerae.progress import say
 
 
 @base.command("tune", example="en-fr.safetensors dev.en dev.nbest dev.fr -o weights.json")
@@ -22,4 +23,4 @@ def command(model_path: str, more_paths: tuple[str, ...], **given: Any) -> None:
     """Tune rescoring weights for BLEU on a Moses, cdec, Marian or fairseq list."""
     result = api.tune_files([model_path, *more_paths], **given)
     figures = f"{result.bleu_before:.2f} before, {result.bleu_after:.2f} tuned"
-    click.echo(f"BLEU on this list: {figures}", err=True)
+    say(f"BLEU on this list: {figures}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import socket
 import sqlite3
 import time
 import zlib
@@ -11,8 +12,10 @@ from collections.abc import Callable, Mapping, Sequence
 
 from pytreerae.errors import warn
 from pytreerae.formats.downloads import cache_folder
+from pytreerae.models.udpipe.forks import no_fork
 
 MOST_CACHE_BYTES = 1 << 30
+_KEPT_SECONDS = 30 * 86400  # of a file that no host uses, as of a container that is gone
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS parses (key BLOB PRIMARY KEY, used INTEGER, rows BLOB);
@@ -24,11 +27,13 @@ _EVICT = "DELETE FROM parses WHERE rowid IN (SELECT rowid FROM parses ORDER BY u
 class ParseCache:
     """Past `most_bytes`, drops what was used least recently. Processes may share it.
 
+    Each host has a file of its own, since SQLite's locks may not hold over a network.
     It never fails its caller: on any trouble it warns once and holds nothing.
     """
 
     def __init__(self, parser_digest: bytes, most_bytes: int = MOST_CACHE_BYTES) -> None:
-        self._path = cache_folder() / "parses.sqlite"
+        host = hashlib.blake2b(socket.gethostname().encode(), digest_size=4).hexdigest()
+        self.path = cache_folder() / f"parses-{host}.sqlite"
         self._parser_digest = parser_digest
         self._most_bytes = most_bytes
         self._usable = True
@@ -62,20 +67,36 @@ class ParseCache:
         text = line.encode(errors="surrogatepass")
         return hashlib.blake2b(text, key=self._parser_digest, digest_size=16).digest()
 
+    def _make_room(self) -> None:
+        """For this host's file. The first host takes over the one that all once shared."""
+        folder = self.path.parent
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        for other in folder.glob("parses-*.sqlite"):
+            with contextlib.suppress(OSError):
+                if time.time() - other.stat().st_mtime > _KEPT_SECONDS:
+                    other.unlink()
+        with contextlib.suppress(OSError):
+            (folder / "parses.sqlite").rename(self.path)
+
     def _transact(self, action: Callable[[sqlite3.Connection], None]) -> None:
         if not self._usable:
             return
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with contextlib.closing(sqlite3.connect(self._path, timeout=30)) as database, database:
+            if not self.path.exists():
+                self._make_room()
+            with (
+                no_fork,
+                contextlib.closing(sqlite3.connect(self.path, timeout=30)) as database,
+                database,
+            ):
                 database.executescript(_SCHEMA)
                 action(database)
         except (OSError, sqlite3.Error, zlib.error) as error:
             self._usable = False
             if not isinstance(error, (OSError, sqlite3.OperationalError)):
                 with contextlib.suppress(OSError):
-                    self._path.unlink()  # damaged, so the next run starts a new one
-            warn(f"{self._path}: parsing without the cache: {error}")
+                    self.path.unlink()  # damaged, so the next run starts a new one
+            warn(f"{self.path}: parsing without the cache: {error}")
 
 
 def _bytes_used(database: sqlite3.Connection) -> int:

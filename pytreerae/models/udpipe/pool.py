@@ -15,13 +15,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from pytreerae.errors import Error, InputError, argument
+from pytreerae.models.udpipe.forks import no_fork
 
 
 class EnginePool:
     """Starts up to `jobs` processes, as work arrives for them."""
 
     def __init__(self, path: str, jobs: int) -> None:
-        self._path = path
+        self._path, self._owner = path, os.getpid()
         self._threads = ThreadPoolExecutor(jobs)
         self._workers: list[subprocess.Popen[bytes]] = []
         self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
@@ -31,6 +32,8 @@ class EnginePool:
         return self._threads.map(self._parse, tasks)
 
     def close(self) -> None:
+        if os.getpid() != self._owner:
+            return  # in a forked child, lost threads may hold the pipes' locks
         self._threads.shutdown(wait=False, cancel_futures=True)
         for worker in self._workers:
             worker.kill()
@@ -55,7 +58,8 @@ class EnginePool:
         try:
             worker = self._idle.get_nowait()
         except queue.Empty:
-            worker = self._start_worker()
+            with no_fork:
+                worker = self._start_worker()
         assert worker.stdin and worker.stdout
         with contextlib.suppress(OSError):  # its answer, or its silence, says why
             worker.stdin.write(json.dumps(lines).encode() + b"\n")

@@ -12,12 +12,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 from mpi4py import MPI
+from mpi4py.util import pkl5
 
 from pytreerae import _core
 from pytreerae.arrays import Array, offsets_of
 from pytreerae.errors import Error, UsageError
 from pytreerae.lazy import cached_property
-from pytreerae.threads import allowed_cores, core_quota
+from pytreerae.threads import allowed_cores, core_quota, warn_if_bound
 from pytreerae.training.distributed.group import ProcessGroup
 
 _Value = TypeVar("_Value")
@@ -38,6 +39,7 @@ class MpiGroup(ProcessGroup):
         if not isinstance(comm, MPI.Intracomm):
             raise TypeError(f"comm must be an mpi4py communicator, not {type(comm).__name__}")
         self._comm, self.rank, self.size = comm.Dup(), comm.rank, comm.size
+        self._objects = pkl5.Intracomm(self._comm)  # which may be over 2 GiB, even before MPI 4
         self._received = np.zeros(0, np.uint8)
         self._unfinished: list[object] = []  # MPI may still write to these after a failure
 
@@ -53,21 +55,23 @@ class MpiGroup(ProcessGroup):
                 "the ranks' processors differ; set PYTREERAE_ISA to what they all have"
             )
         neighbours = [cores for host, cores, _ in ranks if host == own[0]]
+        if self.leads:
+            warn_if_bound(set().union(*neighbours))
         sharing = sum(not cores.isdisjoint(own[1]) for cores in neighbours)
         return max(1, min(len(own[1]) // sharing, core_quota() // len(neighbours)))
 
     def gather(self, value: _Value) -> list[_Value]:
         self._meet()
-        return list(self._comm.allgather(value))
+        return list(self._objects.allgather(value))
 
     def collect(self, value: _Value) -> list[_Value]:
         self._meet()
-        return list(self._comm.gather(value) or ())
+        return list(self._objects.gather(value) or ())
 
     def from_leader(self, make: Callable[[], _Value]) -> _Value:
         value = make() if self.leads else None
         self._meet()
-        received: _Value = self._comm.bcast(value)
+        received: _Value = self._objects.bcast(value)
         return received
 
     def start_sum(self, array: Array) -> Callable[[], None]:
