@@ -4,7 +4,6 @@ from .bitexts import rescore_files as rescore_files
 from .bitexts import translate_file as translate_file
 from .bitexts import tune_files as tune_files
 from .fetching import names_for as names_for
-from .files import check_files as check_files
 from .files import decode_file as decode_file
 from .files import draw_file as draw_file
 from .files import encode_file as encode_file
@@ -15,6 +14,7 @@ from .jobs import TrainingJob as TrainingJob
 from .jobs import train_autoencoder as train_autoencoder
 from .loading import load_as as load_as
 from .loading import load_encoder as load_encoder
+from .paths import check_files as check_files
 from .tables import LabelledRows as LabelledRows
 from .tables import compare_table as compare_table
 from .tables import correlate_table as correlate_table

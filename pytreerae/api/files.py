@@ -2,8 +2,7 @@
 
 import collections
 import itertools
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,24 +12,14 @@ from pytreerae.arrays import in_lists
 from pytreerae.errors import InputError, UsageError
 from pytreerae.formats.conllu import read_conllu
 from pytreerae.formats.npy import scan_rows, write_rows
-from pytreerae.formats.output import check_writable, open_output
-from pytreerae.formats.source import check_readable, is_stream
+from pytreerae.formats.output import open_output
+from pytreerae.formats.source import is_stream
 from pytreerae.models.udpipe.trainer import train_udpipe
 from pytreerae.text.corpus import Corpus, corpus_of
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.drawing import Sketch, as_html, as_svg, as_text
 
 _PART_ROWS = 1024
-
-
-def check_files(outputs: Sequence[str], inputs: Sequence[str], parser: str | None) -> None:
-    """Finds every mistake in a path before the work. Only text needs the parser to be there."""
-    for path in inputs:
-        check_readable(path)
-    for index, path in enumerate(outputs):
-        if os.path.realpath(path) in map(os.path.realpath, outputs[:index]) and not is_stream(path):
-            raise UsageError(f"{path}: two outputs would be written here; give one another name")
-        check_writable(path, [*inputs, parser] if parser else inputs)
 
 
 def train_parser(reader: TreeReader, path: str, dev: str | None, output: str, *stages: str) -> None:

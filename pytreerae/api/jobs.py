@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from pytreerae.api.files import check_files
 from pytreerae.api.inputs import TreeReader
 from pytreerae.api.loading import load_as
+from pytreerae.api.paths import check_files
 from pytreerae.api.saved import Saved
 from pytreerae.api.tree_rae import TreeRAE
 from pytreerae.errors import argument
