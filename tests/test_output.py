@@ -80,8 +80,8 @@ def test_short_writes_to_standard_output_are_completed(monkeypatch):
 
     monkeypatch.setattr(sys, "stdout", SimpleNamespace(buffer=Stingy()))
     rae.write_conllu([chain(3)], "-")
-    with atomic_write("-") as draft:
-        draft.write_bytes(Path("a").read_bytes())
+    with atomic_write("-") as partial:
+        partial.write_bytes(Path("a").read_bytes())
     assert sys.stdout.buffer.getvalue() == Path("a").read_bytes() * 2
 
 
@@ -118,15 +118,15 @@ model.save({output!r})
     assert hidden() == []
 
 
-def test_a_draft_in_use_is_left_alone_and_an_old_one_of_any_file_is_reclaimed():
+def test_a_partial_file_in_use_is_left_alone_and_an_old_one_of_any_file_is_reclaimed():
     Path(".m.0123abcd.part").touch()
     for name in (".old.0123abcd.pytreerae.part", ".new.0123abcd.pytreerae.part"):
         Path(name).mkdir()
     Path(".mine.0123abcd.part").touch()
     for name in (".old.0123abcd.pytreerae.part", ".mine.0123abcd.part"):
         os.utime(name, (0, 0))
-    with atomic_write("m") as draft:
-        draft.write_text("slow")
+    with atomic_write("m") as partial:
+        partial.write_text("slow")
         rae.write_conllu([], "m")
     assert Path("m").read_text() == "slow"
     assert hidden() == [".mine.0123abcd.part", ".new.0123abcd.pytreerae.part"]

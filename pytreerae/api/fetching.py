@@ -8,6 +8,7 @@ from pathlib import Path
 from pytreerae.errors import Error, UsageError, no_such
 from pytreerae.formats.downloads import DOWNLOADS, is_sound, place_of
 from pytreerae.formats.output import atomic_write
+from pytreerae.progress import progress_bar
 
 _TIMEOUT_SECONDS = 30
 
@@ -29,15 +30,17 @@ def fetch(name: str, *, progress: bool = False) -> Path:
     if place.is_file() and is_sound(place, name):
         return place
     remedy = f"Try again, or save {url} as {place}"
-    download = pooch.HTTPDownloader(progress, chunk_size=1 << 16, timeout=_TIMEOUT_SECONDS)
+    bar = progress_bar(name, "B", 1, progress)
+    bar.leave, bar.delay = True, 0
+    download = pooch.HTTPDownloader(bar, chunk_size=1 << 16, timeout=_TIMEOUT_SECONDS)
     with contextlib.suppress(OSError):  # the write then names the cause
         place.parent.mkdir(parents=True, exist_ok=True)
-    with atomic_write(place) as draft:
+    with atomic_write(place) as partial:
         try:
-            download(url, str(draft), None)
+            download(url, str(partial), None)
         except OSError as error:
             raise Error(f"{name}: the download failed ({error}). {remedy}") from None
-        if not is_sound(draft, name):
+        if not is_sound(partial, name):
             cause = "what came has the wrong checksum, as a web page or a cut download would"
             raise Error(f"{name}: {cause}. {remedy}")
     return place

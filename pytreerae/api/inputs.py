@@ -23,7 +23,7 @@ from pytreerae.text.corpus import PART_SIZE, Columns, Corpus, Strings, columns_o
 from pytreerae.text.tree import Tree
 
 _Row = TypeVar("_Row")
-_CONLLU_NAME = re.compile(r"\.conllu(\.gz)?$", re.I)
+_CONLLU_NAME = re.compile(r"\.conllu(\.(gz|bz2|xz|zst))?$", re.I)
 
 
 @dataclass
@@ -88,9 +88,14 @@ class TreeReader:
             yield text
 
     def table(
-        self, path: PathLike, columns: Sequence[str], may_be_cut: Collection[str] = ()
+        self,
+        path: PathLike,
+        columns: Sequence[str],
+        may_be_cut: Collection[str] = (),
+        keep_empty: bool = False,
     ) -> Iterator[TableRow]:
-        return self.share(scan_table(path, columns, may_be_cut, self.encoding, self.skip_invalid))
+        reading = may_be_cut, self.encoding, self.skip_invalid
+        return self.share(scan_table(path, columns, *reading, keep_empty=keep_empty))
 
     def aligned(self, paths: Sequence[PathLike]) -> list[Corpus]:
         counted = [self._counted([path]) for path in paths]

@@ -12,7 +12,6 @@ from pytreerae.api.paths import check_files
 from pytreerae.api.saved import Saved
 from pytreerae.api.tree_rae import TreeRAE
 from pytreerae.errors import argument
-from pytreerae.formats.output import remove_partial_files
 from pytreerae.formats.source import is_stream
 from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.progress import say
@@ -74,8 +73,6 @@ class TrainingJob:
             plot_curves(model.info()["history"], self._plot)
         for path in reversed(self._checkpoints):
             path.unlink(missing_ok=True)
-        if self._checkpoints:
-            remove_partial_files(self._output)
 
 
 def _terminate(*_: object) -> None:

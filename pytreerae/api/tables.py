@@ -50,7 +50,7 @@ class LabelledRows:
 
     def _parts(self, settings: dict[str, Any], size: int) -> Iterator[tuple[list[Any], list[str]]]:
         width = len(self.columns)
-        table = self.reader.table(self.path, self.columns + self.label, self.label)
+        table = self.reader.table(self.path, self.columns + self.label, self.label, not self.label)
         for cells in in_lists((row.cells for row in table), size):
             rows: list[Any] = [row[:width] if width > 1 else row[0] for row in cells]
             if settings.get("encoder") == "tree":
@@ -62,7 +62,7 @@ def compare_table(
     model: SentenceEncoder, reader: TreeReader, path: str, columns: Sequence[str], **options: Any
 ) -> Iterator[tuple[list[TableRow], list[float]]]:
     """For each part: its rows, and the cosines of their first two columns."""
-    for rows in in_lists(reader.table(path, columns), _COMPARED_ROWS):
+    for rows in in_lists(reader.table(path, columns, keep_empty=len(columns) == 2), _COMPARED_ROWS):
         a, b = ([row.cells[side] for row in rows] for side in (0, 1))
         yield rows, model.similarity(a, b, **options)
 

@@ -6,6 +6,7 @@ import bz2
 import copy
 import io
 import os
+import re
 import zipfile
 from collections.abc import Iterator
 from typing import IO, Any
@@ -19,6 +20,8 @@ _FREELY_UNPACKED_BYTES, _MOST_EXPANSION = 128 << 20, 200
 # LZMA's dictionary may always be this large, and past that, twice the size of what it unpacks.
 _FREE_DICTIONARY_BYTES = 256 << 20
 _LZMA_READ_BYTES = 4096  # zipfile unpacks all that it reads, and these can hold 30 MB
+# xopen goes by the first three bytes alone, with which a text may begin.
+_ONLY_LIKE_BZIP2 = re.compile(rb"BZh(?![1-9](1AY&SY|\x17rE8P\x90))")
 
 _Name = str | os.PathLike[str]
 
@@ -30,7 +33,8 @@ def unpack(path: _Name, stream: IO[bytes], member: str | None, chunk_bytes: int)
         if packed.peek().startswith(b"PK\x03\x04"):
             yield from _zip_chunks(path, stream, member, chunk_bytes)
             return
-        with xopen(packed, "rb", threads=0) as content:
+        is_text = _ONLY_LIKE_BZIP2.match(packed.peek())
+        with packed if is_text else xopen(packed, "rb", threads=0) as content:
             while chunk := content.read(chunk_bytes):
                 size += len(chunk)
                 _check_expansion(path, size, counted.count)

@@ -17,7 +17,7 @@ from typing import IO, Any, cast
 from xopen import xopen
 
 from pytreerae.errors import Error, is_closed_pipe
-from pytreerae.formats.drafts import draft_of, reclaim_drafts
+from pytreerae.formats.partial_files import partial_file
 from pytreerae.formats.source import PathLike, file_behind, is_stream
 
 _STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
@@ -28,11 +28,11 @@ _COMPRESSIONS = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
 def atomic_write(path: PathLike) -> Iterator[Path]:
     """An empty temporary file that becomes `path` if the block ends without an error.
 
-    `-`, a pipe or a device is not replaced: the finished draft is copied into it.
+    `-`, a pipe or a device is not replaced: the finished file is copied into it.
     """
     is_copied = _is_standard_output(path) or is_stream(path)
-    with _naming_failure(path), _copied_in(path) if is_copied else _renamed_over(path) as draft:
-        yield draft
+    with _naming_failure(path), _copied_in(path) if is_copied else _renamed_over(path) as partial:
+        yield partial
 
 
 @contextlib.contextmanager
@@ -45,7 +45,7 @@ def open_output(path: PathLike) -> Iterator[IO[bytes]]:
         yield cast(IO[bytes], _StandardOutput())
         return
     compression = _COMPRESSIONS.get(Path(path).suffix)
-    with atomic_write(path) as draft, xopen(draft, "wb", 6, 0, format=compression) as file:
+    with atomic_write(path) as partial, xopen(partial, "wb", 6, 0, format=compression) as file:
         yield file
 
 
@@ -63,11 +63,6 @@ def check_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
             raise Error(f"{_name_of(path)}: this is also an input; name another output file")
     with contextlib.suppress(_Discard), atomic_write(path):
         raise _Discard
-
-
-def remove_partial_files(path: PathLike) -> None:
-    """Of a file that a killed process was writing. Every write of that file does this first."""
-    reclaim_drafts(Path(path).resolve())
 
 
 class _Discard(Exception):
@@ -130,19 +125,19 @@ def _renamed_over(path: PathLike) -> Iterator[Path]:
     target = Path(path).resolve()
     if target.is_dir():
         raise IsADirectoryError("it is a folder")
-    with draft_of(target) as draft:
-        mode = (target if target.exists() else draft).stat().st_mode
-        yield draft
-        with draft.open("rb+") as file:
+    with partial_file(target) as partial:
+        mode = (target if target.exists() else partial).stat().st_mode
+        yield partial
+        with partial.open("rb+") as file:
             os.fsync(file.fileno())
-        draft.chmod(mode)
-        draft.replace(target)
+        partial.chmod(mode)
+        partial.replace(target)
 
 
 @contextlib.contextmanager
 def _copied_in(path: PathLike) -> Iterator[Path]:
-    with draft_of(Path(tempfile.gettempdir(), "stream"), folder_mode=0o700) as draft:
-        yield draft
+    with partial_file(Path(tempfile.gettempdir(), "stream"), folder_mode=0o700) as partial:
+        yield partial
         opened = open_output(path) if _is_standard_output(path) else Path(path).open("wb")  # noqa: SIM115
-        with opened as target, draft.open("rb") as file:
+        with opened as target, partial.open("rb") as file:
             shutil.copyfileobj(file, target)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import itertools
 import math
-import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -15,8 +14,7 @@ import numpy as np
 
 from pytreerae.arrays import Floats, Longs
 from pytreerae.errors import Error, UsageError, argument, warn
-from pytreerae.formats.output import remove_partial_files
-from pytreerae.progress import progress_bar
+from pytreerae.progress import progress_bar, say
 from pytreerae.training.checkpoint import (
     Checkpoint,
     Position,
@@ -60,6 +58,8 @@ def fit(objective: Objective, plan: Plan, run: Run) -> list[Figures]:
     with held_signals(run.checkpoint is not None) as signals:
         history = _Training(objective, plan, run, signals).go()
     if signals:
+        if run.group.leads:
+            say(f"Stopped and saved after the last epoch; go on with {argument('resume', True)}.")
         raise stop_for(signals[0])
     return history
 
@@ -169,10 +169,7 @@ class _Training:
         self._save(must=True)
         if self._group.leads:
             at = f"{self._run.title}epoch {self._at.epoch}, batch {self._at.batches}"
-            print(
-                f"Stopped and saved at {at}; go on with {argument('resume', True)}.",
-                file=sys.stderr,
-            )
+            say(f"Stopped and saved at {at}; go on with {argument('resume', True)}.")
         self._group.gather(None)
         raise stop_for(number)
 
@@ -194,7 +191,6 @@ class _Training:
 
         def read() -> Checkpoint | None:
             assert path
-            remove_partial_files(path)
             if path.exists() and self._run.resume:
                 return read_checkpoint(path, self._identity, self._learner.snapshot())
             if path.exists():

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import math
 import os
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Any
 from pytreerae.errors import UsageError
 from pytreerae.formats.output import check_writable
 from pytreerae.formats.source import PathLike
+from pytreerae.progress import say
 from pytreerae.threads import use_threads
 from pytreerae.training.distributed.group import ProcessGroup
 
@@ -38,7 +38,7 @@ class Run:
 
     def say(self, message: str) -> None:
         if self.progress:
-            print(message, file=sys.stderr)
+            say(message)
 
 
 def checkpoints_of(checkpoint: Path) -> list[Path]:

@@ -15,19 +15,19 @@ from pathlib import Path
 if sys.platform != "win32":
     import fcntl
 
-_DRAFT = re.compile(r"\.(.+)\.[0-9a-f]{8}(\.pytreerae)?\.part", re.S)
+_PARTIAL = re.compile(r"\.(.+)\.[0-9a-f]{8}(\.pytreerae)?\.part", re.S)
 _NAME_BYTES = 200
-# Some shared file systems keep locks to one host, so another file's draft must also be this idle.
+# Some shared file systems keep locks to one host, so another file's must also be this idle.
 _IDLE_SECONDS = 3600
 
 
 @contextlib.contextmanager
-def draft_of(target: Path, folder_mode: int = 0o777) -> Iterator[Path]:
+def partial_file(target: Path, folder_mode: int = 0o777) -> Iterator[Path]:
     """An empty file in a hidden folder beside `target`, which is locked while the block runs.
 
     The folder also takes any temporary file that a library makes beside the one it is given.
     """
-    reclaim_drafts(target)
+    reclaim_partial_files(target)
     with contextlib.ExitStack() as stack:
         while True:  # until no other writer has reclaimed the folder before it was locked
             folder = target.with_name(f".{_stem(target)}.{secrets.token_hex(4)}.pytreerae.part")
@@ -35,23 +35,23 @@ def draft_of(target: Path, folder_mode: int = 0o777) -> Iterator[Path]:
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
             with contextlib.suppress(FileNotFoundError, BlockingIOError):
                 _lock(stack.enter_context((folder / "lock").open("wb")).fileno())
-                (folder / "draft").touch()
+                (folder / "content").touch()
                 if (folder / "lock").exists():
                     break
-        yield folder / "draft"
+        yield folder / "content"
 
 
-def reclaim_drafts(target: Path) -> None:
-    """Removes the abandoned drafts of `target`, and the old ones of the files beside it."""
+def reclaim_partial_files(target: Path) -> None:
+    """Removes the abandoned partial files of `target`, and the old ones of the files beside it."""
     with contextlib.suppress(OSError):
         for name in os.listdir(target.parent):  # noqa: PTH208, as a folder may hold millions
-            if match := _DRAFT.fullmatch(name):
-                draft, is_own = target.with_name(name), match[1] == _stem(target)
+            if match := _PARTIAL.fullmatch(name):
+                partial, is_own = target.with_name(name), match[1] == _stem(target)
                 with contextlib.suppress(OSError):
                     if is_own and not match[2]:
-                        draft.unlink()  # as version 0.1 named them
-                    elif match[2] and _is_ours(draft) and (is_own or _is_idle(draft)):
-                        _remove_unless_locked(draft)
+                        partial.unlink()  # as version 0.1 named them
+                    elif match[2] and _is_ours(partial) and (is_own or _is_idle(partial)):
+                        _remove_unless_locked(partial)
 
 
 def _stem(target: Path) -> str:
