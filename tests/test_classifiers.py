@@ -245,7 +245,7 @@ def test_the_commands_read_a_spreadsheets_table(tools, tool, tmp_path, monkeypat
     run_command(tool, "train", "labelled", *named, "-o", "new", "--no-extras", "--epochs", 1, "-q")
     assert rae.load("new").labels == model.labels and command_lines("info", "new")
     assert (
-        "no column 'label'; the columns are 'class', "
+        "no column 'label'; the columns are 'Class', "
         in run_command(tool, "train", "labelled", "-o", "new", status=1).stderr
     )
     assert (

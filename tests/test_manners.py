@@ -39,7 +39,11 @@ USES = [
     ("parser", "parse", TEXTS),
 ]
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning"),
+    # The stored models are too small to know every word, or to decode exactly.
+    pytest.mark.filterwarnings("ignore:.*(words are unknown|did not decode exactly)"),
+]
 
 
 def results(model, method, rows):

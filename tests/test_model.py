@@ -56,13 +56,17 @@ def test_the_words_of_given_trees_are_never_read(either, unseen):
 
 def test_distance_tells_a_wrong_decoding(model, unseen):
     vectors = model.encode(unseen[:10])
-    assert all(s.distance > 0.01 for s in model.decode(vectors, unseen[10:20]))
+    with pytest.warns(rae.PytreeraeWarning, match="10 of 10 vectors did not decode exactly"):
+        assert all(s.distance > 0.01 for s in model.decode(vectors, unseen[10:20]))
 
 
 def test_any_vector_becomes_a_sentence(model):
     random = np.random.default_rng(0)
     vectors = random.normal(size=(6, model.hidden)) * np.c_[[1e-30, 1e-3, 0.1, 1, 1e3, 1e300]]
-    assert all(sentence and np.isfinite(sentence.distance) for sentence in model.decode(vectors))
+    with pytest.warns(rae.PytreeraeWarning, match="6 of 6 vectors"):
+        assert all(
+            sentence and np.isfinite(sentence.distance) for sentence in model.decode(vectors)
+        )
 
 
 def test_half_precision_vectors_still_decode(model, unseen):
@@ -84,7 +88,8 @@ def test_notes_carry_names_numbers_and_unknown_words_over(model, paper_model):
         space_after=[True, True, True, False, True],
     )
     assert model.reconstruct([tree]) == ["McTavish carried 1,871 zeppelins."]
-    assert model.reconstruct([tree], copy=False) == ["<unk> carried <unk> <unk>."]
+    with pytest.warns(rae.PytreeraeWarning, match="3 of 5 words are unknown"):
+        assert model.reconstruct([tree], copy=False) == ["<unk> carried <unk> <unk>."]
     tokens = paper_model.reconstruct([tree])[0].tokens
     assert [tokens[0], *tokens[2:4]] == ["McTavish", "1,871", "zeppelins"]
 
@@ -108,6 +113,7 @@ def test_empty_trees_keep_lines_aligned(either, unseen):
     assert either.decode([], []) == either.reconstruct([]) == either.paraphrase([]) == []
 
 
+@pytest.mark.filterwarnings("ignore::pytreerae.PytreeraeWarning")  # of the random trees
 def test_results_depend_on_neither_threads_nor_neighbours(either, unseen):
     trees = unseen[:12] + random_corpus(3, 30)
     vectors = either.encode(trees, threads=3)

@@ -331,8 +331,25 @@ def test_responses_follow_their_prompts(parser_path, tmp_path, monkeypatch):
         model.score_responses(prompts, true[::-1])
     )
     assert model.score_responses([rae.Tree()], blanked(true[:1])) == [0]
+    for best, *others in model.respond(prompts, 20):
+        assert 1 > best.confidence > min(other.confidence for other in others) > 0
 
 
 def test_responding_needs_a_dialogue(model):
     with pytest.raises(rae.UsageError, match="`dialogue`"):
         model.respond([FOUND])
+
+
+def test_passives_survive_a_parser_that_calls_an_agent_plain_obl(training):
+    def passives(agent):
+        trees = [
+            dataclasses.replace(
+                t, relations=[agent if r == "obl:agent" else r for r in t.relations]
+            )
+            for t in training
+        ]
+        found = rae.TreeRAE.train(trees, epochs=0, **SMALL).paraphrase(training[:60], 3)
+        return {p: p.scores["trust"] for some in found for p in some if p.edits == ("passive",)}
+
+    named = passives("obl:agent")
+    assert len(named) > 5 and passives("obl") == pytest.approx(named)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pytreerae.api.saved import Saved
+from pytreerae.api.saved import Saved, running
 from pytreerae.api.tree_rae import TreeRAE
 from pytreerae.arrays import Floats
 from pytreerae.errors import UsageError
@@ -18,7 +18,6 @@ from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.search.config import EncoderConfig
 from pytreerae.tasks.search.encoder import Encoder, summing_encoder, train_encoder
 from pytreerae.text.words import Text, listed
-from pytreerae.threads import use_threads
 from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
 
 
@@ -55,7 +54,10 @@ class SentenceEncoder(Saved):
     def from_autoencoder(cls, model: TreeRAE) -> SentenceEncoder:
         """The sum of the autoencoder's word vectors, which measures meaning better than its own
         sentence vectors do."""
-        return cls(summing_encoder(model.vocabulary, model._coder.network.values["L"]))
+        if not isinstance(model, TreeRAE):
+            raise TypeError(f"expected a TreeRAE, not {type(model).__name__}")
+        with running(model, threads=None):
+            return cls(summing_encoder(model.vocabulary, model._coder.network.values["L"]))
 
     @property
     def size(self) -> int:
@@ -64,7 +66,7 @@ class SentenceEncoder(Saved):
 
     def encode(self, texts: Iterable[Text], *, threads: int | None = None) -> Floats:
         """A float32 row of unit length for each text, and zeros for a blank one."""
-        with use_threads(threads):
+        with running(self, threads=threads):
             return self._model.encode(listed(texts))
 
     def similarity(
@@ -90,7 +92,7 @@ class SentenceEncoder(Saved):
 
         The corpus is read once, a part at a time. Blank texts are near nothing.
         """
-        with use_threads(threads):
+        with running(self, threads=threads):
             return self._model.nearest(self._model.encode(listed(queries)), corpus, k)
 
     def __repr__(self) -> str:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from pytreerae.api.saved import Saved
+from pytreerae.api.saved import Saved, running
 from pytreerae.arrays import Floats
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.source import PathLike
@@ -17,8 +17,8 @@ from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.classify import acts, classifier, pairs
 from pytreerae.tasks.classify.labels import Label, LabelModel, label_texts
 from pytreerae.tasks.classify.scoring import Accuracy, accuracy_of, folds_of
+from pytreerae.text.concerns import counting_concerns
 from pytreerae.text.words import Text, listed
-from pytreerae.threads import use_threads
 from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
 
 _Row = TypeVar("_Row")
@@ -55,7 +55,7 @@ class Labeller(Saved, Generic[_Row]):
         docs/classifiers.md lists the settings, and docs/clusters.md explains the options from
         `checkpoint` to `sync_every`.
         """
-        every = listed(rows)
+        every = listed(rows, cls._type.width)
         with start_run(
             progress, threads, checkpoint, resume, checkpoint_seconds, comm, sync_every
         ) as run:
@@ -70,16 +70,17 @@ class Labeller(Saved, Generic[_Row]):
 
     def probabilities(self, rows: Iterable[_Row], *, threads: int | None = None) -> Floats:
         """A row for each row, and a column for each label."""
-        return Pass(self, threads).label(listed(rows))[1]
+        return Pass(self, threads).label(listed(rows, self._type.width))[1]
 
     def predict(self, rows: Iterable[_Row], *, threads: int | None = None) -> list[str]:
-        return Pass(self, threads).label(listed(rows))[0]
+        return Pass(self, threads).label(listed(rows, self._type.width))[0]
 
     def evaluate(
         self, rows: Iterable[_Row], labels: Iterable[Label], *, threads: int | None = None
     ) -> Accuracy:
         predicted = self.predict(rows, threads=threads)
-        return accuracy_of(zip(predicted, label_texts(labels, len(predicted)), strict=True))
+        true = label_texts(labels, len(predicted), self.labels)
+        return accuracy_of(zip(predicted, true, strict=True))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self.labels)} labels>"
@@ -97,7 +98,7 @@ class Pass:
 
     def label(self, rows: list[Any]) -> tuple[list[str], Floats]:
         """The likeliest label of each row, and the probabilities of all."""
-        with use_threads(self._threads):
+        with running(self._labeller, threads=self._threads):
             found = self._labeller._model.probabilities(rows, self._states)
         names = self._labeller.labels
         return [names[row.argmax()] if row.any() else "" for row in found], found
@@ -109,6 +110,7 @@ class Classifier(Labeller[Text]):
     _type = classifier.SentenceLabeller
 
     @classmethod
+    @counting_concerns()
     def cross_validate(
         cls,
         rows: Iterable[Text],

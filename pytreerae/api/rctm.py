@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from pytreerae.api.saved import Saved
+from pytreerae.api.saved import Saved, running
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.nbest import NBestEntry
@@ -17,7 +17,7 @@ from pytreerae.models.translation.model import Perplexity, Row, Score
 from pytreerae.models.translation.storage import get_model, put_model
 from pytreerae.models.translation.train import train_model
 from pytreerae.models.translation.translation import translate_lines
-from pytreerae.threads import use_threads
+from pytreerae.text.rows import rows_of
 from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
 
 KIND = "rctm"
@@ -56,15 +56,18 @@ class RCTM(Saved):
     ) -> RCTM:
         """Trains a model, by default of the kind "attention". docs/translation.md lists the kinds
         and the settings, and docs/clusters.md explains the options from `init` to `sync_every`."""
-        with start_run(
-            progress, threads, checkpoint, resume, checkpoint_seconds, comm, sync_every
-        ) as run:
+        if not isinstance(init, RCTM | None):
+            raise TypeError(f"init must be an RCTM, not {type(init).__name__}")
+        with (
+            running(init, threads=threads),
+            start_run(
+                progress, threads, checkpoint, resume, checkpoint_seconds, comm, sync_every
+            ) as run,
+        ):
             if init is None:
                 config = TranslationConfig.of(settings, kind or "attention")
-            elif isinstance(init, RCTM):
-                config = init._model.config.continued(settings | {"kind": kind})
             else:
-                raise TypeError(f"init must be an RCTM, not {type(init).__name__}")
+                config = init._model.config.continued(settings | {"kind": kind})
             rows = list(_as_rows(pairs, config.reads_source))
             dev_rows = None if dev is None else list(_as_rows(dev, config.reads_source))
             model, training = train_model(
@@ -94,12 +97,12 @@ class RCTM(Saved):
 
     def score(self, pairs: Iterable[Pair], *, threads: int | None = None) -> list[Score]:
         """The log-probability of each target. Adjacent pairs with one source share their work."""
-        with use_threads(threads):
+        with running(self, threads=threads):
             return list(self._model.scores(self._rows(pairs)))
 
     def perplexity(self, pairs: Iterable[Pair], *, threads: int | None = None) -> Perplexity:
         """For each target word, counting the end of each sentence as one."""
-        with use_threads(threads):
+        with running(self, threads=threads):
             return self._model.perplexity(self._rows(pairs))
 
     def translate(
@@ -120,7 +123,7 @@ class RCTM(Saved):
             raise UsageError("n and beam must be from 1 to 1,000, and seed at least 0")
         if temperature is not None and not 0 < temperature < math.inf:
             raise UsageError(f"the temperature must be above 0, not {temperature}")
-        with use_threads(threads):
+        with running(self, threads=threads):
             rows = source_rows(sources)
             return list(translate_lines(self._model, rows, n, max(n, beam), temperature, seed))
 
@@ -131,7 +134,13 @@ class RCTM(Saved):
 def source_rows(sources: Iterable[Pair]) -> Iterator[Row]:
     """Rows with no target, from sources or `(source, label)` pairs."""
     _refuse_single(sources)
-    return _as_rows(((s, "") if isinstance(s, str) else (s[0], "", *s[1:]) for s in sources), True)
+    return _as_rows(map(_with_blank_target, rows_of(sources, 1, 2)), True)
+
+
+def _with_blank_target(source: Pair) -> Pair:
+    if not isinstance(source, Iterable):
+        raise TypeError(f"expected a source or (source, label), not {source!r}")
+    return (source, "") if isinstance(source, str) else (source[0], "", *source[1:])
 
 
 def _refuse_single(pairs: Iterable[Pair]) -> None:
@@ -141,7 +150,7 @@ def _refuse_single(pairs: Iterable[Pair]) -> None:
 
 def _as_rows(pairs: Iterable[Pair], needs_source: bool) -> Iterator[Row]:
     _refuse_single(pairs)
-    for pair in pairs:
+    for pair in rows_of(pairs, 1, 2, 3):
         if isinstance(pair, str) and needs_source:
             raise UsageError("this kind of model needs a source beside each target")
         fields = ("", pair) if isinstance(pair, str) else tuple(pair)

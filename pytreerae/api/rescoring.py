@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from pytreerae.api.rctm import RCTM, Pair, source_rows
+from pytreerae.api.saved import running
 from pytreerae.formats.nbest import NBestEntry
-from pytreerae.models.translation.model import Model
 from pytreerae.tasks.rescore import reranking
-from pytreerae.threads import use_threads
+from pytreerae.text.words import listed
+
+_Item = TypeVar("_Item")
 
 
 def tune(
@@ -21,10 +24,15 @@ def tune(
     threads: int | None = None,
 ) -> reranking.Tuning:
     """Finds the weights, for the list's features and the models', that give it the best BLEU."""
-    with use_threads(threads):
-        parts = reranking.scored_parts(_inner(models), source_rows(sources), _in_order(nbest))
+    ensemble, texts = (
+        _ensemble(models),
+        _all_of(str, listed(references), "one reference for each source"),
+    )
+    with running(*ensemble, threads=threads):
+        inner = [model._model for model in ensemble]
+        parts = reranking.scored_parts(inner, source_rows(sources), _in_order(nbest))
         lists = [entries for part in parts for entries in part]
-    return reranking.tune(_inner(models)[0], lists, list(references), seed)
+        return reranking.tune(inner[0], lists, texts, seed)
 
 
 def rescore(
@@ -36,9 +44,10 @@ def rescore(
     threads: int | None = None,
 ) -> list[list[NBestEntry]]:
     """The entries of each source, best first, with the models' features and a new score."""
-    with use_threads(threads):
-        parts = rescored_parts(models, sources, _in_order(nbest), weights)
-        return [entries for part in parts for entries in part]
+    if not hasattr(weights, "keys"):
+        raise TypeError(f"expected weights by feature, as in Tuning.weights, not {weights!r}")
+    parts = rescored_parts(models, sources, _in_order(nbest), weights, threads)
+    return [entries for part in parts for entries in part]
 
 
 def rescored_parts(
@@ -46,15 +55,33 @@ def rescored_parts(
     sources: Iterable[Pair],
     nbest: Iterable[NBestEntry],
     weights: Mapping[str, float],
+    threads: int | None = None,
 ) -> Iterator[reranking.Lists]:
     """The same as a stream, from a list that is sorted by id."""
-    scored = reranking.scored_parts(_inner(models), source_rows(sources), nbest)
-    return reranking.rerank(scored, weights)
+    ensemble = _ensemble(models)
+    inner = [model._model for model in ensemble]
+    parts = reranking.rerank(reranking.scored_parts(inner, source_rows(sources), nbest), weights)
+    while True:
+        with running(*ensemble, threads=threads):
+            part = next(parts, None)
+        if part is None:
+            return
+        yield part
 
 
-def _inner(models: RCTM | Sequence[RCTM]) -> list[Model]:
-    return [model._model for model in ([models] if isinstance(models, RCTM) else models)]
+def _ensemble(models: RCTM | Sequence[RCTM]) -> list[RCTM]:
+    return _all_of(RCTM, models if isinstance(models, Iterable) else [models], "models from load")
 
 
 def _in_order(nbest: Iterable[NBestEntry]) -> list[NBestEntry]:
-    return sorted(nbest, key=lambda entry: entry.id)
+    entries = _all_of(NBestEntry, nbest, "one list of entries, as from read_nbest")
+    return sorted(entries, key=lambda entry: entry.id)
+
+
+def _all_of(kind: type[_Item], given: Iterable[object], wanted: str) -> list[_Item]:
+    items = []
+    for item in given:
+        if not isinstance(item, kind):
+            raise TypeError(f"expected {wanted}; found {type(item).__name__} for {kind.__name__}")
+        items.append(item)
+    return items

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
 from pytreerae.formats.model_file import ModelFile, write_model_file
 from pytreerae.formats.source import PathLike
+from pytreerae.text.concerns import counting_concerns
+from pytreerae.threads import use_threads
 
 
 class Saved:
@@ -36,3 +40,16 @@ class Saved:
     def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Facts of its own, and its settings."""
         raise NotImplementedError
+
+
+@contextlib.contextmanager
+def running(*models: Saved | None, threads: int | None) -> Iterator[None]:
+    """Surrounds all that reads weights. It sets the threads, gives each warning once, and raises
+    if a model's file was written over before the block or during it."""
+    files = [model._file for model in models if model is not None]
+    for file in files:
+        file.check_unchanged()
+    with use_threads(threads), counting_concerns():
+        yield
+        for file in files:
+            file.check_unchanged()

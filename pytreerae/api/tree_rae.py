@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pytreerae.api.rctm import RCTM
-from pytreerae.api.saved import Saved
+from pytreerae.api.saved import Saved, running
 from pytreerae.api.tree_training import Material, check_aligned, train_tree_rae
 from pytreerae.arrays import Floats
 from pytreerae.errors import UsageError, argument
@@ -28,7 +28,6 @@ from pytreerae.text.corpus import Corpus
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.tree import Tree
 from pytreerae.text.vocabulary import Vocabulary
-from pytreerae.threads import use_threads
 from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
 
 
@@ -76,9 +75,12 @@ class TreeRAE(Saved):
         """
         if init is not None and not isinstance(init, TreeRAE):
             raise TypeError(f"init must be a TreeRAE, not {type(init).__name__}")
-        with start_run(
-            progress, threads, checkpoint, resume, checkpoint_seconds, comm, sync_every
-        ) as run:
+        with (
+            running(init, threads=threads),
+            start_run(
+                progress, threads, checkpoint, resume, checkpoint_seconds, comm, sync_every
+            ) as run,
+        ):
             material = Material(trees, dev, paraphrases, dialogue, vectors)
             return cls(
                 train_tree_rae(material, preset, settings, run, init._file if init else None)
@@ -106,19 +108,24 @@ class TreeRAE(Saved):
         }, dataclasses.asdict(self._schema.config)
 
     def encode(self, trees: Iterable[Tree], *, threads: int | None = None) -> Floats:
-        """A float32 matrix with a row of `hidden` numbers for each sentence."""
-        with use_threads(threads):
-            return self._coder.encode(self._coder.prepared(trees))
+        """A float32 matrix with a row of `hidden` numbers for each sentence.
+
+        All unknown words encode alike, and a warning counts them.
+        """
+        with running(self, threads=threads):
+            return self._coder.encode(self._coder.prepared(trees), warn_of_unknown=True)
 
     def decode(
         self, vectors: ArrayLike, trees: Iterable[Tree] | None = None, *, threads: int | None = None
     ) -> list[Decoded]:
-        """A sentence for each vector: through its tree, whose words are never read, or alone."""
+        """A sentence for each vector: through its tree, whose words are never read, or alone.
+
+        A vector may have been scaled, as to unit length. It warns if many do not decode exactly.
+        """
         rows = self._coder.checked(vectors)
-        with use_threads(threads):
-            if trees is None:
-                return self._coder.grow(rows)
-            return self._coder.sentences(rows, self._coder.prepared(trees))
+        with running(self, threads=threads):
+            shapes = None if trees is None else self._coder.prepared(trees)
+            return self._coder.check_exact(self._coder.recover(rows, shapes))
 
     def reconstruct(
         self, trees: Iterable[Tree], *, copy: bool = True, threads: int | None = None
@@ -127,9 +134,10 @@ class TreeRAE(Saved):
 
         With `copy`, names, numbers, dates and unknown words are carried over from the input.
         """
-        columns = self._coder.prepared(trees)
-        with use_threads(threads):
-            return self._coder.sentences(self._coder.encode(columns), columns, copy)
+        with running(self, threads=threads):
+            columns = self._coder.prepared(trees)
+            vectors = self._coder.encode(columns, warn_of_unknown=not copy)
+            return self._coder.check_exact(self._coder.sentences(vectors, columns, copy))
 
     def interpolate(
         self,
@@ -140,7 +148,7 @@ class TreeRAE(Saved):
         threads: int | None = None,
     ) -> list[Decoded]:
         """The sentences at `steps` points on the arc from `a` to `b`, both ends included."""
-        with use_threads(threads):
+        with running(self, threads=threads):
             return self._coder.grow(self._coder.arc([a, b], steps))
 
     def paraphrase(
@@ -171,7 +179,7 @@ class TreeRAE(Saved):
             raise TypeError(f"a rescorer is an RCTM, not {type(rescorer).__name__}")
         request = Request(n, like, max_words, keep, weights or {}, proposers, fillers, rankers)
         model = rescorer._model if rescorer else None
-        with use_threads(threads):
+        with running(self, rescorer, threads=threads):
             return self._paraphraser.paraphrase(
                 Corpus(trees), request, method, fallback, model, seed
             )
@@ -181,7 +189,7 @@ class TreeRAE(Saved):
     ) -> list[list[Decoded]]:
         """Up to `n` distinct responses to each prompt. The model must have had a `dialogue`."""
         responder, fluency = self._checked_responder()
-        with use_threads(threads):
+        with running(self, threads=threads):
             return responder.respond(self._coder.prepared(prompts), fluency, n, seed)
 
     def score_responses(
@@ -189,9 +197,9 @@ class TreeRAE(Saved):
     ) -> list[float]:
         """How many nats likelier each response is after its prompt than after a typical one."""
         responder, _ = self._checked_responder()
-        sides = [self._coder.prepared(prompts), self._coder.prepared(responses)]
-        check_aligned(sides, "prompts and responses")
-        with use_threads(threads):
+        with running(self, threads=threads):
+            sides = [self._coder.prepared(prompts), self._coder.prepared(responses)]
+            check_aligned(sides, "prompts and responses")
             return list(responder.relevance(*sides).tolist())
 
     def _checked_responder(self) -> tuple[Responder, Fluency]:
@@ -217,5 +225,5 @@ class TreeRAE(Saved):
         The `baseline` decodes the mean training vector through each tree, and takes as long again.
         """
         mean = self._mean_vector if baseline else None
-        with use_threads(threads):
+        with running(self, threads=threads):
             return evaluate(self._coder, trees, mean, copy, given_trees, refine)

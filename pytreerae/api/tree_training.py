@@ -76,6 +76,9 @@ def train_tree_rae(
             raise UsageError(f"word_size is {config.word_size}, but the vectors have {size}")
     else:
         network = continued_network(columns, get_network(init), config, group)
+    paired = paraphrases + dialogue
+    for side in filter(None, [columns if init else None, dev, *paired]):
+        network.schema.slots.check_relations(side, at_once=True)
     data = {"training text": "", "starting model": "", "file of word vectors": ""}
     if run.checkpoint:
         data["training text"] = shard.digest(sentence_hashes(columns))
@@ -83,7 +86,7 @@ def train_tree_rae(
         data["file of word vectors"] = network.schema.vectors_digest
         for name, sides in (
             ("dev text", [dev] if dev else []),
-            ("paired text", paraphrases + dialogue),
+            ("paired text", paired),
         ):
             data[name] = digest_of({str(n): sentence_hashes(side) for n, side in enumerate(sides)})
     history = train_network(network, columns, dev, run, data, continuing=init is not None)

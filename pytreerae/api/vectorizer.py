@@ -16,7 +16,7 @@ from pytreerae.errors import Error
 from pytreerae.formats.source import PathLike
 from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.classify.regression import MISSING
-from pytreerae.text.words import Text
+from pytreerae.text.words import Text, listed
 
 try:
     from sklearn.base import BaseEstimator, TransformerMixin
@@ -57,9 +57,16 @@ class SentenceVectorizer(*_BASES):  # type: ignore[misc]
             self.encoder_ = load_encoder(self.model)
         elif isinstance(self.model, TreeRAE):
             self.encoder_ = SentenceEncoder.from_autoencoder(self.model)
-        else:
+        elif isinstance(self.model, SentenceEncoder):
             self.encoder_ = self.model
+        else:
+            given = type(self.model).__name__
+            raise TypeError(f"model must be a SentenceEncoder, a TreeRAE or a path, not {given}")
         return self
+
+    def fit_transform(self, X: Iterable[Text], y: Any = None) -> Floats:
+        texts = listed(X)  # a generator can be read only once
+        return self.fit(texts, y).transform(texts)
 
     def transform(self, X: Iterable[Text]) -> Floats:
         check_is_fitted(self)

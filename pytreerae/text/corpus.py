@@ -22,6 +22,7 @@ from pytreerae.arrays import (
     runs_within,
 )
 from pytreerae.errors import UsageError
+from pytreerae.text.rows import rows_of
 from pytreerae.text.tree import UNSPECIFIED, Tree, check_tree
 
 PART_SIZE = 1 << 15  # the words and sentences that streaming work holds at a time
@@ -197,7 +198,7 @@ def corpus_of(columns: Columns) -> Corpus:
 def columns_of(trees: Iterable[Tree]) -> Columns:
     if isinstance(trees, Tree):
         raise TypeError("expected a sequence of trees; put a single tree in a list")
-    return trees._columns if isinstance(trees, Corpus) else _flatten(trees)
+    return trees._columns if isinstance(trees, Corpus) else _flatten(rows_of(trees))
 
 
 def in_parts(trees: Iterable[Tree]) -> Iterator[Corpus]:
@@ -207,7 +208,7 @@ def in_parts(trees: Iterable[Tree]) -> Iterator[Corpus]:
         for run in runs_within(columns.lengths + 1, PART_SIZE):
             yield corpus_of(columns.take(np.arange(run.start, run.stop)))
         return
-    yield from map(Corpus, in_lists(trees, PART_SIZE // 32))
+    yield from map(Corpus, in_lists(rows_of(trees), PART_SIZE // 32))
 
 
 def _tree_at(columns: Columns, index: int) -> Tree:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pytreerae.text.tree import Tree
+from pytreerae.text.vocabulary import UNKNOWN
 
 
 class Decoded(str):
@@ -12,6 +13,7 @@ class Decoded(str):
 
     `distance` is from the encoding of the decoded words to the vector that they were decoded from,
     over that vector's length. Below 1e-5, only rounding is left: the decoding is exact.
+    A response's is one less the geometric mean of its words' probabilities after the prompt.
     """
 
     tree: Tree
@@ -31,5 +33,6 @@ class Decoded(str):
 
     @property
     def confidence(self) -> float:
-        """One less the distance, and at least zero."""
-        return max(0.0, 1 - self.distance)
+        """One less the distance, and at least zero, times the share of words that are not <unk>."""
+        words = self.tree.words
+        return max(0.0, 1 - self.distance) * (1 - words.count(UNKNOWN) / max(1, len(words)))

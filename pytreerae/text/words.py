@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from pytreerae.errors import UsageError
+from pytreerae.text.rows import rows_of
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.tokenise import tokenise
 from pytreerae.text.tree import MOST_WORDS, Tree
@@ -17,10 +18,11 @@ _Row = TypeVar("_Row")
 Text = str | Tree
 
 
-def listed(rows: Iterable[_Row]) -> list[_Row]:
+def listed(rows: Iterable[_Row], width: int = 1) -> list[_Row]:
+    """A table must have `width` columns."""
     if isinstance(rows, (str, Tree)):
         raise TypeError("expected a sequence; put a single text in a list")
-    return list(rows)
+    return list(rows_of(rows, width))
 
 
 def words_of(texts: Iterable[Text]) -> list[list[str]]:

@@ -21,6 +21,9 @@ FAR = 0.35
 CAUTION = 3.0
 # The distance that float32 rounding leaves between two encodings of one sentence.
 EXACT_DISTANCE = 3e-6
+# Above what float16 leaves, and below what most wrong words do.
+NEARLY_EXACT = 1e-3
+_LEAST_SCALE = 1e-3
 
 
 class Reading(NamedTuple):
@@ -32,6 +35,13 @@ class Reading(NamedTuple):
     cases: Array  # a Case, or UNSURE
     glued: Array  # 1 if no space follows, or UNSURE
     distance: float  # from its encoding to the vector, over the vector's length
+    scale: float  # the factor that would bring its encoding nearest to the vector as given
+
+
+def fitted_scales(rows: Floats, targets: Floats) -> Array:
+    """By least squares, the factor that brings each row nearest to its target."""
+    products, squares = (np.einsum("ij,ij->i", rows, b, dtype=float) for b in (targets, rows))
+    return np.asarray(products / np.maximum(squares, 1e-300))
 
 
 class Candidates:
@@ -39,13 +49,19 @@ class Candidates:
 
     That is the cost of its words and marks, plus that of the distance it leaves. So a vector that
     no sentence encodes to does not get rare words piled on for the last bit of distance.
+    With `any_scale`, each sentence is compared with its vector at the length that suits it.
     """
 
     def __init__(
-        self, network: TreeNetwork, search: WordSearch, vectors: Floats, grown: bool
+        self,
+        network: TreeNetwork,
+        search: WordSearch,
+        vectors: Floats,
+        grown: bool,
+        any_scale: bool = False,
     ) -> None:
         self._network, self._search, self._grown = network, search, grown
-        self._work = Workspace()
+        self._work, self._any_scale = Workspace(), any_scale
         self._vectors = self._work.padded("vectors", vectors)
         self._costs = np.full(len(vectors), np.inf)
         self._readings: dict[int, Reading] = {}
@@ -68,6 +84,10 @@ class Candidates:
             nats = nats + np.logaddexp(0, (1 - 2 * bits.unpadded) * priors).sum(axis=1)
         _, z = network.encode_words(work, trees, words, bits)
         wanted, distances = self._vectors[offered], np.full(count, np.inf)
+        scales = np.ones(count)
+        scales[offered] = fitted_scales(z.rows, wanted)
+        if self._any_scale:
+            wanted = wanted * fitted_scales(wanted, z.rows).clip(_LEAST_SCALE)[:, None]
         lengths = np.linalg.norm(wanted.astype(np.float64), axis=1)
         distances[offered] = np.linalg.norm(z.rows - wanted, axis=1) / lengths
 
@@ -88,6 +108,7 @@ class Candidates:
                 cases=cases[nodes],
                 glued=glued[nodes],
                 distance=float(distances[sentence]),
+                scale=float(scales[sentence]),
             )
         return distances < EXACT_DISTANCE
 

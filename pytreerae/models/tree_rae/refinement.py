@@ -19,7 +19,14 @@ import numpy as np
 from pytreerae import _core
 from pytreerae.arrays import NONE, Array, Floats, Ints, Longs, Mask
 from pytreerae.models.tree_rae.batches import TreeBatch
-from pytreerae.models.tree_rae.candidates import CAUTION, FAR, Candidates, Reading
+from pytreerae.models.tree_rae.candidates import (
+    CAUTION,
+    FAR,
+    NEARLY_EXACT,
+    Candidates,
+    Reading,
+    fitted_scales,
+)
 from pytreerae.models.tree_rae.growth import Skeleton, regrow
 from pytreerae.models.tree_rae.network import TreeNetwork
 from pytreerae.models.tree_rae.word_search import SHORTLIST, WordSearch
@@ -41,14 +48,21 @@ _PROGRESS = 0.98
 _SHORTER, _LONGER, _SHORTEST_STEP = 0.7, 1.3, 0.3
 _IDLE_STEPS_BEFORE_CAUTION = 4
 _MOST_IDLE_STEPS = 12
-_NEARLY_EXACT = 1e-3
+_MOST_RESCALING = 1.25  # in one step
 
 
 def refined(
-    network: TreeNetwork, search: WordSearch, vectors: Floats, given: TreeBatch | None
+    network: TreeNetwork,
+    search: WordSearch,
+    vectors: Floats,
+    given: TreeBatch | None,
+    any_scale: bool,
 ) -> list[Reading]:
-    """A sentence for each vector: in the given trees, whose words are not read, or in its own."""
-    return _Refinement(network, search, vectors, given).run()
+    """A sentence for each vector: in the given trees, whose words are not read, or in its own.
+
+    With `any_scale`, a vector's length is only a first guess, and is revised with the words.
+    """
+    return _Refinement(network, search, vectors, given, any_scale).run()
 
 
 @dataclass
@@ -86,14 +100,20 @@ class _Beliefs:
 
 class _Refinement:
     def __init__(
-        self, network: TreeNetwork, search: WordSearch, vectors: Floats, given: TreeBatch | None
+        self,
+        network: TreeNetwork,
+        search: WordSearch,
+        vectors: Floats,
+        given: TreeBatch | None,
+        any_scale: bool,
     ) -> None:
         self._network, self._search, self._grow = network, search, given is None
         self._config, self._marks = network.config, network.schema.marks
         self._work, self._gradients = Workspace(), _core.Gradients()  # of no parameter
         self._vectors = self._work.padded("vectors", vectors)
         self._lengths = np.linalg.norm(vectors.astype(np.float64), axis=1)
-        self._candidates = Candidates(network, search, vectors, self._grow)
+        self._candidates = Candidates(network, search, vectors, self._grow, any_scale)
+        self._any_scale = any_scale
         self._residuals = np.zeros_like(self._vectors)
         self._feedback = np.zeros(len(vectors), np.float32)
         self._step_sizes = np.ones(len(vectors), np.float32)
@@ -123,7 +143,7 @@ class _Refinement:
             self._caution[(idle_steps >= _IDLE_STEPS_BEFORE_CAUTION) & (closest > FAR)] = CAUTION
 
             done = (idle_steps > _MOST_IDLE_STEPS) | (step == self._config.refine_steps - 1)
-            settled = done | ~closer | (distances < _NEARLY_EXACT)
+            settled = done | ~closer | (distances < NEARLY_EXACT)
             trees, nodes = self._trees, self._nodes
             if len(rows := np.flatnonzero(settled[trees.sentences])):
                 done |= self._candidates.offer(
@@ -146,6 +166,8 @@ class _Refinement:
         active, x = sentences[trees.roots], tape.input(nodes.x)
         marks = tape.input(nodes.marks) if self._marks else None
         h, z = self._network.encode(tape, trees, x, marks)
+        if self._any_scale and step:
+            self._rescale(active, z.rows)
         missing = self._vectors[active] - z.rows
         distances = np.full(len(self._vectors), np.inf)
         distances[active] = np.linalg.norm(missing, axis=1) / self._lengths[active]
@@ -165,6 +187,13 @@ class _Refinement:
         fitted = np.bincount(sentences, precisions * variances, len(self._vectors))
         self._feedback[:] = self._step_sizes * np.clip(fitted / config.hidden, 0, 1)
         return distances
+
+    def _rescale(self, active: Ints, guesses: Floats) -> None:
+        """At the right length, what a guess has yet to explain is at right angles to it."""
+        scales = fitted_scales(guesses, self._vectors[active])
+        scales = scales.clip(1 / _MOST_RESCALING, _MOST_RESCALING)
+        self._vectors[active] /= scales[:, None]
+        self._lengths[active] /= scales
 
     def _meet_new_nodes(self, trees: RootedForest, h: Value, vectors: Value) -> None:
         """Asks the decoder for their priors, and measures their gains."""

@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import NONE, Floats, Ints, Longs, Mask, runs_within
+from pytreerae.arrays import NONE, Floats, Ints, Longs, Mask, count_values, runs_within
 from pytreerae.lazy import cached_property
 from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.nn.workspace import Workspace
+from pytreerae.text.concerns import Concern
 from pytreerae.text.corpus import Columns
 from pytreerae.training.distributed.group import ProcessGroup
 
 RIGHT = 1
 _COUNTING_WORDS = 1 << 18
+# Two schemes share many of their commonest relations, such as det and punct.
+_STRANGE_RELATIONS = Concern(
+    "{count} of {total} relations are not the model's, such as {examples}; "
+    "results are best on trees from the parser that its training text had",
+    tolerated=0.25,
+)
 
 
 @dataclass
@@ -78,6 +85,14 @@ class Slots:
         index = {name: row for row, name in enumerate(self.relations)}
         rows = [index.get(name, index.get(name.partition(":")[0], len(index))) for name in names]
         return np.array(rows, np.int32)
+
+    def check_relations(self, columns: Columns, at_once: bool = False) -> None:
+        """Warns of trees in another scheme than that of training."""
+        names, edges = columns.relations.names, columns.relations.ids[columns.heads > 0]
+        counts = count_values(edges, len(names)) * (self.rows_for(names) == len(self.relations))
+        commonest = (names[row] for row in np.argsort(-counts, kind="stable") if counts[row])
+        concern = replace(_STRANGE_RELATIONS, at_once=True) if at_once else _STRANGE_RELATIONS
+        concern.note(int(counts.sum()), len(edges), commonest)
 
     def lay_out(self, columns: Columns, rows: Ints, sentences: Longs, work: Workspace) -> Nodes:
         """`rows` comes from `rows_for`. No sentence may be empty."""

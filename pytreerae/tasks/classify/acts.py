@@ -159,7 +159,7 @@ class State(NamedTuple):
 
 
 class ActLabeller(LabelModel):
-    kind, config_type = "act-tagger", ActsConfig
+    kind, config_type, width = "act-tagger", ActsConfig, 3
 
     def __init__(self, file: ModelFile) -> None:
         super().__init__(file)
@@ -177,7 +177,7 @@ class ActLabeller(LabelModel):
         run: Run,
     ) -> ModelFile:
         turns, words = _read(rows)
-        names, acts = number_labels(label_texts, np.array(list(map(bool, words)), bool))
+        names, acts = number_labels(label_texts, np.array(list(map(bool, words)), bool), run)
         firsts: dict[Hashable, int] = {}
         kept = sorted(
             (row for row, sentence in enumerate(words) if sentence),

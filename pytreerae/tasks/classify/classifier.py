@@ -91,7 +91,7 @@ def untrained_tree_network(
 
 
 class SentenceLabeller(LabelModel):
-    kind, config_type = "classifier", ClassifierConfig
+    kind, config_type, width = "classifier", ClassifierConfig, 1
 
     def __init__(self, file: ModelFile) -> None:
         super().__init__(file)
@@ -119,7 +119,7 @@ class SentenceLabeller(LabelModel):
             warn(f"training without the extra features, since {regression.MISSING}")
             config = dataclasses.replace(config, extras=False)
         words = words_of(rows)
-        names, labels = number_labels(label_texts, np.array(list(map(bool, words)), bool))
+        names, labels = number_labels(label_texts, np.array(list(map(bool, words)), bool), run)
         if config.encoder == "tree":
             trees = _trees(rows)
             network = untrained_tree_network(trees, vectors, config)
@@ -147,7 +147,8 @@ class SentenceLabeller(LabelModel):
         words, network, work = ids_of(words_of(rows), self._vocabulary), self._network, Workspace()
         logits = np.zeros((len(words), len(self.labels)), np.float32)
         if isinstance(network, TreeNetwork):
-            for batch in Batches(network.schema, _trees(rows)).scan(work):
+            network.schema.slots.check_relations(columns := _trees(rows))
+            for batch in Batches(network.schema, columns).scan(work):
                 h, _ = network.encode_words(work, batch.trees, batch.words, None)
                 nodes = np.arange(len(batch.words)), batch.nodes.starts
                 logits[batch.sentences] = self._layer.logits(

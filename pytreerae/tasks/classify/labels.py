@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import numbers
 import re
-from collections.abc import Iterable
+import reprlib
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -18,6 +21,8 @@ from pytreerae.nn.parameters import Parameters, Specs
 from pytreerae.nn.tape import Mixture, Tape, Value
 from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.classify.config import ClassifierConfig
+from pytreerae.text.concerns import Concern
+from pytreerae.text.rows import rows_of
 from pytreerae.training.loop import Figures
 from pytreerae.training.run import Run
 from pytreerae.training.small_models import SmallModelConfig
@@ -28,28 +33,64 @@ Label = str | int | None
 _MOST_LABELS = 1000
 _SHARPNESS = 8.0  # nodes have about unit length, and their mean far less
 
+# What R, pandas and spreadsheets write in a cell that has no value. Case matters: "na" is an act.
+_MISSING_MARKS = frozenset("NA <NA> NaN nan NaT N/A #N/A".split())
+_LABELS_SHOWN = 50
+_NO_LABEL = (
+    "{count} of {total} rows have no label, since {examples} marks a missing value; "
+    "if it names a class, rename it"
+)
+_MISSING_IN_TRAINING, _MISSING_IN_SCORING = Concern(_NO_LABEL, at_once=True), Concern(_NO_LABEL)
+_LOOKALIKES = Concern(
+    "labels that differ only in case or a stop are separate classes: {examples}", at_once=True
+)
+_STRANGERS = Concern(
+    "{count} of {total} rows have a label that the model lacks, and count as wrong: {examples}"
+)
 
-def label_texts(labels: Iterable[Label], count: int) -> list[str]:
-    """Blank where a row has none. There must be `count`."""
-    texts = []
-    for label in labels:
-        if isinstance(label, numbers.Real) and not isinstance(label, (bool, np.bool_)):
-            # A column with gaps comes out of pandas as floats, with NaN.
-            texts.append("" if label != label else f"{float(label):.15g}")
-        else:
-            texts.append("" if label is None else _POINT_ZERO.sub(r"\1", str(label).strip()))
+
+def label_texts(labels: Iterable[Label], count: int, known: Sequence[str] = ()) -> list[str]:
+    """Blank where a row has none. There must be `count`. `known` are the labels of the model that
+    is to be scored, which keep their meaning and their spelling."""
+    texts = list(map(_text_of, rows_of(labels)))
     if len(texts) != count:
         raise UsageError(f"there are {count:,} rows but {len(texts):,} labels")
+    missing = _MISSING_MARKS.difference(known)
+    marks = [text for text in texts if text in missing]
+    (_MISSING_IN_SCORING if known else _MISSING_IN_TRAINING).note(len(marks), count, marks)
+    spelt = {_text_of(label): label for label in known} | {label: label for label in known}
+    texts = ["" if text in missing else spelt.get(text, text) for text in texts]
+    if known:
+        strangers = [text for text in texts if text and text not in spelt]
+        _STRANGERS.note(len(strangers), count, strangers)
     return texts
 
 
-def number_labels(texts: list[str], usable: Array) -> tuple[list[str], Longs]:
+def _text_of(label: Any) -> str:
+    if isinstance(label, (list, tuple, Set, Mapping)) or getattr(label, "ndim", 0) > 0:
+        raise TypeError(f"a row has one label, a string or a number, not {reprlib.repr(label)}")
+    # A column with gaps comes out of pandas with NaN, NaT or NA, none of which equals itself.
+    if label is None or str(label == label) in ("False", "<NA>"):
+        return ""
+    if isinstance(label, numbers.Real) and not isinstance(label, (bool, np.bool_)):
+        return f"{float(label):.15g}"
+    return _POINT_ZERO.sub(r"\1", unicodedata.normalize("NFC", str(label).strip()))
+
+
+def number_labels(texts: list[str], usable: Array, run: Run) -> tuple[list[str], Longs]:
     """The distinct labels of the usable rows, and each row's index among them."""
-    names = sorted({text for text, used in zip(texts, usable, strict=True) if text and used})
+    counts = Counter(text for text, used in zip(texts, usable, strict=True) if text and used)
+    names = sorted(counts)
     if not 2 <= len(names) <= _MOST_LABELS:
         raise UsageError(
             f"training needs from 2 to {_MOST_LABELS:,} distinct labels, not {len(names):,}"
         )
+    shown = ", ".join(f"{name!r} {count:,}" for name, count in counts.most_common(_LABELS_SHOWN))
+    run.say(f"{len(names):,} labels: {shown}" + ", ..." * (len(names) > _LABELS_SHOWN))
+    plain = {name: name.casefold().rstrip(".。 ") for name in names}
+    spellings = Counter(plain.values())
+    alike = sorted((name for name in names if spellings[plain[name]] > 1), key=plain.__getitem__)
+    _LOOKALIKES.note(len(alike), len(names), alike)
     index = {name: number for number, name in enumerate(names)}
     return names, np.where(usable, [index.get(text, UNLABELLED) for text in texts], UNLABELLED)
 
@@ -59,6 +100,7 @@ class LabelModel:
 
     kind: ClassVar[str]
     config_type: ClassVar[type[SmallModelConfig]]
+    width: ClassVar[int]  # the cells in a row
 
     def __init__(self, file: ModelFile) -> None:
         self.config: Any = self.config_type(**file.settings["config"])

@@ -30,7 +30,7 @@ _PART_PAIRS = 512
 
 
 class PairLabeller(LabelModel):
-    kind, config_type = "pair-classifier", PairsConfig
+    kind, config_type, width = "pair-classifier", PairsConfig, 2
 
     def __init__(self, file: ModelFile) -> None:
         super().__init__(file)
@@ -51,7 +51,7 @@ class PairLabeller(LabelModel):
         if not regression.has_sklearn():
             raise Error(regression.MISSING)
         words, usable = _read(rows)
-        names, labels = number_labels(label_texts, usable)
+        names, labels = number_labels(label_texts, usable, run)
         config, vocabulary, table = starting_words(words, vectors, config)
         model = BinaryAutoencoder.untrained(config, table)
         history = model.train(ids_of(words, vocabulary), run)

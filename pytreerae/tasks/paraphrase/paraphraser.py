@@ -38,13 +38,13 @@ class Paraphraser:
             raise UsageError(
                 f"n must be at least 1 and seed at least 0, not {request.count} and {seed}"
             )
+        sources = self._coder.prepared(trees)
         if method == "best":
             known = dataclasses.replace(self.known, rescorer=rescorer or self.known.rescorer)
             results = best_paraphrases(trees, known, request)
         elif request.shapes_search or rescorer:
             raise UsageError("of the options, random-tree takes only max_words, fallback and seed")
         else:
-            sources = self._coder.prepared(trees)
             results = paraphrase_by_random_tree(
                 self._coder, self.bank, sources, request.count, seed, request.most_words
             )

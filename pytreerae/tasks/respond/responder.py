@@ -108,12 +108,12 @@ class Responder:
         ):
             random = np.random.default_rng([seed, hash_of(prompt.text)])
             answers = self._answers(vector, fluency, random, _TREES + 4 * count) if prompt else []
-            results.append([Decoded(tree, 0.0) for tree in answers[:count]])
+            results.append(answers[:count])
         return results
 
     def _answers(
         self, vector: Floats, fluency: Fluency, random: np.random.Generator, tries: int
-    ) -> list[Tree]:
+    ) -> list[Decoded]:
         """Distinct ones, best first."""
         decomposer, schema, work = self._decomposer, self._decomposer.network.schema, Workspace()
         trees, marks, queries, shape_scores = self._grow(np.tile(vector, (tries, 1)), random, work)
@@ -142,10 +142,14 @@ class Responder:
         lasts = [schema.vocabulary._forms[word] for word in flat[chosen[starts[1:] - 1]].tolist()]
         merits = (totals + _SHAPE_WEIGHT * shape_scores) / (lengths + 1) + _LENGTH_BONUS * lengths
         merits -= _UNFINISHED_COST * np.array([word[-1].isalnum() for word in lasts])
-        answers: dict[str, Tree] = {}
+        nats = -decomposer.log_probabilities(queries[order], flat[chosen])
+        distances = (1 - np.exp(-np.add.reduceat(nats, starts[:-1]) / lengths)).clip(0).tolist()
+        answers: dict[str, Decoded] = {}
         for row in np.argsort(-merits, kind="stable").tolist():
             tree = self._tree(trees, orders[row], flat[chosen[starts[row] : starts[row + 1]]])
-            answers.setdefault("".join(filter(str.isalnum, tree.text)), tree)
+            answers.setdefault(
+                "".join(filter(str.isalnum, tree.text)), Decoded(tree, distances[row])
+            )
         return list(answers.values())
 
     def _grow(

@@ -7,7 +7,16 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Floats, in_lists, offsets_of, ranges, runs_within, unit_rows
+from pytreerae.arrays import (
+    Floats,
+    hash_of,
+    hashes_of,
+    in_lists,
+    offsets_of,
+    ranges,
+    runs_within,
+    unit_rows,
+)
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.models.binary_rae.composition import COMPOSITIONS
@@ -19,6 +28,7 @@ from pytreerae.nn.word_tables import Vectors, get_vocabulary, put_vocabulary
 from pytreerae.nn.workspace import Workspace
 from pytreerae.tasks.search.config import FIXED, EncoderConfig
 from pytreerae.tasks.search.spelling import SPELLING_SIZE, spelling_of
+from pytreerae.text.rows import rows_of
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.vocabulary import UNKNOWN_ID, Vocabulary
 from pytreerae.text.words import Text, ids_of, words_of
@@ -81,6 +91,10 @@ class Encoder:
                 vectors[run, self._composed_size :] = (
                     summed * (_SPELLING_SHARE / (1 - _SPELLING_SHARE)) ** 0.5
                 )
+        # Unknown symbols have neither meaning nor spelling, but such a text is still like itself.
+        for row in np.flatnonzero((sizes > 1) & ~vectors.any(axis=1)).tolist():
+            bits = hashes_of(np.arange(self.size) + (hash_of(" ".join(sentences[row])) << 24))
+            vectors[row] = np.where(bits >> np.uint64(63), 1, -1)
         return unit_rows(vectors)
 
     def nearest(
@@ -92,7 +106,7 @@ class Encoder:
         if isinstance(corpus, str):
             raise TypeError("expected a sequence of texts as the corpus")
         best: list[list[tuple[int, float, Text]]] = [[] for _ in wanted]
-        for part in in_lists(enumerate(corpus), _PART_FLOATS // self.size + 1):
+        for part in in_lists(enumerate(rows_of(corpus)), _PART_FLOATS // self.size + 1):
             vectors = self.encode([text for _, text in part])
             if not len(rows := np.flatnonzero(vectors.any(axis=1))):
                 continue

@@ -270,9 +270,7 @@ def passives(s: Sentence) -> Iterator[Edit]:
             + (s.upos[subject] == "PRON")
             + 1.5 * (s.pos(patient.stop - 1) in ("VERB", "ADP"))
         )
-        penalty += 0.7 * s.habits.penalty_of_use(participle, "obl:agent") + 0.8 * (
-            s.tags[verb] == "VBG"
-        )
+        penalty += 0.7 * s.habits.penalty_of_agent(participle, "by") + 0.8 * (s.tags[verb] == "VBG")
         penalty += 0.8 * (patient.stop < s.limit and len(doer) > 4)
         penalty += 2.0 * (
             s.words[target][0].isupper() and is_plural(s, target)

@@ -111,9 +111,22 @@ class Habits:
 
     def penalty_of_use(self, word: str, relation: str) -> float:
         """In nats, from 0 to 2: how seldom the word has such a dependent."""
+        return self._penalty(word, self._row(_Kind.WORD, word, None)[_USES.index(relation)])
+
+    def penalty_of_agent(self, participle: str, marker: str) -> float:
+        """The same for a passive's agent. Many parsers call it a plain `obl`, and then its
+        marker is the only sign of it."""
+        if self._names_agents:
+            return self.penalty_of_use(participle, "obl:agent")
+        return self._penalty(participle, self._row(_Kind.MARKER_AND_VERB, marker, participle)[1])
+
+    @cached_property
+    def _names_agents(self) -> bool:
+        return bool(self.counts[self.keys >> 60 == _Kind.WORD, _USES.index("obl:agent")].any())
+
+    def _penalty(self, word: str, seen: int) -> float:
         if not len(self.keys):
             return 0.5
-        seen = self._row(_Kind.WORD, word, None)[_USES.index(relation)]
         return min(2.0, max(0.0, -0.7 * math.log((seen + 0.5) / (0.15 * self.count(word) + 2))))
 
     def _id(self, word: str) -> int:

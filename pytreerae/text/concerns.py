@@ -1,0 +1,68 @@
+"""Warnings that count what was amiss in an input, and are given once for all of its parts."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+from pytreerae.errors import warn
+
+_EXAMPLES = 5
+
+
+@dataclass
+class _Tally:
+    count: int = 0
+    total: int = 0
+    examples: list[str] = field(default_factory=list)
+    warned: bool = False
+
+
+_tallies: ContextVar[dict[Concern, _Tally] | None] = ContextVar("tallies", default=None)
+
+
+@dataclass(frozen=True)
+class Concern:
+    """`message` may hold {count}, {total} and {examples}."""
+
+    message: str
+    tolerated: float = 0.0  # the share of the total that earns no warning
+    at_once: bool = False  # for a whole input: it warns before the work, and not again
+
+    def note(self, count: int, total: int, examples: Iterable[str] = ()) -> None:
+        """A part with nothing amiss must be noted too, for its share of the total."""
+        if (tallies := _tallies.get()) is None:
+            with counting_concerns():
+                return self.note(count, total, examples)
+        tally = tallies.setdefault(self, _Tally())
+        tally.count, tally.total = tally.count + count, tally.total + total
+        for example in examples if count else ():
+            if len(tally.examples) == _EXAMPLES:
+                break
+            if example not in tally.examples:
+                tally.examples.append(example)
+        if self.at_once:
+            self._settle(tally)
+
+    def _settle(self, tally: _Tally) -> None:
+        if not tally.warned and tally.count > self.tolerated * tally.total:
+            tally.warned, examples = True, ", ".join(map(repr, tally.examples))
+            counts = {"count": f"{tally.count:,}", "total": f"{tally.total:,}"}
+            warn(self.message.format(**counts, examples=examples))
+
+
+@contextlib.contextmanager
+def counting_concerns() -> Iterator[None]:
+    """Warns of each concern when the outermost such block ends, even if it is cut short."""
+    if _tallies.get() is not None:
+        yield
+        return
+    token = _tallies.set(tallies := dict[Concern, _Tally]())
+    try:
+        yield
+    finally:
+        _tallies.reset(token)
+        for concern, tally in tallies.items():
+            concern._settle(tally)
