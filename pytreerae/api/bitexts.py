@@ -19,7 +19,6 @@ from pytreerae.formats.source import is_stream, is_typed
 from pytreerae.formats.weights import read_weights, write_weights
 from pytreerae.models.translation.model import LongSentence
 from pytreerae.tasks.rescore.reranking import StrayIds, Tuning
-from pytreerae.threads import use_threads
 
 _Lists = list[list[NBestEntry]]
 _TRANSLATED_LINES = 512
@@ -81,9 +80,9 @@ def rescore_files(
     threads: int | None,
 ) -> Iterator[_Lists]:
     models = [load_as(path, RCTM) for path in paths]
-    with _rows(reader, [source], labels, nbest) as rows, use_threads(threads):
+    with _rows(reader, [source], labels, nbest) as rows:
         entries = sorted_by_id(scan_nbest(nbest, reader.encoding, reader.skip_invalid))
-        yield from rescored_parts(models, rows, entries, read_weights(weights))
+        yield from rescored_parts(models, rows, entries, read_weights(weights), threads)
 
 
 @contextlib.contextmanager

@@ -14,6 +14,7 @@ from pytreerae.formats.conllu import read_conllu
 from pytreerae.formats.npy import scan_rows, write_rows
 from pytreerae.formats.output import open_output
 from pytreerae.formats.source import is_stream
+from pytreerae.models.tree_rae.coder import prepared
 from pytreerae.models.udpipe.trainer import train_udpipe
 from pytreerae.text.corpus import Corpus, corpus_of
 from pytreerae.text.decoded import Decoded
@@ -82,6 +83,6 @@ def draw_file(
 def _sketches(trees: Corpus, model: TreeRAE | None, threads: int | None) -> Iterator[Sketch]:
     if model is None:
         return (Sketch(tree.words, tree.heads, tree.relations) for tree in trees)
-    seen = corpus_of(model._coder.prepared(trees))  # a name may be one word here
+    seen = corpus_of(prepared(trees, model._schema.config.join_names))  # a name may be one word
     pairs = zip(seen, model.reconstruct(trees, copy=False, threads=threads), strict=True)
     return (Sketch(tree.words, tree.heads, tree.relations, back.tokens) for tree, back in pairs)

@@ -14,6 +14,7 @@ from pytreerae.models.udpipe.parser import MAGIC, UDPipeParser
 from pytreerae.models.udpipe.trainer import train_udpipe
 from pytreerae.progress import progress_bar
 from pytreerae.text.corpus import Columns, Corpus, corpus_of
+from pytreerae.text.rows import rows_of
 from pytreerae.text.tree import Tree
 
 
@@ -62,12 +63,12 @@ class Parser:
         """One tree for each line, in order. A blank line gives an empty tree."""
         if isinstance(lines, (str, bytes)):
             raise TypeError("expected a sequence of lines; put a single sentence in a list")
-        (columns,) = self._scan("<lines>", map(_checked, lines), False, progress, None)
+        (columns,) = self._scan("<lines>", map(_checked, rows_of(lines)), False, progress, None)
         return corpus_of(columns)
 
     def split(self, text: str | Iterable[str]) -> Iterator[str]:
         """The sentences of running text, or of its lines. A blank line always ends one."""
-        return split_text(self._model, text.split("\n") if isinstance(text, str) else text)
+        return split_text(self._model, text.split("\n") if isinstance(text, str) else rows_of(text))
 
     def _scan(
         self, source: PathLike, lines: Iterable[str], skip: bool, progress: bool, size: int | None

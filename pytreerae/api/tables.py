@@ -45,7 +45,7 @@ class LabelledRows:
         return accuracy_of(
             outcome
             for found, _, labels in self.predict(model, threads)
-            for outcome in zip(found, label_texts(labels, len(found)), strict=True)
+            for outcome in zip(found, label_texts(labels, len(found), model.labels), strict=True)
         )
 
     def _parts(self, settings: dict[str, Any], size: int) -> Iterator[tuple[list[Any], list[str]]]:

@@ -31,6 +31,7 @@ from pytreerae.cli import (
 )
 from pytreerae.errors import Error, PytreeraeWarning, argument_style, is_closed_pipe
 from pytreerae.progress import say
+from pytreerae.text.concerns import counting_concerns
 
 
 class _Commands(click.Group):
@@ -50,7 +51,8 @@ class _Commands(click.Group):
             warnings.simplefilter("default", PytreeraeWarning)
             warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
             try:
-                result = super().invoke(ctx)
+                with counting_concerns():
+                    result = super().invoke(ctx)
                 sys.stdout.flush()
                 return result
             except KeyboardInterrupt:
