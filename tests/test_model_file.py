@@ -20,6 +20,7 @@ RECORDED_SCORES = json.loads((MODELS / "recorded_scores.json").read_text())
 RECORDED_TOOLS = json.loads((MODELS / "recorded_tools.json").read_text())
 
 
+@pytest.mark.filterwarnings("ignore:.*did not decode exactly")
 @pytest.mark.parametrize("name", RECORDED)
 def test_files_of_every_format_version_still_open(name):
     model = rae.load(MODELS / name)

@@ -1,6 +1,8 @@
 """What a release offered keeps working. tools/record_release.py made the records."""
 
+import functools
 import json
+import operator
 import runpy
 import subprocess
 import sys
@@ -24,6 +26,14 @@ import pytreerae
 results = runpy.run_path(sys.argv[2])["results"]
 print(json.dumps(results(value, pytreerae.read_conllu("trees.conllu"))))
 """
+# Results that a release got wrong, by record and pickle: it gave every response confidence 1.
+CORRECTED = {
+    ("687b767", "autoencoder"): {
+        ("respond", prompt, 0, name): value
+        for prompt, confidence in enumerate([0.2278008, 0.02308832])
+        for name, value in {"confidence": confidence, "distance": 1 - confidence}.items()
+    }
+}
 recorder = runpy.run_path(str(TOOL))
 each_record = pytest.mark.parametrize("record", RECORDS, ids=lambda path: path.name)
 
@@ -72,6 +82,8 @@ def test_a_released_pickle_gives_its_results_in_a_fresh_process(path):
     done = subprocess.run(command, cwd=path.parent, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     recorded = read(path.parent / "results.json")[path.stem]
+    for place, value in CORRECTED.get((path.parent.name, path.stem), {}).items():
+        functools.reduce(operator.getitem, place[:-1], recorded)[place[-1]] = value
     assert list(changes(recorded, json.loads(done.stdout))) == []
 
 
