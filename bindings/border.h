@@ -88,6 +88,16 @@ inline Indices indices(const py::array& array, const char* name,
   return values;
 }
 
+// Where each of `count` runs starts. Together they cover `total`, each with at least `least`.
+inline Indices run_starts(const py::array& array, const char* name, int count, int total,
+                          int least) {
+  Indices starts = indices(array, name, {count + 1}, total + 1);
+  bool fits = starts[0] == 0 && starts[count] == total;
+  for (int i = 0; i < count; ++i) fits &= starts[i + 1] - starts[i] >= least;
+  require(fits, name, "must rise from zero to the total");
+  return starts;
+}
+
 // Distinct matrices, in order, so that no two tasks write to one.
 inline Indices matrix_list(const Weights& weights, const py::array& matrices) {
   Indices ids = indices(matrices, "matrices", {kAnySize}, weights.count());
@@ -134,5 +144,6 @@ void bind_dense(py::module_& module);
 void bind_search(py::module_& module);
 void bind_tree(py::module_& module);
 void bind_sequence(py::module_& module);
+void bind_parsing(py::module_& module);
 
 }  // namespace pytreerae::bindings

@@ -11,4 +11,5 @@ PYBIND11_MODULE(_core, module) {
   bind_search(module);
   bind_tree(module);
   bind_sequence(module);
+  bind_parsing(module);
 }

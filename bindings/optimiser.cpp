@@ -37,10 +37,11 @@ Shape squares_shape(HeldOptimiser& self, Parameter& parameter) {
 }
 
 template <class Parameter>
-void add(HeldOptimiser& self, Parameter& parameter, float rate, float epsilon) {
+void add(HeldOptimiser& self, Parameter& parameter, float rate, float epsilon, float decay) {
   require(rate >= 0, "rate", "must be zero or more");
   require(epsilon > 0, "epsilon", "must be more than zero");
-  self.optimiser().add(parameter, rate, epsilon);
+  require(decay >= 0 && decay <= 1, "decay", "must be from zero to one");
+  self.optimiser().add(parameter, rate, epsilon, decay);
 }
 
 // The views keep the optimiser alive, and it the parameter.
@@ -117,7 +118,7 @@ template <class Parameter>
 void bind_methods_for(py::class_<HeldOptimiser>& optimiser) {
   optimiser
       .def("add", &add<Parameter>, py::keep_alive<1, 2>(), "parameter"_a, py::kw_only(), "rate"_a,
-           "epsilon"_a = 1e-8f)
+           "epsilon"_a = 1e-8f, "decay"_a = 1.0f)
       .def("state", &state<Parameter>, "parameter"_a)
       .def("save", &save<Parameter>, "parameter"_a)
       .def("restore", &restore<Parameter>, "parameter"_a, "values"_a, "squares"_a);

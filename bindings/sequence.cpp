@@ -1,20 +1,12 @@
 #include "border.h"
 #include "operators/attention.h"
+#include "operators/lstm.h"
 #include "operators/mixing.h"
 #include "operators/recurrence.h"
 #include "operators/softmax.h"
 
 namespace pytreerae::bindings {
 namespace {
-
-// Where each of `count` runs starts. Together they cover `total`, each with at least `least`.
-Indices run_starts(const py::array& array, const char* name, int count, int total, int least) {
-  Indices starts = indices(array, name, {count + 1}, total + 1);
-  bool fits = starts[0] == 0 && starts[count] == total;
-  for (int i = 0; i < count; ++i) fits &= starts[i + 1] - starts[i] >= least;
-  require(fits, name, "must rise from zero to the total");
-  return starts;
-}
 
 struct CheckedMixture {
   Indices starts, sources, taps;
@@ -74,6 +66,38 @@ void checked_recur_backward(Forest& forest, const Weights& weights, const py::ar
   held.hold({h, dh});
   const Unlocked unlocked;
   recur_backward(forest, weights, states, deltas, scratch, held.gradients());
+}
+
+LstmStates checked_states(const Forest& forest, const Weights& weights, const py::array& gates,
+                          const py::array& c, const py::array& h) {
+  const int width = weights.inputs(), size = forest.size();
+  require(weights.outputs() % 3 == 0 && weights.outputs() / 3 == width, "weights",
+          "must have three outputs for each input");
+  require(weights.count() >= forest.matrix_count(), "weights",
+          "has too few matrices for the forest");
+  return {output_rows(gates, "gates", size, 3 * width), output_rows(c, "c", size, width),
+          output_rows(h, "h", size, width)};
+}
+
+void checked_lstm(Forest& forest, const Weights& weights, const py::array& gates,
+                  const py::array& c, const py::array& h) {
+  const LstmStates states = checked_states(forest, weights, gates, c, h);
+  const Unlocked unlocked;
+  lstm(forest, weights, states);
+}
+
+void checked_lstm_backward(Forest& forest, const Weights& weights, const py::array& gates,
+                           const py::array& c, const py::array& h, const py::array& dh,
+                           const py::array& messages, const py::array& dc, HeldGradients& held) {
+  const LstmStates states = checked_states(forest, weights, gates, c, h);
+  const auto rows = [&](const py::array& array, const char* name) {
+    return output_rows(array, name, forest.size(), weights.inputs());
+  };
+  const Rows deltas = rows(dh, "dh"), scratch = rows(messages, "messages"), cells = rows(dc, "dc");
+  held.hold({gates, h});
+  Gradients& gradients = held.gradients();
+  const Unlocked unlocked;
+  lstm_backward(forest, weights, states, deltas, scratch, cells, gradients);
 }
 
 // It points into itself, so it stays where it is made.
@@ -184,6 +208,8 @@ void bind_sequence(py::module_& module) {
   module.def("mix_backward", &checked_mix_backward);
   module.def("recur", &checked_recur);
   module.def("recur_backward", &checked_recur_backward);
+  module.def("lstm", &checked_lstm);
+  module.def("lstm_backward", &checked_lstm_backward);
   module.def("attend", &checked_attend);
   module.def("attend_backward", &checked_attend_backward);
   module.def("class_logits", &checked_class_logits);

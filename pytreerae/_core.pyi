@@ -54,7 +54,14 @@ class Gradients:
 class Optimiser:
     @property
     def gradients(self) -> Gradients: ...
-    def add(self, parameter: Weights | LookupTable, *, rate: float, epsilon: float = 1e-8) -> None:
+    def add(
+        self,
+        parameter: Weights | LookupTable,
+        *,
+        rate: float,
+        epsilon: float = 1e-8,
+        decay: float = 1,
+    ) -> None:
         """Each parameter is added once. A rate of zero freezes it: it is not tracked."""
     def update(
         self, meanwhile: Callable[[], object] | None = None, rate_scale: float = 1
@@ -218,6 +225,35 @@ def recur_backward(
     gradients: Gradients,
     /,
 ) -> None: ...
+def lstm(forest: Forest, weights: Weights, gates: Floats, c: Floats, h: Floats, /) -> None: ...
+def lstm_backward(
+    forest: Forest,
+    weights: Weights,
+    gates: Floats,
+    c: Floats,
+    h: Floats,
+    dh: Floats,
+    messages: Floats,
+    dc: Floats,
+    gradients: Gradients,
+    /,
+) -> None: ...
+def arc_loss(
+    dependents: Floats,
+    heads: Floats,
+    distances: Floats,
+    starts: Ints,
+    width: int,
+    reach: int,
+    gold: Ints,
+    ddependents: Floats,
+    dheads: Floats,
+    ddistances: Floats,
+    /,
+) -> Floats: ...
+def best_trees(
+    dependents: Floats, heads: Floats, distances: Floats, starts: Ints, width: int, reach: int, /
+) -> Ints: ...
 def attend(
     queries: Floats,
     keys: Floats,

@@ -257,6 +257,24 @@ def attention():
     return [rows(), rows(), rows(), *starts, width(), real()]
 
 
+def lstm():
+    def takes(w):
+        return w.count >= 2 and w.outputs == 3 * w.inputs and fits(w.inputs) and w.outputs <= 64
+
+    def spoilings():
+        yield from weights(takes).spoilings()
+        for shape in ((1, 60, 20), (2, 61, 20), (2, 51, 17), (2, 48, 16), (2, 66, 22), (3, 60, 20)):
+            yield f"weights {shape}", (other := Weights(halves(*shape))), takes(other)
+
+    gates = Argument(Weights(halves(2, 3 * WIDTH, WIDTH)), spoilings)
+    return [forest(), gates, floats(SIZE, 64, output=True), out(), out()]
+
+
+def arcs(starts):
+    sizes = width(), number(9, STRIDE // 4, STRIDE // 2 - 1)
+    return [rows(), rows(), rows(), ints(0, 1, 3, holds=starts), *sizes]
+
+
 def classes():
     return [
         weights(lambda w: w.count == 2 and w.outputs == WIDTH and fits(w.inputs)),
@@ -311,7 +329,8 @@ def links():
 
 def learning():
     rate = choice(0.1, takes=[0.0, 1e38], refuses=[None, -0.1, math.nan])
-    return [rate, choice(1e-8, takes=[1e9], refuses=[None, 0.0, -1.0, math.nan])]
+    decay = choice(0.9, takes=[0.0, 1.0], refuses=[None, -0.1, 1.1, math.nan])
+    return [rate, choice(1e-8, takes=[1e9], refuses=[None, 0.0, -1.0, math.nan]), decay]
 
 
 def itself(value):
@@ -382,6 +401,14 @@ CALLS = {
     ],
     "recur": lambda: [*stack(), out()],
     "recur_backward": lambda: [*stack(), rows(), out(), out(), GRADIENTS],
+    "lstm": lstm,
+    "lstm_backward": lambda: [*lstm(), out(), out(), out(), GRADIENTS],
+    "best_trees": lambda: arcs(runs(1)),
+    "arc_loss": lambda: [
+        *arcs(one_of([0, 1, 3])),
+        ints(0, 2, 1, holds=lambda gold: gold[0] == 0 and below(2)(gold[1:] - 1)),
+        *(out(), out(), out()),
+    ],
     "attend": lambda: [*attention(), out()],
     "attend_backward": lambda: [*attention(), rows(), out(), out(), out()],
     "class_logits": lambda: [*classes(), rows(), out()],
@@ -448,7 +475,7 @@ KEYWORDS = {
     "affine_backward": ["activated"],
     "sampled_softmax": ["ids", "negative_ids", "negatives", "dnegatives", "sharpness"],
     "Weights": ["scale", "room"],
-    "Optimiser.add": ["rate", "epsilon"],
+    "Optimiser.add": ["rate", "epsilon", "decay"],
 }
 TAKE_NO_MEMORY = (
     "supported_isas active_isa thread_count set_thread_count parallel_seconds "
@@ -543,6 +570,8 @@ def longs(*values):
         ("top_k", lambda: {0: halves(2, 0), 1: halves(4, 0)}, "no columns"),
         ("weigh_shortlists", lambda: {0: halves(2, 0), 1: halves(4, 0)}, "no columns"),
         ("sampled_softmax", lambda: {7: indices(), 8: halves(0, STRIDE), 9: None}, "is empty"),
+        ("best_trees", lambda: {3: indices()}, "starts is empty"),
+        ("best_trees", lambda: {5: -1}, "reach is out of range"),
         ("attend", lambda: {3: indices(), 4: indices()}, "key_starts is empty"),
         ("attend_backward", lambda: {3: indices(), 4: indices()}, "key_starts is empty"),
         ("mix", lambda: {3: None}, "go together"),

@@ -1,6 +1,7 @@
 """Every native operator against its twin. test_runtime.py runs this at each instruction set."""
 
 import functools
+import itertools
 
 import numpy as np
 import pytest
@@ -368,6 +369,68 @@ def test_recurrence_matches_the_twin():
     assert_gradients(expected, [a, matrices], [da, found.read(weights)], dh)
 
 
+@compares("lstm", "lstm_backward")
+def test_the_gated_recurrence_matches_the_twin():
+    a, dh, (links, forest) = normal(ROWS, 3 * WIDTH), normal(ROWS, WIDTH), random_forest()
+    weights = _core.Weights(matrices := 0.2 * normal(4, 3 * WIDTH, WIDTH))
+    states = gates, _, h = padded(a), blank(), blank()
+    _core.lstm(forest, weights, *states)
+    found = tracking(weights)
+    _core.lstm_backward(forest, weights, *states, padded(dh), blank(), blank(), found)
+    expected = functools.partial(twin.lstm, links=links)
+    assert_rows(h, expected(a, matrices))
+    assert_gradients(expected, [a, matrices], [gates, found.read(weights)], dh)
+
+
+def arc_values(rows, seed=0):
+    return [
+        0.4 * normal(rows, width, seed=3 * seed + n) for n, width in enumerate([WIDTH, WIDTH, 7])
+    ]
+
+
+@compares("arc_loss")
+def test_the_loss_of_arcs_matches_the_twin():
+    values, starts = arc_values(ROWS), np.int32([0, 1, 3, 20, ROWS])
+    sizes = np.diff(starts)
+    gold = np.int32(starts[:-1].repeat(sizes) + integers(1000, ROWS) % sizes.repeat(sizes))
+    found = [padded(value) for value in values]
+    losses = _core.arc_loss(*map(padded, values), starts, WIDTH, 3, gold, *found)
+    expected = functools.partial(twin.arc_losses, starts=starts, gold=gold)
+    np.testing.assert_allclose(losses, expected(*values), atol=1e-4)
+    assert_gradients(expected, values, found)
+
+
+@compares("best_trees")
+def test_the_best_trees_are_those_that_trying_everything_finds():
+    sizes = [1, 2, 2, 3, 3, 6, *[4] * 30, *[5] * 12]
+    starts, values = np.cumsum([0, *sizes], dtype=np.int32), arc_values(sum(sizes))
+    heads = _core.best_trees(*map(padded, values), starts, WIDTH, 3)
+    greedy_trees = 0
+    for start, end in itertools.pairwise(starts):
+        scores = twin.arc_scores(*(value[start:end] for value in values))
+        assert (heads[start:end] - start).tolist() == twin.best_tree(scores)
+        greedy_trees += twin.is_tree(scores.argmax(axis=1))
+    assert greedy_trees < len(sizes) / 2
+
+
+@pytest.mark.parametrize("fill", [None, 0, np.nan, np.inf, 1e30])
+@pytest.mark.parametrize("size", [7, 128, 129, 300])
+def test_any_scores_give_a_tree(size, fill):
+    values = arc_values(size)
+    if fill is not None:
+        values[0][:: 1 + bool(fill)] = values[2][:] = fill
+    assert twin.is_tree(_core.best_trees(*map(padded, values), np.int32([0, size]), WIDTH, 3))
+
+
+def test_a_long_sentence_keeps_the_far_and_crossing_arcs_that_it_prefers():
+    size, order = 300, np.random.default_rng(0).permutation(300)
+    wanted = np.empty(size, int)
+    wanted[order] = order[np.arange(size) // 3]
+    heads = np.eye(size, dtype=np.float32)
+    rows = padded(heads[wanted]), padded(heads), padded(np.zeros((size, 1), np.float32))
+    assert _core.best_trees(*rows, np.int32([0, size]), size, 0).tolist() == wanted.tolist()
+
+
 @compares("decompose", "decompose_backward")
 def test_decomposition_matches_the_twin():
     (links, forest), tops, dy = random_forest(), normal(3, WIDTH), normal(ROWS, WIDTH)
@@ -434,6 +497,17 @@ def test_updates_of_weights_match_the_twin():
             assert_products(weights, 0.5 * expected)
         optimiser.store()
         np.testing.assert_allclose(values, expected, atol=1e-5)
+
+
+def test_with_decay_old_squares_fade():
+    weights, optimiser = _core.Weights(values := square_matrices(3)), _core.Optimiser()
+    optimiser.add(weights, rate=0.2, epsilon=0.1, decay=0.5)
+    expected = values.copy(), 0
+    for seed in range(3):
+        gradient = record_products(optimiser.gradients, weights, seed)
+        optimiser.update()
+        expected = twin.adagrad(*expected, gradient, 0.2, 0.1, decay=0.5)
+    np.testing.assert_allclose(optimiser.save(weights), expected, rtol=1e-4, atol=1e-4)
 
 
 @pytest.mark.parametrize("kind", ["table", "weights"])

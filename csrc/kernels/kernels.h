@@ -43,11 +43,21 @@ struct TrainedMatrix {
   int width;
 };
 
-// w -= rate * g / sqrt(squares + epsilon), after squares += g * g, where g = scale * gradient.
+// w -= rate * g / sqrt(squares + epsilon), after squares = decay * squares + g * g, where
+// g = scale * gradient. With a decay below one, this is RMSProp.
 struct AdaGrad {
   float rate;
   float epsilon;
   float scale;
+  float decay;
+};
+
+// One step of operators/lstm.h. `gates` has 3 * size floats, and `last` may be null for zeros.
+struct LstmCell {
+  float* gates;
+  const float* last;
+  float* c;
+  int size;
 };
 
 // Receives the scores of one candidate against a panel of queries.
@@ -89,6 +99,10 @@ struct Kernels {
   float (*exp_and_sum)(float* y, float shift, int size);
   // Needs no padding.
   float (*maximum)(const float* x, int size);
+  // Activates the gates in place, and writes c and h. Needs no padding.
+  void (*lstm_cell)(const LstmCell& cell, float* h);
+  // Turns the gates into their gradient, and `dc` from that of c into that of `last`.
+  void (*lstm_cell_backward)(const LstmCell& cell, const float* dh, float* dc);
 
   // Scores rows [begin, end) of an unpadded table against one panel of queries, adds `biases`
   // (null for none), and offers each row that beats some query's floor. The sink may raise floors.

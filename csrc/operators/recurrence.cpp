@@ -29,11 +29,15 @@ void recur_backward(Forest& forest, const Weights& weights, const Rows& h, const
     weights.multiply_transposed(group.matrix, deltas, nullptr,
                                 RowList(messages, group.nodes, group.size), group.size);
   });
+  record_edges(forest, weights, h, dh, gradients);
+}
 
+void record_edges(const Forest& forest, const Weights& weights, const Rows& h, const Rows& deltas,
+                  Gradients& gradients) {
   for (const Forest::Group& group : forest.groups()) {
     if (group.is_siblings || group.matrix == Forest::kNone) continue;
     const Relatives heads(group, [&](int node) { return forest.head(node); });
-    gradients.add_products(weights, group.matrix, h, heads.nodes, dh, group.nodes, group.size);
+    gradients.add_products(weights, group.matrix, h, heads.nodes, deltas, group.nodes, group.size);
   }
 }
 

@@ -14,4 +14,8 @@ void recur(Forest& forest, const Weights& weights, const Rows& h);
 void recur_backward(Forest& forest, const Weights& weights, const Rows& h, const Rows& dh,
                     const Rows& messages, Gradients& gradients);
 
+// Records the gradient of each edge's matrix, from its head's state and its node's delta.
+void record_edges(const Forest& forest, const Weights& weights, const Rows& h, const Rows& deltas,
+                  Gradients& gradients);
+
 }  // namespace pytreerae

@@ -52,13 +52,13 @@ void scale_to_unit_length(float* row, int width) {
 
 }  // namespace
 
-void Optimiser::add(Weights& weights, float rate, float epsilon) {
+void Optimiser::add(Weights& weights, float rate, float epsilon, float decay) {
   const std::size_t size = weights.count() * weights.packed_size();
-  add_rule(weights_, weights, {rate, epsilon, weights.scale(), size}, gradients_);
+  add_rule(weights_, weights, {rate, epsilon, decay, weights.scale(), size}, gradients_);
 }
 
-void Optimiser::add(LookupTable& table, float rate, float epsilon) {
-  add_rule(tables_, table, {rate, epsilon, 1, table.offset(table.count())}, gradients_);
+void Optimiser::add(LookupTable& table, float rate, float epsilon, float decay) {
+  add_rule(tables_, table, {rate, epsilon, decay, 1, table.offset(table.count())}, gradients_);
 }
 
 UpdateRule& Optimiser::rule(Weights& weights) { return find_rule(weights_, weights); }

@@ -19,9 +19,10 @@ class Optimiser {
   explicit Optimiser(Gradients& gradients) : gradients_(gradients) {}
   Optimiser(const Optimiser&) = delete;
 
-  // A rate of zero freezes the parameter. Any other needs it writable, and tracks it.
-  void add(Weights& weights, float rate, float epsilon);
-  void add(LookupTable& table, float rate, float epsilon);
+  // A rate of zero freezes the parameter. Any other needs it writable, and tracks it. A value's sum
+  // of squares is multiplied by `decay` at each step that touches it.
+  void add(Weights& weights, float rate, float epsilon, float decay);
+  void add(LookupTable& table, float rate, float epsilon, float decay);
   bool frozen(Weights& weights) { return rule(weights).frozen(); }
   bool frozen(LookupTable& table) { return rule(table).frozen(); }
 

@@ -5,14 +5,14 @@
 
 namespace pytreerae {
 
-// How one parameter's values follow their gradient, which is by AdaGrad. The rule keeps a sum of
+// How one parameter's values follow their gradient, by AdaGrad or RMSProp. The rule keeps a sum of
 // squares for each value; `offset` is where the values at hand start among them all.
 class UpdateRule {
  public:
   // A rate of zero freezes the parameter, which then has no sums. Every gradient is first
   // multiplied by `scale`.
-  UpdateRule(float rate, float epsilon, float scale, std::size_t size)
-      : settings_{rate, epsilon, scale}, squares_(frozen() ? 0 : size) {}
+  UpdateRule(float rate, float epsilon, float decay, float scale, std::size_t size)
+      : settings_{rate, epsilon, scale, decay}, squares_(frozen() ? 0 : size) {}
 
   bool frozen() const { return !(settings_.rate > 0); }
   float* squares() const { return squares_.data(); }
@@ -32,7 +32,7 @@ class UpdateRule {
 
  private:
   AdaGrad scaled(float rate_scale) const {
-    return {rate_scale * settings_.rate, settings_.epsilon, settings_.scale};
+    return {rate_scale * settings_.rate, settings_.epsilon, settings_.scale, settings_.decay};
   }
 
   AdaGrad settings_;

@@ -26,6 +26,7 @@ class Spec(NamedTuple):
     start: Start | None = None  # zeros
     rate: float = 0.0  # the learning rate; 0 freezes it
     epsilon: float = 1e-8  # added to the optimiser's sums of squares
+    decay: float = 1.0  # of those sums at each step: 1 for AdaGrad, and less for RMSProp
     scale: float = 1.0  # a fixed factor on a matrix
     unit_rows: bool = False  # whether training keeps a table's rows at length one
 

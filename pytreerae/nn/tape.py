@@ -179,6 +179,24 @@ class Tape:
             lambda _: np.add(self.gradient_of(x), self.gradient_of(into)[rows], out=x.gradient)
         )
 
+    def reshape(self, x: Value, width: int) -> Value:
+        """Cuts each row into several, or joins them. Nothing else may read `x`."""
+
+        def reshaped(value: Value, width: int) -> Value:
+            if value.rows.shape[1] == value.width and _core.padded(width) == width:
+                return Value(value.rows.reshape(-1, width), width)
+            copy, part = self.new(value.unpadded.size // width, width), min(width, value.width)
+            shape = (-1, max(width, value.width) // part, part)
+            copy.unpadded.reshape(shape)[:] = value.unpadded.reshape(shape)
+            return copy
+
+        def backward(_: _core.Gradients) -> None:
+            x.gradient = reshaped(Value(self.gradient_of(y), width), x.width).rows
+
+        y = reshaped(x, width)
+        self.on_backward(backward)
+        return y
+
     def multiply(self, a: Value, b: Value) -> Value:
         """Feature by feature."""
         y = self.zeros(len(a.rows), a.width)

@@ -15,6 +15,7 @@ from pytreerae.errors import Error
 from pytreerae.nn.parameters import Parameters
 from pytreerae.nn.tape import Tape
 from pytreerae.nn.workspace import Workspace
+from pytreerae.training.distributed.group import ProcessGroup
 
 Schedule = Callable[[int], float]  # scales the learning rates of each step
 Snapshot = dict[str, tuple[Floats, Floats]]  # each parameter's values and the optimiser's sums
@@ -36,6 +37,11 @@ class Objective:
             self.parameters, lengths, self.loss, lambda rows, work: self.load(chosen[rows], work)
         )
 
+    def shard(self, group: ProcessGroup) -> Objective:
+        """This rank's turn of the examples, where every rank holds them all."""
+        own = np.arange(group.rank, len(self.lengths), group.size)
+        return self.of_examples(own, self.lengths[own])
+
 
 class Learner:
     """`numbers` places this rank's examples among those of all ranks."""
@@ -45,7 +51,9 @@ class Learner:
         self._numbers = np.arange(len(objective.lengths)) if numbers is None else numbers
         self.optimiser = _core.Optimiser()
         for name, spec in self.parameters.specs.items():
-            self.optimiser.add(self.parameters[name], rate=spec.rate, epsilon=spec.epsilon)
+            self.optimiser.add(
+                self.parameters[name], rate=spec.rate, epsilon=spec.epsilon, decay=spec.decay
+            )
         self.trained = [name for name, spec in self.parameters.specs.items() if spec.rate]
         self.gradients, self._work = self.optimiser.gradients, Workspace()
         # The update still reads one batch while the next is loaded.

@@ -51,6 +51,7 @@ class Plan:
     data: Mapping[str, str] = field(default_factory=dict)  # digests, by names of two words or more
     cooldown: float = 0.0  # the last share of the steps, over which the rates fall evenly to zero
     rate_scale: float = 1.0
+    warmup: float = 0.0  # the first share of the steps, over which they rise evenly
 
 
 def fit(objective: Objective, plan: Plan, run: Run) -> list[Figures]:
@@ -123,9 +124,9 @@ class _Training:
 
     def _rate_scale(self, step: int) -> float:
         steps = self._config.epochs * self._epoch_steps
-        return self._plan.rate_scale * min(
-            1.0, (steps - step) / max(1.0, self._plan.cooldown * steps)
-        )
+        rising = (step + 1) / max(1.0, self._plan.warmup * steps)
+        falling = (steps - step) / max(1.0, self._plan.cooldown * steps)
+        return self._plan.rate_scale * min(1.0, rising, falling)
 
     def _train_epoch(self, intervals: _Intervals) -> None:
         at, config, run, lengths = self._at, self._config, self._run, self._shard.lengths

@@ -67,6 +67,4 @@ def fit_small(
         "training text": digest_of({str(number): part for number, part in enumerate(text)}),
         "vocabulary or file of word vectors": digest_of({"L": objective.parameters.values["L"]}),
     }
-    own = np.arange(run.group.rank, len(objective.lengths), run.group.size)
-    shard = objective.of_examples(own, objective.lengths[own])
-    return fit(shard, Plan(config, data=data, cooldown=0.5), run)
+    return fit(objective.shard(run.group), Plan(config, data=data, cooldown=0.5), run)

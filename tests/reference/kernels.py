@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -119,6 +121,52 @@ def recur(a: Array, relations: Array, links: Links) -> Array:
     return h
 
 
+def lstm(a: Array, relations: Array, links: Links) -> Array:
+    """Rows of zeros at the end stand for the heads of roots."""
+    c, h = np.zeros((2, len(a) + 1, relations.shape[2]))
+    for node, head in enumerate(links.heads):
+        i, g, o = np.split(a[node] + relations[links.matrices[node]] @ h[head], 3)
+        i, o = 1 / (1 + np.exp(-i)), 1 / (1 + np.exp(-o))
+        c[node] = (1 - i) * c[head] + i * np.tanh(g)
+        h[node] = o * np.tanh(c[node])
+    return h[:-1]
+
+
+def arc_scores(dependents: Array, heads: Array, distances: Array) -> Array:
+    """Of one sentence, by dependent and head."""
+    reach, words = distances.shape[1] // 2, np.arange(len(heads))
+    columns = reach + (words - words[:, None]).clip(-reach, reach)
+    return dependents @ heads.T + np.take_along_axis(distances, columns, axis=1)
+
+
+def arc_losses(
+    dependents: Array, heads: Array, distances: Array, starts: Array, gold: Array
+) -> Array:
+    losses = []
+    for start, end in itertools.pairwise(starts):
+        scores = arc_scores(dependents[start:end], heads[start:end], distances[start:end])
+        chosen = scores[np.arange(end - start), gold[start:end] - start]
+        losses.append(np.log(np.exp(scores).sum(axis=1)) - chosen)
+    return np.concatenate(losses)
+
+
+def is_tree(heads: Sequence[int]) -> bool:
+    """With one root, which is its own head."""
+    tops = set()
+    for word in range(len(heads)):
+        for _ in heads:
+            word = heads[word]
+        tops.add(word if heads[word] == word else NONE)
+    return len(tops) == 1 and NONE not in tops
+
+
+def best_tree(scores: Array) -> list[int]:
+    """By trying every choice of heads."""
+    words = range(len(scores))
+    trees = filter(is_tree, itertools.product(words, repeat=len(scores)))
+    return list(max(trees, key=lambda heads: scores[words, heads].sum()))
+
+
 def decompose(tops: Array, relations: Array, siblings: Array, bias: Array, links: Links) -> Array:
     u = np.zeros((len(links.heads), tops.shape[1]))
     u[links.heads == NONE] = tops
@@ -130,8 +178,8 @@ def decompose(tops: Array, relations: Array, siblings: Array, bias: Array, links
 
 
 def adagrad(
-    values: Array, squares: Array, gradient: Array, rate: float, epsilon: float
+    values: Array, squares: Array, gradient: Array, rate: float, epsilon: float, decay: float = 1
 ) -> tuple[Array, Array]:
     """In the precision of its arguments."""
-    squares = squares + np.square(gradient)
+    squares = decay * squares + np.square(gradient)
     return values - rate * gradient / np.sqrt(squares + epsilon), squares

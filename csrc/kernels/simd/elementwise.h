@@ -12,9 +12,10 @@ namespace pytreerae::PYTREERAE_ISA {
 inline void adagrad(const AdaGrad& step, const float* gradient, float* squares, float* weights,
                     std::size_t size) {
   const Vector rate = splat(-step.rate), epsilon = splat(step.epsilon), scale = splat(step.scale);
+  const Vector decay = splat(step.decay);
   const auto update = [&](Vector g, Vector& square, Vector& weight) {
     g = simd::pmul(g, scale);
-    square = simd::pmadd(g, g, square);
+    square = simd::pmadd(g, g, simd::pmul(square, decay));
     // IEEE 754 defines the root and the quotient. A reciprocal root's estimate varies by vendor.
     const Vector root = simd::psqrt(simd::padd(square, epsilon));
     weight = simd::padd(weight, simd::pdiv(simd::pmul(g, rate), root));

@@ -1,5 +1,6 @@
 // Built once for each instruction set, with PYTREERAE_ISA naming its namespace.
 #include "kernels/simd/elementwise.h"
+#include "kernels/simd/gates.h"
 #include "kernels/simd/products.h"
 #include "kernels/simd/search.h"
 #include "kernels/simd/unpacked.h"
@@ -26,6 +27,8 @@ const Kernels kKernels = {
     tanh_backward,
     exp_and_sum,
     maximum,
+    lstm_cell,
+    lstm_cell_backward,
     scan,
 };
 

@@ -44,7 +44,7 @@ class _Tracked:
         return np.stack([moved, squares - self.old_squares[rows]])
 
     def apply(self, rows: Ints, total: Floats) -> None:
-        squares = self.old_squares[rows] + total[1]
+        squares = np.maximum(self.old_squares[rows] + total[1], 0)
         values = self.old_values[rows] + total[0] / np.sqrt(squares + self.spec.epsilon)
         if isinstance(self.parameter, _core.Weights):
             self.optimiser.mark_changed(self.parameter, rows)
@@ -121,6 +121,8 @@ class PeriodicMode:
                 rows = touched[start : start + step]
                 change = tracked.change(rows)
                 change[0] *= (users[rows] ** -_DAMPING)[:, None].astype(np.float32)
+                if tracked.spec.decay < 1:  # these sums are running means, which ranks average
+                    change[1] /= users[rows, None]
                 pending.append((self._group.start_sum(change), tracked, rows, change))
                 finish(keep=2)
         finish(keep=0)

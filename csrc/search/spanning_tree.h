@@ -1,0 +1,14 @@
+#pragma once
+
+#include "operators/arcs.h"
+
+namespace pytreerae {
+
+// Each word weighs so many of its best heads, and its neighbours, which keeps memory linear.
+constexpr int kCandidateHeads = 128;
+
+// The best tree of each sentence among those with one root; its arcs may cross. Writes the row of
+// each word's head, which for the root is its own. Any scores give a tree, even NaN.
+void best_trees(const Arcs& arcs, int* heads);
+
+}  // namespace pytreerae
