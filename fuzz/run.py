@@ -41,7 +41,7 @@ def fuzz(name: str, seconds: int, work: Path) -> None:
             attempt(name, damaged(draw.choice(target.seeds), draw), work / f"{name}.input")
 
     source._CHUNK_BYTES = 256  # short inputs then cross the ends of chunks too
-    instrument(Path(rae.__file__).parent / "formats")
+    instrument(Path(rae.__file__).parent / ("models/parser" if name == "tokenizer" else "formats"))
     flags = [f"-max_total_time={seconds}", "-timeout=20", f"-artifact_prefix={corpus}-"]
     flags += [f"-max_len={4096 + max(map(len, target.seeds))}", "-len_control=0"]
     atheris.Setup([sys.argv[0], str(corpus), *flags], try_input)

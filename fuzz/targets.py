@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bz2
 import contextlib
+import functools
 import gzip
 import io
 import lzma
@@ -25,6 +26,7 @@ from pytreerae.text.synthetic import synthetic_corpus
 TESTS = Path(__file__).resolve().parents[1] / "tests"
 TREES = [rae.Tree(["The", "dog", "ran", "."], [2, 3, 0, 3], ["det", "nsubj", "root", "punct"])]
 CORPUS = synthetic_corpus(40)
+MESSY = " Hi {name}, see [it](slot)\tat http://a.org/(b), or a@b.org.  A7X-9 isn't 👍🏽 du <CITY>! "
 
 
 class Target(NamedTuple):
@@ -42,6 +44,8 @@ def load_and_use(path: Path) -> None:
         with contextlib.suppress(rae.UsageError):
             model.decode(model.encode(TREES))
         model.respond(TREES)
+    elif isinstance(model, rae.Parser):
+        list(model.parse(model.split("The dog didn't run du pont. Ada sang.")))
     elif isinstance(model, rae.RCTM):
         model.score([("s1 s2", "t2 t1")])
         model.translate(["s1 s2"], beam=2)
@@ -73,6 +77,20 @@ def read_table(path: Path, skip_invalid: bool) -> object:
     return list(scan_table(path, ["text", "label"], ["label"], skip_invalid=skip_invalid))
 
 
+@functools.cache
+def tiny_parser() -> rae.Parser:
+    return rae.Parser(TESTS / "models/v2-parser.safetensors", jobs=1)
+
+
+def parse_text(path: Path) -> None:
+    """Any text must give sound trees that hold all of it."""
+    text = path.read_bytes().decode(errors="surrogateescape")
+    lines, parser = text.split("\n"), tiny_parser()
+    for line, tree in zip(lines, parser.parse(lines), strict=True):
+        assert tree.text == line or not (tree or line.replace("\0", " ").strip())
+    assert "".join(" ".join(parser.split(text)).split()) == "".join(text.replace("\0", " ").split())
+
+
 def samples(pattern: str) -> list[bytes]:
     return [path.read_bytes() for path in sorted(TESTS.glob(pattern))]
 
@@ -102,6 +120,7 @@ TARGETS = {
     "nbest": Target(both_ways(rae.read_nbest), samples("inputs/**/nbest/*")),
     "table": Target(both_ways(read_table), samples("inputs/**/tables/*")),
     "lines": Target(both_ways(rae.read_lines), samples("inputs/text/*")),
+    "tokenizer": Target(parse_text, [*samples("inputs/text/*"), MESSY.encode()]),
     "archive": Target(rae.read_lines, archives()),
     "npy": Target(lambda path: list(scan_rows(path, 2, 2)), matrices()),
     "weights": Target(read_weights, [b'{"Total": 1, "LM0[1]": -0.5e-1}']),

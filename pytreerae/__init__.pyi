@@ -30,6 +30,7 @@ from .models.tree_rae.evaluation import Evaluation as Evaluation
 from .tasks.classify.scoring import Accuracy as Accuracy
 from .tasks.paraphrase.request import Paraphrase as Paraphrase
 from .tasks.rescore.reranking import Tuning as Tuning
+from .text.attachment import ParseEvaluation as ParseEvaluation
 from .text.corpus import Corpus as Corpus
 from .text.decoded import Decoded as Decoded
 from .text.tree import Tree as Tree

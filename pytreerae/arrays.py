@@ -45,6 +45,8 @@ def count_values(values: Array, size: int) -> Longs:
 
 def runs_within(lengths: Array, budget: int) -> list[slice]:
     """Cuts a list into runs whose lengths sum to at most `budget`, or that hold one item."""
+    if 0 < len(lengths) <= budget and lengths.sum() <= budget:
+        return [slice(0, len(lengths))]
     offsets = offsets_of(lengths)
     runs, start = [], 0
     while start < len(lengths):

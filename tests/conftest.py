@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from support import QUICK_PARSER, toy_pairs
+from support import QUICK_NATIVE, QUICK_PARSER, toy_pairs
 
 import pytreerae as rae
 from pytreerae.text.synthetic import synthetic_corpus
@@ -67,6 +67,14 @@ def parser_path(training, tmp_path_factory):
     """A small UDPipe model of the synthetic grammar."""
     path = tmp_path_factory.mktemp("parser") / "synthetic.udpipe"
     rae.Parser.train(training[:400], path, **QUICK_PARSER)
+    return path
+
+
+@pytest.fixture(scope="session")
+def native_path(training, tmp_path_factory):
+    """A small native parser of the synthetic grammar."""
+    path = tmp_path_factory.mktemp("parser") / "synthetic.safetensors"
+    rae.Parser.train(training[:1000], path, **QUICK_NATIVE)
     return path
 
 

@@ -103,3 +103,9 @@ QUICK_PARSER = {
     "tagger": "iterations=2;use_lemma=0;provide_lemma=0",
     "parser": "iterations=2;hidden_layer=32;embedding_form=16",
 }
+QUICK_NATIVE = {
+    **dict.fromkeys(("hidden", "word_size", "spelling_size", "arc_size", "label_size"), 32),
+    "epochs": 8,
+    "batch_size": 16,
+    "tokenizer_epochs": 2,
+}

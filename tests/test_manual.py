@@ -53,6 +53,8 @@ def files(workshop, training, parser_path, monkeypatch):
         ]
     for name, lines in contents.items():
         Path(name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    for part, size in (("train", 40), ("dev", 8), ("test", 4)):
+        rae.write_conllu(training[:size], f"ewt-{part}")
     shutil.copy(parser_path, "udpipe-english")
     monkeypatch.setenv("PYTREERAE_PARSER", "udpipe-english")
 

@@ -10,6 +10,7 @@ import pytest
 
 import pytreerae as rae
 from pytreerae.cli.rctm import train as rctm_train
+from pytreerae.models.parser.config import ParserConfig
 from pytreerae.models.translation import config as rctm_config
 from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.tasks.classify.config import ActsConfig, ClassifierConfig, PairsConfig
@@ -52,6 +53,7 @@ def test_the_stubs_name_what_the_native_modules_hold():
     ("page", "configs"),
     [
         ("autoencoder", [TreeConfig(), TreeConfig.of({}, "paper")]),
+        ("parsing", [ParserConfig()]),
         ("translation", [rctm_config.TranslationConfig()]),
         ("classifiers", [EncoderConfig(), ClassifierConfig(), PairsConfig(), ActsConfig()]),
     ],

@@ -54,12 +54,19 @@ def changes(old, new, place=""):
         yield f"{place} was {old!r}, and is {new!r}"
 
 
+def holds(fact, facts):
+    """What was required may become optional, and one value may become any number of them."""
+    return fact.endswith(" required") or {fact, fact.replace("takes 1", "takes any number")} & {
+        *facts
+    }
+
+
 def broken_promises(old, new):
     for name, facts in old.items():
         if name not in new:
             yield f"{name} is gone"
             continue
-        yield from (f"{name} lost: {fact}" for fact in facts if fact not in new[name])
+        yield from (f"{name} lost: {fact}" for fact in facts if not holds(fact, new[name]))
         demands = (fact for fact in new[name] if fact.endswith(" required"))
         yield from (f"{name} gained: {fact}" for fact in demands if fact not in facts)
 
@@ -98,6 +105,8 @@ def test_a_record_has_a_pickle_of_each_public_class(record):
     ("function", "fits"),
     [
         (lambda a, b=1, c=2, *, d=3: None, True),
+        (lambda a=0, b=1: None, True),
+        (lambda b=1: None, False),
         (lambda a: None, False),
         (lambda a, b=2: None, False),
         (lambda a, c=2, b=1: None, False),

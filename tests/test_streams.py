@@ -169,10 +169,10 @@ def test_scratch_memory_is_freed_without_the_cycle_collector(translator):
     gc.collect()
     gc.disable()
     try:
-        before = sum(isinstance(thing, Workspace) for thing in gc.get_objects())
+        before = sum(type(thing) is Workspace for thing in gc.get_objects())
         encoder.encode(["Ada slept."])
         translator.score([("s1", "t1")])
         translator.translate(["s1"])
-        assert sum(isinstance(thing, Workspace) for thing in gc.get_objects()) == before
+        assert sum(type(thing) is Workspace for thing in gc.get_objects()) == before
     finally:
         gc.enable()

@@ -7,11 +7,11 @@ from .fetching import names_for as names_for
 from .files import decode_file as decode_file
 from .files import draw_file as draw_file
 from .files import encode_file as encode_file
-from .files import train_parser as train_parser
 from .inputs import TreeReader as TreeReader
 from .installation import describe_installation as describe_installation
 from .jobs import TrainingJob as TrainingJob
 from .jobs import train_autoencoder as train_autoencoder
+from .jobs import train_parser as train_parser
 from .loading import load_as as load_as
 from .loading import load_encoder as load_encoder
 from .paths import check_files as check_files

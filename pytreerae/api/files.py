@@ -10,27 +10,15 @@ from pytreerae.api.inputs import TreeReader
 from pytreerae.api.tree_rae import TreeRAE
 from pytreerae.arrays import in_lists
 from pytreerae.errors import InputError, UsageError
-from pytreerae.formats.conllu import read_conllu
 from pytreerae.formats.npy import scan_rows, write_rows
 from pytreerae.formats.output import open_output
 from pytreerae.formats.source import is_stream
 from pytreerae.models.tree_rae.coder import prepared
-from pytreerae.models.udpipe.trainer import train_udpipe
 from pytreerae.text.corpus import Corpus, corpus_of
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.drawing import Sketch, as_html, as_svg, as_text
 
 _PART_ROWS = 1024
-
-
-def train_parser(reader: TreeReader, path: str, dev: str | None, output: str, *stages: str) -> None:
-    trees, dev_trees = (
-        read_conllu(name, encoding=reader.encoding, skip_invalid=reader.skip_invalid)
-        if name
-        else ()
-        for name in (path, dev)
-    )
-    train_udpipe(trees, output, dev_trees, *stages)
 
 
 def encode_file(model: TreeRAE, reader: TreeReader, path: str, output: str, **options: Any) -> None:

@@ -11,18 +11,21 @@ from typing import TypeVar
 
 import numpy as np
 
+from pytreerae.api.loading import load_as
 from pytreerae.api.parser import Parser
-from pytreerae.errors import InputError, argument
+from pytreerae.errors import InputError, UsageError, argument, warn
 from pytreerae.formats.conllu import is_conllu, scan_conllu
 from pytreerae.formats.decoding import read_blocks
 from pytreerae.formats.lines import check_length, scan_lines
 from pytreerae.formats.source import PathLike, is_typed
 from pytreerae.formats.table import TableRow, scan_table
 from pytreerae.lazy import cached_property
+from pytreerae.text.attachment import ParseEvaluation
 from pytreerae.text.corpus import PART_SIZE, Columns, Corpus, Strings, columns_of, corpus_of
 from pytreerae.text.tree import Tree
 
 _Row = TypeVar("_Row")
+_Model = TypeVar("_Model")
 _CONLLU_NAME = re.compile(r"\.conllu(\.(gz|bz2|xz|zst))?$", re.I)
 
 
@@ -36,11 +39,40 @@ class TreeReader:
     encoding: str | None = None
     skip_invalid: bool = False
     progress: bool = False
+    is_parser_named: bool = False  # and not just the default, which a model's own parser replaces
     rank: int = 0  # of `ranks`, which take sentences and rows in turn
     ranks: int = 1
 
     def share(self, rows: Iterable[_Row]) -> Iterator[_Row]:
         return itertools.islice(rows, self.rank, None, self.ranks)
+
+    def load(self, path: PathLike, kind: type[_Model]) -> _Model:
+        """A model, whose own parser then reads the text."""
+        model = load_as(path, kind)
+        if (parser := getattr(model, "_parser", None)) and not self.is_parser_named:
+            self._parser = parser._with_jobs(self.jobs)
+        return model
+
+    def parser_to_carry(self) -> Parser | None:
+        """Trees need none, so then one that cannot be opened stops nothing."""
+        try:
+            return self._parser
+        except InputError as error:
+            if self.is_parser_named:
+                warn(f"{error}; the model will carry no parser")
+            return None
+
+    def treebank(self, paths: Iterable[PathLike]) -> Corpus:
+        """This rank's sentences of files that must be CoNLL-U."""
+        parts = [columns for path in paths for columns in self._scan_trees(path, None)]
+        return corpus_of(Columns.concatenate(parts))[self.rank :: self.ranks]
+
+    def evaluate(self, path: PathLike) -> ParseEvaluation:
+        """The parser, on a treebank."""
+        if self._parser is None:
+            raise UsageError(f"name the parser to evaluate by {argument('parser')}")
+        parts = self._scan_trees(path, PART_SIZE)
+        return self._parser.evaluate(tree for part in parts for tree in corpus_of(part))
 
     def whole(self, paths: Iterable[PathLike]) -> Corpus:
         return self._counted(paths)[0]
@@ -119,11 +151,15 @@ class TreeReader:
 
     def _parser_for(self, path: PathLike) -> Parser:
         if self._parser is None:
-            remedy = f"pass a UDPipe model as {argument('parser')}, or set PYTREERAE_PARSER"
+            remedy = f"pass one as {argument('parser')}, or set PYTREERAE_PARSER"
             raise InputError(
                 path, None, f"this is text, not CoNLL-U, so it needs a parser; {remedy}"
             )
         return self._parser
+
+    def _scan_trees(self, path: PathLike, part_size: int | None) -> Iterator[Columns]:
+        blocks = read_blocks(path, self.encoding, self.skip_invalid)
+        return scan_conllu(path, blocks, self.skip_invalid, part_size)
 
     def _open(self, path: PathLike) -> tuple[bool, bool, Iterator[bytes]]:
         """Whether the input is CoNLL-U, whether it is all blank, and its blocks."""

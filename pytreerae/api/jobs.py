@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from pytreerae.api.inputs import TreeReader
-from pytreerae.api.loading import load_as
+from pytreerae.api.parser_training import is_native_name, train_native
 from pytreerae.api.paths import check_files
 from pytreerae.api.saved import Saved
 from pytreerae.api.tree_rae import TreeRAE
 from pytreerae.errors import argument
 from pytreerae.formats.source import is_stream
 from pytreerae.models.tree_rae.config import TreeConfig
+from pytreerae.models.udpipe.trainer import train_udpipe
 from pytreerae.progress import say
 from pytreerae.training.curves import check_can_plot, plot_curves
 from pytreerae.training.distributed.group import ProcessGroup
-from pytreerae.training.run import checkpoints_of
+from pytreerae.training.run import checkpoints_of, start_run
 from pytreerae.training.signals import stop_for
 
 
@@ -25,7 +26,7 @@ class TrainingJob:
     """The files of a run, which the leader alone writes. `run` holds the keywords for `train`."""
 
     def __init__(self, group: ProcessGroup, output: str, plot: str | None, **run: Any) -> None:
-        self.leads, self._output, self._plot = group.leads, output, plot
+        self.leads, self.output, self._plot = group.leads, output, plot
         checkpoint = None if is_stream(output) else Path(f"{output}.checkpoint")
         self._checkpoints = checkpoints_of(checkpoint) if checkpoint else []
         self.run: dict[str, Any] = run | {"checkpoint": checkpoint, "comm": group}
@@ -34,7 +35,7 @@ class TrainingJob:
         if self.leads:
             if self._plot:
                 check_can_plot(self._plot)
-            outputs = [self._output, *map(str, self._checkpoints), *filter(None, [self._plot])]
+            outputs = [self.output, *map(str, self._checkpoints), *filter(None, [self._plot])]
             check_files(outputs, inputs, parser)
 
     @contextlib.contextmanager
@@ -68,7 +69,7 @@ class TrainingJob:
     def save(self, model: Saved) -> None:
         if not self.leads:
             return
-        model.save(self._output)
+        model.save(self.output)
         if self._plot:
             plot_curves(model.info()["history"], self._plot)
         for path in reversed(self._checkpoints):
@@ -90,7 +91,7 @@ def train_autoencoder(
     **options: Any,
 ) -> TreeRAE:
     """With no `paths`, it trains on the paraphrases, or else on the responses."""
-    model = None if init is None else load_as(init, TreeRAE)
+    model = None if init is None else reader.load(init, TreeRAE)
     if model is None:
         TreeConfig.of(settings, options["preset"] or "default")  # before minutes of parsing
     dev_trees = None if dev is None else reader.whole([dev])
@@ -101,6 +102,33 @@ def train_autoencoder(
         paraphrases=aligned,
         dialogue=turns,
         init=model,
+        parser=reader.parser_to_carry(),
         **options,
         **settings,
     )
+
+
+def train_parser(
+    job: TrainingJob,
+    reader: TreeReader,
+    paths: Sequence[str],
+    dev: str | None,
+    stages: Sequence[str],
+    vectors: str | None = None,
+    threads: int | None = None,
+    **settings: Any,
+) -> None:
+    """The output's name chooses the kind. `stages` has UDPipe's options."""
+    uses_loop = job.run["resume"] or job._plot or reader.ranks > 1
+    is_native = is_native_name(job.output, bool(vectors or settings or uses_loop), any(stages))
+    trees, dev_trees = reader.treebank(paths), reader.treebank([dev]) if dev else None
+    if is_native:
+        with start_run(threads=threads, **job.run) as run:
+            model = train_native(trees, dev_trees, vectors, settings, run)
+        job.save(model)
+        return
+    with contextlib.ExitStack() as stack:
+        # UDPipe never returns to Python while it trains, so Python's handlers would not run.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            stack.callback(signal.signal, number, signal.signal(number, signal.SIG_DFL))
+        train_udpipe(trees, job.output, dev_trees or (), *stages)

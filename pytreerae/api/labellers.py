@@ -8,8 +8,10 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
+from pytreerae.api.parser import Parser, as_trees, carried_parser, carrying, opened
 from pytreerae.api.saved import Saved, running
 from pytreerae.arrays import Floats
+from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.source import PathLike
 from pytreerae.formats.vectors import WordVectors, read_vectors
@@ -32,7 +34,7 @@ class Labeller(Saved, Generic[_Row]):
 
     def __init__(self, _file: ModelFile) -> None:
         super().__init__(_file)
-        self._model = self._type(_file)
+        self._model, self._parser = self._type(_file), carried_parser(_file)
 
     @classmethod
     def train(
@@ -41,6 +43,7 @@ class Labeller(Saved, Generic[_Row]):
         labels: Iterable[Label],
         *,
         vectors: Vectors = None,
+        parser: Parser | PathLike | None = None,
         checkpoint: PathLike | None = None,
         resume: bool = False,
         checkpoint_seconds: float = CHECKPOINT_SECONDS,
@@ -59,9 +62,13 @@ class Labeller(Saved, Generic[_Row]):
         with start_run(
             progress, threads, checkpoint, resume, checkpoint_seconds, comm, sync_every
         ) as run:
+            config, own = cls._type.config_type.of(settings), opened(parser)
+            if getattr(config, "encoder", None) == "tree":
+                every = _parsed(every, own, threads)
+            elif own:
+                raise UsageError("only a classifier with the tree encoder reads with a parser")
             texts, every = map(run.group.interleave, (label_texts(labels, len(every)), every))
-            config = cls._type.config_type.of(settings)
-            return cls(cls._type.train(every, texts, vectors, config, run))
+            return cls(carrying(cls._type.train(every, texts, vectors, config, run), own))
 
     @property
     def labels(self) -> list[str]:
@@ -99,13 +106,15 @@ class Pass:
     def label(self, rows: list[Any]) -> tuple[list[str], Floats]:
         """The likeliest label of each row, and the probabilities of all."""
         with running(self._labeller, threads=self._threads):
+            if getattr(self._labeller._model.config, "encoder", None) == "tree":
+                rows = _parsed(rows, self._labeller._parser, self._threads)
             found = self._labeller._model.probabilities(rows, self._states)
         names = self._labeller.labels
         return [names[row.argmax()] if row.any() else "" for row in found], found
 
 
 class Classifier(Labeller[Text]):
-    """Labels sentences. A row is a string, or for `encoder="tree"`, a `Tree`."""
+    """Labels sentences. A row is a string; `encoder="tree"` needs trees, or a `parser`."""
 
     _type = classifier.SentenceLabeller
 
@@ -122,6 +131,8 @@ class Classifier(Labeller[Text]):
     ) -> Accuracy:
         """Trains without each fold in turn, and scores it. `options` are those of `train`."""
         every = listed(rows)
+        if options.get("encoder") == "tree":
+            every = _parsed(every, opened(options.pop("parser", None)), options.get("threads"))
         true = label_texts(labels, len(every))
         fold_of = folds_of(true, folds, options.get("seed") or 0)
         predicted = np.full(len(true), "", object)
@@ -167,3 +178,9 @@ class Conversation:
         (act,), (found,) = self._pass.label([(None, speaker, text)])
         self.probabilities = dict(zip(self._labels, found.tolist(), strict=True))
         return act
+
+
+def _parsed(rows: list[Any], parser: Parser | None, threads: int | None) -> list[Any]:
+    if parser is None and any(isinstance(row, str) for row in rows):
+        raise UsageError("the tree encoder reads trees; parse the texts with a Parser first")
+    return list(as_trees(rows, parser, threads))

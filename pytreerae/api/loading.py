@@ -6,9 +6,11 @@ from typing import Any, TypeVar
 
 from pytreerae.api import labellers, rctm, tree_rae, tree_training
 from pytreerae.api.encoder import SentenceEncoder
+from pytreerae.api.parser import Parser
 from pytreerae.errors import InputError, argument
 from pytreerae.formats.model_file import read_model_file, refusing_damage
 from pytreerae.formats.source import PathLike
+from pytreerae.models.parser.model import KIND as PARSER_KIND
 from pytreerae.tasks.classify import acts, classifier, pairs
 from pytreerae.tasks.search import encoder
 from pytreerae.training import checkpoint
@@ -23,12 +25,14 @@ _KINDS: dict[str, tuple[type, str]] = {
     acts.ActLabeller.kind: (labellers.ActTagger, "a tagger of dialogue acts"),
     encoder.KIND: (SentenceEncoder, "a sentence encoder"),
 }
-_NAMES = dict(_KINDS.values())
+_NAMES = dict(_KINDS.values()) | {Parser: "a parser"}
 
 
 def load(path: PathLike) -> Any:
     """Opens a saved model of any kind. Weights are memory-mapped, and nothing in it is run."""
     file = read_model_file(path)
+    if file.kind == PARSER_KIND:
+        return Parser(path)
     with refusing_damage(path):
         if file.kind in _KINDS:
             return _KINDS[file.kind][0](file)

@@ -38,6 +38,7 @@ class Command(click.Command):
                 given.pop("encoding"),
                 given.pop("skip_invalid"),
                 sys.stderr.isatty(),
+                ctx.get_parameter_source("parser") is click.core.ParameterSource.COMMANDLINE,
             )
         return self.run(ctx)
 

@@ -23,5 +23,5 @@ from pytreerae.cli import base, options, printing
 @options.reader_options
 def command(model_path: str, tokens: bool, as_json: bool, **given: Any) -> None:
     """Print the sentence of each vector. Without --trees, the tree is decoded too."""
-    for part in api.decode_file(api.load_as(model_path, rae.TreeRAE), **given):
+    for part in api.decode_file(given["reader"].load(model_path, rae.TreeRAE), **given):
         printing.print_sentences(part, tokens, as_json)

@@ -13,4 +13,4 @@ from pytreerae.cli import base, options
 @options.reader_options
 def command(model_path: str, **given: Any) -> None:
     """Write a vector for each sentence. A blank line gets zeros."""
-    api.encode_file(api.load_as(model_path, rae.TreeRAE), **given)
+    api.encode_file(given["reader"].load(model_path, rae.TreeRAE), **given)

@@ -28,7 +28,7 @@ def command(
     **given: Any,
 ) -> None:
     """Measure how much of each sentence comes back."""
-    model = api.load_as(model_path, rae.TreeRAE)
+    model = reader.load(model_path, rae.TreeRAE)
     result = model.evaluate(
         reader.trees(path), given_trees=not no_trees, refine=not no_refine, **given
     )

@@ -90,8 +90,8 @@ def _as_flag(name: str, value: object) -> str:
 def main() -> None:
     """Turn sentences into vectors, and vectors back into sentences.
 
-    An INPUT is CoNLL-U, or text with one sentence a line (which needs --parser). `-` is standard
-    input, and a .gz file reads like its content.
+    An INPUT is CoNLL-U, or text with one sentence a line, which needs --parser or a model that
+    carries one. `-` is standard input, and a .gz file reads like its content.
 
     \b
     Example:

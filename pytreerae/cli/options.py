@@ -83,10 +83,10 @@ reader_options = together(
         metavar="FILE",
         envvar="PYTREERAE_PARSER",
         show_envvar=True,
-        help="A UDPipe model, for input that is text.",
+        help="For input that is text, unless the model carries a parser.",
     ),
-    number_option("--jobs", "Parser processes  [default: all cores]", least=1),
-    click.option("--no-cache", is_flag=True, help="Neither read nor keep cached parses."),
+    number_option("--jobs", "Parser threads or processes  [default: all cores]", least=1),
+    click.option("--no-cache", is_flag=True, help="Neither read nor keep UDPipe's cached parses."),
     text_options,
 )
 

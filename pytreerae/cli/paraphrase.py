@@ -19,9 +19,7 @@ from pytreerae.cli import base, options, printing
     help="Search edits of the sentence's own tree, or decode through a random training tree as "
     "the paper does  [default: best, if the model has a fluency model]",
 )
-@click.option(
-    "--like", metavar="SENTENCE", help="Come nearer to this one's syntax. Needs --parser."
-)
+@click.option("--like", metavar="SENTENCE", help="Come nearer to this one's syntax.")
 @options.number_option("--max-words", "Counting punctuation.", least=1)
 @click.option("--keep", multiple=True, metavar="WORD", help="Carry this word over unchanged.")
 @click.option(
@@ -41,7 +39,7 @@ def command(
     model_path: str, path: str, tokens: bool, as_json: bool, reader: api.TreeReader, **given: Any
 ) -> None:
     """Say each sentence another way. With no good paraphrase, the line is blank."""
-    model = api.load_as(model_path, rae.TreeRAE)
+    model = reader.load(model_path, rae.TreeRAE)
     if given["like"] is not None:
         given["like"] = reader.parse([given["like"]], "--like")[0]
     if given["rescorer"] is not None:

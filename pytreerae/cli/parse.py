@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import signal
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +7,10 @@ import click
 
 import pytreerae as rae
 from pytreerae import api
-from pytreerae.cli import base, options
+from pytreerae.cli import base, options, printing, training
 
 _STAGES = ("tokenizer", "tagger", "parser")
+_NAMES = {"gold_words": "gold words", **{n: n.upper() for n in ("upos", "xpos", "uas", "las")}}
 
 
 def _stage_option(stage: str) -> options.Decorator:
@@ -38,7 +38,7 @@ class _Parse(base.Group):
     cls=_Parse,
     invoke_without_command=True,
     subcommand_metavar="",
-    example="news.txt --parser english-ewt.udpipe -o news.conllu",
+    example="news.txt --parser en.safetensors -o news.conllu",
 )
 @click.argument("text_path", type=base.INPUT, metavar="TEXT")
 @click.option(
@@ -56,20 +56,45 @@ def command(text_path: str, output: str, split: bool, reader: api.TreeReader) ->
     rae.write_conllu(reader.split(text_path) if split else reader.trees(text_path), output)
 
 
-@command.command(example="treebank.conllu -o parser.udpipe")
-@click.argument("treebank", type=base.INPUT, metavar="TREEBANK")
-@options.file_option("--dev", "TREEBANK", "Keep each stage's best epoch on this.")
+@command.command(
+    cls=training.TrainCommand, example="train.conllu --vectors glove.6B.100d.txt -o en.safetensors"
+)
+@click.argument("treebanks", type=base.INPUT, metavar="TREEBANK...", nargs=-1, required=True)
+@options.file_option("--dev", "TREEBANK", "Show accuracy on this after each epoch.")
 @options.output_option()
+@options.vectors_option
+@options.hidden_option
+@options.learning_options
+@training.patience_option
+@training.run_options
 @options.together(*map(_stage_option, _STAGES))
 @options.text_options
 def train(
-    treebank: str, dev: str | None, output: str, reader: api.TreeReader, **given: str
+    treebanks: tuple[str, ...],
+    dev: str | None,
+    job: api.TrainingJob,
+    reader: api.TreeReader,
+    **given: Any,
 ) -> None:
-    """Train a UDPipe model on a CoNLL-U treebank. A large one takes hours."""
-    stages = [given[f"{stage}_options"] for stage in _STAGES]
-    # UDPipe never returns to Python while it trains, so Python's handler would not run.
-    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
-    try:
-        api.train_parser(reader, treebank, dev, output, *stages)
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    """Train a parser on CoNLL-U treebanks.
+
+    A name in .safetensors gets the native parser, in minutes. Any other gets UDPipe, which takes
+    hours, and only --dev and its own options.
+    """
+    stages = [given.pop(f"{stage}_options") for stage in _STAGES]
+    settings = options.all_settings(given, rae.Parser.train)
+    api.train_parser(job, reader, treebanks, dev, stages, **settings)
+
+
+@command.command(example="test.conllu --parser en.safetensors")
+@click.argument("path", type=base.INPUT, metavar="GOLD.conllu")
+@options.json_option
+@options.reader_options
+def evaluate(path: str, as_json: bool, reader: api.TreeReader) -> None:
+    """Parse each sentence of a treebank from its text, and score the result."""
+    facts = vars(reader.evaluate(path))
+    rows = {
+        _NAMES.get(name, name): f"{value:.2%}" if isinstance(value, float) else value
+        for name, value in facts.items()
+    }
+    printing.print_result(facts, rows, as_json)

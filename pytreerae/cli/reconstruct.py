@@ -26,7 +26,7 @@ def command(
     **style: bool,
 ) -> None:
     """Encode each sentence, and decode it through its own tree."""
-    model = api.load_as(model_path, rae.TreeRAE)
+    model = reader.load(model_path, rae.TreeRAE)
     for part in reader.parts(path):
         printing.print_sentences(
             model.reconstruct(part, copy=not no_copy, threads=threads), **style

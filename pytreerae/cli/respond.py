@@ -20,6 +20,6 @@ def command(
     model_path: str, path: str, tokens: bool, as_json: bool, reader: api.TreeReader, **given: Any
 ) -> None:
     """Answer each prompt. The model must come from `train --dialogue`."""
-    model = api.load_as(model_path, rae.TreeRAE)
+    model = reader.load(model_path, rae.TreeRAE)
     for part in reader.parts(path):
         printing.print_choices(model.respond(part, **given), "responses", tokens, as_json)

@@ -23,5 +23,5 @@ def command(paths: tuple[str, ...], **given: Any) -> None:
     """Draw each sentence's tree. With a MODEL, add the word that comes back at each node."""
     if len(paths) > 2 or paths[-1].endswith(".safetensors"):
         raise click.UsageError("Expected an input, or a model and an input.")
-    model = api.load_as(paths[0], rae.TreeRAE) if len(paths) == 2 else None
+    model = given["reader"].load(paths[0], rae.TreeRAE) if len(paths) == 2 else None
     api.draw_file(model, path=paths[-1], **given)

@@ -10,11 +10,11 @@ from pytreerae.cli import base, options
 from pytreerae.cli.launcher import check_one_job, launched_group, leave_to_leader
 from pytreerae.errors import Error
 
+patience_option = options.number_option(
+    "--patience", "Stop after N epochs with no gain on --dev, and keep the best."
+)
 continuing_options = options.together(
-    options.number_option(
-        "--patience", "Stop after N epochs with no gain on --dev, and keep the best."
-    ),
-    options.file_option("--init", "MODEL", "Go on training this model."),
+    patience_option, options.file_option("--init", "MODEL", "Go on training this model.")
 )
 run_options = options.together(
     click.option(

@@ -22,6 +22,8 @@ from pytreerae.text.corpus import Columns, Corpus, Strings, corpus_of
 from pytreerae.text.tree import MOST_WORDS, Tree
 
 EMPTY_SENTENCE = "# empty\n\n"
+_SPACE_ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
+_LINE_ENDS = re.compile("[\0\n\r]")
 
 # With too few columns or spaces for tabs too, so that such a file is refused, not parsed as prose.
 _WORD_LINE = re.compile(
@@ -83,9 +85,15 @@ def scan_conllu(
 def format_tree(tree: Tree) -> str:
     if not tree:
         return EMPTY_SENTENCE
-    lines = [f"# text = {tree.text}"]
+    text = _LINE_ENDS.sub(" ", tree.text).strip() if tree.spaces else tree.text
+    lines, spaces = [f"# text = {text}"], dict(tree.spaces)
     multiwords = {first: (last, text) for first, last, text in tree.multiwords}
     misc = ["_" if space else "SpaceAfter=No" for space in tree.space_after]
+    for word in spaces.keys() - {0}:
+        misc[word - 1] = f"SpacesAfter={_escaped(spaces[word])}"
+    if 0 in spaces:
+        first = multiwords.get(1, (1,))[0] - 1
+        misc[first] = f"{misc[first]}|SpacesBefore={_escaped(spaces[0])}".removeprefix("_|")
     columns = (tree.words, tree.lemmas, tree.upos, tree.xpos, tree.features, tree.heads)
     for number, fields in enumerate(zip(*columns, tree.relations, strict=True), 1):
         if number in multiwords:
@@ -94,6 +102,10 @@ def format_tree(tree: Tree) -> str:
             misc[number - 1 : last] = "_" * (last - number + 1)
         lines.append("\t".join(map(str, [number, *fields, "_", misc[number - 1]])))
     return "\n".join(lines) + "\n\n"
+
+
+def _escaped(space: str) -> str:
+    return "".join(_SPACE_ESCAPES.get(c, f"\\u{ord(c):04X}") for c in space)
 
 
 def _take(scanner: Scanner) -> Columns:

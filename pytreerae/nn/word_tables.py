@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Floats
+from pytreerae.arrays import Floats, Ints
 from pytreerae.errors import warn
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.source import PathLike
@@ -29,19 +29,24 @@ def with_vectors(
     return with_unseen_words(vocabulary, vectors.words, unseen), vectors
 
 
+def given_vectors(vocabulary: Vocabulary, vectors: WordVectors) -> tuple[Ints, Floats]:
+    """The words that have a vector, and a copy of those."""
+    # Of the spellings of one word, the file's first is its commonest.
+    ids, rows = np.unique(vocabulary.ids(vectors.words), return_index=True)
+    usable = (ids != UNKNOWN_ID) & (np.count_nonzero(vectors.vectors, axis=1)[rows] > 0)
+    return ids[usable], vectors.vectors[rows[usable]]
+
+
 def starting_table(
     vocabulary: Vocabulary, vectors: WordVectors, whiten: bool, random: np.random.Generator
 ) -> Floats:
     """Unit vectors: the given ones, and random ones for other words."""
     table = random.standard_normal((len(vocabulary), vectors.vectors.shape[1]), np.float32)
-    # Of the spellings of one word, the file's first is its commonest.
-    ids, rows = np.unique(vocabulary.ids(vectors.words), return_index=True)
-    usable = (ids != UNKNOWN_ID) & (np.count_nonzero(vectors.vectors, axis=1)[rows] > 0)
-    given = vectors.vectors[rows[usable]]
+    ids, given = given_vectors(vocabulary, vectors)
     # A covariance from few words would flatten what they have in common.
     if whiten and len(given) > 2 * table.shape[1]:
         _core.whiten(given)
-    table[ids[usable]] = given
+    table[ids] = given
     table /= np.maximum(np.sqrt(np.einsum("ij,ij->i", table, table)), 1e-30)[:, None]
     return table
 

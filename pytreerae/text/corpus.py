@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import array
+import itertools
 import operator
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, overload
@@ -28,6 +29,11 @@ from pytreerae.text.tree import UNSPECIFIED, Tree, check_tree
 PART_SIZE = 1 << 15  # the words and sentences that streaming work holds at a time
 _MOST_RELATIONS = 1 << 16
 STRING_COLUMNS = ("forms", "lemmas", "tags", "relations")
+
+
+def _numbering() -> dict[str, int]:
+    """Gives each new key the next number."""
+    return defaultdict(itertools.count().__next__)
 
 
 @dataclass(frozen=True)
@@ -57,13 +63,13 @@ class Strings:
 
     @staticmethod
     def of(values: Iterable[str]) -> Strings:
-        index: dict[str, int] = {}
-        ids = np.fromiter((index.setdefault(value, len(index)) for value in values), np.int32)
+        index = _numbering()
+        ids = np.fromiter(map(index.__getitem__, values), np.int32)
         return Strings(ids, list(index))
 
     @staticmethod
     def concatenate(columns: Sequence[Strings]) -> Strings:
-        merged = Strings.of(name for column in columns for name in column.names)
+        merged = Strings.of(itertools.chain(*(column.names for column in columns)))
         starts = offsets_of(np.array([len(column.names) for column in columns], np.int64))
         parts = [merged.ids[start:][c.ids] for start, c in zip(starts, columns, strict=False)]
         return Strings(np.concatenate(parts), merged.names)
@@ -81,6 +87,8 @@ class Columns:
     heads: Array  # uint16, from 1 within the sentence
     space_after: Array  # bool
     multiwords: Longs  # a row for each, in order: its first word, its length, its text's form id
+    # If any is irregular: the white space before and after each word, with "|" between.
+    spaces: Strings | None = None
 
     def __post_init__(self) -> None:
         if len(self.relations.names) > _MOST_RELATIONS:
@@ -90,7 +98,7 @@ class Columns:
 
     @property
     def lengths(self) -> Longs:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     @property
     def upos(self) -> Strings:
@@ -120,22 +128,34 @@ class Columns:
             heads=self.heads[positions],
             space_after=self.space_after[positions],
             multiwords=multiwords,
+            spaces=self.spaces and self.spaces.take(positions),
             **{name: getattr(self, name).take(positions) for name in STRING_COLUMNS},
         )
+
+    def single_spaced(self) -> Columns:
+        return self if self.spaces is None else replace(self, spaces=None)
 
     def without_words(self) -> Columns:
         blank = Strings.blank(len(self.heads))
         spaces = np.ones(len(self.heads), bool)
         return replace(
-            self, forms=blank, lemmas=blank, space_after=spaces, multiwords=self.multiwords[:0]
+            self.single_spaced(),
+            forms=blank,
+            lemmas=blank,
+            space_after=spaces,
+            multiwords=self.multiwords[:0],
         )
 
     @staticmethod
     def concatenate(parts: Sequence[Columns]) -> Columns:
         if len(parts) < 2:
             return parts[0] if parts else _flatten([])
-        multiwords, words, forms = [], 0, 0
-        form_ids = Strings.of(name for part in parts for name in part.forms.names).ids
+        multiwords, words, forms, spaces = [], 0, 0, None
+        if any(part.spaces for part in parts):
+            spaces = Strings.concatenate(
+                [p.spaces or Strings.blank(len(p.heads), "|") for p in parts]
+            )
+        form_ids = Strings.of(itertools.chain(*(part.forms.names for part in parts))).ids
         for part in parts:
             first, length, form = part.multiwords.T
             multiwords.append(np.stack([first + words, length, form_ids[form + forms]], axis=1))
@@ -145,6 +165,7 @@ class Columns:
             heads=np.concatenate([part.heads for part in parts]),
             space_after=np.concatenate([part.space_after for part in parts]),
             multiwords=np.concatenate(multiwords),
+            spaces=spaces,
             **{n: Strings.concatenate([getattr(p, n) for p in parts]) for n in STRING_COLUMNS},
         )
 
@@ -211,6 +232,17 @@ def in_parts(trees: Iterable[Tree]) -> Iterator[Corpus]:
     yield from map(Corpus, in_lists(rows_of(trees), PART_SIZE // 32))
 
 
+def spaces_column(spaces: list[tuple[int, int, str]], size: int) -> Strings | None:
+    """From the position of a tree's first word, and an entry of its `spaces`."""
+    if not spaces:
+        return None
+    around = ["|"] * size
+    for first, word, text in spaces:
+        at = first + max(0, word - 1)
+        around[at] = around[at] + text if word else text + around[at]
+    return Strings.of(around)
+
+
 def _tree_at(columns: Columns, index: int) -> Tree:
     start, end = columns.offsets[index : index + 2].tolist()
     words = slice(start, end)
@@ -229,29 +261,36 @@ def _tree_at(columns: Columns, index: int) -> Tree:
             (word - start + 1, word - start + length, columns.forms.names[form])
             for word, length, form in columns.multiwords[first:last].tolist()
         ],
+        spaces=tuple(
+            (number, text)
+            for word, around in enumerate(columns.spaces[words] if columns.spaces else ())
+            for number, text in enumerate(around.split("|"), word)
+            if text
+        ),
     )
 
 
 def _flatten(trees: Iterable[Any]) -> Columns:
-    names: dict[str, dict[str, int]] = {column: {} for column in STRING_COLUMNS}
+    names = {column: _numbering() for column in STRING_COLUMNS}
     ids = {column: array.array("i") for column in STRING_COLUMNS}
     offsets, multiwords = array.array("q", [0]), array.array("q")
     heads, space_after = array.array("H"), bytearray()
+    spaces: list[tuple[int, int, str]] = []
     for tree in trees:
         if not isinstance(tree, Tree):
             raise TypeError(
                 f"expected trees, not {type(tree).__name__}: "
-                "parse text with Parser(...).parse, or read a file with read_conllu"
+                "parse text with Parser(...).parse, read a file with read_conllu, "
+                "or use a model that was trained with a native parser"
             )
         check_tree(tree)
         tags = map("\t".join, zip(tree.upos, tree.xpos, tree.features, strict=True))
         fields = (tree.words, tree.lemmas, tags, tree.relations)
         for column, values in zip(STRING_COLUMNS, fields, strict=True):
-            index = names[column]
-            ids[column].extend([index.setdefault(value, len(index)) for value in values])
+            ids[column].extend(map(names[column].__getitem__, values))
         for first, last, text in sorted(tree.multiwords):
-            form = names["forms"].setdefault(text, len(names["forms"]))
-            multiwords.extend([len(heads) + first - 1, last - first + 1, form])
+            multiwords.extend([len(heads) + first - 1, last - first + 1, names["forms"][text]])
+        spaces += [(len(heads), word, text) for word, text in tree.spaces if tree]
         heads.extend(tree.heads)
         space_after.extend(map(bool, tree.space_after))
         offsets.append(len(heads))
@@ -260,5 +299,6 @@ def _flatten(trees: Iterable[Any]) -> Columns:
         heads=np.frombuffer(heads, np.uint16),
         space_after=np.frombuffer(space_after, bool),
         multiwords=np.frombuffer(multiwords, np.int64).reshape(-1, 3),
+        spaces=spaces_column(spaces, len(heads)),
         **{c: Strings(np.frombuffer(ids[c], np.int32), list(names[c])) for c in STRING_COLUMNS},
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, field
 
@@ -11,16 +12,19 @@ from pytreerae.text.drawing import Sketch, as_svg
 
 MOST_WORDS = 20_000
 UNSPECIFIED = "_"
+WHITE_SPACE = re.compile(r"[\s\0]+")
 _TEXT_FIELDS = ("words", "relations", "upos", "xpos", "features", "lemmas")
 
 
 @dataclass
 class Tree:
-    """A dependency tree, with one entry for each word in every list but `multiwords`.
+    """A dependency tree, with one entry for each word in every list but the last two.
 
     `heads` count from 1, with 0 for the root. Tags and lemmas that are not given are `_`.
     A multiword token is `(first, last, text)`, also counting from 1, such as `(2, 3, "du")`
-    over "de" and "le". A tree with no words stands for a blank line.
+    over "de" and "le". `spaces` has any white space that is not one blank between two words, as
+    `(word, text)` with the word before it, or 0 at the start. A tree with no words stands for a
+    blank line.
     """
 
     words: list[str] = field(default_factory=list)
@@ -33,6 +37,7 @@ class Tree:
     lemmas: list[str] = field(default_factory=list)
     space_after: list[bool] = field(default_factory=list)
     multiwords: list[tuple[int, int, str]] = field(default_factory=list)
+    spaces: tuple[tuple[int, str], ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         self.words, self.relations = list(self.words), list(self.relations)
@@ -40,6 +45,7 @@ class Tree:
         for name in ("upos", "xpos", "features", "lemmas"):
             setattr(self, name, list(getattr(self, name)) or [UNSPECIFIED] * len(self))
         self.space_after = list(self.space_after) or [True] * len(self)
+        self.spaces = tuple(self.spaces)
         check_tree(self)
 
     def __len__(self) -> int:
@@ -48,18 +54,26 @@ class Tree:
     @property
     def text(self) -> str:
         """The sentence as it was written, from its spacing and multiword tokens."""
-        return "".join(token + " " * space for token, space in self._tokens()).rstrip(" ")
+        if not self.spaces:
+            return "".join(token + " " * space for token, _, space in self._tokens()).rstrip(" ")
+        spaces, last = dict(self.spaces), 0
+        text = [spaces.get(0, "")]
+        for token, words, space in self._tokens():
+            last += len(words)
+            text += token, spaces.get(last, " " * (space and last < len(self)))
+        return "".join(text)
 
     def _repr_svg_(self) -> str:
         """Jupyter draws this."""
         return as_svg(Sketch(self.words, self.heads, self.relations))
 
-    def _tokens(self) -> Iterator[tuple[str, bool]]:
+    def _tokens(self) -> Iterator[tuple[str, list[str], bool]]:
+        """Each token as written, its words, and whether a space follows."""
         multiwords = {first: (last, text) for first, last, text in self.multiwords}
         first = 1
         while first <= len(self):
             last, text = multiwords.get(first, (first, self.words[first - 1]))
-            yield text, self.space_after[last - 1]
+            yield text, self.words[first - 1 : last], self.space_after[last - 1]
             first = last + 1
 
 
@@ -83,6 +97,8 @@ def check_tree(tree: Tree) -> None:
             raise UsageError(f"a tree's {name} must not be empty or hold a tab, newline or NUL")
     if any(not 1 <= first < last <= size for first, last, _ in tree.multiwords):
         raise UsageError("a multiword token must span two or more of the tree's words")
+    if any(not 0 <= word <= size or not WHITE_SPACE.fullmatch(text) for word, text in tree.spaces):
+        raise UsageError("a tree's spaces must be white space, each after one of its words")
     if size:
         _check_heads(tree.heads)
 

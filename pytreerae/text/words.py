@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from pytreerae.errors import UsageError
+from pytreerae.text.documents import is_document, text_of
 from pytreerae.text.rows import rows_of
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.tokenise import tokenise
@@ -29,6 +30,7 @@ def words_of(texts: Iterable[Text]) -> list[list[str]]:
     """In lower case. A tree is read as its text, so that it gives what that would."""
     sentences = []
     for text in texts:
+        text = text_of(text) if not isinstance(text, str) and is_document(text) else text
         if not isinstance(text, (str, Tree)):
             raise TypeError(f"expected texts, not {type(text).__name__}")
         words = tokenise((text if isinstance(text, str) else text.text).lower())

@@ -18,7 +18,7 @@ from pytreerae.threads import use_threads
 from pytreerae.training.distributed.group import ProcessGroup
 
 CHECKPOINT_SECONDS = 300.0
-STAGES = ("rewriter", "rescorer", "responder")  # the lesser networks, each with its own checkpoint
+STAGES = ("rewriter", "rescorer", "responder", "tokenizer")  # each has a checkpoint of its own
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,10 @@ class Run:
     group: ProcessGroup = field(default_factory=ProcessGroup)
     title: str = ""
 
-    def stage(self, name: str) -> Run:
-        """The run of a lesser network, which one process trains alone."""
+    def stage(self, name: str, group: ProcessGroup | None = None) -> Run:
+        """The run of a lesser network, which one process trains alone unless a group is given."""
         checkpoint = self.checkpoint and checkpoints_of(self.checkpoint)[1 + STAGES.index(name)]
-        return replace(self, checkpoint=checkpoint, group=ProcessGroup(), title=f"{name} ")
+        return replace(self, checkpoint=checkpoint, group=group or ProcessGroup(), title=f"{name} ")
 
     def say(self, message: str) -> None:
         if self.progress:

@@ -29,7 +29,8 @@ def _group_of(tool: Tool) -> click.Group:
         table = tool.table(path, given)
         settings = options.all_settings(given, tool.kind.train)
         rows = table.whole(settings)
-        job.save(tool.kind.train(*rows, **job.run, **settings))
+        parser = table.reader.parser_to_carry() if settings.get("encoder") == "tree" else None
+        job.save(tool.kind.train(*rows, parser=parser, **job.run, **settings))
         if folds and job.leads:
             if table.reader.ranks > 1:
                 alone = dataclasses.replace(table.reader, ranks=1)
@@ -45,7 +46,7 @@ def _group_of(tool: Tool) -> click.Group:
     @tool.table_options()
     def predict(model_path: str, path: str, as_json: bool, **given: Any) -> None:
         """Print a label for each row of a table, which needs no label column."""
-        model = api.load_as(model_path, tool.kind)
+        model = given["reader"].load(model_path, tool.kind)
 
         def record(label: str, shares: list[float]) -> str:
             by_label = dict(zip(model.labels, shares, strict=True))
@@ -68,7 +69,7 @@ def _group_of(tool: Tool) -> click.Group:
         if len(paths) != 2 and not (folds and len(paths) == 1):
             or_folds = ", or a table and --folds" if tool.has_folds else ""
             raise click.UsageError(f"Expected a model and a table{or_folds}.")
-        model: Any = api.load_as(paths[0], tool.kind) if len(paths) == 2 else None
+        model: Any = given["reader"].load(paths[0], tool.kind) if len(paths) == 2 else None
         table = tool.table(paths[-1], given)
         settings = options.all_settings(given, tool.kind.train, "folds")
         if folds:

@@ -12,7 +12,7 @@ from typing import Any
 from pytreerae.arrays import Floats
 from pytreerae.errors import UsageError
 from pytreerae.models.tree_rae.coder import Coder
-from pytreerae.text.corpus import corpus_of, in_parts
+from pytreerae.text.corpus import Corpus, corpus_of
 from pytreerae.text.tree import Tree
 from pytreerae.text.vocabulary import Vocabulary, word_key
 
@@ -41,7 +41,7 @@ class Evaluation:
 
 def evaluate(
     coder: Coder,
-    trees: Iterable[Tree],
+    parts: Iterable[Corpus],
     mean: Floats | None,
     copy: bool,
     given_trees: bool,
@@ -51,7 +51,7 @@ def evaluate(
     if not given_trees and (copy or not refine):
         raise UsageError("decoding without the trees always refines, and cannot copy")
     scorer = _Scorer(coder.schema.vocabulary)
-    for columns in map(coder.prepared, in_parts(trees)):
+    for columns in map(coder.prepared, parts):
         vectors = coder.encode(columns)
         outputs = (
             coder.sentences(vectors, columns, copy, refine) if given_trees else coder.grow(vectors)

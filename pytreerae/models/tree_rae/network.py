@@ -20,6 +20,8 @@ from pytreerae.nn.tape import Tape, Value
 from pytreerae.nn.tree_operators import RootedForest, decompose, synthesize
 from pytreerae.nn.workspace import Workspace
 
+_FEW_WORDS = 64  # among which too few repeat to pay for finding them
+
 
 class TreeNetwork:
     """Holds no state but its weights, so any number of threads may run it at once."""
@@ -44,7 +46,10 @@ class TreeNetwork:
         self, work: Workspace, trees: RootedForest, words: Ints, marks: Value | None
     ) -> tuple[Value, Value]:
         """`encode` with no backward pass to follow, so that each word is projected once."""
-        tape, (distinct, rows) = Tape(work), np.unique(words, return_inverse=True)
+        tape = Tape(work)
+        if len(words) < _FEW_WORDS:
+            return self.encode(tape, trees, self.embed(tape, words), marks)
+        distinct, rows = np.unique(words, return_inverse=True)
         projected = tape.linear(self._w["W_v"], self.embed(tape, distinct), bias=self._b["b_1"])
         total = tape.new(len(words), projected.width)
         projected.rows.take(rows, axis=0, out=total.rows, mode="clip")

@@ -80,24 +80,30 @@ class Slots:
         names = [*self.relations, "dep"]
         return ["root" if slot == NONE else names[self.rows[slot]] for slot in slots.tolist()]
 
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.relations)}
+
     def rows_for(self, names: list[str]) -> Ints:
         """The row for each relation. An unknown subtype reads as its base relation."""
-        index = {name: row for row, name in enumerate(self.relations)}
-        rows = [index.get(name, index.get(name.partition(":")[0], len(index))) for name in names]
+        index, last = self._index, len(self._index)
+        rows = [index[n] if n in index else index.get(n.partition(":")[0], last) for n in names]
         return np.array(rows, np.int32)
 
     def check_relations(self, columns: Columns, at_once: bool = False) -> None:
         """Warns of trees in another scheme than that of training."""
-        names, edges = columns.relations.names, columns.relations.ids[columns.heads > 0]
+        concern = replace(_STRANGE_RELATIONS, at_once=True) if at_once else _STRANGE_RELATIONS
+        if all(map(self._index.__contains__, names := columns.relations.names)):
+            return concern.note(0, int(np.count_nonzero(columns.heads)))
+        edges = columns.relations.ids[columns.heads > 0]
         counts = count_values(edges, len(names)) * (self.rows_for(names) == len(self.relations))
         commonest = (names[row] for row in np.argsort(-counts, kind="stable") if counts[row])
-        concern = replace(_STRANGE_RELATIONS, at_once=True) if at_once else _STRANGE_RELATIONS
         concern.note(int(counts.sum()), len(edges), commonest)
 
     def lay_out(self, columns: Columns, rows: Ints, sentences: Longs, work: Workspace) -> Nodes:
         """`rows` comes from `rows_for`. No sentence may be empty."""
         starts = work.vector("starts", len(sentences) + 1)
-        np.cumsum(columns.offsets[sentences + 1] - columns.offsets[sentences], out=starts[1:])
+        (columns.offsets[sentences + 1] - columns.offsets[sentences]).cumsum(out=starts[1:])
         size = int(starts[-1])
         nodes = Nodes(
             starts=starts,

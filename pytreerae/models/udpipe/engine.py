@@ -11,11 +11,7 @@ from typing import Any
 from ufal import udpipe
 
 from pytreerae.errors import InputError
-
-# Parse time grows with the square of the length.
-_MOST_WORDS = 5_000
-_MOST_CHARACTERS = 200_000
-TOO_LONG = f"the line has more than {_MOST_WORDS:,} words or {_MOST_CHARACTERS:,} characters"
+from pytreerae.models.parsing import MOST_PARSED_WORDS, is_too_long
 
 # UDPipe would end the sentence at some of these, and keep the others inside a word.
 _BREAKS = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029\ufeff]")
@@ -46,13 +42,12 @@ class Engine:
         return [self._parse_line(line, tokenizer, writer) for line in lines]
 
     def _parse_line(self, line: str, tokenizer: Any, writer: Any) -> str | None:
-        # Even tokenising a huge line would take minutes.
-        if len(line) > _MOST_CHARACTERS or len(line.split()) > _MOST_WORDS:
+        if is_too_long(line):
             return None
         sentence, error = udpipe.Sentence(), udpipe.ProcessingError()
         tokenizer.setText(_cleaned(line))
         found = tokenizer.nextSentence(sentence, error)
-        if len(sentence.words) - 1 > _MOST_WORDS:
+        if len(sentence.words) - 1 > MOST_PARSED_WORDS:
             return None
         for stage in (self._model.tag, self._model.parse):
             if found and not error.occurred():

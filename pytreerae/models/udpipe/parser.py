@@ -7,13 +7,12 @@ import itertools
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from pytreerae.errors import InputError, argument
 from pytreerae.formats.conllu import EMPTY_SENTENCE, scan_conllu
-from pytreerae.formats.decoding import report_skipped
 from pytreerae.formats.source import PathLike
 from pytreerae.lazy import cached_property
+from pytreerae.models.parsing import LongLines
 from pytreerae.models.udpipe.cache import ParseCache
-from pytreerae.models.udpipe.engine import TOO_LONG, Engine
+from pytreerae.models.udpipe.engine import Engine
 from pytreerae.models.udpipe.pool import EnginePool
 from pytreerae.text.corpus import Columns
 from pytreerae.threads import available_cores
@@ -39,17 +38,12 @@ class UDPipeParser:
         advance: Callable[[int], object],
     ) -> Iterator[Columns]:
         def blocks() -> Iterator[bytes]:
-            too_long, line = [], 0
+            long_lines = LongLines(source, skip_invalid)
             for parses in self._windows(lines, one_by_one=part_size == 1):
-                too_long += [n for n, rows in enumerate(parses, line + 1) if rows is None]
-                if too_long and not skip_invalid:
-                    remedy = f"put one sentence on a line, or pass {argument('skip_invalid', True)}"
-                    raise InputError(source, too_long[0], f"{TOO_LONG}; {remedy}")
-                line += len(parses)
+                long_lines.add([rows is None for rows in parses])
                 advance(len(parses))
                 yield "".join(f"{rows}\n" if rows else EMPTY_SENTENCE for rows in parses).encode()
-            if too_long:
-                report_skipped(source, len(too_long), too_long[0], TOO_LONG)
+            long_lines.report()
 
         return scan_conllu(f"the output of {self._path}", blocks(), skip_invalid, part_size)
 

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from pytreerae.arrays import Floats, Longs
-from pytreerae.errors import UsageError, warn
+from pytreerae.errors import warn
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.models.binary_rae.network import BinaryAutoencoder
 from pytreerae.models.tree_rae.batches import Batches, TreeBatch
@@ -29,8 +28,7 @@ from pytreerae.tasks.classify.labels import LabelLayer, LabelModel, label_specs,
 from pytreerae.tasks.classify.ngrams import Ngrams
 from pytreerae.text.corpus import Columns, columns_of
 from pytreerae.text.sequences import Sequences
-from pytreerae.text.tree import Tree
-from pytreerae.text.words import Text, ids_of, words_of
+from pytreerae.text.words import ids_of, words_of
 from pytreerae.training.distributed.shard import sentence_hashes
 from pytreerae.training.learner import Objective
 from pytreerae.training.run import Run
@@ -109,7 +107,7 @@ class SentenceLabeller(LabelModel):
     @classmethod
     def train(
         cls,
-        rows: list[Text],
+        rows: list[Any],
         label_texts: list[str],
         vectors: Vectors,
         config: ClassifierConfig,
@@ -121,7 +119,7 @@ class SentenceLabeller(LabelModel):
         words = words_of(rows)
         names, labels = number_labels(label_texts, np.array(list(map(bool, words)), bool), run)
         if config.encoder == "tree":
-            trees = _trees(rows)
+            trees = columns_of(rows)
             network = untrained_tree_network(trees, vectors, config)
             config = dataclasses.replace(config, word_size=network.config.word_size)
             layer = LabelLayer.untrained(config, network.config.hidden, len(names))
@@ -143,11 +141,11 @@ class SentenceLabeller(LabelModel):
             Ngrams.train(ids, labels).put(file)
         return file
 
-    def probabilities(self, rows: list[Text], states: object) -> Floats:
+    def probabilities(self, rows: list[Any], states: object) -> Floats:
         words, network, work = ids_of(words_of(rows), self._vocabulary), self._network, Workspace()
         logits = np.zeros((len(words), len(self.labels)), np.float32)
         if isinstance(network, TreeNetwork):
-            network.schema.slots.check_relations(columns := _trees(rows))
+            network.schema.slots.check_relations(columns := columns_of(rows))
             for batch in Batches(network.schema, columns).scan(work):
                 h, _ = network.encode_words(work, batch.trees, batch.words, None)
                 nodes = np.arange(len(batch.words)), batch.nodes.starts
@@ -160,9 +158,3 @@ class SentenceLabeller(LabelModel):
         if self._ngrams:
             logits += _EXTRAS_SHARE * (self._ngrams.logits(words) - logits)
         return softmax(logits) * (words.lengths > 0)[:, None]
-
-
-def _trees(texts: Sequence[Any]) -> Columns:
-    if not all(isinstance(text, Tree) for text in texts):
-        raise UsageError("the tree encoder reads trees; parse the texts with a Parser first")
-    return columns_of(texts)

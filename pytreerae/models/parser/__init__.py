@@ -1,0 +1,1 @@
+"""The native parser: raw text to tokens, tags, lemmas and dependency trees."""
