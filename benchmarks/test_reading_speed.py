@@ -102,5 +102,6 @@ def test_parsing(timed, pytestconfig, corpus, folder, jobs):
     command = [sys.executable, "-m", "pytreerae", "parse", text, "--parser", parser, "-o", output]
     command += ["--no-cache", "--jobs", str(jobs)]
     name = f"pytreerae, --jobs {jobs}"
-    timed("Parsing", name, trees.word_count, "words", lambda: subprocess.run(command, check=True))
+    task = "Parsing with UDPipe"
+    timed(task, name, trees.word_count, "words", lambda: subprocess.run(command, check=True))
     assert len(rae.read_conllu(output)) == len(trees)
