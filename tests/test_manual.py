@@ -76,7 +76,7 @@ def test_the_examples_run(page, files, model, unseen):
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        text = page.read_text(encoding="utf-8")
+        text = re.sub(r"`[^`\n]+`", "", page.read_text(encoding="utf-8"))  # code has no links
         for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
             target = page.parent / name if name else page
             assert target.exists(), (page, name)
