@@ -49,6 +49,9 @@ file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
 # No link-time optimisation: it could move code between instruction sets.
 pybind11_add_module(_core NO_EXTRAS ${core_sources} ${binding_sources})
 target_link_libraries(_core PRIVATE core_settings)
+# pybind11's headers take most of a binding's time to compile, so the bindings are compiled as one.
+set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${binding_sources} PROPERTIES UNITY_GROUP bindings)
 install(TARGETS _core DESTINATION pytreerae)
 
 # One source, built for each instruction set, in a namespace of its own (Eigen's too).

@@ -80,7 +80,7 @@ def quality(data: Path, folder: Path, judge: Path) -> None:
     for name, test in TESTS.items():
         model, trees = rae.load(model_for(name, data, folder)), rae.read_conllu(data / test)[:LINES]
         sources = [tree.text for tree in trees]
-        for variant, known in variants(model._paraphraser.known).items():
+        for variant, known in variants(model._engine.paraphraser.known).items():
             outputs = ["".join(found) for found in best_paraphrases(trees, known, Request())]
             shares = judged(judge, sources, outputs)[0] | {"empty": outputs.count("") / LINES}
             print(f"{name}, {variant}: {json.dumps(shares)}", flush=True)
@@ -103,7 +103,9 @@ def weights(data: Path, folder: Path, judge: Path) -> None:
     """On the dev sets: the usable share, and the mean doubt, as each weight is scaled."""
     for name, dev in DEVS.items():
         trees = list(rae.read_conllu(data / dev))[::3][:300]
-        lists = search(trees, rae.load(model_for(name, data, folder))._paraphraser.known, Request())
+        lists = search(
+            trees, rae.load(model_for(name, data, folder))._engine.paraphraser.known, Request()
+        )
         pairs = [(tree.text, c) for tree, found in zip(trees, lists, strict=True) for c in found]
         verdicts = judged(judge, *map(list, zip(*pairs, strict=True)))[1]
         usable = {id(candidate): good for (_, candidate), good in zip(pairs, verdicts, strict=True)}

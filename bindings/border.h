@@ -145,5 +145,7 @@ void bind_search(py::module_& module);
 void bind_tree(py::module_& module);
 void bind_sequence(py::module_& module);
 void bind_parsing(py::module_& module);
+void bind_coding(py::module_& module);
+void bind_writing(py::module_& module);
 
 }  // namespace pytreerae::bindings

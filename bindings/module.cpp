@@ -12,4 +12,6 @@ PYBIND11_MODULE(_core, module) {
   bind_tree(module);
   bind_sequence(module);
   bind_parsing(module);
+  bind_coding(module);
+  bind_writing(module);
 }

@@ -201,9 +201,26 @@ py::array_t<float> checked_softmax_loss(const py::array& logits, const py::array
   return result;
 }
 
+py::array_t<float> checked_dot_rows(const py::array& a, const py::array& a_rows, const py::array& b,
+                                    const py::array& b_rows, int width) {
+  const Rows left = input_rows(a, "a", kAnySize, width),
+             right = input_rows(b, "b", kAnySize, width);
+  const int count = extent(a_rows, 0);
+  const Indices of_left = indices(a_rows, "a_rows", {count}, left.count);
+  const Indices of_right = indices(b_rows, "b_rows", {count}, right.count);
+  py::array_t<float> dots(count);
+  float* out = dots.mutable_data();
+  {
+    const Unlocked unlocked;
+    dot_rows(left, of_left.data(), right, of_right.data(), count, width, out);
+  }
+  return dots;
+}
+
 }  // namespace
 
 void bind_sequence(py::module_& module) {
+  module.def("dot_rows", &checked_dot_rows);
   module.def("mix", &checked_mix);
   module.def("mix_backward", &checked_mix_backward);
   module.def("recur", &checked_recur);

@@ -122,7 +122,7 @@ TARGETS = {
     "lines": Target(both_ways(rae.read_lines), samples("inputs/text/*")),
     "tokenizer": Target(parse_text, [*samples("inputs/text/*"), MESSY.encode()]),
     "archive": Target(rae.read_lines, archives()),
-    "npy": Target(lambda path: list(scan_rows(path, 2, 2)), matrices()),
+    "npy": Target(lambda path: list(scan_rows(path, [2], 2)), matrices()),
     "weights": Target(read_weights, [b'{"Total": 1, "LM0[1]": -0.5e-1}']),
 }
 

@@ -1,3 +1,4 @@
+from .api.bridge import Bridge as Bridge
 from .api.encoder import SentenceEncoder as SentenceEncoder
 from .api.fetching import fetch as fetch
 from .api.installation import __version__ as __version__
@@ -30,6 +31,9 @@ from .models.tree_rae.evaluation import Evaluation as Evaluation
 from .tasks.classify.scoring import Accuracy as Accuracy
 from .tasks.paraphrase.request import Paraphrase as Paraphrase
 from .tasks.rescore.reranking import Tuning as Tuning
+from .tasks.search.stored import Duplicate as Duplicate
+from .tasks.search.stored import Hits as Hits
+from .tasks.semantic.topics import Topic as Topic
 from .text.attachment import ParseEvaluation as ParseEvaluation
 from .text.corpus import Corpus as Corpus
 from .text.decoded import Decoded as Decoded

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from pytreerae.arrays import Floats, Ints, Longs, Mask
 
+_Written = tuple[list[int], float, float]
+
 def padded(width: int) -> int: ...
 def supported_isas() -> list[str]: ...
 def active_isa() -> str: ...
@@ -126,8 +128,29 @@ def top_k(queries: Floats, table: Floats, biases: Floats | None, k: int) -> tupl
 def weigh_shortlists(
     queries: Floats, table: Floats, biases: Floats, ids: Ints, unsearched_mass: float, open: Mask
 ) -> tuple[Floats, Ints, Mask]: ...
+def pursue(
+    vectors: Floats, table: Floats, rounds: int, new_rows: int, most_rows: int, least: float, /
+) -> tuple[Ints, Floats]: ...
+def write(*arguments: Weights | LookupTable | Floats | Ints | float) -> list[list[_Written]]:
+    """The members of Writer; bags, starts, words, columns and keys; and the members of Beam."""
+
 def orthonormalise(matrices: Floats) -> None: ...
 def whiten(vectors: Floats) -> None: ...
+
+class TextCode:
+    def __init__(
+        self,
+        starts: Ints,
+        symbols: Ints,
+        ends: Ints,
+        targets: Ints,
+        backoffs: Ints,
+        first_state: int,
+        /,
+    ) -> None: ...
+    def compress(self, points: Ints, starts: Ints, rows: NDArray[np.uint8], /) -> tuple[Ints, Ints]:
+        """Fills a row for each line. Gives the points that fitted, and the bytes that they took."""
+    def expand(self, rows: NDArray[np.uint8], starts: Ints, points: Ints, /) -> None: ...
 
 class Forest:
     def assign(
@@ -215,6 +238,7 @@ def mix_backward(
     dfilters: Floats | None,
     /,
 ) -> None: ...
+def dot_rows(a: Floats, a_rows: Ints, b: Floats, b_rows: Ints, width: int, /) -> Floats: ...
 def recur(forest: Forest, weights: Weights, h: Floats, /) -> None: ...
 def recur_backward(
     forest: Forest,

@@ -85,6 +85,18 @@ def unit_rows(rows: Array) -> Floats:
     return np.asarray(rows / np.maximum(lengths, 1e-30), np.float32)
 
 
+def directions(rows: Array) -> Floats:
+    """`unit_rows` for numbers of any type, however large or small."""
+    rows = rows.astype(np.result_type(rows, np.float32), copy=False)
+    largest = np.abs(rows).max(axis=-1, keepdims=True, initial=0)
+    return unit_rows(rows / np.where(largest > 0, largest, 1))
+
+
+def nonzero_rows(rows: Array) -> Mask:
+    """Whether each has a number that is not zero."""
+    return np.asarray(rows.any(axis=1))
+
+
 def hashes_of(values: Array) -> Array:
     """64 bits for each integer."""
     mixed = (values.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)

@@ -327,6 +327,49 @@ def links():
     ]
 
 
+def automaton():
+    """The root has two edges, and the other state one."""
+    rare = 0x110000
+    return [
+        ints(0, 2, 3, holds=one_of([0, 2, 3])),
+        ints(
+            97, rare, 97, holds=lambda s: below(rare)(s[0]) and s[1] == rare and 0 <= s[2] <= rare
+        ),
+        ints(5, 9, 5, holds=lambda ends: below(2**16 - 1)(ends - 1) and ends[0] < ends[1]),
+        *(ints(1, 0, 1, holds=below(2)), ints(0, 0, holds=one_of([0, 0], [1, 0])), number(1, 0, 1)),
+    ]
+
+
+def coding(*, compresses):
+    code = itself(_core.TextCode(*(argument.value for argument in automaton())))
+    points = ints(
+        97, 98, 97, holds=below(0x110000) if compresses else anything, output=not compresses
+    )
+    coded = ints([1, 2], [3, 4], dtype="u1", shapes=lambda n, _: n == 2, output=compresses)
+    return [code, *[points, ints(0, 1, 3, holds=runs(0)), coded][:: 1 if compresses else -1]]
+
+
+def writing():
+    """A state of 4 numbers, keys of WIDTH, 5 words, and 6 columns."""
+
+    def matrix(outputs, inputs):
+        shapes = (outputs + 1, inputs), (outputs, inputs + 1)
+        others = [Weights(halves(1, *shape)) for shape in shapes]
+        return choice(Weights(halves(1, outputs, inputs)), refuses=[None, *others])
+
+    shapes = (12, 2 * WIDTH), (12, 4), (WIDTH, 4), *[(WIDTH, 4 + WIDTH)] * 2, (6, WIDTH)
+    others = [None, LookupTable(halves(1, 5))]
+    return [
+        *(matrix(*shape) for shape in shapes),
+        *(choice(LookupTable(halves(1, size)), refuses=others) for size in (12, 6)),
+        *(rows(5), floats(5, 7), number(3, 2, 5), real(), floats(2, 7)),
+        *(ints(0, 1, 3, holds=runs(1)), ints(1, 2, 4, holds=below(5))),
+        *(ints(1, 2, 3, holds=below(6)), rows(9)),
+        choice(2, takes=[1], refuses=[0, 4097]),
+        *(choice(3, takes=[1], refuses=[0, 4097]), number(2, 1, 4096), real(), real(), real()),
+    ]
+
+
 def learning():
     rate = choice(0.1, takes=[0.0, 1e38], refuses=[None, -0.1, math.nan])
     decay = choice(0.9, takes=[0.0, 1.0], refuses=[None, -0.1, 1.1, math.nan])
@@ -378,6 +421,19 @@ CALLS = {
         ints(0, 1, 4, shapes=lambda n: n >= 3, holds=lambda s: 0 <= s[0] < s[1] < s[2] <= 4),
         ints([0, 1], shapes=lambda _, trees: trees == 2, holds=below(2)),
         number(2, 1, 1024),
+    ],
+    "pursue": lambda: [
+        floats(2, 5, shapes=lambda _, columns: columns == 5),
+        floats(4, 5, shapes=lambda count, columns: count >= 2 and columns == 5),
+        *(number(2, 1, 4096), number(2, 1, 4), number(3, 1, 4096), real()),
+    ],
+    "write": writing,
+    "TextCode": automaton,
+    "TextCode.compress": lambda: coding(compresses=True),
+    "TextCode.expand": lambda: coding(compresses=False),
+    "dot_rows": lambda: [
+        *(rows(shapes=at_least(SIZE)), ints(2, 0, holds=below(SIZE))),
+        *(rows(shapes=at_least(SIZE)), ints(1, 2, holds=below(SIZE)), width()),
     ],
     "lay_out": layout,
     "synthesize": lambda: [*stack(), out(), out()],

@@ -7,7 +7,14 @@ import pytest
 
 CSRC = Path(__file__).parents[1] / "csrc"
 # From the top down. Folders of one layer never include each other.
-LAYERS = [{"search"}, {"operators"}, {"optimiser"}, {"weights", "forest"}, {"kernels"}, {"runtime"}]
+LAYERS = [
+    {"search", "coding"},
+    {"operators"},
+    {"optimiser"},
+    {"weights", "forest"},
+    {"kernels"},
+    {"runtime"},
+]
 
 
 def forbidden_includes(folder, source):

@@ -1,11 +1,12 @@
 """Every native operator against its twin. test_runtime.py runs this at each instruction set."""
 
 import functools
+import importlib
 import itertools
 
 import numpy as np
 import pytest
-from natives import native_names
+from natives import compared, compares, native_names
 from reference import kernels as twin
 from reference.layout import lay_out
 from reference.semantics import pooled_distances
@@ -14,43 +15,17 @@ from reference.translation import dropout_mask
 from pytreerae import _core
 from pytreerae.arrays import NONE
 from pytreerae.nn.workspace import Workspace
-from pytreerae.threads import use_threads
 
 # More than one task's rows, and a width that ends inside a vector of every instruction set.
 ROWS, WIDTH = 70, 53
 COMPUTE_NOTHING = (
     "padded supported_isas active_isa thread_count set_thread_count parallel_seconds Weights "
-    "LookupTable Forest Gradients Optimiser Gradients.track Optimiser.add"
+    "TextCode LookupTable Forest Gradients Optimiser Gradients.track Optimiser.add"
 ).split()
-compared = set()
-
-
-def compares(*names):
-    """Marks the test of these operators. It fails unless it calls them all."""
-    compared.update(names)
-
-    def decorate(test):
-        @functools.wraps(test)
-        def run(**arguments):
-            called = set()
-
-            def spy(name, operator):
-                return lambda *a, **k: called.add(name) or operator(*a, **k)
-
-            with pytest.MonkeyPatch.context() as patch, use_threads(3):
-                for name in names:
-                    kind, _, member = name.rpartition(".")
-                    owner = getattr(_core, kind, _core)
-                    patch.setattr(owner, member, spy(name, getattr(owner, member)))
-                test(**arguments)
-            assert called == set(names)
-
-        return run
-
-    return decorate
 
 
 def test_every_operator_is_compared_with_its_twin():
+    importlib.import_module("test_text_kernels")
     assert native_names() - compared == set(COMPUTE_NOTHING)
 
 

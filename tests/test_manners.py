@@ -140,7 +140,7 @@ assert threading.active_count() == 1
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_loaded_weights_lie_in_the_mapped_file(model_path):
-    network = rae.load(model_path)._coder.network
+    network = rae.load(model_path)._engine.coder.network
     maps = Path("/proc/self/maps").read_text().splitlines()
     spans = [line.split()[0].split("-") for line in maps if line.endswith(str(model_path))]
     for array in network.values.values():

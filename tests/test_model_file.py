@@ -64,7 +64,7 @@ def test_a_saved_model_is_the_same_model(model, model_path, unseen, tmp_path):
     assert loaded.paraphrase(unseen[:5]) == model.paraphrase(unseen[:5])
     loaded.save(tmp_path / "again")
     assert (tmp_path / "again").read_bytes() == model_path.read_bytes()
-    assert not loaded._coder.network.values["W_r"].flags.writeable
+    assert not loaded._engine.coder.network.values["W_r"].flags.writeable
 
 
 def test_a_model_can_be_saved_over_the_file_that_it_came_from(model, unseen, tmp_path):

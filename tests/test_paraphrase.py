@@ -105,7 +105,7 @@ def test_a_badly_parsed_tree_is_handled(model, training, monkeypatch):
             ).heads
         return dataclasses.replace(tree, **fields)
 
-    monkeypatch.setattr(model._paraphraser.known, "vouched", frozenset({"aspect"}))
+    monkeypatch.setattr(model._engine.paraphraser.known, "vouched", frozenset({"aspect"}))
     results = model.paraphrase([spoiled(tree) for tree in [*training, *training]], n=2)
     assert sum(map(bool, results)) > 500
 
@@ -191,7 +191,7 @@ def test_pairs_teach_synonyms_but_not_colours(paired, tmp_path):
     assert found == paired.paraphrase([source], 20)[0]
     learned = {
         (key[0], *words)
-        for key, others in paired._paraphraser.known.wordings.table.items()
+        for key, others in paired._engine.paraphraser.known.wordings.table.items()
         for words, _ in others
     }
     assert learned == {("couch", "sofa"), ("sofa", "couch")}
@@ -265,7 +265,7 @@ def test_a_pruned_kneser_ney_still_sums_to_one():
 
 
 def test_a_wide_beam_finds_what_trying_everything_does(model):
-    fluency, draw = model._paraphraser.known.fluency, np.random.default_rng(0)
+    fluency, draw = model._engine.paraphraser.known.fluency, np.random.default_rng(0)
     lengths = np.array([5, 1, 3])
     widths = draw.integers(1, 4, lengths.sum())
     words = draw.integers(0, 60, widths.sum()).astype(np.int32)
@@ -287,7 +287,7 @@ def test_a_wide_beam_finds_what_trying_everything_does(model):
 def test_the_pair_loss_matches_finite_differences(model):
     columns, pairs = columns_of(random_corpus(8, 7)), np.array([[0, 1], [2, 3], [5, 4], [6, 6]])
     settings = {"hidden": 12, "encoder_rate": 0.01, "train_embeddings": True}
-    start = untrained_pair_network(model._coder.network, columns, **settings)
+    start = untrained_pair_network(model._engine.coder.network, columns, **settings)
     # Random trees have unknown words; give them known ones, so that L takes part.
     columns = dataclasses.replace(
         columns, forms=dataclasses.replace(columns.forms, names=list(model.vocabulary)[1:99])

@@ -11,7 +11,7 @@ def vectors_for(words, width=16):
 
 
 def word_table(model):
-    return model._coder.network.values["L"]
+    return model._engine.coder.network.values["L"]
 
 
 def test_training_beats_the_tree_alone(paper_model, model, unseen):

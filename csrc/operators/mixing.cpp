@@ -48,4 +48,12 @@ void mix_backward(const Mixture& mixture, const Rows& x, int width, const Rows& 
   });
 }
 
+void dot_rows(const Rows& a, const int* a_rows, const Rows& b, const int* b_rows, int count,
+              int width, float* out) {
+  const Kernels& kernel = kernels();
+  parallel_ranges(count, 8 * kTaskRows, [&](int begin, int end) {
+    for (int t = begin; t < end; ++t) out[t] = kernel.dot(a[a_rows[t]], b[b_rows[t]], width);
+  });
+}
+
 }  // namespace pytreerae

@@ -24,4 +24,8 @@ void mix(const Mixture& mixture, const Rows& x, int width, const Rows& y);
 void mix_backward(const Mixture& mixture, const Rows& x, int width, const Rows& dy, const Rows& dx,
                   const Rows& dfilters);
 
+// out[t] = a[a_rows[t]] . b[b_rows[t]], which is also the gradient of a term's weight.
+void dot_rows(const Rows& a, const int* a_rows, const Rows& b, const int* b_rows, int count,
+              int width, float* out);
+
 }  // namespace pytreerae

@@ -7,6 +7,8 @@ from .fetching import names_for as names_for
 from .files import decode_file as decode_file
 from .files import draw_file as draw_file
 from .files import encode_file as encode_file
+from .files import interpolate_texts as interpolate_texts
+from .images import embed_images as embed_images
 from .inputs import TreeReader as TreeReader
 from .installation import describe_installation as describe_installation
 from .jobs import TrainingJob as TrainingJob
@@ -15,6 +17,13 @@ from .jobs import train_parser as train_parser
 from .loading import load_as as load_as
 from .loading import load_encoder as load_encoder
 from .paths import check_files as check_files
+from .searches import StoredVectors as StoredVectors
+from .searches import caption_gallery as caption_gallery
+from .searches import search_across as search_across
+from .searches import search_gallery as search_gallery
+from .searches import topics_of_file as topics_of_file
+from .searches import train_bridge_on_table as train_bridge_on_table
+from .searches import write_across as write_across
 from .tables import LabelledRows as LabelledRows
 from .tables import compare_table as compare_table
 from .tables import correlate_table as correlate_table

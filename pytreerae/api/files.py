@@ -6,30 +6,61 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pytreerae.api.inputs import TreeReader
-from pytreerae.api.tree_rae import TreeRAE
-from pytreerae.arrays import in_lists
+from pytreerae.api.saved import running
+from pytreerae.api.tree_rae import TOO_LONG, TreeRAE
+from pytreerae.arrays import Floats, in_lists
 from pytreerae.errors import InputError, UsageError
 from pytreerae.formats.npy import scan_rows, write_rows
 from pytreerae.formats.output import open_output
 from pytreerae.formats.source import is_stream
 from pytreerae.models.tree_rae.coder import prepared
+from pytreerae.text.concerns import Concern
 from pytreerae.text.corpus import Corpus, corpus_of
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.drawing import Sketch, as_html, as_svg, as_text
+from pytreerae.text.tree import Tree
 
 _PART_ROWS = 1024
+_WRITTEN = Concern(
+    "{count} of {total} vectors hold no exact sentence, so one was written from the meaning; "
+    "among them, counting from 1, are {examples}"
+)
 
 
-def encode_file(model: TreeRAE, reader: TreeReader, path: str, output: str, **options: Any) -> None:
-    write_rows(output, (model.encode(part, **options) for part in reader.parts(path)), model.hidden)
+def encode_file(
+    model: TreeRAE, reader: TreeReader, path: str, output: str, part: str, threads: int | None
+) -> None:
+    width, name = model._width_of(part), path.replace("{", "{{").replace("}", "}}")
+    too_long = Concern(str(InputError(name, None, TOO_LONG)))
+
+    def parts() -> Iterator[Floats]:
+        first = 1
+        for trees in reader.parts(path):
+            with running(model, threads=threads):
+                vectors, is_cut = model._engine.encode(model._read(trees, threads), width)
+                too_long.note(
+                    int(is_cut.sum()), len(trees), (first + np.flatnonzero(is_cut)).tolist()
+                )
+            first += len(trees)
+            yield vectors
+
+    write_rows(output, parts(), width)
 
 
 def decode_file(
-    model: TreeRAE, reader: TreeReader, path: str, trees_path: str | None, **options: Any
-) -> Iterator[list[Decoded]]:
+    model: TreeRAE,
+    reader: TreeReader,
+    path: str,
+    trees_path: str | None,
+    n: int,
+    method: str,
+    threads: int | None,
+) -> Iterator[list[list[Decoded]]]:
     def parts() -> Iterator[tuple[Any, Any]]:
-        matrices = scan_rows(path, model.hidden, _PART_ROWS)
+        matrices = scan_rows(path, model._engine.widths, _PART_ROWS)
         if trees_path is None:
             yield from zip(matrices, itertools.repeat(None))
             return
@@ -44,7 +75,20 @@ def decode_file(
     # Decoding takes far longer than reading, so files are read through for mistakes first.
     if not any(map(is_stream, filter(None, (path, trees_path)))):
         collections.deque(parts(), maxlen=0)
-    return (model.decode(vectors, trees, **options) for vectors, trees in parts())
+    first = 1
+    for vectors, trees in parts():
+        found = model.decode(vectors, trees, n=n, method=method, threads=threads)
+        rows = [row for row, own in enumerate(found, first) if own[0].method == "fluent"]
+        _WRITTEN.note(len(rows) * (method == "auto"), len(found), rows)
+        first += len(found)
+        yield found
+
+
+def interpolate_texts(
+    model: TreeRAE, reader: TreeReader, ends: list[str], **options: Any
+) -> list[Decoded]:
+    a, b = reader.parse(ends, "the sentences")
+    return model.interpolate(a, b, **options)
 
 
 def draw_file(
@@ -71,6 +115,13 @@ def draw_file(
 def _sketches(trees: Corpus, model: TreeRAE | None, threads: int | None) -> Iterator[Sketch]:
     if model is None:
         return (Sketch(tree.words, tree.heads, tree.relations) for tree in trees)
-    seen = corpus_of(prepared(trees, model._schema.config.join_names))  # a name may be one word
+    seen = corpus_of(prepared(trees, model._file.settings["config"].get("join_names", False)))
     pairs = zip(seen, model.reconstruct(trees, copy=False, threads=threads), strict=True)
-    return (Sketch(tree.words, tree.heads, tree.relations, back.tokens) for tree, back in pairs)
+    return (
+        Sketch(tree.words, tree.heads, tree.relations, _filled(back, tree)) for tree, back in pairs
+    )
+
+
+def _filled(back: Decoded, tree: Tree) -> list[str]:
+    """A word for each of the tree's, though a line that was too long lost its end."""
+    return (back.tokens + [""] * len(tree))[: len(tree)]

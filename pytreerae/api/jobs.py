@@ -1,19 +1,20 @@
 """Training from files to a file."""
 
 import contextlib
+import functools
 import signal
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from pytreerae.api.inputs import TreeReader
+from pytreerae.api.pairs import pair_table, read_pairs
 from pytreerae.api.parser_training import is_native_name, train_native
 from pytreerae.api.paths import check_files
 from pytreerae.api.saved import Saved
-from pytreerae.api.tree_rae import TreeRAE
+from pytreerae.api.tree_rae import TreeRAE, check_training
 from pytreerae.errors import argument
 from pytreerae.formats.source import is_stream
-from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.models.udpipe.trainer import train_udpipe
 from pytreerae.progress import say
 from pytreerae.training.curves import check_can_plot, plot_curves
@@ -86,18 +87,25 @@ def train_autoencoder(
     dev: str | None,
     paraphrases: Sequence[str],
     dialogue: str | None,
+    pairs: Sequence[str],
     init: str | None,
     settings: dict[str, Any],
     **options: Any,
 ) -> TreeRAE:
-    """With no `paths`, it trains on the paraphrases, or else on the responses."""
+    """With no `paths`, it trains on the paraphrases, or else on the responses or the pairs."""
     model = None if init is None else reader.load(init, TreeRAE)
-    if model is None:
-        TreeConfig.of(settings, options["preset"] or "default")  # before minutes of parsing
+    check_training(options["preset"], settings, model, bool(pairs))
+    rows = [read_pairs(path, reader.encoding, reader.skip_invalid) for path in pairs]
     dev_trees = None if dev is None else reader.whole([dev])
     aligned, turns = reader.aligned(paraphrases), reader.dialogue(dialogue) if dialogue else None
+    trees = turns[1] if turns and not (paths or paraphrases) else reader.whole(paths or paraphrases)
+    tables = [
+        pair_table(reader.share(own), functools.partial(reader.parse, source=path))
+        for path, own in zip(pairs, rows, strict=True)
+    ]
     return TreeRAE.train(
-        turns[1] if turns and not (paths or paraphrases) else reader.whole(paths or paraphrases),
+        trees,
+        pairs=tables or None,
         dev=dev_trees,
         paraphrases=aligned,
         dialogue=turns,

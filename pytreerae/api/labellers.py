@@ -10,13 +10,15 @@ import numpy as np
 
 from pytreerae.api.parser import Parser, as_trees, carried_parser, carrying, opened
 from pytreerae.api.saved import Saved, running
-from pytreerae.arrays import Floats
-from pytreerae.errors import UsageError
+from pytreerae.api.tree_rae import TreeRAE
+from pytreerae.arrays import Floats, in_lists
+from pytreerae.errors import UsageError, argument
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.source import PathLike
 from pytreerae.formats.vectors import WordVectors, read_vectors
+from pytreerae.models.meaning import network as meaning
 from pytreerae.nn.word_tables import Vectors
-from pytreerae.tasks.classify import acts, classifier, pairs
+from pytreerae.tasks.classify import acts, classifier, pairs, started
 from pytreerae.tasks.classify.labels import Label, LabelModel, label_texts
 from pytreerae.tasks.classify.scoring import Accuracy, accuracy_of, folds_of
 from pytreerae.text.concerns import counting_concerns
@@ -31,10 +33,12 @@ class Labeller(Saved, Generic[_Row]):
     """Labels are strings; numbers are read as their text. A blank row gets a blank label."""
 
     _type: ClassVar[type[LabelModel]]
+    _started_type: ClassVar[type[started.StartedLabeller] | None] = None
 
     def __init__(self, _file: ModelFile) -> None:
         super().__init__(_file)
-        self._model, self._parser = self._type(_file), carried_parser(_file)
+        kind = (meaning.KIND in _file.settings and self._started_type) or self._type
+        self._model, self._parser = kind(_file), carried_parser(_file)
 
     @classmethod
     def train(
@@ -44,6 +48,7 @@ class Labeller(Saved, Generic[_Row]):
         *,
         vectors: Vectors = None,
         parser: Parser | PathLike | None = None,
+        init: TreeRAE | None = None,
         checkpoint: PathLike | None = None,
         resume: bool = False,
         checkpoint_seconds: float = CHECKPOINT_SECONDS,
@@ -55,20 +60,46 @@ class Labeller(Saved, Generic[_Row]):
     ) -> _Self:
         """A row whose label is None or blank still trains what needs no label.
 
+        `init` is a semantic model to start from, which makes the most of few examples.
         docs/classifiers.md lists the settings, and docs/clusters.md explains the options from
         `checkpoint` to `sync_every`.
         """
         every = listed(rows, cls._type.width)
-        with start_run(
-            progress, threads, checkpoint, resume, checkpoint_seconds, comm, sync_every
-        ) as run:
-            config, own = cls._type.config_type.of(settings), opened(parser)
-            if getattr(config, "encoder", None) == "tree":
-                every = _parsed(every, own, threads)
+        if init is not None:
+            cls._check_start(init, vectors, settings)
+        with (
+            running(init, threads=threads),
+            start_run(
+                progress, threads, checkpoint, resume, checkpoint_seconds, comm, sync_every
+            ) as run,
+        ):
+            config = cls._type.config_type.of(settings)
+            own = opened(parser) or (init._parser if init else None)
+            if reads_trees({**settings, "init": init}):
+                every = _parsed(every, cls._type.width, own, threads)
             elif own:
                 raise UsageError("only a classifier with the tree encoder reads with a parser")
             texts, every = map(run.group.interleave, (label_texts(labels, len(every)), every))
-            return cls(carrying(cls._type.train(every, texts, vectors, config, run), own))
+            if init and cls._started_type:
+                file = cls._started_type.start(
+                    init._file.needed_part(meaning.KIND), every, texts, config, run
+                )
+            else:
+                file = cls._type.train(every, texts, vectors, config, run)
+            return cls(carrying(file, own))
+
+    @classmethod
+    def _check_start(cls, init: TreeRAE, vectors: Vectors, settings: dict[str, Any]) -> None:
+        if not isinstance(init, TreeRAE):
+            raise TypeError(f"init must be a TreeRAE, not {type(init).__name__}")
+        init._semantic(argument("init"))
+        if cls._started_type is None:
+            raise UsageError(f"a {cls.__name__} cannot start from a model")
+        given = [
+            name for name, value in (settings | {"vectors": vectors}).items() if value is not None
+        ]
+        for name in (name for name in given if name != "seed"):
+            raise UsageError(f"{name} does not apply to a classifier that starts from a model")
 
     @property
     def labels(self) -> list[str]:
@@ -93,6 +124,8 @@ class Labeller(Saved, Generic[_Row]):
         return f"<{type(self).__name__} of {len(self.labels)} labels>"
 
     def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        if isinstance(self._model, started.StartedLabeller):
+            return {"labels": self.labels, "started_from": "a semantic model"}, {}
         return {"labels": self.labels}, dataclasses.asdict(self._model.config)
 
 
@@ -106,8 +139,8 @@ class Pass:
     def label(self, rows: list[Any]) -> tuple[list[str], Floats]:
         """The likeliest label of each row, and the probabilities of all."""
         with running(self._labeller, threads=self._threads):
-            if getattr(self._labeller._model.config, "encoder", None) == "tree":
-                rows = _parsed(rows, self._labeller._parser, self._threads)
+            if (model := self._labeller._model).reads_trees:
+                rows = _parsed(rows, model.width, self._labeller._parser, self._threads)
             found = self._labeller._model.probabilities(rows, self._states)
         names = self._labeller.labels
         return [names[row.argmax()] if row.any() else "" for row in found], found
@@ -116,7 +149,7 @@ class Pass:
 class Classifier(Labeller[Text]):
     """Labels sentences. A row is a string; `encoder="tree"` needs trees, or a `parser`."""
 
-    _type = classifier.SentenceLabeller
+    _type, _started_type = classifier.SentenceLabeller, started.StartedSentenceLabeller
 
     @classmethod
     @counting_concerns()
@@ -131,8 +164,11 @@ class Classifier(Labeller[Text]):
     ) -> Accuracy:
         """Trains without each fold in turn, and scores it. `options` are those of `train`."""
         every = listed(rows)
-        if options.get("encoder") == "tree":
-            every = _parsed(every, opened(options.pop("parser", None)), options.get("threads"))
+        if reads_trees(options):
+            parser = opened(options.pop("parser", None)) or getattr(
+                options.get("init"), "_parser", None
+            )
+            every = _parsed(every, 1, parser, options.get("threads"))
         true = label_texts(labels, len(every))
         fold_of = folds_of(true, folds, options.get("seed") or 0)
         predicted = np.full(len(true), "", object)
@@ -153,7 +189,7 @@ class Classifier(Labeller[Text]):
 class PairClassifier(Labeller[pairs.Pair]):
     """Labels pairs of sentences, as paraphrases or not. A row is two strings, in either order."""
 
-    _type = pairs.PairLabeller
+    _type, _started_type = pairs.PairLabeller, started.StartedPairLabeller
 
 
 class ActTagger(Labeller[Sequence[Any]]):
@@ -180,7 +216,16 @@ class Conversation:
         return act
 
 
-def _parsed(rows: list[Any], parser: Parser | None, threads: int | None) -> list[Any]:
-    if parser is None and any(isinstance(row, str) for row in rows):
+def reads_trees(options: dict[str, Any]) -> bool:
+    """Whether a model that is trained with these does."""
+    return options.get("encoder") == "tree" or options.get("init") is not None
+
+
+def _parsed(rows: list[Any], width: int, parser: Parser | None, threads: int | None) -> list[Any]:
+    if width > 1 and any(isinstance(row, str) or len(row) != width for row in rows):
+        raise TypeError("expected pairs of texts")
+    cells = rows if width == 1 else [cell for row in rows for cell in row]
+    if parser is None and any(isinstance(cell, str) for cell in cells):
         raise UsageError("the tree encoder reads trees; parse the texts with a Parser first")
-    return list(as_trees(rows, parser, threads))
+    trees = list(as_trees(cells, parser, threads))
+    return trees if width == 1 else list(in_lists(trees, width))

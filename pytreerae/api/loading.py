@@ -5,20 +5,25 @@ from __future__ import annotations
 from typing import Any, TypeVar
 
 from pytreerae.api import labellers, rctm, tree_rae, tree_training
+from pytreerae.api.bridge import Bridge
 from pytreerae.api.encoder import SentenceEncoder
 from pytreerae.api.parser import Parser
 from pytreerae.errors import InputError, argument
 from pytreerae.formats.model_file import read_model_file, refusing_damage
 from pytreerae.formats.source import PathLike
+from pytreerae.models.bridge.network import KIND as BRIDGE_KIND
 from pytreerae.models.parser.model import KIND as PARSER_KIND
 from pytreerae.tasks.classify import acts, classifier, pairs
 from pytreerae.tasks.search import encoder
+from pytreerae.tasks.semantic import train as semantic
 from pytreerae.training import checkpoint
 
 _Model = TypeVar("_Model")
 # By kind: the class, and what errors call it.
 _KINDS: dict[str, tuple[type, str]] = {
     tree_training.KIND: (tree_rae.TreeRAE, "an autoencoder"),
+    semantic.KIND: (tree_rae.TreeRAE, "an autoencoder"),
+    BRIDGE_KIND: (Bridge, "a bridge"),
     rctm.KIND: (rctm.RCTM, "a language or translation model"),
     classifier.SentenceLabeller.kind: (labellers.Classifier, "a sentence classifier"),
     pairs.PairLabeller.kind: (labellers.PairClassifier, "a classifier of pairs"),

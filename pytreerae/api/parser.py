@@ -180,8 +180,11 @@ def opened(parser: Parser | PathLike | None) -> Parser | None:
     return parser if isinstance(parser, Parser | None) else Parser(parser)
 
 
-def as_trees(sentences: Iterable[Sentence], parser: Parser | None, threads: int | None) -> Corpus:
-    """Single-spaced, as models read them. With a parser, a document is read as its text."""
+def as_trees(
+    sentences: Iterable[Sentence], parser: Parser | None, threads: int | None, spaced: bool = False
+) -> Corpus:
+    """Single-spaced, unless they are to stay `spaced`. With a parser, a document is read as its
+    text."""
 
     def is_text(sentence: Sentence) -> bool:
         return parser is not None and (isinstance(sentence, str) or is_document(sentence))
@@ -193,20 +196,25 @@ def as_trees(sentences: Iterable[Sentence], parser: Parser | None, threads: int 
             parts.append(parser._with_jobs(threads).parse(texts)._columns)
         else:
             parts.append(columns_of(tree_of(tree) if is_document(tree) else tree for tree in run))
-    return corpus_of(Columns.concatenate(parts).single_spaced())
+    columns = Columns.concatenate(parts)
+    return corpus_of(columns if spaced else columns.single_spaced())
 
 
 def as_parts(
-    sentences: Iterable[Sentence], parser: Parser | None, threads: int | None
+    sentences: Iterable[Sentence], parser: Parser | None, threads: int | None, spaced: bool = False
 ) -> Iterator[Corpus]:
     """The same in parts of bounded size, read only as they are needed."""
     is_corpus = isinstance(sentences, Corpus)
     parts = in_parts(sentences) if is_corpus else in_lists(_several(sentences), PART_SIZE // 32)
-    return (as_trees(part, parser, threads) for part in parts)
+    return (as_trees(part, parser, threads, spaced) for part in parts)
+
+
+def is_sentence(given: object) -> bool:
+    return isinstance(given, str | Tree) or is_document(given)
 
 
 def _several(sentences: Iterable[Sentence]) -> Iterable[Sentence]:
-    if isinstance(sentences, str | Tree) or is_document(sentences):
+    if is_sentence(sentences):
         raise TypeError("expected a sequence; put a single tree or sentence in a list")
     return rows_of(sentences)
 

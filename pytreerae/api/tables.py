@@ -11,7 +11,9 @@ import numpy as np
 
 from pytreerae.api.encoder import SentenceEncoder
 from pytreerae.api.inputs import TreeReader
-from pytreerae.api.labellers import Labeller, Pass
+from pytreerae.api.labellers import Labeller, Pass, reads_trees
+from pytreerae.api.parser import Parser
+from pytreerae.api.tree_rae import TreeRAE
 from pytreerae.arrays import Floats, in_lists
 from pytreerae.errors import InputError
 from pytreerae.formats.table import TableRow
@@ -29,16 +31,25 @@ class LabelledRows:
     label: list[str]  # the column of labels, if they are read
     part_rows: int
 
+    def training_settings(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """With any model to start from in place of its path."""
+        if "init" not in settings:
+            return settings
+        return settings | {"init": self.reader.load(settings["init"], TreeRAE)}
+
+    def parser_for(self, settings: dict[str, Any]) -> Parser | None:
+        return self.reader.parser_to_carry() if reads_trees(settings) else None
+
     def whole(self, settings: dict[str, Any]) -> tuple[list[Any], list[str]]:
         """This rank's rows as a model of these settings takes them, and their labels."""
-        return next(self._parts(settings, sys.maxsize), ([], []))
+        return next(self._parts(reads_trees(settings), sys.maxsize), ([], []))
 
     def predict(
         self, model: Labeller[Any], threads: int | None
     ) -> Iterator[tuple[list[str], Floats, list[str]]]:
         """For each part: the model's labels, its probabilities, and the table's labels."""
         labelling = Pass(model, threads)
-        for rows, labels in self._parts(model.info()["settings"], self.part_rows):
+        for rows, labels in self._parts(model._model.reads_trees, self.part_rows):
             yield *labelling.label(rows), labels
 
     def score(self, model: Labeller[Any], threads: int | None) -> Accuracy:
@@ -48,13 +59,13 @@ class LabelledRows:
             for outcome in zip(found, label_texts(labels, len(found), model.labels), strict=True)
         )
 
-    def _parts(self, settings: dict[str, Any], size: int) -> Iterator[tuple[list[Any], list[str]]]:
+    def _parts(self, as_trees: bool, size: int) -> Iterator[tuple[list[Any], list[str]]]:
         width = len(self.columns)
         table = self.reader.table(self.path, self.columns + self.label, self.label, not self.label)
         for cells in in_lists((row.cells for row in table), size):
-            rows: list[Any] = [row[:width] if width > 1 else row[0] for row in cells]
-            if settings.get("encoder") == "tree":
-                rows = list(self.reader.parse(rows, self.path))
+            texts: Sequence[Any] = [cell for row in cells for cell in row[:width]]
+            texts = self.reader.parse(texts, self.path) if as_trees else texts
+            rows = list(texts if width == 1 else in_lists(texts, width))
             yield rows, [row[-1] for row in cells if self.label]
 
 

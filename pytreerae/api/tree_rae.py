@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pytreerae.api.pairs import Pairs, pair_tables
 from pytreerae.api.parser import (
     Parser,
     Sentence,
@@ -17,29 +17,56 @@ from pytreerae.api.parser import (
     as_trees,
     carried_parser,
     carrying,
+    is_sentence,
     opened,
 )
 from pytreerae.api.rctm import RCTM
 from pytreerae.api.saved import Saved, running
-from pytreerae.api.tree_training import Material, check_aligned, train_tree_rae
-from pytreerae.arrays import Floats
-from pytreerae.errors import UsageError, argument
+from pytreerae.api.semantic_engine import SemanticEngine
+from pytreerae.api.semantic_training import train_semantic_rae
+from pytreerae.api.tree_engine import TreeEngine, needs_semantic
+from pytreerae.api.tree_training import Material, train_tree_rae
+from pytreerae.arrays import Floats, directions
+from pytreerae.errors import UsageError, argument, check_choice, warn
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.formats.npy import checked_rows, finite_rows
 from pytreerae.formats.source import PathLike
 from pytreerae.formats.vectors import WordVectors
-from pytreerae.models.tree_rae.coder import Coder
-from pytreerae.models.tree_rae.evaluation import Evaluation, evaluate
-from pytreerae.models.tree_rae.storage import get_network
-from pytreerae.nn.fluency import Fluency
-from pytreerae.tasks.paraphrase.paraphraser import Paraphraser
+from pytreerae.models.tree_rae.config import TreeConfig
+from pytreerae.models.tree_rae.evaluation import Evaluation
 from pytreerae.tasks.paraphrase.request import Filler, Proposer, Ranker, Request
-from pytreerae.tasks.respond.responder import Responder
-from pytreerae.text.corpus import Columns
+from pytreerae.tasks.search.stored import Duplicate, Hits, Store, Stored
+from pytreerae.tasks.semantic import train as semantic
+from pytreerae.tasks.semantic.config import PRESET, semantic_config
+from pytreerae.tasks.semantic.topics import Topic, clusters_of
+from pytreerae.text.concerns import Concern
+from pytreerae.text.corpus import Corpus
 from pytreerae.text.decoded import Decoded
-from pytreerae.text.documents import is_document
-from pytreerae.text.tree import Tree
 from pytreerae.text.vocabulary import Vocabulary
 from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
+
+TOO_LONG = (
+    "{count} of {total} sentences are too long for the vector, which holds their meaning but only "
+    "the start of their text; among them, counting from 1, are {examples}"
+)
+_MOST_STEPS = 100_000
+
+
+def check_training(
+    preset: str | None, settings: dict[str, Any], init: TreeRAE | None, has_pairs: bool
+) -> None:
+    """Finds the mistakes that would otherwise show after minutes of parsing."""
+    if init is not None and not isinstance(init, TreeRAE):
+        raise TypeError(f"init must be a TreeRAE, not {type(init).__name__}")
+    if init and PRESET in (preset, init._training["preset"]):
+        raise UsageError(f"a semantic model is trained from the start, so drop {argument('init')}")
+    check_choice("preset", preset or "default", [*TreeConfig.presets, PRESET])
+    if preset == PRESET:
+        semantic_config(settings)
+    elif has_pairs:
+        raise UsageError(f"{argument('pairs')} needs {argument('preset', PRESET)}")
+    elif init is None:
+        TreeConfig.of(settings, preset or "default")
 
 
 class TreeRAE(Saved):
@@ -52,11 +79,9 @@ class TreeRAE(Saved):
 
     def __init__(self, _file: ModelFile) -> None:
         super().__init__(_file)
-        self._coder = Coder(get_network(_file))
-        self._schema, self._parser = self._coder.schema, carried_parser(_file)
-        self._mean_vector = _file.tensor("mean_vector", np.float32, (self.hidden,))
-        self._paraphraser = Paraphraser(_file, self._coder)
-        self._responder = Responder.get(_file, self._coder.network)
+        self._parser = carried_parser(_file)
+        is_semantic = _file.kind == semantic.KIND
+        self._engine = SemanticEngine(_file, self._parser) if is_semantic else TreeEngine(_file)
 
     @classmethod
     def train(
@@ -65,6 +90,7 @@ class TreeRAE(Saved):
         *,
         vectors: WordVectors | PathLike | None = None,
         dev: Iterable[Sentence] | None = None,
+        pairs: Pairs | None = None,
         paraphrases: Sequence[Iterable[Sentence]] = (),
         dialogue: tuple[Iterable[Sentence], Iterable[Sentence]] | None = None,
         parser: Parser | PathLike | None = None,
@@ -79,16 +105,17 @@ class TreeRAE(Saved):
         progress: bool = False,
         **settings: Any,
     ) -> TreeRAE:
-        """Trains a model. `preset` is "default" or "paper".
+        """Trains a model. `preset` is "semantic", "default" or "paper".
 
         `settings` change the preset's: `hidden`, `epochs`, `batch_size`, `seed` and the others in
-        docs/autoencoder.md. Given a path, `vectors` keeps in memory only the words it needs.
+        docs/semantic.md and docs/autoencoder.md. Given a path, `vectors` keeps in memory only the
+        words it needs. `pairs` is one table or a list of them, each a path, a DataFrame, or rows of
+        two sentences and perhaps a label.
         `paraphrases` is two or more aligned corpora, and `dialogue` is prompts and their responses.
         A `parser` reads any strings, and the model carries it if it is a native one.
         docs/clusters.md explains the options from `init` to `sync_every`.
         """
-        if init is not None and not isinstance(init, TreeRAE):
-            raise TypeError(f"init must be a TreeRAE, not {type(init).__name__}")
+        check_training(preset, settings, init, pairs is not None)
         with (
             running(init, threads=threads),
             start_run(
@@ -104,7 +131,11 @@ class TreeRAE(Saved):
                 None if dialogue is None else list(map(read, dialogue)),
                 vectors,
             )
-            file = train_tree_rae(material, preset, settings, run, init._file if init else None)
+            if preset == PRESET:
+                tables = [] if pairs is None else pair_tables(pairs, read)
+                file = train_semantic_rae(material, tables, settings, run)
+            else:
+                file = train_tree_rae(material, preset, settings, run, init._file if init else None)
             return cls(carrying(file, own))
 
     def __repr__(self) -> str:
@@ -118,57 +149,86 @@ class TreeRAE(Saved):
     @property
     def hidden(self) -> int:
         """The length of a sentence vector."""
-        return self._schema.config.hidden
+        return self._engine.widths[0]
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return self._schema.vocabulary
+        return self._engine.vocabulary
 
     def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        return {
-            "vocabulary": len(self.vocabulary),
-            "relations": len(self._schema.slots.relations),
-            "slots": self._schema.slots.count,
-            "parameters": sum(array.size for array in self._coder.network.values.values()),
-            "bank": len(self._paraphraser.bank),
-            **({"parser": "native"} if self._parser else {}),
-        }, dataclasses.asdict(self._schema.config)
+        facts, settings = self._engine.describe()
+        parser = {"parser": "native"} if self._parser else {}
+        return {"vocabulary": len(self.vocabulary), **facts, **parser}, settings
 
-    def encode(self, trees: Iterable[Sentence], *, threads: int | None = None) -> Floats:
+    def encode(
+        self, trees: Iterable[Sentence], *, part: str = "all", threads: int | None = None
+    ) -> Floats:
         """A float32 matrix with a row of `hidden` numbers for each sentence.
 
-        All unknown words encode alike, and a warning counts them.
+        A semantic model's rows have unit length, `part="meaning"` gives that part alone, and a
+        warning names the sentences that are too long to come back. To other models all unknown
+        words are alike, and a warning counts them.
         """
+        width = self._width_of(part)
         with running(self, threads=threads):
-            return self._coder.encode(self._read(trees, threads), warn_of_unknown=True)
+            vectors, is_cut = self._engine.encode(self._read(trees, threads), width)
+            Concern(TOO_LONG).note(
+                int(is_cut.sum()), len(is_cut), (np.flatnonzero(is_cut) + 1).tolist()
+            )
+            return vectors
 
+    @overload
+    def decode(
+        self,
+        vectors: ArrayLike,
+        trees: Iterable[Sentence] | None = ...,
+        *,
+        method: str = ...,
+        threads: int | None = ...,
+    ) -> list[Decoded]: ...
+    @overload
+    def decode(
+        self,
+        vectors: ArrayLike,
+        trees: Iterable[Sentence] | None = ...,
+        *,
+        method: str = ...,
+        n: int,
+        threads: int | None = ...,
+    ) -> list[list[Decoded]]: ...
     def decode(
         self,
         vectors: ArrayLike,
         trees: Iterable[Sentence] | None = None,
         *,
+        method: str = "auto",
+        n: int | None = None,
         threads: int | None = None,
-    ) -> list[Decoded]:
-        """A sentence for each vector: through its tree, whose words are never read, or alone.
+    ) -> list[Decoded] | list[list[Decoded]]:
+        """A sentence for each vector, or with `n`, a list of up to that many distinct ones.
 
-        A vector may have been scaled, as to unit length. It warns if many do not decode exactly.
+        A vector may have been scaled, as to unit length. A semantic model gives the exact sentence
+        where the vector holds one, and else writes a fluent one; `method` may force "exact" or
+        "fluent", and each result's `method` says which it was. Other models decode alone or through
+        `trees`, whose words are never read, and warn if many vectors do not decode exactly.
         """
-        rows = self._coder.checked(vectors)
+        check_choice("method", method, ["auto", "exact", "fluent"])
+        rows = finite_rows(checked_rows(vectors, self._engine.widths))
         with running(self, threads=threads):
             shapes = None if trees is None else self._read(trees, threads)
-            return self._coder.check_exact(self._coder.recover(rows, shapes))
+            found = self._engine.decode(rows, shapes, method, 1 if n is None else n)
+        return [own[0] for own in found] if n is None else found
 
     def reconstruct(
         self, trees: Iterable[Sentence], *, copy: bool = True, threads: int | None = None
     ) -> list[Decoded]:
         """Encodes each sentence and decodes it through its own tree.
 
-        With `copy`, names, numbers, dates and unknown words are carried over from the input.
+        With `copy`, names, numbers, dates and unknown words are carried over from the input. A
+        semantic model needs neither the tree nor the copying.
         """
         with running(self, threads=threads):
-            columns = self._read(trees, threads)
-            vectors = self._coder.encode(columns, warn_of_unknown=not copy)
-            return self._coder.check_exact(self._coder.sentences(vectors, columns, copy))
+            return self._engine.reconstruct(self._read(trees, threads), copy)
 
     def interpolate(
         self,
@@ -179,9 +239,43 @@ class TreeRAE(Saved):
         threads: int | None = None,
     ) -> list[Decoded]:
         """The sentences at `steps` points on the arc from `a` to `b`, both ends included."""
+        if not 2 <= steps <= _MOST_STEPS:
+            raise UsageError(f"steps must be at least 2 and at most {_MOST_STEPS:,}, not {steps}")
         with running(self, threads=threads):
-            ends = [self._one(end, threads) for end in (a, b)]
-            return self._coder.grow(self._coder.arc(ends, steps))
+            return self._engine.interpolate([self._one(end, threads) for end in (a, b)], steps)
+
+    def search(
+        self, queries: Any, vectors: Stored, k: int = 10, *, threads: int | None = None
+    ) -> Any:
+        """The `Hits` of one sentence, or a list of them for several: the `k` nearest `vectors` by
+        cosine. Those are an array or a `.npy` file, of whole vectors or of meanings."""
+        is_one, store = is_sentence(queries), self._store(vectors)
+        with running(self, threads=threads):
+            found = self._nearest(self._read([queries] if is_one else queries, threads), store, k)
+        return found[0] if is_one else found
+
+    def duplicates(
+        self, vectors: Stored, threshold: float = 0.9, *, threads: int | None = None
+    ) -> list[Duplicate]:
+        """Every two rows whose cosine is at least the threshold, in order of their rows."""
+        with running(self, threads=threads):
+            return sorted(
+                pair for part in self._store(vectors).duplicates(threshold) for pair in part
+            )
+
+    def topics(
+        self,
+        sentences: Iterable[Sentence],
+        k: int = 10,
+        *,
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> list[Topic]:
+        """Up to `k` clusters of the sentences, largest first, each with a written sentence."""
+        engine = self._semantic("finding topics")
+        with running(self, threads=threads):
+            parts = map(engine.meanings, self._parts(sentences, threads))
+            return self._topics(np.concatenate([engine.meanings(Corpus()), *parts]), k, seed)
 
     def paraphrase(
         self,
@@ -207,13 +301,17 @@ class TreeRAE(Saved):
         objects; docs/paraphrasing.md explains its options. "random-tree" is the paper's method,
         and the default only of a model with no fluency model.
         """
+        if isinstance(self._engine, SemanticEngine):
+            raise UsageError(
+                f"paraphrasing needs a model trained with {argument('preset', 'default')}"
+            )
         if not isinstance(rescorer, RCTM | None):
             raise TypeError(f"a rescorer is an RCTM, not {type(rescorer).__name__}")
         like = self._one(like, threads)
         request = Request(n, like, max_words, keep, weights or {}, proposers, fillers, rankers)
         model = rescorer._model if rescorer else None
         with running(self, rescorer, threads=threads):
-            return self._paraphraser.paraphrase(
+            return self._engine.paraphraser.paraphrase(
                 as_trees(trees, self._parser, threads), request, method, fallback, model, seed
             )
 
@@ -221,9 +319,8 @@ class TreeRAE(Saved):
         self, prompts: Iterable[Sentence], n: int = 1, *, seed: int = 0, threads: int | None = None
     ) -> list[list[Decoded]]:
         """Up to `n` distinct responses to each prompt. The model must have had a `dialogue`."""
-        responder, fluency = self._checked_responder()
         with running(self, threads=threads):
-            return responder.respond(self._read(prompts, threads), fluency, n, seed)
+            return self._engine.respond(self._read(prompts, threads), n, seed)
 
     def score_responses(
         self,
@@ -233,19 +330,9 @@ class TreeRAE(Saved):
         threads: int | None = None,
     ) -> list[float]:
         """How many nats likelier each response is after its prompt than after a typical one."""
-        responder, _ = self._checked_responder()
         with running(self, threads=threads):
-            sides = [self._read(prompts, threads), self._read(responses, threads)]
-            check_aligned(sides, "prompts and responses")
-            return list(responder.relevance(*sides).tolist())
-
-    def _checked_responder(self) -> tuple[Responder, Fluency]:
-        fluency = self._paraphraser.known.fluency
-        if self._responder is None or fluency is None:
-            raise UsageError(
-                f"this model has learned no responses; train one with {argument('dialogue')}"
-            )
-        return self._responder, fluency
+            sides = self._read(prompts, threads), self._read(responses, threads)
+            return self._engine.score_responses(*sides)
 
     def evaluate(
         self,
@@ -261,19 +348,43 @@ class TreeRAE(Saved):
 
         The `baseline` decodes the mean training vector through each tree, and takes as long again.
         """
-        parts = as_parts(trees, self._parser, threads)
-        mean = self._mean_vector if baseline else None
+        parts = self._parts(trees, threads)
         with running(self, threads=threads):
-            return evaluate(self._coder, parts, mean, copy, given_trees, refine)
+            return self._engine.evaluate(parts, copy, given_trees, refine, baseline)
 
-    def _read(self, sentences: Iterable[Sentence], threads: int | None) -> Columns:
-        return self._coder.prepared(as_trees(sentences, self._parser, threads))
+    def _semantic(self, purpose: str) -> SemanticEngine:
+        if not isinstance(self._engine, SemanticEngine):
+            raise needs_semantic(purpose)
+        return self._engine
+
+    def _width_of(self, part: str) -> int:
+        check_choice("part", part, ["all", "meaning"])
+        return self._engine.width_of(part)
+
+    def _store(self, vectors: Stored) -> Store:
+        if not isinstance(self._engine, SemanticEngine):
+            warn(f"this model's cosines do not follow meaning; use {argument('preset', PRESET)}")
+        return Store(vectors, self._engine.widths)
+
+    def _nearest(self, queries: Corpus, store: Store, k: int) -> list[Hits]:
+        return store.nearest(directions(self._engine.encode(queries, store.width)[0]), k)
+
+    def _topics(self, meanings: Floats, k: int, seed: int) -> list[Topic]:
+        clusters = clusters_of(meanings, k, seed)
+        centres = np.array([c.centre for c in clusters], np.float32).reshape(-1, meanings.shape[1])
+        written = self._engine.decode(centres, None, "fluent", 1)
+        return [
+            Topic(sentence, cluster.rows.tolist(), cluster.cosines.tolist())
+            for cluster, (sentence,) in zip(clusters, written, strict=True)
+        ]
+
+    def _read(self, sentences: Iterable[Sentence], threads: int | None) -> Corpus:
+        return as_trees(sentences, self._parser, threads, self._engine.keeps_spaces)
+
+    def _parts(self, sentences: Iterable[Sentence], threads: int | None) -> Iterator[Corpus]:
+        return as_parts(sentences, self._parser, threads, self._engine.keeps_spaces)
 
     def _one(self, given: Any, threads: int | None) -> Any:
         """The tree of a sentence. Anything else is left as it is."""
-        is_sentence = (
-            isinstance(given, Tree)
-            or is_document(given)
-            or (self._parser and isinstance(given, str))
-        )
-        return as_trees([given], self._parser, threads)[0] if is_sentence else given
+        is_readable = is_sentence(given) and (self._parser or not isinstance(given, str))
+        return self._read([given], threads)[0] if is_readable else given

@@ -9,7 +9,7 @@ from pytreerae.cli import base, options, printing
 
 @base.command("decode", example="m.safetensors test.npy")
 @options.model_argument
-@click.argument("path", type=base.INPUT, metavar="VECTORS.npy")
+@options.vectors_argument
 @click.option(
     "--trees",
     "trees_path",
@@ -17,6 +17,14 @@ from pytreerae.cli import base, options, printing
     metavar="CONLLU",
     help="A tree for each vector; its words are never read.",
 )
+@click.option(
+    "--method",
+    type=click.Choice(["auto", "exact", "fluent"]),
+    default="auto",
+    show_default=True,
+    help="For a semantic model: auto is exact where the vector allows, and else fluent.",
+)
+@options.count_option
 @options.tokens_option
 @options.json_option
 @options.threads_option
@@ -24,4 +32,7 @@ from pytreerae.cli import base, options, printing
 def command(model_path: str, tokens: bool, as_json: bool, **given: Any) -> None:
     """Print the sentence of each vector. Without --trees, the tree is decoded too."""
     for part in api.decode_file(given["reader"].load(model_path, rae.TreeRAE), **given):
-        printing.print_sentences(part, tokens, as_json)
+        if given["n"] > 1:
+            printing.print_choices(part, "sentences", tokens, as_json)
+        else:
+            printing.print_sentences([found for (found,) in part], tokens, as_json)

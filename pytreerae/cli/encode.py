@@ -1,5 +1,7 @@
 from typing import Any
 
+import click
+
 import pytreerae as rae
 from pytreerae import api
 from pytreerae.cli import base, options
@@ -9,6 +11,13 @@ from pytreerae.cli import base, options
 @options.model_argument
 @options.input_argument
 @options.output_option("VECTORS.npy")
+@click.option(
+    "--part",
+    type=click.Choice(["all", "meaning"]),
+    default="all",
+    show_default=True,
+    help="Of a semantic vector.",
+)
 @options.threads_option
 @options.reader_options
 def command(model_path: str, **given: Any) -> None:

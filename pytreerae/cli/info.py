@@ -17,6 +17,10 @@ def command(model_path: str | None, as_json: bool) -> None:
     facts = api.describe_installation() if model_path is None else rae.load(model_path).info()
     rows = dict(facts)
     history, settings = rows.pop("history", []), rows.pop("settings", {})
-    rows |= {f"epoch {n}": describe_figures(epoch) for n, epoch in enumerate(history, 1)}
+    histories = {"": history} | {
+        f"{n} ": rows.pop(f"{n}_history", []) for n in ("writer", "responder")
+    }
+    for name, own in histories.items():
+        rows |= {f"{name}epoch {n}": describe_figures(epoch) for n, epoch in enumerate(own, 1)}
     rows |= {f"--set {name}": json.dumps(value) for name, value in settings.items()}
     printing.print_result(facts, rows, as_json)

@@ -12,12 +12,16 @@ from typing import Any
 import click
 
 from pytreerae.cli import (
+    bridge,
     decode,
     demo,
+    duplicates,
     encode,
     evaluate,
     fetch,
+    images,
     info,
+    interpolate,
     labelling,
     paraphrase,
     parse,
@@ -25,8 +29,10 @@ from pytreerae.cli import (
     rctm,
     reconstruct,
     respond,
+    search,
     show,
     similarity,
+    topics,
     train,
 )
 from pytreerae.errors import Error, PytreeraeWarning, argument_style, is_closed_pipe
@@ -79,7 +85,8 @@ def _as_flag(name: str, value: object) -> str:
 @click.group(
     cls=_Commands,
     commands=[
-        *(m.command for m in (demo, fetch, parse, train, encode, decode, reconstruct, evaluate)),
+        *(m.command for m in (demo, fetch, parse, train, encode, decode, search, duplicates)),
+        *(m.command for m in (interpolate, topics, bridge, images, reconstruct, evaluate)),
         *(m.command for m in (show, paraphrase, respond, rctm, similarity)),
         *labelling.commands,
         info.command,

@@ -33,6 +33,11 @@ def number_option(flag: str, text: str, least: int | None = None, **more: Any) -
 
 model_argument = click.argument("model_path", type=base.INPUT, metavar="MODEL")
 input_argument = click.argument("path", type=base.INPUT, metavar="INPUT")
+vectors_argument = click.argument("path", type=base.INPUT, metavar="VECTORS.npy")
+nearest_option = number_option(
+    "-k", "How many for each query.", least=1, default=10, show_default=True, metavar="K"
+)
+decode_option = click.option("--decode", is_flag=True, help="Print each vector's sentence too.")
 threads_option = number_option("--threads", "Threads  [default: all cores]", least=1)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, an object a line.")
 count_option = number_option(
@@ -94,6 +99,10 @@ reader_options = together(
 def output_option(kind: str = "MODEL") -> Decorator:
     text = "The model file to write." if kind == "MODEL" else "The file to write."
     return click.option("-o", "--output", type=base.OUTPUT, required=True, metavar=kind, help=text)
+
+
+def page_option(text: str) -> Decorator:
+    return click.option("-o", "--output", type=base.OUTPUT, metavar="PAGE.html", help=text)
 
 
 def column_option(name: str) -> Decorator:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import itertools
 import json
 import os
 import re
@@ -45,9 +46,15 @@ def guarded_output() -> Iterator[None]:
 
 
 def print_lines(lines: Iterable[str]) -> None:
-    text = "".join(_LINE_BREAKS.sub(" ", line) + "\n" for line in lines)
+    text = "".join(map(_one_line, lines))
     sys.stdout.buffer.write(text.encode(errors="replace"))
     sys.stdout.buffer.flush()
+
+
+def _one_line(line: str) -> str:
+    """An exact sentence keeps all that a line of a file can hold."""
+    is_exact = getattr(line, "method", "") == "exact"
+    return (line.replace("\n", " ") if is_exact else _LINE_BREAKS.sub(" ", line)) + "\n"
 
 
 def print_line(line: str) -> None:
@@ -77,6 +84,8 @@ def as_record(sentence: rae.Decoded) -> dict[str, Any]:
         "distance": float(f"{sentence.distance:.4g}"),
         "confidence": round(sentence.confidence, 5),
     }
+    if sentence.method:
+        record |= {"method": sentence.method, "exact": sentence.exact}
     if not isinstance(sentence, rae.Paraphrase):
         return record
     scores = {name: round(score, 4) for name, score in sentence.scores.items()}
@@ -97,6 +106,16 @@ def print_choices(
 
 def print_sentences(sentences: Iterable[rae.Decoded], tokens: bool, as_json: bool) -> None:
     print_lines(json_line(as_record(s)) if as_json else as_text(s, tokens) for s in sentences)
+
+
+def print_hits(hits: rae.Hits, texts: list[rae.Decoded] | None, as_json: bool) -> None:
+    """On one line: the row, the score and any text of each."""
+    if as_json:
+        record = {"rows": hits.rows, "scores": [round(score, 6) for score in hits.scores]}
+        print_line(json_line(record | ({} if texts is None else {"texts": texts})))
+    else:
+        cells = [hits.rows, [f"{score:.4f}" for score in hits.scores], *filter(None, [texts])]
+        print_line(columns(itertools.chain(*zip(*cells, strict=True))))
 
 
 def print_table(rows: dict[str, Any]) -> None:

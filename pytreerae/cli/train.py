@@ -8,7 +8,7 @@ import pytreerae as rae
 from pytreerae import api
 from pytreerae.cli import base, options, training
 
-_NOT_SETTINGS = "paths dev paraphrases dialogue init vectors preset threads".split()
+_NOT_SETTINGS = "paths dev pairs paraphrases dialogue init vectors preset threads".split()
 
 
 @base.command(
@@ -21,7 +21,14 @@ _NOT_SETTINGS = "paths dev paraphrases dialogue init vectors preset threads".spl
 @options.hidden_option
 @options.learning_options
 @options.vectors_option
-@options.file_option("--dev", "INPUT", "Show word accuracy on this after each epoch.")
+@options.file_option("--dev", "INPUT", "Show how the model does on this after each epoch.")
+@options.file_option(
+    "--pairs",
+    "TABLE...",
+    "Columns `text_a`, `text_b` and perhaps `label`, for the semantic preset.",
+    cls=base.SeveralNames,
+    multiple=True,
+)
 @options.file_option(
     "--paraphrases",
     "FILE...",
@@ -30,7 +37,11 @@ _NOT_SETTINGS = "paths dev paraphrases dialogue init vectors preset threads".spl
     multiple=True,
 )
 @options.file_option("--dialogue", "TABLE", "Columns `prompt` and `response`, for `respond`.")
-@click.option("--preset", type=click.Choice(["default", "paper"]), help="[default: default]")
+@click.option(
+    "--preset",
+    type=click.Choice(["semantic", "default", "paper"]),
+    help="Use semantic for vectors that hold meaning  [default: default]",
+)
 @click.option(
     "--train-embeddings/--freeze-embeddings",
     default=None,
@@ -41,8 +52,8 @@ _NOT_SETTINGS = "paths dev paraphrases dialogue init vectors preset threads".spl
 @training.run_options
 @options.reader_options
 def command(job: api.TrainingJob, reader: api.TreeReader, **given: Any) -> None:
-    """Train an autoencoder. With no INPUT, it trains on the paraphrases or the responses."""
-    if not (given["paths"] or given["paraphrases"] or given["dialogue"]):
+    """Train an autoencoder. With no INPUT, it trains on the paraphrases, responses or pairs."""
+    if not (given["paths"] or given["paraphrases"] or given["dialogue"] or given["pairs"]):
         raise click.UsageError("Missing argument 'INPUT...'.")
     others = {name: given.pop(name) for name in _NOT_SETTINGS}
     settings = options.all_settings(given, rae.TreeRAE.train)

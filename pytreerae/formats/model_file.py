@@ -66,6 +66,11 @@ class ModelFile:
         }
         return ModelFile(name, dict(self.settings[name]), tensors, self.version)
 
+    def needed_part(self, name: str) -> ModelFile:
+        if (part := self.part(name)) is None:
+            raise KeyError(name)
+        return part
+
     def put_strings(self, name: str, strings: list[str]) -> None:
         self.tensors[name] = np.frombuffer(
             json.dumps(strings, separators=(",", ":")).encode(), np.uint8

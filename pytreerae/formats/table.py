@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 import os
@@ -34,15 +35,17 @@ def scan_table(
     skip_invalid: bool = False,
     *,
     keep_empty: bool = False,
+    optional: str | None = None,
 ) -> Iterator[TableRow]:
     """The cells of the named columns, in each row. Line breaks and no-break spaces read as spaces.
 
     A row may lack the columns that `may_be_cut`, which then read as blank. An empty row before the
     last keeps its place if one column is wanted, or with `keep_empty`; else it is passed over.
+    The `optional` column comes last, if the table has it.
     """
     lines = (line.replace("\r", " ") for line in rows_of(path, encoding, skip_invalid))
     empty: deque[int] = deque()
-    for line, cells in _rows(path, lines, columns, may_be_cut):
+    for line, cells in _rows(path, lines, columns, may_be_cut, optional):
         if cells is None:
             if keep_empty or len(columns) == 1:
                 empty.append(line)
@@ -58,15 +61,24 @@ def scan_table(
 
 
 def _rows(
-    path: PathLike, lines: Iterator[str], columns: Sequence[str], may_be_cut: Collection[str]
+    path: PathLike,
+    lines: Iterator[str],
+    columns: Sequence[str],
+    may_be_cut: Collection[str],
+    optional: str | None,
 ) -> _Rows:
     sample = list(itertools.islice(lines, delimited.SAMPLE_LINES))
     first, everything = next(filter(str.strip, sample), ""), itertools.chain(sample, lines)
     if records.JSON_START.match(first):
+        with contextlib.suppress(ValueError):  # which is raised again, with its line
+            if optional and places_of(optional, [name for name, _ in records.json_record(first)]):
+                columns = [*columns, optional]
         return _record_rows(path, records.json_record, everything, columns, may_be_cut)
     header = delimited.find_header(path, sample, columns)
     missing = next((name for name in columns if not places_of(name, header.names)), None)
     if missing is None:
+        if optional and places_of(optional, header.names):
+            columns = [*columns, optional]
         rows = delimited.rows_under(path, header, sample, lines)
         return _delimited_rows(path, header, rows, columns, may_be_cut)
     if records.FASTTEXT_LABEL.search(first):

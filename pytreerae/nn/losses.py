@@ -6,8 +6,8 @@ from __future__ import annotations
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Array, Floats, Ints
-from pytreerae.nn.tape import Tape, Value
+from pytreerae.arrays import Array, Floats, Ints, Mask
+from pytreerae.nn.tape import Mixture, Tape, Value
 
 
 def squared_distance(tape: Tape, y: Value, x: Value, weights: Floats) -> float:
@@ -53,3 +53,24 @@ def sampled_softmax(
         dnegatives=dothers,
         sharpness=sharpness,
     )
+
+
+def pair_softmax(
+    tape: Tape, a: Value, b: Value, groups: Array, is_like: Mask, sharpness: float, margin: float
+) -> float:
+    """Of each unit row choosing its partner from the other side, by a cosine less the margin.
+
+    `groups` has two columns, and rows of one group are no rivals. Unlike pairs are only rivals.
+    """
+    own, loss, weights = np.arange(len(a.rows)), 0.0, is_like.astype(np.float32)
+    lowered = Mixture.picking(own)
+    lowered.weights = np.full(len(own), -margin, np.float32)
+    for chooser, chosen, ids in ((a, b, groups[:, 1]), (b, a, groups[:, 0])):
+        # y . (x - margin y) is the cosine less the margin.
+        partners = tape.mix(lowered, chooser, into=tape.pick(chosen, own))
+        ids = ids.astype(np.int32)
+        rivals = ids, tape.pick(chosen, own)
+        loss += sampled_softmax(
+            tape, tape.pick(chooser, own), (ids, partners), rivals, weights, sharpness
+        )
+    return loss

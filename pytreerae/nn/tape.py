@@ -165,6 +165,53 @@ class Tape:
         self.on_backward(backward)
         return y
 
+    def pool(self, mixture: Mixture, x: Value, log_weights: Value) -> Value:
+        """`mix`, with the weight of each term multiplied by exp of its row of `log_weights`."""
+        weights = np.exp(log_weights.rows[:, 0])
+        weights *= 1 if mixture.weights is None else mixture.weights
+
+        def backward(_: _core.Gradients) -> None:
+            owners = np.repeat(np.arange(len(y.rows), dtype=np.int32), np.diff(mixture.starts))
+            dots = _core.dot_rows(x.rows, mixture.sources, self.gradient_of(y), owners, x.width)
+            self.gradient_of(log_weights)[:, 0] += weights * dots
+
+        self.on_backward(backward)
+        y = self.mix(Mixture(mixture.starts, mixture.sources, weights), x)
+        return y
+
+    def add_dots(self, a: Value, b: Value, terms: Mixture, into: Value, columns: Array) -> None:
+        """into[i, columns[t]] += a[i] . b[sources[t]] for each term t of row i. No two terms may
+        have one cell."""
+        rows = np.repeat(np.arange(len(a.rows), dtype=np.int32), np.diff(terms.starts))
+        into.rows[rows, columns] += _core.dot_rows(a.rows, rows, b.rows, terms.sources, a.width)
+
+        def backward(_: _core.Gradients) -> None:
+            weighted = (
+                terms.starts,
+                terms.sources,
+                self.gradient_of(into)[rows, columns],
+                None,
+                None,
+            )
+            _core.mix(*weighted, b.rows, a.width, self.gradient_of(a))
+            _core.mix_backward(*weighted, b.rows, a.width, a.rows, self.gradient_of(b), None)
+
+        self.on_backward(backward)
+
+    def join(self, *parts: tuple[Value, float]) -> Value:
+        """Side by side, each times its factor."""
+        ends = list(itertools.accumulate((x.width for x, _ in parts), initial=0))
+        y, columns = self.new(len(parts[0][0].rows), ends[-1]), list(map(slice, ends, ends[1:]))
+        for (x, factor), own in zip(parts, columns, strict=True):
+            np.multiply(x.unpadded, factor, out=y.rows[:, own])
+
+        def backward(_: _core.Gradients) -> None:
+            for (x, factor), own in zip(parts, columns, strict=True):
+                self.gradient_of(x)[:, : x.width] += factor * self.gradient_of(y)[:, own]
+
+        self.on_backward(backward)
+        return y
+
     def add(self, x: Value, into: Value) -> Value:
         return self.mix(Mixture.picking(np.arange(len(x.rows))), x, into=into)
 

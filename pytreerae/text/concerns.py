@@ -16,7 +16,7 @@ _EXAMPLES = 5
 class _Tally:
     count: int = 0
     total: int = 0
-    examples: list[str] = field(default_factory=list)
+    examples: list[object] = field(default_factory=list)
     warned: bool = False
 
 
@@ -31,7 +31,7 @@ class Concern:
     tolerated: float = 0.0  # the share of the total that earns no warning
     at_once: bool = False  # for a whole input: it warns before the work, and not again
 
-    def note(self, count: int, total: int, examples: Iterable[str] = ()) -> None:
+    def note(self, count: int, total: int, examples: Iterable[object] = ()) -> None:
         """A part with nothing amiss must be noted too, for its share of the total."""
         if (tallies := _tallies.get()) is None:
             with counting_concerns():
@@ -51,6 +51,13 @@ class Concern:
             tally.warned, examples = True, ", ".join(map(repr, tally.examples))
             counts = {"count": f"{tally.count:,}", "total": f"{tally.total:,}"}
             warn(self.message.format(**counts, examples=examples))
+
+
+STRANGE_RELATIONS = Concern(
+    "{count} of {total} relations are not the model's, such as {examples}; "
+    "results are best on trees from the parser that its training text had",
+    tolerated=0.25,
+)
 
 
 @contextlib.contextmanager

@@ -14,22 +14,32 @@ class Decoded(str):
     `distance` is from the encoding of the decoded words to the vector that they were decoded from,
     over that vector's length. Below 1e-5, only rounding is left: the decoding is exact.
     A response's is one less the geometric mean of its words' probabilities after the prompt.
+
+    A semantic model gives the distance between the meanings, and says in `method` how it came by
+    the text: "exact"; "cut", the start of a line that was too long for the vector; "fluent",
+    written from the meaning; or "none". Other models leave that empty.
     """
 
     tree: Tree
     distance: float
+    method: str = ""
 
-    def __new__(cls, tree: Tree, distance: float) -> Decoded:
+    def __new__(cls, tree: Tree, distance: float, method: str = "") -> Decoded:
         decoded = super().__new__(cls, tree.text)
-        decoded.tree, decoded.distance = tree, distance
+        decoded.tree, decoded.distance, decoded.method = tree, distance, method
         return decoded
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Decoded, (self.tree, self.distance)
+        return Decoded, (self.tree, self.distance, self.method)
 
     @property
     def tokens(self) -> list[str]:
         return list(self.tree.words)
+
+    @property
+    def exact(self) -> bool:
+        """Whether this is the very sentence that was encoded."""
+        return self.method == "exact" if self.method else self.confidence > 1 - 1e-5
 
     @property
     def confidence(self) -> float:

@@ -113,8 +113,12 @@ def _compared(word: str, recovered: str) -> str:
     return f"{'=' if word == recovered else '≠'} {_visible(recovered)}"
 
 
+def as_markup(text: str) -> str:
+    return html.escape(_visible(text))
+
+
 def _label(text: str, x: float, y: float, size: int, colour: str) -> str:
-    content = html.escape(_visible(text))
+    content = as_markup(text)
     return f'<text x="{x:.0f}" y="{y:.0f}" font-size="{size}" fill="{colour}">{content}</text>'
 
 

@@ -6,6 +6,7 @@ import operator
 import re
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
 
 from pytreerae.errors import UsageError
 from pytreerae.text.drawing import Sketch, as_svg
@@ -75,6 +76,13 @@ class Tree:
             last, text = multiwords.get(first, (first, self.words[first - 1]))
             yield text, self.words[first - 1 : last], self.space_after[last - 1]
             first = last + 1
+
+
+def flat_tree(words: list[str], space_after: list[bool], **others: Any) -> Tree:
+    """For words that have no parse: all hang from the first."""
+    heads = [min(word, 1) for word in range(len(words))]
+    relations = ["dep" if head else "root" for head in heads]
+    return Tree(words, heads, relations, space_after=space_after, **others)
 
 
 def fine_tag(upos: str, xpos: str, features: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Floats, Longs
+from pytreerae.arrays import NONE, Floats, Longs
 from pytreerae.errors import Error
 from pytreerae.nn.parameters import Parameters
 from pytreerae.nn.tape import Tape
@@ -123,6 +123,19 @@ class SyncInterval(NamedTuple):
     requests: Requests  # as all ranks have agreed
 
 
-def epoch_batches(lengths: Longs, batch_size: int, seed: int, epoch: int) -> list[Longs]:
-    order = np.random.default_rng([seed, epoch]).permutation(np.flatnonzero(lengths))
-    return [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
+def epoch_batches(
+    lengths: Longs, batch_size: int, seed: int, epoch: int, strata: Longs | None = None
+) -> list[Longs]:
+    """With `strata`, a batch keeps to one stratum, and examples that have NONE go into any."""
+    random = np.random.default_rng([seed, epoch])
+    order = random.permutation(np.flatnonzero(lengths))
+    starts = np.arange(0, len(order), batch_size)
+    if strata is not None and len(hosts := strata[strata != NONE]):
+        keys = np.where(strata[order] == NONE, random.choice(hosts, len(order)), strata[order])
+        order, starts = order[np.argsort(keys, kind="stable")], random.permutation(starts)
+    return [order[start : start + batch_size] for start in starts.tolist()]
+
+
+def fitting_batch_size(lengths: Longs, most: int) -> int:
+    """Small enough that an epoch of few examples still takes about a hundred steps."""
+    return min(most, max(32, int(np.count_nonzero(lengths)) // 100))

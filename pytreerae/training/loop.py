@@ -52,6 +52,7 @@ class Plan:
     cooldown: float = 0.0  # the last share of the steps, over which the rates fall evenly to zero
     rate_scale: float = 1.0
     warmup: float = 0.0  # the first share of the steps, over which they rise evenly
+    strata: Longs | None = None  # of all ranks' examples, as for `epoch_batches`
 
 
 def fit(objective: Objective, plan: Plan, run: Run) -> list[Figures]:
@@ -130,7 +131,8 @@ class _Training:
 
     def _train_epoch(self, intervals: _Intervals) -> None:
         at, config, run, lengths = self._at, self._config, self._run, self._shard.lengths
-        batches = epoch_batches(lengths, config.batch_size, config.seed, at.epoch)[at.batches :]
+        order = config.batch_size, config.seed, at.epoch, self._plan.strata
+        batches = epoch_batches(lengths, *order)[at.batches :]
         sizes = [int(lengths[batch].sum()) for batch in batches]
         title, done = f"{run.title}epoch {at.epoch}/{config.epochs}", 0
         start = time.perf_counter()

@@ -18,7 +18,8 @@ from pytreerae.threads import use_threads
 from pytreerae.training.distributed.group import ProcessGroup
 
 CHECKPOINT_SECONDS = 300.0
-STAGES = ("rewriter", "rescorer", "responder", "tokenizer")  # each has a checkpoint of its own
+# Each has a checkpoint of its own.
+STAGES = ("rewriter", "rescorer", "responder", "tokenizer", "writer")
 
 
 @dataclass(frozen=True)

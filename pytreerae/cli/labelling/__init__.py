@@ -27,10 +27,9 @@ def _group_of(tool: Tool) -> click.Group:
     def train(path: str, job: api.TrainingJob, folds: int | None = None, **given: Any) -> None:
         """Train on a TSV or CSV table with a header. Rows may lack a label."""
         table = tool.table(path, given)
-        settings = options.all_settings(given, tool.kind.train)
+        settings = table.training_settings(options.all_settings(given, tool.kind.train))
         rows = table.whole(settings)
-        parser = table.reader.parser_to_carry() if settings.get("encoder") == "tree" else None
-        job.save(tool.kind.train(*rows, parser=parser, **job.run, **settings))
+        job.save(tool.kind.train(*rows, parser=table.parser_for(settings), **job.run, **settings))
         if folds and job.leads:
             if table.reader.ranks > 1:
                 alone = dataclasses.replace(table.reader, ranks=1)
@@ -73,9 +72,10 @@ def _group_of(tool: Tool) -> click.Group:
         table = tool.table(paths[-1], given)
         settings = options.all_settings(given, tool.kind.train, "folds")
         if folds:
-            settings = (
-                (model.info()["settings"] if model else {}) | settings | {"progress": progress}
-            )
+            held = model.info()["settings"] if model else {}
+            if model and not held and "init" not in settings:
+                raise click.UsageError("This model started from another; name that by --init.")
+            settings = table.training_settings(held | settings | {"progress": progress})
             result = tool.kind.cross_validate(*table.whole(settings), folds, **settings)
         elif settings.keys() - {"threads"}:
             raise click.UsageError("The options for training need --folds.")

@@ -54,6 +54,7 @@ _encoder = click.option(
     type=click.Choice(["binary", "tree"]),
     help="Greedy binary trees, or dependency trees, which need --parser  [default: binary]",
 )
+_init = options.file_option("--init", "MODEL", "Start from this semantic model.")
 _folds = options.number_option("--folds", "Cross-validate in K folds.", least=2, metavar="K")
 
 
@@ -67,7 +68,7 @@ TOOLS = (
         "Classifier",
         "Label sentences, as by their sentiment.",
         ("text",),
-        _for_training(_folds, _encoder, _composition),
+        _for_training(_init, _folds, _encoder, _composition),
         has_folds=True,
     ),
     Tool(
@@ -75,7 +76,7 @@ TOOLS = (
         "PairClassifier",
         "Tell whether two sentences are paraphrases.",
         ("text_a", "text_b"),
-        _for_training(_composition),
+        _for_training(_init, _composition),
     ),
     Tool(
         "acts",

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from pytreerae.arrays import Array, Floats
 from pytreerae.errors import UsageError, argument
+from pytreerae.formats.npy import checked_rows, finite_rows
 from pytreerae.lazy import cached_property
 from pytreerae.models.tree_rae.batches import Batches, TreeBatch
 from pytreerae.models.tree_rae.candidates import NEARLY_EXACT, Candidates, Reading
@@ -29,7 +30,6 @@ from pytreerae.text.tree import Tree
 from pytreerae.text.vocabulary import UNKNOWN_ID
 
 _GROWN_SENTENCES = 384
-_MOST_STEPS = 100_000
 _UNKNOWN_WORDS = Concern(
     "{count} of {total} words are unknown to the model, which encodes them all as <unk>; "
     "among them {examples}"
@@ -69,21 +69,7 @@ class Coder:
 
     def checked(self, vectors: ArrayLike) -> Array:
         """As a matrix of finite numbers."""
-        hidden = self.config.hidden
-        try:
-            rows = np.asarray(vectors)
-            if rows.dtype == object and rows.ndim:  # as from a Series, with a vector in each cell
-                rows = np.array((rows[:, 0] if rows.shape[1:] == (1,) else rows).tolist())
-        except ValueError:
-            raise UsageError(f"the model needs rows of {hidden} numbers, not uneven ones") from None
-        if rows.shape != (0,) and (
-            rows.dtype.kind not in "fiu" or rows.shape[-1:] != (hidden,) or rows.ndim > 2
-        ):
-            found = f"{rows.dtype} of shape {rows.shape}"
-            raise UsageError(f"the model needs rows of {hidden} numbers, not {found}")
-        if not np.isfinite(rows := rows.reshape(-1, hidden)).all():
-            raise UsageError("the vectors hold NaN or infinity")
-        return rows
+        return finite_rows(checked_rows(vectors, [self.config.hidden]))
 
     def encode(self, columns: Columns, warn_of_unknown: bool = False) -> Floats:
         # Fresh pages would take a short call longer than its arithmetic.
@@ -145,8 +131,6 @@ class Coder:
 
     def arc(self, ends: list[Tree | ArrayLike], steps: int) -> Floats:
         """A straight line would pass through shorter vectors, in which every word is half gone."""
-        if not 2 <= steps <= _MOST_STEPS:
-            raise UsageError(f"steps must be at least 2 and at most {_MOST_STEPS:,}, not {steps}")
         a, b = (
             self.encode(self.prepared([end]))
             if isinstance(end, Tree)

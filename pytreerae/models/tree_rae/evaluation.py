@@ -50,7 +50,7 @@ def evaluate(
     """The baseline decodes the `mean` vector through each tree."""
     if not given_trees and (copy or not refine):
         raise UsageError("decoding without the trees always refines, and cannot copy")
-    scorer = _Scorer(coder.schema.vocabulary)
+    scorer = Scorer(coder.schema.vocabulary)
     for columns in map(coder.prepared, parts):
         vectors = coder.encode(columns)
         outputs = (
@@ -64,10 +64,13 @@ def evaluate(
     return scorer.result(copy, given_trees, mean is not None)
 
 
-class _Scorer:
-    """Counts as sentences arrive, in memory that does not grow with their number."""
+class Scorer:
+    """Counts as sentences arrive, in memory that does not grow with their number.
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    With no vocabulary, every word is known.
+    """
+
+    def __init__(self, vocabulary: Vocabulary | None) -> None:
         import sacrebleu  # slow to import
 
         self._vocabulary = vocabulary
@@ -77,7 +80,8 @@ class _Scorer:
     def add(self, original: Tree, output: Tree, baseline: Sequence[int]) -> None:
         """`baseline` holds the ids of the words that the mean vector gave."""
         truth, guess = list(map(word_key, original.words)), list(map(word_key, output.words))
-        ids = self._vocabulary.ids(original.words).tolist()
+        known = self._vocabulary
+        ids = [1] * len(truth) if known is None else known.ids(original.words).tolist()
         right = list(map(operator.eq, truth, guess))
         band = bisect.bisect_left(_LENGTH_BOUNDS, len(truth))
         score = self._bleu.sentence_score(" ".join(guess), [" ".join(truth)])

@@ -11,18 +11,13 @@ from pytreerae.arrays import NONE, Floats, Ints, Longs, Mask, count_values, runs
 from pytreerae.lazy import cached_property
 from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.nn.workspace import Workspace
-from pytreerae.text.concerns import Concern
+from pytreerae.text.concerns import STRANGE_RELATIONS
 from pytreerae.text.corpus import Columns
 from pytreerae.training.distributed.group import ProcessGroup
 
 RIGHT = 1
 _COUNTING_WORDS = 1 << 18
 # Two schemes share many of their commonest relations, such as det and punct.
-_STRANGE_RELATIONS = Concern(
-    "{count} of {total} relations are not the model's, such as {examples}; "
-    "results are best on trees from the parser that its training text had",
-    tolerated=0.25,
-)
 
 
 @dataclass
@@ -92,7 +87,7 @@ class Slots:
 
     def check_relations(self, columns: Columns, at_once: bool = False) -> None:
         """Warns of trees in another scheme than that of training."""
-        concern = replace(_STRANGE_RELATIONS, at_once=True) if at_once else _STRANGE_RELATIONS
+        concern = replace(STRANGE_RELATIONS, at_once=True) if at_once else STRANGE_RELATIONS
         if all(map(self._index.__contains__, names := columns.relations.names)):
             return concern.note(0, int(np.count_nonzero(columns.heads)))
         edges = columns.relations.ids[columns.heads > 0]

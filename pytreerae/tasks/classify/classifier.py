@@ -95,7 +95,7 @@ class SentenceLabeller(LabelModel):
         super().__init__(file)
         self._network: TreeNetwork | BinaryAutoencoder
         if tree_file := file.part("tree"):
-            self._network = get_network(tree_file)
+            self._network, self.reads_trees = get_network(tree_file), True
             self._vocabulary, size = self._network.schema.vocabulary, self._network.config.hidden
         else:
             self._vocabulary, size = get_vocabulary(file), self.config.word_size

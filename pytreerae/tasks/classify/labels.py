@@ -101,6 +101,7 @@ class LabelModel:
     kind: ClassVar[str]
     config_type: ClassVar[type[SmallModelConfig]]
     width: ClassVar[int]  # the cells in a row
+    reads_trees = False  # or else texts
 
     def __init__(self, file: ModelFile) -> None:
         self.config: Any = self.config_type(**file.settings["config"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -97,28 +98,6 @@ class Encoder:
             vectors[row] = np.where(bits >> np.uint64(63), 1, -1)
         return unit_rows(vectors)
 
-    def nearest(
-        self, wanted: Floats, corpus: Iterable[Text], k: int
-    ) -> list[list[tuple[int, float, Text]]]:
-        """For each vector, the nearest texts as index, cosine and text."""
-        if k < 1:
-            raise UsageError(f"k must be at least 1, not {k}")
-        if isinstance(corpus, str):
-            raise TypeError("expected a sequence of texts as the corpus")
-        best: list[list[tuple[int, float, Text]]] = [[] for _ in wanted]
-        for part in in_lists(enumerate(rows_of(corpus)), _PART_FLOATS // self.size + 1):
-            vectors = self.encode([text for _, text in part])
-            if not len(rows := np.flatnonzero(vectors.any(axis=1))):
-                continue
-            found, cosines = _core.top_k(wanted, vectors[rows], None, min(k, len(rows)))
-            for query in np.flatnonzero(wanted.any(axis=1)).tolist():
-                pairs = zip(
-                    rows[found[query]].tolist(), cosines[query].clip(-1, 1).tolist(), strict=True
-                )
-                best[query] += [(part[row][0], cosine, part[row][1]) for row, cosine in pairs]
-                best[query] = sorted(best[query], key=lambda match: -match[1])[:k]
-        return best
-
     def _composed(self, tape: Tape, words: Sequences, weights: Floats) -> Floats:
         if self._learned:
             means = np.zeros((len(words), self._composed_size), np.float32)
@@ -138,3 +117,32 @@ class Encoder:
             tape, Parameters({}, {}), [tape.pick(x, left)], [tape.pick(x, right)]
         )
         return unit_sums(tape, terms, offsets_of(counts), weights[left] * weights[right])
+
+
+class Encodes(Protocol):
+    size: int
+
+    def encode(self, texts: Sequence[Text]) -> Floats: ...
+
+
+def nearest_texts(
+    encoder: Encodes, wanted: Floats, corpus: Iterable[Text], k: int
+) -> list[list[tuple[int, float, Text]]]:
+    """For each vector, the nearest texts as index, cosine and text."""
+    if k < 1:
+        raise UsageError(f"k must be at least 1, not {k}")
+    if isinstance(corpus, str):
+        raise TypeError("expected a sequence of texts as the corpus")
+    best: list[list[tuple[int, float, Text]]] = [[] for _ in wanted]
+    for part in in_lists(enumerate(rows_of(corpus)), _PART_FLOATS // encoder.size + 1):
+        vectors = encoder.encode([text for _, text in part])
+        if not len(rows := np.flatnonzero(vectors.any(axis=1))):
+            continue
+        found, cosines = _core.top_k(wanted, vectors[rows], None, min(k, len(rows)))
+        for query in np.flatnonzero(wanted.any(axis=1)).tolist():
+            pairs = zip(
+                rows[found[query]].tolist(), cosines[query].clip(-1, 1).tolist(), strict=True
+            )
+            best[query] += [(part[row][0], cosine, part[row][1]) for row, cosine in pairs]
+            best[query] = sorted(best[query], key=lambda match: -match[1])[:k]
+    return best

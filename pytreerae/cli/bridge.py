@@ -1,0 +1,100 @@
+"""The `bridge` commands."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+import pytreerae as rae
+from pytreerae import api
+from pytreerae.cli import base, options, printing, training
+
+command = base.Group(
+    "bridge",
+    help="Between sentences and other vectors, such as those of images or of another encoder.",
+    example="write b.safetensors images.npy",
+)
+_bridge = click.argument("model_path", type=base.INPUT, metavar="BRIDGE")
+_outside = click.argument("outside", type=base.INPUT, metavar="OUTSIDE.npy")
+_gallery = options.together(
+    options.page_option("Write a gallery, and print nothing."),
+    click.option(
+        "--images", metavar="FOLDER_OR_ZIP", help="For the gallery: what `images embed` read."
+    ),
+)
+
+
+def _check_gallery(output: str | None, images: str | None) -> None:
+    if bool(output) != bool(images):
+        raise click.UsageError("A gallery needs both -o and --images.")
+
+
+@command.command(
+    cls=training.TrainCommand, example="m.safetensors captions.tsv images.npy -o b.safetensors"
+)
+@options.model_argument
+@click.argument("path", type=base.INPUT, metavar="TABLE")
+@_outside
+@options.output_option()
+@options.hidden_option
+@options.learning_options
+@training.run_options
+@options.reader_options
+def train(
+    model_path: str,
+    path: str,
+    outside: str,
+    job: api.TrainingJob,
+    reader: api.TreeReader,
+    **given: Any,
+) -> None:
+    """Learn from a table with the columns `text` and `row`, a row of OUTSIDE from 0. With no such
+    column, the rows go in order."""
+    settings, model = (
+        options.all_settings(given, rae.Bridge.train),
+        reader.load(model_path, rae.TreeRAE),
+    )
+    job.save(api.train_bridge_on_table(model, reader, path, outside, **job.run, **settings))
+
+
+@command.command(example="b.safetensors images.npy queries.txt -k 5")
+@_bridge
+@_outside
+@click.argument("queries", type=base.INPUT, metavar="QUERIES")
+@options.nearest_option
+@_gallery
+@options.json_option
+@options.threads_option
+@options.reader_options
+def search(
+    model_path: str, output: str | None, images: str | None, as_json: bool, **given: Any
+) -> None:
+    """Print a line for each query: the row, from 0, and the score of the vectors that fit it."""
+    _check_gallery(output, images)
+    bridge = given["reader"].load(model_path, rae.Bridge)
+    found = api.search_across(bridge, **given)
+    if output and images:
+        api.search_gallery(bridge, given["outside"], images, found, output)
+    for _, hits in found:
+        printing.print_hits(hits, None, as_json)
+
+
+@command.command(example="b.safetensors images.npy")
+@_bridge
+@_outside
+@options.count_option
+@_gallery
+@options.json_option
+@options.threads_option
+def write(
+    model_path: str, output: str | None, images: str | None, as_json: bool, **given: Any
+) -> None:
+    """Print a sentence for each vector."""
+    _check_gallery(output, images)
+    bridge = api.load_as(model_path, rae.Bridge)
+    found = api.write_across(bridge, **given)
+    if output and images:
+        api.caption_gallery(bridge, given["outside"], images, found, output)
+    for sentences in found:
+        printing.print_choices([sentences], "sentences", False, as_json)

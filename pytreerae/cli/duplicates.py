@@ -1,0 +1,31 @@
+import click
+
+import pytreerae as rae
+from pytreerae import api
+from pytreerae.cli import base, options, printing
+
+
+@base.command("duplicates", example="m.safetensors test.npy --threshold 0.95 --decode")
+@options.model_argument
+@options.vectors_argument
+@click.option("--threshold", default=0.9, show_default=True, metavar="T", help="The least cosine.")
+@options.decode_option
+@options.json_option
+@options.threads_option
+def command(
+    model_path: str, path: str, threshold: float, decode: bool, as_json: bool, threads: int | None
+) -> None:
+    """Print a line for every two vectors that are near: their rows, from 0, and their cosine."""
+    stored = api.StoredVectors(api.load_as(model_path, rae.TreeRAE), path, threads)
+    for pairs in stored.duplicates(threshold):
+        texts = stored.texts([row for pair in pairs for row in pair[:2]]) if decode else []
+        printing.print_lines(
+            _line(pair, texts[2 * n : 2 * n + 2], as_json) for n, pair in enumerate(pairs)
+        )
+
+
+def _line(pair: rae.Duplicate, texts: list[rae.Decoded], as_json: bool) -> str:
+    if not as_json:
+        return printing.columns([*pair[:2], f"{pair.score:.4f}", *texts])
+    record = {"rows": pair[:2], "score": round(pair.score, 6)}
+    return printing.json_line(record | ({"texts": texts} if texts else {}))

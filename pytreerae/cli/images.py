@@ -1,0 +1,33 @@
+"""The `images` commands."""
+
+import sys
+from typing import Any
+
+import click
+
+from pytreerae import api
+from pytreerae.cli import base, options, printing
+
+command = base.Group(
+    "images", help="Vectors of pictures, for a bridge.", example="embed photos -o images.npy"
+)
+
+
+@command.command(example="photos -o images.npy")
+@click.argument("path", metavar="FOLDER_OR_ZIP")
+@options.output_option("OUTSIDE.npy")
+@click.option(
+    "--model",
+    default="facebook/dinov2-small",
+    show_default=True,
+    metavar="NAME",
+    help="A name on the Hugging Face hub, or a folder.",
+)
+@options.number_option("--size", "Pixels a side  [default: the model's]", least=16)
+@options.threads_option
+def embed(**given: Any) -> None:
+    """Write a vector for each picture, and print their names, which give the order."""
+    if given["output"] == "-":
+        raise click.UsageError("The names go to standard output, so -o must be a file.")
+    api.check_files([given["output"]], [given["path"]] * given["path"].endswith(".zip"), None)
+    printing.print_lines(api.embed_images(progress=sys.stderr.isatty(), **given))

@@ -1,0 +1,1 @@
+"""A map between the meaning space and any other space."""

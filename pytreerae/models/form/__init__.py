@@ -1,0 +1,1 @@
+"""The form part of a semantic vector: the sentence itself, compressed."""

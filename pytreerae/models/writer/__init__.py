@@ -1,0 +1,1 @@
+"""Fluent sentences from any point of the meaning space."""

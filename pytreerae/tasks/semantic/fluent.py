@@ -1,0 +1,143 @@
+"""The writer on the meaning space: its training material, and the ranking of what it writes."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from pytreerae.arrays import Array, Floats, runs_within, unit_rows
+from pytreerae.errors import UsageError
+from pytreerae.formats.model_file import ModelFile, refusing_damage
+from pytreerae.lazy import cached_property
+from pytreerae.models.meaning.network import MeaningNetwork
+from pytreerae.models.writer.blends import Blends
+from pytreerae.models.writer.config import WriterConfig
+from pytreerae.models.writer.model import MOST_WRITTEN_WORDS, Beam, Writer
+from pytreerae.models.writer.readout import Dictionary
+from pytreerae.models.writer.surface import Surface
+from pytreerae.models.writer.train import train_writer
+from pytreerae.text.corpus import Columns, columns_of, corpus_of
+from pytreerae.text.decoded import Decoded
+from pytreerae.text.sequences import Sequences
+from pytreerae.training.loop import Figures
+from pytreerae.training.run import Run
+
+Parse = Callable[[list[str]], Columns]
+# How near some candidates are to their goals, from the row of each, its text and its meaning.
+Judge = Callable[[Array, list[str], Floats], Array]
+_PART_ROWS, _MOST_SENTENCES = 256, 100
+_NEARNESS = 8.0  # the weight of a cosine beside the log-probability for each word
+
+
+def learn_writer(
+    meaning: MeaningNetwork,
+    text: Columns,
+    others: Columns,
+    dev: Columns | None,
+    config: WriterConfig,
+    most_words: int,
+    run: Run,
+) -> tuple[ModelFile | None, list[Figures]]:
+    """From the `text`, and from no more words of the `others`. All epochs read `most_words`.
+
+    There is no writer if no sentence is short enough and made of the dictionary's words.
+    """
+    own = _writable(meaning, text, most_words // 2)
+    trees = Columns.concatenate(
+        [own, _writable(meaning, others, len(own.heads) or most_words // 2)]
+    )
+    if not len(trees.heads):
+        return None, []
+    epochs = min(config.epochs, max(1, round(most_words / len(trees.heads))))
+    blends, dev = _blends(meaning, trees), dev and _writable(meaning, dev, most_words // 100)
+    network, history = train_writer(
+        blends,
+        _blends(meaning, dev) if dev and len(dev.heads) else None,
+        Dictionary(*meaning.dictionary()),
+        dataclasses.replace(config, epochs=epochs),
+        run,
+    )
+    words = meaning.lexicon.vocabulary._forms[: len(network.dictionary.weights)]
+    return Writer(network, Surface.learn(trees, blends.sentences.ids, words)).file(), history
+
+
+def _writable(meaning: MeaningNetwork, trees: Columns, most_words: int) -> Columns:
+    """Some of the sentences that the writer could write, drawn evenly."""
+    owners = np.repeat(np.arange(len(trees.lengths)), trees.lengths)
+    unknown = np.bincount(owners[meaning.rows_of(trees.forms) == 0], minlength=len(trees.lengths))
+    usable = np.flatnonzero(
+        (unknown == 0) & (trees.lengths > 0) & (trees.lengths <= MOST_WRITTEN_WORDS)
+    )
+    order = np.random.default_rng(0).permutation(usable)
+    return trees.take(np.sort(order[np.cumsum(trees.lengths[order]) <= most_words]))
+
+
+def _blends(meaning: MeaningNetwork, trees: Columns) -> Blends:
+    parts = [
+        [
+            part.astype(np.float16)
+            for part in _parted(meaning, meaning.encode(trees.take(np.arange(run.start, run.stop))))
+        ]
+        for run in runs_within(trees.lengths, 1 << 18)
+    ]
+    sentences = Sequences(meaning.rows_of(trees.forms), trees.offsets)
+    return Blends(sentences, meaning.amounts(trees), *map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _parted(meaning: MeaningNetwork, vectors: Floats) -> tuple[Floats, Floats]:
+    """The bag at unit length, and the structure, scaled so that a sentence's own has it too."""
+    config = meaning.config
+    bags, structures = np.hsplit(vectors[:, :-1], [config.bag_size])
+    usual = math.sqrt(config.structure_share / (1 - config.structure_share - config.negation_share))
+    lengths = np.maximum(usual * np.linalg.norm(bags, axis=1), np.linalg.norm(structures, axis=1))
+    return unit_rows(bags), structures / np.maximum(lengths, 1e-20)[:, None]
+
+
+def check_count(n: int) -> None:
+    if not 1 <= n <= _MOST_SENTENCES:
+        raise UsageError(f"n must be at least 1 and at most {_MOST_SENTENCES}, not {n}")
+
+
+class Fluent:
+    def __init__(self, file: ModelFile, meaning: MeaningNetwork) -> None:
+        self._file, self._meaning = file, meaning
+
+    @cached_property
+    def _writer(self) -> Writer:
+        """Its dictionary takes a moment to make, and encoding needs none."""
+        with refusing_damage("the model's writer"):
+            return Writer.get(self._file, Dictionary(*self._meaning.dictionary()))
+
+    def write(
+        self, meanings: Floats, n: int, parse: Parse | None, judge: Judge | None = None
+    ) -> list[list[Decoded]]:
+        """Up to `n` distinct sentences for each meaning of unit length, and none for zeros.
+
+        With a parser, the candidates are encoded again. Without, only their words are compared.
+        """
+        check_count(n)
+        found: list[list[Decoded]] = [[] for _ in meanings]
+        wanted = np.flatnonzero(meanings.any(axis=1))
+        results = Beam().results * (3 if judge else 1) + 2 * (n - 1)
+        beam = Beam(width=max(Beam().width, n), results=results)
+        for start in range(0, len(wanted), _PART_ROWS):
+            own = wanted[start : start + _PART_ROWS]
+            lists = self._writer.write(*_parted(self._meaning, meanings[own]), beam)
+            rows = np.repeat(own, list(map(len, lists)))
+            candidates = list(itertools.chain(*lists))
+            texts = [candidate.tree.text for candidate in candidates]
+            trees = parse(texts) if parse else columns_of(c.tree for c in candidates)
+            encoded = self._meaning.encode(trees)
+            cosines = np.einsum("ij,ij->i", encoded, meanings[rows])
+            cosines = cosines if parse else np.array([c.cosine for c in candidates])
+            nearness = (cosines + judge(rows, texts, encoded)) / 2 if judge else cosines
+            scores = np.array([c.fluency for c in candidates]) + _NEARNESS * nearness
+            parsed, distances = corpus_of(trees), np.sqrt(np.maximum(2 - 2 * cosines, 0)).tolist()
+            for at in np.argsort(-scores, kind="stable").tolist():
+                if len(best := found[rows[at]]) < n and texts[at] not in best:
+                    best.append(Decoded(parsed[at], distances[at], "fluent"))
+        return found

@@ -1,0 +1,76 @@
+"""From text and pairs to the file of a semantic model."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pytreerae.errors import UsageError, warn
+from pytreerae.formats.model_file import ModelFile
+from pytreerae.models.bridge.config import BridgeConfig
+from pytreerae.models.bridge.network import train_bridge
+from pytreerae.models.form.code import learn_form
+from pytreerae.models.meaning.network import MeaningNetwork
+from pytreerae.models.meaning.train import PairTable, gathered, train_meaning
+from pytreerae.nn.word_tables import Vectors
+from pytreerae.tasks.semantic.config import PRESET, SemanticConfig
+from pytreerae.tasks.semantic.fluent import learn_writer
+from pytreerae.text.corpus import Columns
+from pytreerae.training.loop import check_patience
+from pytreerae.training.run import Run
+
+KIND = "semantic-rae"
+
+
+class Corpora(NamedTuple):
+    """Every rank holds them all."""
+
+    text: Columns
+    tables: Sequence[PairTable]
+    dialogue: Sequence[Columns]  # prompts and their responses, or nothing
+    dev: Columns | None
+
+
+def train_semantic(
+    corpora: Corpora, vectors: Vectors, config: SemanticConfig, run: Run
+) -> ModelFile:
+    check_patience(config.patience, corpora.dev is not None)
+    if corpora.dialogue and not config.writer_epochs:
+        raise UsageError("responses need a writer, so writer_epochs cannot be 0")
+    trees, examples = gathered(corpora.text, corpora.tables)
+    if not len(trees.heads):
+        raise UsageError("there are no sentences to train on")
+    meaning_file, history = train_meaning(trees, examples, vectors, config, run)
+    meaning = MeaningNetwork.get(meaning_file)
+    config = dataclasses.replace(config, word_size=meaning.config.word_size)
+    record: dict[str, Any] = {
+        "preset": PRESET,
+        "history": history,
+        "sentences": int(np.count_nonzero(trees.lengths)),
+        "words": len(trees.heads),
+        "pairs": sum(len(table.is_like) for table in corpora.tables),
+    }
+    parts: list[ModelFile | None] = [meaning_file, learn_form(trees, config.form_size)]
+    if config.writer_epochs:
+        paired = trees.take(np.unique(examples.sides[: len(examples.sides) * bool(corpora.tables)]))
+        writer, record["writer_history"] = learn_writer(
+            *(meaning, corpora.text, paired, corpora.dev),
+            *(config.writer, config.writer_words, run.stage("writer", run.group)),
+        )
+        if writer is None:
+            warn("the model has no writer, since no sentence is short and of common words alone")
+        parts.append(writer)
+    if corpora.dialogue:
+        prompts, responses = (meaning.encode(side).astype(np.float16) for side in corpora.dialogue)
+        settings = BridgeConfig(epochs=config.responder_epochs, dropout=0.1, seed=config.seed)
+        responder, record["responder_history"] = train_bridge(
+            responses, prompts, np.arange(len(prompts)), settings, run.stage("responder", run.group)
+        )
+        parts.append(responder.file())
+    file = ModelFile(KIND, {"training": record, "config": dataclasses.asdict(config)})
+    for part in filter(None, parts):
+        file.put_part(part.kind, part)
+    return file
