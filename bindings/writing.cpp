@@ -44,7 +44,7 @@ py::list checked_write(const Weights& in, const Weights& recurrence, const Weigh
                        const py::array& inputs, const py::array& additions, int common,
                        float unused_weight, const py::array& bags, const py::array& starts,
                        const py::array& words, const py::array& columns, const py::array& keys,
-                       int width, int most_words, int results, float guidance, float nearness,
+                       int width, int most_words, int results, float nearness, float slack,
                        float reach) {
   const int state = query.inputs(), size = query.outputs(), count = extent(words, 0);
   check_shape(in, 3 * state, 2 * size, "in");
@@ -67,8 +67,8 @@ py::list checked_write(const Weights& in, const Weights& recurrence, const Weigh
   const Beam beam{checked_count(width, "width"),
                   checked_count(most_words, "most_words"),
                   checked_count(results, "results"),
-                  guidance,
                   nearness,
+                  slack,
                   reach};
   std::vector<std::vector<Written>> found(targets.count);
   {
@@ -82,7 +82,7 @@ py::list checked_write(const Weights& in, const Weights& recurrence, const Weigh
   py::list lists;
   for (const std::vector<Written>& sentences : found) {
     py::list list;
-    for (const Written& s : sentences) list.append(py::make_tuple(s.words, s.fluency, s.cosine));
+    for (const Written& s : sentences) list.append(py::make_tuple(s.words, s.log_probability, s.cosine));
     lists.append(list);
   }
   return lists;

@@ -38,7 +38,12 @@ class Target(NamedTuple):
 def load_and_use(path: Path) -> None:
     model = rae.load(path)
     model.info()
+    if isinstance(model, rae.Bridge):
+        model.write(outside := np.eye(2, model.size))
+        model.search(TREES, outside)
+        model = model.model
     if isinstance(model, rae.TreeRAE):
+        model.decode(model.encode(CORPUS[:2])[:1] + model.encode(TREES))
         model.reconstruct(TREES)
         model.paraphrase(CORPUS[:2])
         with contextlib.suppress(rae.UsageError):
@@ -91,6 +96,20 @@ def parse_text(path: Path) -> None:
     assert "".join(" ".join(parser.split(text)).split()) == "".join(text.replace("\0", " ").split())
 
 
+@functools.cache
+def tiny_semantic() -> rae.TreeRAE:
+    return rae.load(TESTS / "models/v2-bridge.safetensors").model
+
+
+def round_trip(path: Path) -> None:
+    """A line that is called exact must be so. The same bytes, as numbers, must decode."""
+    model, content = tiny_semantic(), path.read_bytes()
+    lines = content.decode(errors="surrogateescape").split("\n")
+    for line, back in zip(lines, model.decode(model.encode(lines)), strict=True):
+        assert back == line or not back.exact or not line.replace("\0", " ").strip()
+    model.decode(np.resize(np.frombuffer(content + b"\0", np.int8), (1, model.hidden)))
+
+
 def samples(pattern: str) -> list[bytes]:
     return [path.read_bytes() for path in sorted(TESTS.glob(pattern))]
 
@@ -121,6 +140,7 @@ TARGETS = {
     "table": Target(both_ways(read_table), samples("inputs/**/tables/*")),
     "lines": Target(both_ways(rae.read_lines), samples("inputs/text/*")),
     "tokenizer": Target(parse_text, [*samples("inputs/text/*"), MESSY.encode()]),
+    "form": Target(round_trip, [*samples("inputs/messy.txt"), MESSY.encode()]),
     "archive": Target(rae.read_lines, archives()),
     "npy": Target(lambda path: list(scan_rows(path, [2], 2)), matrices()),
     "weights": Target(read_weights, [b'{"Total": 1, "LM0[1]": -0.5e-1}']),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from support import QUICK_NATIVE, QUICK_PARSER, toy_pairs
+from support import PEOPLE, QUICK_NATIVE, QUICK_PARSER, QUICK_SEMANTIC, toy_pairs
 
 import pytreerae as rae
 from pytreerae.text.synthetic import synthetic_corpus
@@ -75,6 +75,22 @@ def native_path(training, tmp_path_factory):
     """A small native parser of the synthetic grammar."""
     path = tmp_path_factory.mktemp("parser") / "synthetic.safetensors"
     rae.Parser.train(training[:1000], path, **QUICK_NATIVE)
+    return path
+
+
+@pytest.fixture(scope="session")
+def semantic(training, native_path):
+    """It reads strings, and answers a sentence with its first person's arrival."""
+    prompts = [tree for tree in training if set(tree.words) & set(PEOPLE)]
+    answers = [f"The {next(w for w in t.words if w in PEOPLE)} arrived." for t in prompts]
+    options = {"parser": native_path, "dialogue": (prompts, answers), "responder_epochs": 6}
+    return rae.TreeRAE.train([*training, *answers[:200]], **options, **QUICK_SEMANTIC)
+
+
+@pytest.fixture(scope="session")
+def semantic_path(semantic, tmp_path_factory):
+    path = tmp_path_factory.mktemp("semantic") / "semantic.safetensors"
+    semantic.save(path)
     return path
 
 

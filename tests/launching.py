@@ -78,6 +78,8 @@ def await_change(path, process):
 
 SMALL = ("--hidden", 24, "--batch-size", 16, "--threads", 1)
 AUTOENCODER = ("train", "trees", *SMALL, "--set", "word_size=8", "--set", "paraphraser=false")
+SEMANTIC = ("train", "trees", "--preset", "semantic", "--hidden", 96, "--threads", 1)
+SEMANTIC += ("--set", "ngram_rows=256", "--set", "writer_hidden=16", "--set", "writer_epochs=2")
 TRANSLATOR = (
     "rctm",
     "train",

@@ -109,3 +109,12 @@ QUICK_NATIVE = {
     "batch_size": 16,
     "tokenizer_epochs": 2,
 }
+QUICK_SEMANTIC = {
+    "preset": "semantic",
+    "meaning_size": 256,
+    "ngram_rows": 2048,
+    "writer_hidden": 64,
+    "writer_epochs": 8,
+    "writer_batch_size": 16,
+}
+PEOPLE = ["baker", "sailor", "doctor", "poet"]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from launching import AUTOENCODER, TRANSLATOR, await_change, finish, pid_of, start, succeed
+from launching import AUTOENCODER, SEMANTIC, TRANSLATOR, await_change, finish, pid_of, start, succeed
 from support import run_command, toy_pairs
 
 import pytreerae as rae
@@ -98,6 +98,16 @@ def test_a_lesser_network_has_a_checkpoint_of_its_own(training, tmp_path, monkey
     rae.TreeRAE.train(training[:400], **options).save(tmp_path / "resumed")
     rae.TreeRAE.train(training[:400], **TINY).save(tmp_path / "whole")
     assert (tmp_path / "resumed").read_bytes() == (tmp_path / "whole").read_bytes()
+
+
+@pytest.mark.parametrize("stage", ["", "writer "])
+def test_a_semantic_model_goes_on_from_any_stage(workshop, monkeypatch, stage):
+    run_command(*SEMANTIC, "-o", "whole")
+    with monkeypatch.context() as patch:
+        interrupt_at(patch, 3, stage)
+        run_command(*SEMANTIC, "-o", "m", status=130)
+    assert f"going on from {stage}epoch 1" in run_command(*SEMANTIC, "-o", "m", "--resume").stderr
+    assert Path("m").read_bytes() == Path("whole").read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from launching import AUTOENCODER, TRANSLATOR, await_change, finish, pid_of, start, succeed
+from launching import AUTOENCODER, SEMANTIC, TRANSLATOR, await_change, finish, pid_of, start, succeed
 
 import pytreerae as rae
 
@@ -64,6 +64,22 @@ def test_the_periodic_mode_learns_nearly_as_well_and_sends_less(workshop, comman
         [e["loss"] for e in rae.load(m).info()["history"]] for m in ("alone", "together")
     )
     assert together[-1] < alone[2] and sent[1] < sent[0]
+
+
+def test_ranks_share_a_semantic_model_and_a_bridge(workshop, unseen, native_path):
+    texts = [tree.text for tree in unseen]
+    Path("pairs").write_text("text_a\ttext_b\n" + "".join(f"{t}\t{t[4:]}\n" for t in texts))
+    Path("table").write_text("text\n" + "".join(f"{text}\n" for text in texts))
+    np.save("outside.npy", np.random.default_rng(0).normal(size=(len(texts), 64)))
+    succeed(*SEMANTIC, "--pairs", "pairs", "--parser", native_path, "-o", "m", ranks=2)
+    model = rae.load("m")
+    assert model.info()["pairs"] == 100 and model.decode(model.encode(texts[:1])) == texts[:1]
+    first, last = model.info()["writer_history"]
+    assert last["loss"] < first["loss"]
+    command = "bridge", "train", "m", "table", "outside.npy", "--hidden", 16, "--epochs", 30
+    succeed(*command, "-o", "b", ranks=2)
+    found = rae.load("b").search(texts, "outside.npy", 1)
+    assert np.mean([hits.rows == [row] for row, hits in enumerate(found)]) > 0.8
 
 
 def test_each_rank_parses_only_its_share_and_the_cores_are_divided(workshop, training, parser_path):

@@ -82,7 +82,7 @@ def random_writer():
 
 
 @compares("write")
-@pytest.mark.parametrize("beam", [Beam(1, 9, 3, 0, 0, 50), Beam(5, 7, 6, 4, 3, 6)])
+@pytest.mark.parametrize("beam", [Beam(1, 9, 3, 0, 0.1, 50), Beam(5, 7, 6, 3, 0.02, 6)])
 def test_beam_search_matches_the_twin(beam):
     writer, bags, source = random_writer()
     network, words, (inputs, additions) = writer.network, source.readout.words, writer._of_words
@@ -102,4 +102,4 @@ def test_the_search_scores_a_sentence_as_training_does():
     lengths = np.array([len(words) for words, *_ in best])
     sentences = Sequences(np.int32([w for words, *_ in best for w in words]), offsets_of(lengths))
     loss = writer.network.loss(Tape(Workspace()), source, sentences)
-    assert loss == pytest.approx(-np.dot(lengths + 1, [s[1] for s in best]), rel=1e-4)
+    assert loss == pytest.approx(-sum(s[1] for s in best), rel=1e-4)

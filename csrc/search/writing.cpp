@@ -83,7 +83,7 @@ class Search {
       for (int i = 0; i < count(); ++i) offer(i, length);
       advance();
     }
-    const auto score = [&](const Written& w) { return w.fluency + beam_.nearness * w.cosine; };
+    const auto score = [&](const Written& w) { return w.log_probability + reward(w.cosine); };
     done_.erase(std::remove_if(done_.begin(), done_.end(),
                                [&](const Written& w) { return !(score(w) > kNever); }),
                 done_.end());
@@ -95,6 +95,8 @@ class Search {
 
  private:
   int count() const { return static_cast<int>(live_.size()); }
+
+  float reward(float cosine) const { return -beam_.nearness * std::log(1 + beam_.slack - cosine); }
 
   // Moves each hypothesis's state on, and leaves its logits.
   void step() {
@@ -150,7 +152,7 @@ class Search {
       kernel_.add_scaled(context, keys_[i][j], weights[j] / total, size_);
   }
 
-  // Every hypothesis may end, and may go on with any word that is within reach of its likeliest.
+  // A hypothesis may go on with any word, or end, if that is within half the reach of its likeliest.
   void offer(int i, int length) {
     const Hypothesis& own = live_[i];
     const int columns = static_cast<int>(word_of_.size()), width = writer_.additions.stride;
@@ -159,12 +161,12 @@ class Search {
     const float top = kernel_.maximum(logits, columns);
     const float base =
         own.log_probability - top - std::log(kernel_.exp_and_sum(scratch_.data(), top, columns));
-    if (length > 0) {
-      done_.push_back({own.words, (base + logits[0]) / (length + 1), own.cosine()});
-      best_done_ = std::max(best_done_, base + logits[0] + beam_.guidance * own.cosine());
+    const float floor = kernel_.maximum(logits + 1, columns - 1) - beam_.reach / 2;
+    if (length > 0 && (logits[0] >= floor || length == beam_.most_words)) {
+      done_.push_back({own.words, base + logits[0], own.cosine()});
+      best_done_ = std::max(best_done_, base + logits[0] + reward(own.cosine()));
     }
     if (length == beam_.most_words) return;
-    const float floor = kernel_.maximum(logits + 1, columns - 1) - beam_.reach / 2;
     for (int column = 1; column < columns; ++column) {
       const int word = word_of_[column];
       if (!(logits[column] >= floor) || own.would_repeat(word)) continue;
@@ -176,7 +178,7 @@ class Search {
                                                   amount * kernel_.dot(added, added, width));
       const float log_probability = base + logits[column];
       const float score =
-          log_probability + beam_.guidance * (square > 0 ? dot / std::sqrt(square) : 0);
+          log_probability + reward(square > 0 ? dot / std::sqrt(square) : 0);
       if (score > kNever)
         options_.push_back({i, word, log_probability, amount, dot, square, score});
     }

@@ -32,16 +32,15 @@ struct Prompt {
 
 struct Beam {
   int width, most_words, results;
-  // A hypothesis scores its log-probability plus `guidance` times the cosine of its words with the
-  // bag. A finished one scores its log-probability for each word, plus `nearness` times that
-  // cosine.
-  float guidance, nearness;
+  // A hypothesis scores its log-probability, less nearness * log(1 + slack - cosine), by the cosine
+  // of its words with the bag. So a word is worth most where a sentence can nearly match the bag.
+  float nearness, slack;
   float reach;  // a hypothesis is dropped when its score falls this far behind
 };
 
 struct Written {
   std::vector<int> words;
-  float fluency, cosine;  // the log-probability for each word, with the end as one
+  float log_probability, cosine;
 };
 
 // The best sentences, best first. None is empty, and none has three words in a row twice.

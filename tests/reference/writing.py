@@ -83,12 +83,15 @@ def write(
     *beam: Any,
 ) -> list[tuple[list[int], float, float]]:
     """`keys` goes by word of the readout, and by its uses."""
-    width, most_words, results, guidance, nearness, reach = beam
+    width, most_words, results, nearness, slack, reach = beam
     word_of = dict(enumerate(range(common))) | dict(zip(columns, read, strict=True))
     w = {name: array[0].astype(float) for name, array in values.items()}
 
     def cosine(words: list[int]) -> float:
         return float(bag @ _unit(sum(additions[x] * n**0.5 for x, n in Counter(words).items())))
+
+    def reward(words: list[int]) -> float:
+        return float(-nearness * math.log(1 + slack - cosine(words)))
 
     def step(own: Hypothesis) -> tuple[Array, Array, Array]:
         last, uses = [0, *own.words][-1], np.array([min(own.words.count(x), 2) for x in read])
@@ -111,16 +114,17 @@ def write(
         options = []
         for own in live:
             h, c, logs = step(own)
-            if own.words:
+            floor = logs[1:].max() - reach / 2
+            if own.words and (logs[0] >= floor or len(own.words) == most_words):
                 total = own.log_probability + logs[0]
-                done.append((own.words, total / (len(own.words) + 1), cosine(own.words)))
-                best = max(best, total + guidance * cosine(own.words))
+                done.append((own.words, total, cosine(own.words)))
+                best = max(best, total + reward(own.words))
             for column in range(1, len(logs) * (len(own.words) < most_words)):
                 words = [*own.words, word_of[column]]
                 repeats = any(words[i : i + 3] == words[-3:] for i in range(len(words) - 3))
-                if logs[column] >= logs[1:].max() - reach / 2 and not repeats:
+                if logs[column] >= floor and not repeats:
                     longer = Hypothesis(words, h, c, own.log_probability + logs[column])
-                    options.append((longer.log_probability + guidance * cosine(words), longer))
+                    options.append((longer.log_probability + reward(words), longer))
         options.sort(key=lambda option: -option[0])
         live = [own for score, own in options[:width] if score >= max(options[0][0], best) - reach]
-    return sorted(done, key=lambda found: -found[1] - nearness * found[2])[:results]
+    return sorted(done, key=lambda found: -found[1] - reward(found[0]))[:results]

@@ -31,14 +31,14 @@ class Beam(NamedTuple):
     width: int = 12
     most_words: int = MOST_WRITTEN_WORDS
     results: int = 8
-    guidance: float = 5.0
-    nearness: float = 6.0
+    nearness: float = 3.0
+    slack: float = 0.02
     reach: float = 10.0
 
 
 class Candidate(NamedTuple):
     tree: Tree  # whose words all hang from the first
-    fluency: float  # the log-probability for each word
+    log_probability: float
     cosine: float  # of its words with the bag
 
 

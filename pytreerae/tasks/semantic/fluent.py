@@ -30,7 +30,8 @@ Parse = Callable[[list[str]], Columns]
 # How near some candidates are to their goals, from the row of each, its text and its meaning.
 Judge = Callable[[Array, list[str], Floats], Array]
 _PART_ROWS, _MOST_SENTENCES = 256, 100
-_NEARNESS = 8.0  # the weight of a cosine beside the log-probability for each word
+# For the last ranking. The first two are as in `Beam`.
+_NEARNESS, _SLACK, _WORD_REWARD = 7.0, 0.06, 0.3
 
 
 def learn_writer(
@@ -132,10 +133,16 @@ class Fluent:
             texts = [candidate.tree.text for candidate in candidates]
             trees = parse(texts) if parse else columns_of(c.tree for c in candidates)
             encoded = self._meaning.encode(trees)
-            cosines = np.einsum("ij,ij->i", encoded, meanings[rows])
-            cosines = cosines if parse else np.array([c.cosine for c in candidates])
-            nearness = (cosines + judge(rows, texts, encoded)) / 2 if judge else cosines
-            scores = np.array([c.fluency for c in candidates]) + _NEARNESS * nearness
+            if parse:
+                cosines = np.einsum("ij,ij->i", encoded, meanings[rows])
+                # A word that is crammed in brings the bag nearer, but its arcs are not the vector's.
+                arcs = (unit_rows(_parted(self._meaning, m)[1]) for m in (encoded, meanings[rows]))
+                nearness = (cosines + np.einsum("ij,ij->i", *arcs)) / 2
+            else:
+                nearness = cosines = np.array([c.cosine for c in candidates])
+            nearness = judge(rows, texts, encoded) if judge else nearness
+            scores = np.array([c.log_probability + _WORD_REWARD * len(c.tree) for c in candidates])
+            scores -= _NEARNESS * np.log(1 + _SLACK - nearness)
             parsed, distances = corpus_of(trees), np.sqrt(np.maximum(2 - 2 * cosines, 0)).tolist()
             for at in np.argsort(-scores, kind="stable").tolist():
                 if len(best := found[rows[at]]) < n and texts[at] not in best:
