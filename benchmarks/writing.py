@@ -90,13 +90,18 @@ def report_points(model, known, real, groups, folder, name):
         points = unit_rows(meanings[rows].mean(axis=1))
         written, nearness = model.decode(points), points @ table.T
         cosine = np.einsum("ij,ij->i", model.encode(written, part="meaning"), points).mean()
-        nearest, sources = nearness.max(axis=1).mean(), [" | ".join(real[r] for r in own) for own in rows]
+        nearest, sources = (
+            nearness.max(axis=1).mean(),
+            [" | ".join(real[r] for r in own) for own in rows],
+        )
         line = f"{kind}: cosine {cosine:.3f}, {cosine - nearest:+.3f} past the nearest's"
         line += f"; fluent {np.mean(losses(written) <= bound):.1%}"
         line += f"; a training sentence {np.mean(np.isin(written, known)):.1%}"
         if rows.shape[1] == 1:
             others = [known[row] for row in nearness.argmax(axis=1)]
-            line += f"; BLEU {bleu(written, sources):.1f}, the nearest's {bleu(others, sources):.1f}"
+            line += (
+                f"; BLEU {bleu(written, sources):.1f}, the nearest's {bleu(others, sources):.1f}"
+            )
         print(line, flush=True)
         keep_sample(folder / f"{name}-{kind}.tsv", written, sources)
 
@@ -182,14 +187,21 @@ def topics(data, parser, folder, split):
 def responses(data, parser, folder, split):
     """Each true response competes with nine of other prompts."""
     known, (prompts, true) = (
-        [*map(list, zip(*rows_of(data / f"dialogue/{n}.tsv.gz", "prompt", "response"), strict=True))]
+        [
+            *map(
+                list,
+                zip(*rows_of(data / f"dialogue/{n}.tsv.gz", "prompt", "response"), strict=True),
+            )
+        ]
         for n in ("train", split)
     )
     model = trained("dialogue", data, parser, folder, known[1], dialogue=known)
     random, (asked, answers) = np.random.default_rng(0), map(model.parser.parse, (prompts, true))
     rivals = [[answers[row] for row in random.permutation(len(true)).tolist()] for _ in range(9)]
     scores = np.array([model.score_responses(asked, side) for side in (answers, *rivals)])
-    print(f"the true response is first of ten for {np.mean(scores[0] > scores[1:].max(axis=0)):.1%}")
+    print(
+        f"the true response is first of ten for {np.mean(scores[0] > scores[1:].max(axis=0)):.1%}"
+    )
     written = [found[0] for found in model.respond(prompts[::8])]
     print(f"{len(set(written))} of {len(written)} responses are distinct")
     keep_sample(folder / "responses.tsv", written, prompts[::8])

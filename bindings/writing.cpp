@@ -82,7 +82,8 @@ py::list checked_write(const Weights& in, const Weights& recurrence, const Weigh
   py::list lists;
   for (const std::vector<Written>& sentences : found) {
     py::list list;
-    for (const Written& s : sentences) list.append(py::make_tuple(s.words, s.log_probability, s.cosine));
+    for (const Written& s : sentences)
+      list.append(py::make_tuple(s.words, s.log_probability, s.cosine));
     lists.append(list);
   }
   return lists;

@@ -10,7 +10,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from launching import AUTOENCODER, SEMANTIC, TRANSLATOR, await_change, finish, pid_of, start, succeed
+from launching import (
+    AUTOENCODER,
+    SEMANTIC,
+    TRANSLATOR,
+    await_change,
+    finish,
+    pid_of,
+    start,
+    succeed,
+)
 from support import run_command, toy_pairs
 
 import pytreerae as rae

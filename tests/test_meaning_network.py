@@ -41,7 +41,9 @@ def check_gradients(objective_at, specs, count):
 
 
 def test_meanings_match_the_twin():
-    network = MeaningNetwork(CONFIG, LEXICON, values := random_values(meaning_specs(CONFIG, LEXICON)))
+    network = MeaningNetwork(
+        CONFIG, LEXICON, values := random_values(meaning_specs(CONFIG, LEXICON))
+    )
     sentences = Sentences.of(TREES, LEXICON, CONFIG.ngram_rows)
     expected = [twin.meaning(values, network, sentences.take(np.array([n]))) for n in range(14)]
     np.testing.assert_allclose(network.encode(TREES), expected, atol=1e-5)
@@ -49,7 +51,9 @@ def test_meanings_match_the_twin():
 
 def test_the_loss_of_pairs_matches_finite_differences():
     sides = np.array([[0, 1], [1, 2], [3, 4], [5, 6], [7, 8], [9, 10], [11, 12]])
-    examples = Examples(sides, np.array([1, 1, 1, 1, 0, 0, 1], bool), np.array([0, 0, 0, 1, 1, 1, 1]))
+    examples = Examples(
+        sides, np.array([1, 1, 1, 1, 0, 0, 1], bool), np.array([0, 0, 0, 1, 1, 1, 1])
+    )
     check_gradients(
         lambda values: meaning_objective(MeaningNetwork(CONFIG, LEXICON, values), TREES, examples),
         meaning_specs(CONFIG, LEXICON),

@@ -6,7 +6,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from launching import AUTOENCODER, SEMANTIC, TRANSLATOR, await_change, finish, pid_of, start, succeed
+from launching import (
+    AUTOENCODER,
+    SEMANTIC,
+    TRANSLATOR,
+    await_change,
+    finish,
+    pid_of,
+    start,
+    succeed,
+)
 
 import pytreerae as rae
 

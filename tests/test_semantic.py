@@ -52,7 +52,11 @@ def test_any_unicode_comes_back(semantic, lines):
 def test_any_tree_comes_back_with_its_crossing_edges(semantic):
     trees = random_corpus(50, 12)
     for tree, back in zip(trees, semantic.decode(semantic.encode(trees)), strict=True):
-        assert (back, back.tree.heads, back.tree.relations) == (tree.text, tree.heads, tree.relations)
+        assert (back, back.tree.heads, back.tree.relations) == (
+            tree.text,
+            tree.heads,
+            tree.relations,
+        )
 
 
 @pytest.mark.filterwarnings("ignore:.*relation")
@@ -145,7 +149,9 @@ def test_mistakes_in_training_are_named(training, options, cause):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float16])
-def test_search_and_duplicates_are_exact_across_blocks(semantic, unseen, tmp_path, monkeypatch, dtype):
+def test_search_and_duplicates_are_exact_across_blocks(
+    semantic, unseen, tmp_path, monkeypatch, dtype
+):
     monkeypatch.setattr(stored, "_BLOCK_ROWS", 16)
     vectors = semantic.encode([*unseen, rae.Tree(), unseen[3]]).astype(dtype)
     np.save(path := tmp_path / "stored.npy", vectors)
@@ -196,7 +202,9 @@ def test_other_tools_start_from_the_model(semantic, semantic_path, training, tmp
     assert model.predict(pairs[40:]) == ["1", "0"] * 20
 
     meanings = semantic.encode(texts[:5], part="meaning")
-    np.testing.assert_array_equal(rae.SentenceVectorizer(semantic).fit_transform(texts[:5]), meanings)
+    np.testing.assert_array_equal(
+        rae.SentenceVectorizer(semantic).fit_transform(texts[:5]), meanings
+    )
     (printed,) = command_lines("similarity", "compare", semantic_path, *texts[:2])
     assert float(printed) == pytest.approx(meanings[0] @ meanings[1], abs=1e-3)
 

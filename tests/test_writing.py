@@ -41,7 +41,9 @@ def test_a_method_can_be_forced_and_n_gives_distinct_sentences(semantic, unseen)
 
 
 def test_an_offset_swaps_a_word(semantic):
-    a, b, c = semantic.encode([f"The {x}." for x in ("poet sold a map", "poet sold a drum", "nurse found a map")])
+    a, b, c = semantic.encode(
+        [f"The {x}." for x in ("poet sold a map", "poet sold a drum", "nurse found a map")]
+    )
     assert semantic.decode([c - a + b]) == ["The nurse found a drum."]
 
 
@@ -66,7 +68,9 @@ def test_a_model_with_no_parser_writes_too(training):
 def test_neighbours_keep_the_case_and_spacing_that_they_had():
     words = ["<unk>", "a", "new", "york", "hat", "-", "box", "."]
     lines = ["a new hat - box ."] * 3 + ["a New York hat ."] * 2
-    trees = [flat_tree(w := line.split(), [x not in ("hat", "-", "box") for x in w]) for line in lines]
+    trees = [
+        flat_tree(w := line.split(), [x not in ("hat", "-", "box") for x in w]) for line in lines
+    ]
     ids = np.int32([words.index(word.lower()) for tree in trees for word in tree.words])
     surface = Surface.learn(columns_of(trees), ids, words)
     written = [flat_tree(*surface.written(ids)).text for ids in ([2, 3, 4, 5, 6, 7], [1, 2, 6])]
@@ -195,7 +199,10 @@ def test_the_bridge_commands_print_or_make_galleries(bridge, scenes, album, tmp_
     found = command_lines("bridge", "search", *given, "-", stdin=lines[2])
     assert found[0].split("\t")[::2] == ["2", "0"]
     gallery = "--images", album, "-o", tmp_path / "page.html"
-    for command, shown in ((["write", *given], lines[2]), (["search", *given, "-"], "a&lt;i&gt;.PNG")):
+    for command, shown in (
+        (["write", *given], lines[2]),
+        (["search", *given, "-"], "a&lt;i&gt;.PNG"),
+    ):
         assert not run_command("bridge", *command, *gallery, stdin=MARKUP).stdout
         page = (tmp_path / "page.html").read_text()
         assert page.count("<img") == 2 and shown in page and "<script" not in page

@@ -152,7 +152,8 @@ class Search {
       kernel_.add_scaled(context, keys_[i][j], weights[j] / total, size_);
   }
 
-  // A hypothesis may go on with any word, or end, if that is within half the reach of its likeliest.
+  // A hypothesis may go on with any word, or end, if that is within half the reach of its
+  // likeliest.
   void offer(int i, int length) {
     const Hypothesis& own = live_[i];
     const int columns = static_cast<int>(word_of_.size()), width = writer_.additions.stride;
@@ -177,8 +178,7 @@ class Search {
       const float square = own.square + amount * (2 * kernel_.dot(added, own.bag.data(), width) +
                                                   amount * kernel_.dot(added, added, width));
       const float log_probability = base + logits[column];
-      const float score =
-          log_probability + reward(square > 0 ? dot / std::sqrt(square) : 0);
+      const float score = log_probability + reward(square > 0 ? dot / std::sqrt(square) : 0);
       if (score > kNever)
         options_.push_back({i, word, log_probability, amount, dot, square, score});
     }

@@ -58,11 +58,8 @@ class Bridge(Saved):
         with row i. docs/writing.md lists the settings."""
         if not isinstance(model, TreeRAE):
             raise TypeError(f"expected a TreeRAE, not {type(model).__name__}")
-        engine, config, store = (
-            model._semantic("a bridge"),
-            BridgeConfig.of(settings),
-            Store(outside, ()),
-        )
+        engine, config = model._semantic("a bridge"), BridgeConfig.of(settings)
+        store = Store(outside, ())
         with (
             running(model, threads=threads),
             start_run(
@@ -143,8 +140,8 @@ class Bridge(Saved):
         return Store(outside, [self.size])
 
     def _nearest(self, queries: Corpus, store: Store, k: int) -> list[Hits]:
-        wanted = self._network.of_meanings(self._engine.meanings(queries))
-        return store.nearest(wanted, k, self._network.of_outside)
+        wanted = self._network.queries(self._engine.meanings(queries))
+        return store.nearest(wanted, k, self._network.keys)
 
 
 def _checked(rows: Iterable[int], count: int, bound: int) -> Array:

@@ -3,6 +3,9 @@
 text(m)    = unit(T m + T_2 tanh(T_1 m))         the cosine of these two ranks pairs
 outside(x) = unit(X x + X_2 h),  h = tanh(X_1 x)
 meaning(x) = M x + M_2 h                         the meaning that x most likely goes with
+
+Some outside vectors are near most texts, so a search takes off half of each one's mean cosine with
+its nearest training texts (Conneau et al. 2018).
 """
 
 from __future__ import annotations
@@ -11,6 +14,7 @@ import dataclasses
 
 import numpy as np
 
+from pytreerae import _core
 from pytreerae.arrays import Array, Floats, Longs, directions, nonzero_rows
 from pytreerae.formats.model_file import ModelFile, digest_of
 from pytreerae.models.bridge.config import BridgeConfig
@@ -31,9 +35,10 @@ from pytreerae.training.loop import Figures, Plan, fit
 from pytreerae.training.run import Run
 
 KIND = "bridge"
-SHARPNESS = 15.0
+SHARPNESS = 20.0
 _MARGIN, _SHARED_SIZE = 0.1, 256
 _PART_ROWS = 4096
+_KEPT_TEXTS, _NEAREST_TEXTS = 2048, 8
 
 
 def bridge_specs(config: BridgeConfig, meaning_size: int, outside_size: int) -> Specs:
@@ -60,19 +65,21 @@ class BridgeNetwork:
     def __init__(
         self, config: BridgeConfig, sizes: tuple[int, int], values: dict[str, Floats]
     ) -> None:
+        self._texts = values.get("texts", np.zeros((1, _SHARED_SIZE), np.float32))
         self.config, (self.meaning_size, self.outside_size) = config, sizes
         self.parameters = Parameters(bridge_specs(config, *sizes), values)
 
     def file(self) -> ModelFile:
-        return ModelFile(
-            KIND, {"config": dataclasses.asdict(self.config)}, dict(self.parameters.values)
-        )
+        tensors = {**self.parameters.values, "texts": self._texts}
+        return ModelFile(KIND, {"config": dataclasses.asdict(self.config)}, tensors)
 
     @staticmethod
     def get(file: ModelFile, meaning_size: int) -> BridgeNetwork:
         config = BridgeConfig(**file.settings["config"])
         sizes = meaning_size, file.tensor("X_mean", np.float32, (1, None)).shape[1]
-        return BridgeNetwork(config, sizes, stored_values(bridge_specs(config, *sizes), file))
+        values = stored_values(bridge_specs(config, *sizes), file)
+        values["texts"] = file.tensor("texts", np.float32, (None, _SHARED_SIZE))
+        return BridgeNetwork(config, sizes, values)
 
     def of_meanings(self, meanings: Array) -> Floats:
         """`text`, or zeros for zeros. So are the next two."""
@@ -84,15 +91,22 @@ class BridgeNetwork:
     def meanings(self, vectors: Array) -> Floats:
         return self._apply("X", vectors, "M")
 
+    def queries(self, meanings: Array) -> Floats:
+        """A search ranks by the product of these with the `keys`."""
+        return np.column_stack([self.of_meanings(meanings), nonzero_rows(meanings)])
+
+    def keys(self, vectors: Array) -> Floats:
+        unit = self.of_outside(vectors)
+        _, cosines = _core.top_k(unit, self._texts, None, min(_NEAREST_TEXTS, len(self._texts)))
+        return np.column_stack([unit, -cosines.mean(axis=1) / 2])
+
     def objective(self, meanings: Array, outside: Array, rows: Longs) -> Objective:
         """Meaning i goes with outside[rows[i]]."""
 
         def loss(tape: Tape, examples: Longs) -> float:
             m, groups = directions(meanings[examples]), rows[examples]
-            of_text, of_outside = (
-                self._layers(tape, "T", m),
-                self._layers(tape, "X", outside[groups]),
-            )
+            of_text = self._layers(tape, "T", m)
+            of_outside = self._layers(tape, "X", outside[groups])
             a, b = (
                 tape.normalise(self._output(tape, n, *h))
                 for n, h in (("T", of_text), ("X", of_outside))
@@ -111,10 +125,8 @@ class BridgeNetwork:
         return Objective(self.parameters, lengths.astype(np.int64), loss)
 
     def _apply(self, side: str, rows: Array, output: str) -> Floats:
-        found, work = (
-            np.zeros((len(rows), self.parameters.weights[output].outputs), np.float32),
-            Workspace(),
-        )
+        found = np.zeros((len(rows), self.parameters.weights[output].outputs), np.float32)
+        work = Workspace()
         for start in range(0, len(rows), _PART_ROWS):
             part, tape = slice(start, start + _PART_ROWS), Tape(work)
             y = self._output(tape, output, *self._layers(tape, side, rows[part]))
@@ -140,10 +152,8 @@ def train_bridge(
     meanings: Array, outside: Array, rows: Longs, config: BridgeConfig, run: Run
 ) -> tuple[BridgeNetwork, list[Figures]]:
     """Every rank holds all the vectors, and learns from its shard of them."""
-    sizes, sample = (
-        (meanings.shape[1], outside.shape[1]),
-        slice(None, None, 1 + len(rows) // 20_000),
-    )
+    sizes = meanings.shape[1], outside.shape[1]
+    sample = slice(None, None, 1 + len(rows) // 20_000)
     means = {
         name: directions(vectors).mean(axis=0, keepdims=True)
         for name, vectors in (("T_mean", meanings[sample]), ("X_mean", outside[rows[sample]]))
@@ -159,4 +169,6 @@ def train_bridge(
     }
     plan = Plan(dataclasses.replace(config, batch_size=size), data=data, cooldown=0.7, warmup=0.02)
     history = fit(objective.shard(run.group), plan, run)
+    texts = meanings[np.random.default_rng(config.seed).permutation(len(rows))[:_KEPT_TEXTS]]
+    values["texts"] = BridgeNetwork(config, sizes, values).of_meanings(texts)
     return BridgeNetwork(config, sizes, values), history

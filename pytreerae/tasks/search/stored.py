@@ -62,7 +62,7 @@ class Store:
     def nearest(
         self, queries: Floats, k: int, view: Callable[[Array], Floats] = directions
     ) -> list[Hits]:
-        """`view` gives the unit vectors that stand for some rows. Ties go to the lower row."""
+        """`view` gives the vectors that stand for some rows. Ties go to the lower row."""
         if k < 1:
             raise UsageError(f"k must be at least 1, not {k}")
         best, scores = np.zeros((len(queries), 0), np.int64), np.zeros((len(queries), 0), "f")

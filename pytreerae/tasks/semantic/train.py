@@ -67,7 +67,9 @@ def train_semantic(
         parts.append(writer)
     if corpora.dialogue:
         prompts, responses = (meaning.encode(side).astype(np.float16) for side in corpora.dialogue)
-        settings = BridgeConfig(epochs=config.responder_epochs, dropout=0.1, seed=config.seed)
+        settings = BridgeConfig(
+            epochs=config.responder_epochs, hidden=512, dropout=0.1, seed=config.seed
+        )
         responder, record["responder_history"] = train_bridge(
             responses, prompts, np.arange(len(prompts)), settings, run.stage("responder", run.group)
         )
