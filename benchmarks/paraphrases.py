@@ -1,185 +1,129 @@
-"""Measures paraphrases and responses: quality, what each part earns, weights, and speed.
+"""Paraphrases: their quality by a judge, what each part earns, their speed, and augmentation.
 
-The judge is a script that takes SOURCES OUTPUTS --rows, and prints each pair with the checks that
-it fails, then JSON with `usable` and `reworded`. The product never calls it or its models.
+    python benchmarks/paraphrases.py DATA FOLDER [dev] STAGE...
+
+The stages are quality, critic, ablation, speed and augment. FOLDER has the model that semantic.py
+leaves there, and takes the outputs. With `dev`, the dev sets stand in for the test sets.
 """
 
-from __future__ import annotations
-
-import argparse
 import dataclasses
-import json
 import random
 import subprocess
 import sys
-import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
-from commands import run
-from corpora import CAPTIONS, GLOVE, PARSER, WIKI
+from semantic import rows_of
 
 import pytreerae as rae
-from pytreerae.api.inputs import TreeReader
-from pytreerae.tasks.paraphrase.knowledge import Knowledge
-from pytreerae.tasks.paraphrase.learned.habits import Habits
-from pytreerae.tasks.paraphrase.request import WEIGHTS, Request
-from pytreerae.tasks.paraphrase.search import best_paraphrases, search
 
-LINES = 500
-TESTS = {"captions": CAPTIONS.format("test2016", 3), "wiki-trivia": WIKI.format("test")}
-DEVS = {"captions": CAPTIONS.format("val", 3), "wiki-trivia": WIKI.format("dev")}
+LINES = 300
+CRITIC = "distilbert/distilbert-base-uncased"
+JUDGE = Path(__file__).with_name("judge_paraphrases.py")
 
 
-def model_for(name: str, data: Path, folder: Path) -> Path:
-    """Trains with the default settings, unless the folder already has the model."""
-    inputs = {
-        "captions": ["--paraphrases", *(data / CAPTIONS.format("train", n) for n in range(1, 6))],
-        "wiki-trivia": [data / WIKI.format("train")],
-        "dialogue": ["--dialogue", data / "dialogue/train.tsv.gz", "--parser", data / PARSER],
-    }[name]
-    path = folder / f"{name}.safetensors"
-    if not path.exists():
-        sizes = ["--hidden", 192] * (name == "dialogue")
-        _, seconds, memory = run(
-            "train", *inputs, *sizes, "--vectors", data / GLOVE, "-q", "-o", path
-        )
-        print(f"{name}: {seconds:.0f} s, {memory:.0f} MB, file {path.stat().st_size / 1e6:.0f} MB")
-    return path
-
-
-def judged(judge: Path, sources: list[str], outputs: list[str]) -> tuple[dict, list[bool]]:
-    """The judge's shares, and whether each output is usable."""
-    with tempfile.TemporaryDirectory() as scratch:
-        files = [Path(scratch, name) for name in ("sources", "outputs")]
-        for file, lines in zip(files, (sources, outputs), strict=True):
-            file.write_text("".join(line + "\n" for line in lines), encoding="utf-8")
-        command = [sys.executable, judge, *files, "--rows"]
-        done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
-    *rows, totals = done.stdout.rstrip("\n").split("\n")
-    return json.loads(totals), [row.endswith("\tusable") for row in rows]
-
-
-def variants(known: Knowledge) -> dict[str, Knowledge]:
-    habits, vocabulary = known.habits, known.vocabulary
-    no_vectors = Habits(vocabulary, habits.keys, habits.counts, habits.commonest_coordinator, None)
+def sources(data, split):
+    is_dev = split == "dev"
+    queries = rows_of(data / f"banking77/{'train' if is_dev else 'test'}.tsv.gz", "text")
     found = {
-        "everything": known,
-        "without the autoencoder": dataclasses.replace(
-            known, habits=no_vectors, meaning=None, rewriter=None
-        ),
-        "rules alone": Knowledge(vocabulary, known.language, Habits.none(vocabulary, None)),
+        "news": rae.read_lines(data / f"wmt/newstest{2012 - is_dev}.en.gz"),
+        "queries": [text for (text,) in queries[:: 33 if is_dev else 10]],
+        "wiki-trivia": rae.read_lines(data / f"wiki-trivia/{split}.txt.gz"),
     }
-    if known.rescorer:
-        found["without the RCTM"] = dataclasses.replace(known, rescorer=None)
-    return found
+    return {name: lines[:LINES] for name, lines in found.items()}
 
 
-def quality(data: Path, folder: Path, judge: Path) -> None:
-    for name, test in TESTS.items():
-        model, trees = rae.load(model_for(name, data, folder)), rae.read_conllu(data / test)[:LINES]
-        sources = [tree.text for tree in trees]
-        for variant, known in variants(model._engine.paraphraser.known).items():
-            outputs = ["".join(found) for found in best_paraphrases(trees, known, Request())]
-            shares = judged(judge, sources, outputs)[0] | {"empty": outputs.count("") / LINES}
-            print(f"{name}, {variant}: {json.dumps(shares)}", flush=True)
+def judge(model, lines, stem, **options):
+    """Also keeps fifty of the answers, drawn at random, for reading."""
+    outputs = ["".join(found) for found in model.paraphrase(lines, **options)]
+    answers = [f"{a}\t{b}" for a, b in zip(lines, outputs, strict=True) if b]
+    files = {"sources": lines, "outputs": outputs, "sample": random.Random(1).sample(answers, 50)}
+    for suffix, texts in files.items():
+        stem.with_suffix(f".{suffix}").write_text("".join(f"{t}\n" for t in texts), "utf-8")
+    print(stem.name, end=" ", flush=True)
+    paths = stem.with_suffix(".sources"), stem.with_suffix(".outputs")
+    subprocess.run([sys.executable, JUDGE, *paths], check=True)
 
 
-def samples(data: Path, folder: Path, _: Path) -> None:
-    """Fifty outputs at random from each test set, to read."""
-    for name, test in TESTS.items():
-        model, trees = rae.load(model_for(name, data, folder)), rae.read_conllu(data / test)[:LINES]
-        pairs = [
-            (t.text, found[0])
-            for t, found in zip(trees, model.paraphrase(trees), strict=True)
-            if found
-        ]
-        for number, (source, output) in enumerate(random.Random(1).sample(pairs, 50), 1):
-            print(f"{number:2} {source}\n   {output}")
+def quality(model, data, folder, split):
+    for name, lines in sources(data, split).items():
+        judge(model, lines, folder / name)
 
 
-def weights(data: Path, folder: Path, judge: Path) -> None:
-    """On the dev sets: the usable share, and the mean doubt, as each weight is scaled."""
-    for name, dev in DEVS.items():
-        trees = list(rae.read_conllu(data / dev))[::3][:300]
-        lists = search(
-            trees, rae.load(model_for(name, data, folder))._engine.paraphraser.known, Request()
-        )
-        pairs = [(tree.text, c) for tree, found in zip(trees, lists, strict=True) for c in found]
-        verdicts = judged(judge, *map(list, zip(*pairs, strict=True)))[1]
-        usable = {id(candidate): good for (_, candidate), good in zip(pairs, verdicts, strict=True)}
-        for weight in (
-            "meaning",
-            "fluency",
-            "decomposition",
-            "rescorer",
-            "difference",
-            "rewording",
-        ):
-            for factor in (0, 0.5, 1, 2):
-                scaled = WEIGHTS | {weight: WEIGHTS[weight] * factor}
-                scores = (
-                    [sum(scaled[k] * v for k, v in c.scores.items()) for c in found]
-                    for found in lists
-                )
-                best = [
-                    found[np.argmax(s)] for found, s in zip(lists, scores, strict=True) if found
-                ]
-                share = sum(usable[id(c)] for c in best) / len(trees)
-                penalty = -np.mean([c.scores["trust"] for c in best])
-                print(f"{name}, {weight} x {factor}: {share:.1%} usable, doubt {penalty:.2f}")
+def critic(model, data, folder, split):
+    for name, lines in list(sources(data, split).items())[:2]:
+        judge(model, lines, folder / f"{name}-critic", critic=CRITIC)
 
 
-def speed(data: Path, folder: Path, _: Path) -> None:
-    """Whole commands, beside Flan-T5-base with its model already loaded."""
-    from peers.flan_t5 import FlanT5
-
-    peer = FlanT5()
-    for name, test in TESTS.items():
-        model = model_for(name, data, folder)
-        lines = [tree.text for tree in rae.read_conllu(data / test)]
-        with tempfile.TemporaryDirectory() as scratch:
-            text = Path(scratch, "text")
-            text.write_text("\n".join(lines), encoding="utf-8")
-            parsed = len(lines) / run("paraphrase", model, data / test)[1]
-            raw = (
-                len(lines)
-                / run("paraphrase", model, text, "--parser", data / PARSER, "--no-cache")[1]
-            )
-        start = time.perf_counter()
-        peer.paraphrase(lines[:48])
-        theirs = 48 / (time.perf_counter() - start)
-        print(f"{name}: {parsed:.0f}/s, raw {raw:.0f}/s; Flan {theirs:.1f}/s; {raw / theirs:.0f}x")
+def ablation(model, data, folder, split):
+    engine, lines = model._engine, sources(data, split)["queries"]
+    whole = engine.paraphraser
+    for name, changes in {
+        "no-critic": {"known": dataclasses.replace(whole.known, critic=None)},
+        "no-check": {"meaning": None},
+    }.items():
+        engine.paraphraser = dataclasses.replace(whole, **changes)
+        judge(model, lines, folder / f"queries-{name}")
+    engine.paraphraser = whole
 
 
-def responses(data: Path, folder: Path, _: Path) -> None:
-    model, draw = rae.load(model_for("dialogue", data, folder)), np.random.default_rng(0)
-    prompts, true = map(list, TreeReader(data / PARSER).dialogue(data / "dialogue/test.tsv.gz"))
-    # Each rival is the true response of another prompt.
-    order = draw.permutation(len(true))
-    prompts, true = [prompts[i] for i in order], [true[i] for i in order]
-    scores = np.array([model.score_responses(prompts, true[k:] + true[:k]) for k in range(10)])
-    print(
-        f"the true response is first of ten for {np.mean(scores[0] > scores[1:].max(axis=0)):.1%}"
+def speed(model, data, folder, split):
+    for name, lines in sources(data, split).items():
+        seconds = []
+        for _ in range(3):
+            start = time.perf_counter()
+            model.paraphrase(lines, threads=2)
+            seconds.append(time.perf_counter() - start)
+        print(f"{name}: {len(lines) / min(seconds):,.0f} lines a second")
+
+
+def perturbed(text, draw):
+    """Two words swap, or one is dropped (Wei and Zou 2019)."""
+    words = text.split()
+    first, second = (draw.randrange(len(words)) for _ in range(2))
+    words[first], words[second] = words[second], words[first]
+    dropped = text.split()[:first] + text.split()[first + 1 :]
+    return " ".join(draw.choice([words, dropped or words]))
+
+
+def augment(model, data, folder, split, draws=5):
+    """Each control adds as many rows of each example as the paraphrases do."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.pipeline import make_pipeline
+
+    from pytreerae.tasks.classify.regression import unfitted_regression
+
+    rows = np.array(rows_of(data / "banking77/train.tsv.gz", "label", "text"), object)
+    tests = (
+        rows[1::3] if split == "dev" else rows_of(data / "banking77/test.tsv.gz", "label", "text")
     )
-    for prompt, found in zip(prompts, model.respond(prompts[:8]), strict=False):
-        print(f"{prompt.text}\n   {found[0]}")
-
-
-def main() -> None:
-    tasks = {task.__name__: task for task in (quality, samples, weights, speed, responses)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=tasks)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")
-    parser.add_argument("--models", type=Path, required=True, help="a folder to keep models in")
-    parser.add_argument("--judge", type=Path, help="needed by `quality` and `weights`")
-    args = parser.parse_args()
-    if args.task in ("quality", "weights") and not args.judge:
-        parser.error(f"{args.task} needs --judge")
-    args.models.mkdir(parents=True, exist_ok=True)
-    tasks[args.task](args.data, args.models, args.judge)
+    pool, (true, asked) = rows[::3] if split == "dev" else rows, zip(*tests, strict=True)
+    scores = {}
+    for draw in map(random.Random, range(draws)):
+        labels = sorted(set(pool[:, 0]))
+        shots = [
+            row for label in labels for row in draw.sample(pool[pool[:, 0] == label].tolist(), 5)
+        ]
+        lists = model.paraphrase([text for _, text in shots], 4)
+        for name, make in {
+            "alone": None,
+            "copies": lambda text, _: text,
+            "swaps and drops": lambda text, _, draw=draw: perturbed(text, draw),
+            "paraphrases": lambda _, found: str(found),
+        }.items():
+            pairs = zip(shots, lists if make else [[]] * len(shots), strict=True)
+            more = [(label, make(text, one)) for (label, text), found in pairs for one in found]
+            known, texts = zip(*shots, *more, strict=True)
+            classifier = make_pipeline(TfidfVectorizer(), unfitted_regression(10)).fit(texts, known)
+            scores.setdefault(name, []).append(classifier.score(asked, true))
+    print(", ".join(f"{name} {np.mean(own):.1%}" for name, own in scores.items()))
 
 
 if __name__ == "__main__":
-    main()
+    warnings.simplefilter("ignore", rae.PytreeraeWarning)
+    data, folder = map(Path, sys.argv[1:3])
+    model = rae.load(folder / "semantic.safetensors")
+    for stage in (name for name in sys.argv[3:] if name != "dev"):
+        globals()[stage](model, data, folder, "dev" if "dev" in sys.argv[3:] else "test")

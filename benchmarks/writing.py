@@ -20,6 +20,7 @@ import sacrebleu
 from semantic import GLOVE, peer, rows_of
 
 import pytreerae as rae
+from pytreerae.api.inputs import TreeReader
 from pytreerae.arrays import unit_rows
 
 LANGUAGE_MODEL = "distilbert/distilgpt2"
@@ -35,7 +36,12 @@ def captions(data, name):
 def trained(name, data, parser, folder, text, **options):
     if not (path := folder / f"{name}.safetensors").exists():
         start = time.perf_counter()
-        options |= {"preset": "semantic", "parser": parser, "vectors": data / GLOVE}
+        options |= {
+            "preset": "semantic",
+            "paraphraser": False,
+            "parser": parser,
+            "vectors": data / GLOVE,
+        }
         rae.TreeRAE.train(text, progress=True, **options).save(path)
         print(f"{name}: trained in {time.perf_counter() - start:.0f} s", flush=True)
     return rae.load(path)
@@ -186,16 +192,12 @@ def topics(data, parser, folder, split):
 
 def responses(data, parser, folder, split):
     """Each true response competes with nine of other prompts."""
-    known, (prompts, true) = (
-        [
-            *map(
-                list,
-                zip(*rows_of(data / f"dialogue/{n}.tsv.gz", "prompt", "response"), strict=True),
-            )
-        ]
-        for n in ("train", split)
+    prompts, true = zip(
+        *rows_of(data / f"dialogue/{split}.tsv.gz", "prompt", "response"), strict=True
     )
-    model = trained("dialogue", data, parser, folder, known[1], dialogue=known)
+    is_kept = (folder / "dialogue.safetensors").exists()
+    turns = ([], []) if is_kept else TreeReader(parser).dialogue(data / "dialogue/train.tsv.gz")
+    model = trained("dialogue", data, parser, folder, turns[1], dialogue=turns)
     random, (asked, answers) = np.random.default_rng(0), map(model.parser.parse, (prompts, true))
     rivals = [[answers[row] for row in random.permutation(len(true)).tolist()] for _ in range(9)]
     scores = np.array([model.score_responses(asked, side) for side in (answers, *rivals)])

@@ -43,11 +43,11 @@ def load_and_use(path: Path) -> None:
         model.search(TREES, outside)
         model = model.model
     if isinstance(model, rae.TreeRAE):
-        model.decode(model.encode(CORPUS[:2])[:1] + model.encode(TREES))
         model.reconstruct(TREES)
         model.paraphrase(CORPUS[:2])
         with contextlib.suppress(rae.UsageError):
             model.decode(model.encode(TREES))
+            model.interpolate(*CORPUS[:2], 3)
         model.respond(TREES)
     elif isinstance(model, rae.Parser):
         list(model.parse(model.split("The dog didn't run du pont. Ada sang.")))

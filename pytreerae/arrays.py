@@ -79,6 +79,15 @@ def climb(parents: Longs) -> Longs:
     return parents
 
 
+def components(edges: Longs, size: int) -> Longs:
+    """For each node, the lowest one that it is connected to."""
+    labels, (a, b) = np.arange(size), edges.T
+    while (labels[a] != labels[b]).any():
+        np.minimum.at(labels, np.maximum(labels[a], labels[b]), np.minimum(labels[a], labels[b]))
+        labels = climb(labels)
+    return labels
+
+
 def unit_rows(rows: Array) -> Floats:
     """Rows of zeros stay as they are."""
     lengths = np.linalg.norm(rows, axis=-1, keepdims=True)

@@ -99,13 +99,16 @@ def test_twenty_kills_at_random_moments_lose_nothing(workshop, name):
 
 
 def test_a_lesser_network_has_a_checkpoint_of_its_own(training, tmp_path, monkeypatch):
-    options = {"checkpoint": tmp_path / "c", "resume": True, **TINY}
+    settings = {"dialogue": (training[:400], training[1:401]), **TINY}
+    options = {"checkpoint": tmp_path / "c", "resume": True, **settings}
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        interrupt_at(patch, 1, "rewriter ")
+        interrupt_at(patch, 1, "responder ")
         rae.TreeRAE.train(training[:400], **options)
-    assert json.loads(read_model_file(tmp_path / "c.rewriter").settings["position"])["batches"] == 2
+    assert (
+        json.loads(read_model_file(tmp_path / "c.responder").settings["position"])["batches"] == 2
+    )
     rae.TreeRAE.train(training[:400], **options).save(tmp_path / "resumed")
-    rae.TreeRAE.train(training[:400], **TINY).save(tmp_path / "whole")
+    rae.TreeRAE.train(training[:400], **settings).save(tmp_path / "whole")
     assert (tmp_path / "resumed").read_bytes() == (tmp_path / "whole").read_bytes()
 
 

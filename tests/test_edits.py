@@ -1,6 +1,8 @@
 """Each edit by itself, on trees whose right rewriting is known."""
 
 import dataclasses
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 from support import tree_of
 
 import pytreerae as rae
+from pytreerae.tasks.paraphrase import edits
 from pytreerae.tasks.paraphrase.difference import difference, edit_distance
 from pytreerae.tasks.paraphrase.edits.drafts import draft_of
 from pytreerae.tasks.paraphrase.edits.language import Language
@@ -17,15 +20,16 @@ from pytreerae.tasks.paraphrase.edits.sentence import Sentence
 from pytreerae.tasks.paraphrase.english.language import English
 from pytreerae.tasks.paraphrase.knowledge import Knowledge
 from pytreerae.tasks.paraphrase.learned.habits import Habits
+from pytreerae.tasks.paraphrase.learned.wordings import Wordings
 from pytreerae.tasks.paraphrase.propose import propose
 from pytreerae.tasks.paraphrase.request import Request
+from pytreerae.tasks.paraphrase.rewordings import rewordings
 from pytreerae.text.corpus import columns_of
 from pytreerae.text.vocabulary import Vocabulary, count_forms, vocabulary_of
 
 FOUND = "The/DT/2/det baker/NN/3/nsubj found/VBD/0/root a/DT/5/det map/NN/3/obj"
 ACTIVE = FOUND + " ././3/punct"
 DATED = FOUND + " in/IN/7/case 1907/CD/3/obl ././3/punct"
-RUNNING = "A/DT/2/det dog/NN/4/nsubj is/VBZ/4/aux running/VBG/0/root ././4/punct"
 GERMAN = "Der/DT/2/det Hund/NN/3/nsubj bellt/VBZ/0/root im/IN/5/case Hof/NN/3/obl ././3/punct"
 
 
@@ -35,40 +39,68 @@ def knowledge(tree, language=None, **parts):
         form if form in tree.words[1:] or tree.upos[0] == "PROPN" else form.lower()
         for form in forms
     ]
-    vocabulary = Vocabulary([*usual, "large", "purchased"], np.ones(len(usual) + 2, np.int64))
-    return Knowledge(vocabulary, language or English(), Habits.none(vocabulary, None), **parts)
+    vocabulary = Vocabulary([*usual, "I"], np.ones(len(usual) + 1, np.int64))
+    return Knowledge(vocabulary, language or English(), Habits.none(vocabulary), **parts)
 
 
 def rewritings(tree, name=None, keep=(), **parts):
     tree = tree_of(tree) if isinstance(tree, str) else tree
     known = knowledge(tree, **parts)
     source = Sentence(tree, known.language, known.habits, keep)
-    edits = [edit for edit in propose(source, known, Request()) if name in (None, edit.name)]
-    return {draft_of(source, [edit]).tree().text for edit in edits}
+    made = [*propose(source, known, Request()), *rewordings([source], known, Request())[0]]
+    return {draft_of(source, [e]).tree().text for e in made if name in (None, e.name)}
 
 
+OPENED = "In/IN/2/case 1907/CD/5/obl ,/,/2/punct Ada/NNP/5/nsubj sang/VBD/0/root ././5/punct"
 CASES = [
     ("move-forward", DATED, "In 1907, the baker found a map."),
-    ("passive", ACTIVE, "A map was found by the baker."),
-    (
-        "move-back",
-        "In/IN/2/case 1907/CD/5/obl ,/,/2/punct Ada/NNP/5/nsubj sang/VBD/0/root ././5/punct",
-        "Ada sang in 1907.",
-    ),
     (
         "move-forward",
         "Ada/NNP/2/nsubj sang/VBD/0/root while/IN/5/mark Hiro/NNP/5/nsubj slept/VBD/2/advcl ././2/punct",
         "While Hiro slept, Ada sang.",
     ),
     (
-        "swap-phrases",
-        "Ada/NNP/2/nsubj sang/VBD/0/root at/IN/4/case Leeds/NNP/2/obl in/IN/6/case 1907/CD/2/obl ././2/punct",
-        "Ada sang in 1907 at Leeds.",
+        "move-forward",
+        "Can/MD/3/aux I/PRP/3/nsubj pay/VB/0/root if/IN/6/mark cards/NNS/6/nsubj fail/VBP/3/advcl ?/./3/punct",
+        "If cards fail, can I pay?",
+    ),
+    ("move-back", OPENED, "Ada sang in 1907."),
+    (
+        "move-back",
+        "If/IN/3/mark cards/NNS/3/nsubj fail/VBP/7/advcl ,/,/3/punct can/MD/7/aux I/PRP/7/nsubj pay/VB/0/root ?/./7/punct",
+        "Can I pay if cards fail?",
+    ),
+    ("move-inside", OPENED, "Ada, in 1907, sang."),
+    (
+        "move-adverb",
+        "Ada/NNP/3/nsubj later/RB/3/advmod sang/VBD/0/root ././3/punct",
+        "Later, Ada sang.",
     ),
     (
-        "swap-conjuncts",
-        "Ada/NNP/2/nsubj has/VBZ/0/root a/DT/5/det red/JJ/5/amod hat/NN/2/obj and/CC/8/cc old/JJ/8/amod coat/NN/5/conj ././2/punct",
-        "Ada has an old coat and red hat.",
+        "move-adverb",
+        "However/RB/4/advmod ,/,/1/punct Ada/NNP/4/nsubj sang/VBD/0/root ././4/punct",
+        "Ada, however, sang.",
+    ),
+    ("passive", ACTIVE, "A map was found by the baker."),
+    (
+        "passive",
+        "Ada/NNP/3/nsubj has/VBZ/3/aux written/VBN/0/root two/CD/5/nummod books/NNS/3/obj ././3/punct",
+        "Two books have been written by Ada.",
+    ),
+    (
+        "passive",
+        "Ada/NNP/2/nsubj bore/VBD/0/root the/DT/4/det loss/NN/2/obj ././2/punct",
+        "The loss was borne by Ada.",
+    ),
+    (
+        "passive",
+        "Ada/NNP/2/nsubj woke/VBD/0/root the/DT/4/det dog/NN/2/obj ././2/punct",
+        "The dog was woken by Ada.",
+    ),
+    (
+        "passive",
+        "Ada/NNP/2/nsubj lit/VBD/0/root the/DT/4/det lamp/NN/2/obj ././2/punct",
+        "The lamp was lit by Ada.",
     ),
     (
         "active",
@@ -76,14 +108,34 @@ CASES = [
         "The guards have seen him.",
     ),
     (
-        "passive",
-        "Ada/NNP/3/nsubj has/VBZ/3/aux written/VBN/0/root two/CD/5/nummod books/NNS/3/obj ././3/punct",
-        "Two books have been written by Ada.",
+        "active",
+        "Maps/NNS/3/nsubj:pass were/VBD/3/aux:pass sent/VBN/0/root by/IN/6/case the/DT/6/det team/NN/3/obl:agent on/IN/8/case Monday/NNP/6/nmod ././3/punct",
+        "The team sent maps on Monday.",
     ),
     (
         "reduce-relative",
         "Ada/NNP/2/nsubj saw/VBD/0/root maps/NNS/2/obj that/WP/6/nsubj:pass were/VBD/6/aux:pass drawn/VBN/3/acl:relcl here/RB/6/advmod ././2/punct",
         "Ada saw maps drawn here.",
+    ),
+    (
+        "aside-first",
+        "Ada/NNP/9/nsubj ,/,/5/punct who/WP/5/nsubj:pass was/VBD/5/aux:pass born/VBN/1/acl:relcl in/IN/7/case Leeds/NNP/5/obl ,/,/1/punct sang/VBD/0/root ././9/punct",
+        "Born in Leeds, Ada sang.",
+    ),
+    (
+        "predicate-first",
+        "Ada/NNP/3/nsubj:pass was/VBD/3/aux:pass born/VBN/0/root in/IN/5/case Leeds/NNP/3/obl and/CC/7/cc sings/VBZ/3/conj ././3/punct",
+        "Born in Leeds, Ada sings.",
+    ),
+    (
+        "report-last",
+        "Ada/NNP/2/nsubj said/VBD/0/root that/IN/5/mark prices/NNS/5/nsubj fell/VBD/2/ccomp ././2/punct",
+        "Prices fell, Ada said.",
+    ),
+    (
+        "report-first",
+        "Prices/NNS/2/nsubj fell/VBD/4/ccomp ,/,/2/punct said/VBD/0/root Ada/NNP/4/nsubj ././4/punct",
+        "Ada said prices fell.",
     ),
     (
         "of-phrase",
@@ -96,37 +148,43 @@ CASES = [
         "This town's mayor sang.",
     ),
     (
-        "dative",
-        "Ada/NNP/2/nsubj gave/VBD/0/root him/PRP/2/iobj a/DT/5/det map/NN/2/obj ././2/punct",
-        "Ada gave a map to him.",
-    ),
-    ("there-is", RUNNING, "There is a dog running."),
-    (
-        "there-is",
-        "There/EX/2/expl are/VBP/0/root two/CD/4/nummod dogs/NNS/2/nsubj running/VBG/4/acl ././2/punct",
-        "Two dogs are running.",
-    ),
-    (
-        "apposition",
-        "Ada/NNP/6/nsubj ,/,/4/punct the/DT/4/det baker/NN/1/appos ,/,/1/punct sang/VBD/0/root ././6/punct",
-        "The baker, Ada, sang.",
-    ),
-    (
-        "swap-sides",
-        "Ada/NNP/4/nsubj is/VBZ/4/cop the/DT/4/det mayor/NN/0/root ././4/punct",
-        "The mayor is Ada.",
-    ),
-    (
-        "predicate-first",
-        "Ada/NNP/3/nsubj:pass was/VBD/3/aux:pass born/VBN/0/root in/IN/5/case Leeds/NNP/3/obl and/CC/7/cc sings/VBZ/3/conj ././3/punct",
-        "Born in Leeds, Ada sings.",
-    ),
-    (
         "synonym",
         "Ada/NNP/2/nsubj bought/VBD/0/root maps/NNS/2/obj ././2/punct",
         "Ada purchased maps.",
     ),
 ]
+
+
+def test_every_rule_has_a_case():
+    rules = Path(edits.__file__).parents[1]
+    text = "".join(
+        path.read_text() for name in ("edits", "english") for path in rules.glob(f"{name}/*.py")
+    )
+    assert set(re.findall(r's\.(?:edit|reword)\(\s*"([a-z-]+)"', text)) == {
+        case[0] for case in CASES
+    }
+
+
+@pytest.mark.parametrize(
+    ("key", "words", "expected"),
+    [
+        (("found", "VBD+", ""), ("came", "across"), {"The baker came across a map."}),
+        (("found", "VBD", ""), ("ruled",), set()),
+        (("map", "NN", ""), ("atlas",), {"The baker found an atlas."}),
+        (("the baker <X>", "VBD", ""), ("I", "too", "<X>"), {"I too found a map."}),
+        (("the baker found <X>", "NNS", ""), ("there", "were", "<X>"), set()),
+    ],
+)
+def test_a_learned_wording_needs_its_tags(key, words, expected):
+    name = "pattern" if "<X>" in words else "wording"
+    assert rewritings(ACTIVE, name, wordings=Wordings({key: [(words, 1.0)]})) == expected
+
+
+def test_the_wordings_of_an_older_file_keep_their_cues():
+    table = {("found", "VBD+", ""): [(("got",), 1.0)], ("found", "VBD+", "map"): [(("drew",), 1.0)]}
+    assert rewritings(ACTIVE, "wording", wordings=Wordings(table, False)) == {
+        "The baker drew a map."
+    }
 
 
 @pytest.mark.parametrize(("name", "source", "expected"), CASES)
@@ -179,20 +237,15 @@ def test_a_kept_word_is_not_inflected_or_replaced():
     assert all("bought" in text for text in rewritings(source, keep={"bought"}))
 
 
-def test_the_progressive_changes_only_when_pairs_vouch_for_it():
-    assert rewritings(RUNNING, "aspect") == set()
-    assert rewritings(RUNNING, "aspect", vouched=frozenset({"aspect"})) == {"A dog runs."}
-
-
 def test_edits_combine_when_one_lies_within_what_the_other_keeps():
     tree = tree_of(
         "In/IN/2/case 1907/CD/5/obl ,/,/2/punct Ada/NNP/5/nsubj bought/VBD/0/root a/DT/8/det big/JJ/8/amod map/NN/5/obj ././5/punct"
     )
     known = knowledge(tree)
     source = Sentence(tree, known.language, known.habits)
-    edits = {(edit.name, edit.start): edit for edit in propose(source, known, Request())}
+    found = {(edit.name, edit.start): edit for edit in propose(source, known, Request())}
     move, passive, verb, adjective = (
-        edits[key] for key in (("move-back", 0), ("passive", 3), ("synonym", 4), ("synonym", 6))
+        found[key] for key in (("move-back", 0), ("passive", 3), ("synonym", 4), ("synonym", 6))
     )
     assert (
         draft_of(source, [adjective, passive, move]).tree().text
@@ -217,7 +270,7 @@ def test_habits_tell_an_adjunct_from_an_argument():
     opened = tree_of("In/IN/2/case 1911/CD/4/obl Ada/NNP/4/nsubj sang/VBD/0/root")
     closed = tree_of("Ada/NNP/2/nsubj looked/VBD/0/root at/IN/4/case maps/NNS/2/obl")
     columns = columns_of([opened, closed] * 20 + [tree_of(DATED)] * 20)
-    habits = Habits.learn(columns, vocabulary_of(count_forms(columns), None), None)
+    habits = Habits.learn(columns, vocabulary_of(count_forms(columns), None))
     assert habits.mobility("in", "1850", "slept") > 0 > -2 > habits.mobility("at", "maps", "looked")
     assert habits.marker_share("looked", "at") > 0.7 and habits.verbal_share("of", "maps") is None
 
@@ -232,9 +285,9 @@ def test_distances_are_levenshteins(a, b):
     assert edit_distance(a, b) == row[-1]
 
 
-def test_padding_and_cuts_are_no_difference():
-    assert difference(10, 4, 4) == difference(10, 3, -3) == 0
-    assert difference(10, 2, 0) == 1 > difference(20, 2, 0)
+def test_each_edited_word_earns_less_and_padding_earns_half():
+    one, two, three = (difference(10, distance, 0) for distance in (1, 2, 3))
+    assert 0 < three - two < two - one < one == difference(10, 2, 2) == difference(10, 2, -2)
 
 
 def test_a_multiword_token_moves_whole():

@@ -6,13 +6,16 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 from support import run_command, toy_pairs
 
 import pytreerae as rae
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+DOWNLOADING = ("fetch", "images")
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.M | re.S)
 
 
@@ -25,11 +28,13 @@ def examples_of(page):
             commands = (
                 shlex.split(line, comments=True) for line in code.replace("\\\n", "").split("\n")
             )
-            yield from (c[1:] for c in commands if c[:1] == ["pytreerae"] and c[1] != "fetch")
+            yield from (
+                c[1:] for c in commands if c[:1] == ["pytreerae"] and c[1] not in DOWNLOADING
+            )
 
 
 @pytest.fixture
-def files(workshop, training, parser_path, monkeypatch):
+def files(workshop, training, parser_path, native_path, semantic_path, monkeypatch):
     texts, pairs = [tree.text for tree in training[:120]], toy_pairs(120)
     sources, targets = zip(*pairs, strict=True)
     words = sorted({word.lower() for tree in training[:120] for word in tree.words})
@@ -38,6 +43,8 @@ def files(workshop, training, parser_path, monkeypatch):
         "glove-100": map(" ".join, zip(words, numbers, strict=True)),
         "reviews.tsv": ["text\tlabel", *(f"{text}\t{len(text) % 2}" for text in texts)],
         "dialogue.tsv": ["prompt\tresponse", *map("\t".join, itertools.pairwise(texts))],
+        "pairs.tsv": ["text_a\ttext_b", *(f"{text}\t{text.replace('The', 'A')}" for text in texts)],
+        "captions.tsv": ["row\ttext", *(f"{n % 3}\t{text}" for n, text in enumerate(texts[:30]))],
         "prompts.txt": texts[:2],
     }
     for part, size in (("train", 120), ("dev", 8), ("test", 4)):
@@ -55,6 +62,12 @@ def files(workshop, training, parser_path, monkeypatch):
         Path(name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
     for part, size in (("train", 40), ("dev", 8), ("test", 4)):
         rae.write_conllu(training[:size], f"ewt-{part}")
+    Path("photos").mkdir()
+    for name in "abc":
+        Image.new("RGB", (4, 4)).save(f"photos/{name}.png")
+    np.save("images.npy", np.eye(3))
+    shutil.copy(native_path, "english.safetensors")
+    shutil.copy(semantic_path, "m.safetensors")
     shutil.copy(parser_path, "udpipe-english")
     monkeypatch.setenv("PYTREERAE_PARSER", "udpipe-english")
 

@@ -10,6 +10,7 @@ import pytreerae as rae
 from pytreerae.arrays import unit_rows
 from pytreerae.models.bridge.config import BridgeConfig
 from pytreerae.models.bridge.network import BridgeNetwork, bridge_specs
+from pytreerae.models.critic.network import CriticNetwork, critic_specs
 from pytreerae.models.meaning.config import MeaningConfig
 from pytreerae.models.meaning.lexicon import Lexicon
 from pytreerae.models.meaning.network import MeaningNetwork, meaning_specs
@@ -84,6 +85,31 @@ def test_the_loss_of_the_bridge_matches_finite_differences():
         bridge_specs(config, 5, 3),
         6,
     )
+
+
+def test_the_loss_of_the_critic_matches_finite_differences():
+    examples = np.random.default_rng(0).integers(7, size=(9, 10), dtype=np.int32)
+    check_gradients(
+        lambda values: CriticNetwork(values).objective(examples), critic_specs(6, 5, 4), 9
+    )
+
+
+def test_the_critic_reads_a_phrases_neighbours_head_and_rarest_dependent():
+    values = random_values(critic_specs(20, 5, 4))
+    words, heads = Sequences.of([[1, 2], [3, 4, 5, 9, 7, 99]]), np.array([1, 1, 3, 3, 3, 4, 4, 3])
+    critic, spans = CriticNetwork(values), np.array([[4, 5], [0, 2]])
+    examples = critic.examples(words, heads, spans)
+    assert examples.tolist() == [[4, 3, 20, 9, 7, 0, 4, 9, 5, 5], [*[20] * 8, 1, 2]]
+    h = sum(values["E"][examples[:, k]] @ values[f"W_{k}"][0].T for k in range(8))
+    contexts = np.tanh(h + values["W_0_bias"]) @ values["O"][0].T
+    moves = (
+        values["First"][[8, 8]]
+        - values["First"][[5, 1]]
+        + values["Last"][[6, 6]]
+        - values["Last"][[5, 2]]
+    )
+    gains = critic.gains(words, heads, spans, np.array([[8, 6], [8, 6]]))
+    np.testing.assert_allclose(gains, (contexts * moves).sum(axis=1), atol=1e-5)
 
 
 @pytest.mark.parametrize(

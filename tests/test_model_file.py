@@ -17,6 +17,7 @@ from pytreerae.text.synthetic import synthetic_corpus
 MODELS = Path(__file__).with_name("models")
 RECORDED = json.loads((MODELS / "recorded.json").read_text())
 RECORDED_SCORES = json.loads((MODELS / "recorded_scores.json").read_text())
+RECORDED_SEMANTIC = json.loads((MODELS / "recorded_semantic.json").read_text(encoding="utf-8"))
 RECORDED_TOOLS = json.loads((MODELS / "recorded_tools.json").read_text())
 
 
@@ -51,6 +52,18 @@ def test_classifiers_of_every_format_version_still_open(name):
     model, (rows, expected) = rae.load(MODELS / name), RECORDED_TOOLS[name]
     found = model.encode(rows) if "encoder" in name else model.probabilities(rows)
     np.testing.assert_allclose(found[:, :8], expected, atol=1e-4)
+
+
+def test_a_stored_semantic_model_and_its_stored_vectors_still_open():
+    bridge, recorded = rae.load(MODELS / "v2-bridge.safetensors"), RECORDED_SEMANTIC
+    model, vectors = bridge.model, np.load(MODELS / "v2-semantic.npy")
+    assert model.decode(vectors, method="exact") == recorded["lines"]
+    np.testing.assert_allclose(model.encode(recorded["lines"]), vectors, atol=1e-3)
+    assert bridge.search(recorded["lines"][0], np.eye(4)).scores == pytest.approx(
+        recorded["scores"], abs=1e-3
+    )
+    assert all(bridge.write(np.eye(4))) and all(model.respond(recorded["lines"]))
+    assert model._engine.paraphraser.known.critic and any(model.paraphrase(synthetic_corpus(5)))
 
 
 def test_the_current_format_version_has_a_file():
@@ -124,7 +137,7 @@ def with_cycles(file):
         lambda file: file.tensors.update(
             {"paraphraser/tags.words": file.tensors["paraphraser/tags.words"] + 9999}
         ),
-        lambda file: file.settings["paraphraser"].pop("rewriter"),
+        lambda file: file.settings["paraphraser"].pop("fluency"),
         lambda file: file.settings["relations"].__setitem__(0, []),
         lambda file: file.settings.clear(),
         lambda file: file.put_strings("bank.tags.names", ["x"] * 999),

@@ -10,11 +10,13 @@ import pytest
 
 import pytreerae as rae
 from pytreerae.cli.rctm import train as rctm_train
+from pytreerae.models.bridge.config import BridgeConfig
 from pytreerae.models.parser.config import ParserConfig
 from pytreerae.models.translation import config as rctm_config
 from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.tasks.classify.config import ActsConfig, ClassifierConfig, PairsConfig
 from pytreerae.tasks.search.config import EncoderConfig
+from pytreerae.tasks.semantic.config import SemanticConfig
 
 PACKAGE = Path(__file__).parents[1] / "pytreerae"
 
@@ -53,6 +55,8 @@ def test_the_stubs_name_what_the_native_modules_hold():
     ("page", "configs"),
     [
         ("autoencoder", [TreeConfig(), TreeConfig.of({}, "paper")]),
+        ("semantic", [SemanticConfig()]),
+        ("writing", [BridgeConfig()]),
         ("parsing", [ParserConfig()]),
         ("translation", [rctm_config.TranslationConfig()]),
         ("classifiers", [EncoderConfig(), ClassifierConfig(), PairsConfig(), ActsConfig()]),

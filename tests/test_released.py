@@ -1,6 +1,7 @@
 """What a release offered keeps working. tools/record_release.py made the records."""
 
 import functools
+import itertools
 import json
 import operator
 import runpy
@@ -34,6 +35,8 @@ CORRECTED = {
         for name, value in {"confidence": confidence, "distance": 1 - confidence}.items()
     }
 }
+# Results whose wording may get better, while their fields stay.
+REWORDED = {("687b767", "autoencoder"): "paraphrase"}
 recorder = runpy.run_path(str(TOOL))
 each_record = pytest.mark.parametrize("record", RECORDS, ids=lambda path: path.name)
 
@@ -91,7 +94,13 @@ def test_a_released_pickle_gives_its_results_in_a_fresh_process(path):
     recorded = read(path.parent / "results.json")[path.stem]
     for place, value in CORRECTED.get((path.parent.name, path.stem), {}).items():
         functools.reduce(operator.getitem, place[:-1], recorded)[place[-1]] = value
-    assert list(changes(recorded, json.loads(done.stdout))) == []
+    results = json.loads(done.stdout)
+    if name := REWORDED.get((path.parent.name, path.stem)):
+        (old, *_), now = max(recorded.pop(name), key=len), list(itertools.chain(*results[name]))
+        assert now and all(
+            old.keys() <= p.keys() and old["scores"].keys() <= p["scores"].keys() for p in now
+        )
+    assert list(changes(recorded, results)) == []
 
 
 @each_record

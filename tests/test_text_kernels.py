@@ -78,7 +78,7 @@ def random_writer():
     values = {name: random.normal(0, 0.4, spec.shape).astype("f") for name, spec in specs}
     bags = unit_rows(vectors[random.integers(1, 20, (6, 5))].sum(axis=1))
     source = Source(read_out(bags, vectors), unit_rows(random.normal(size=(6, 5))))
-    return Writer(WriterNetwork(config, dictionary, values), None), bags, source
+    return Writer(WriterNetwork(config, dictionary, values), None, None), bags, source
 
 
 @compares("write")

@@ -16,6 +16,8 @@ from .jobs import train_autoencoder as train_autoencoder
 from .jobs import train_parser as train_parser
 from .loading import load_as as load_as
 from .loading import load_encoder as load_encoder
+from .paraphrases import augment_table as augment_table
+from .paraphrases import paraphrase_file as paraphrase_file
 from .paths import check_files as check_files
 from .searches import StoredVectors as StoredVectors
 from .searches import caption_gallery as caption_gallery

@@ -15,6 +15,7 @@ from pytreerae.api.saved import Saved
 from pytreerae.api.tree_rae import TreeRAE, check_training
 from pytreerae.errors import argument
 from pytreerae.formats.source import is_stream
+from pytreerae.formats.wordnet import read_wordnet
 from pytreerae.models.udpipe.trainer import train_udpipe
 from pytreerae.progress import say
 from pytreerae.training.curves import check_can_plot, plot_curves
@@ -95,6 +96,8 @@ def train_autoencoder(
     """With no `paths`, it trains on the paraphrases, or else on the responses or the pairs."""
     model = None if init is None else reader.load(init, TreeRAE)
     check_training(options["preset"], settings, model, bool(pairs))
+    if options["wordnet"] is not None:
+        read_wordnet(options["wordnet"])  # for its faults, before minutes of parsing
     rows = [read_pairs(path, reader.encoding, reader.skip_invalid) for path in pairs]
     dev_trees = None if dev is None else reader.whole([dev])
     aligned, turns = reader.aligned(paraphrases), reader.dialogue(dialogue) if dialogue else None

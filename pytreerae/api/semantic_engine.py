@@ -15,11 +15,15 @@ from pytreerae.api.tree_engine import no_responses
 from pytreerae.api.tree_training import check_aligned
 from pytreerae.arrays import Array, Floats, Mask, nonzero_rows, unit_rows
 from pytreerae.errors import UsageError, argument
-from pytreerae.formats.model_file import ModelFile
+from pytreerae.formats.model_file import ModelFile, refusing_damage
 from pytreerae.formats.npy import checked_rows, finite_rows
+from pytreerae.lazy import cached_property
 from pytreerae.models.bridge import network as bridge
 from pytreerae.models.tree_rae.evaluation import Evaluation, Scorer
 from pytreerae.models.writer import model as writer
+from pytreerae.nn.word_tables import get_vocabulary
+from pytreerae.tasks.paraphrase.knowledge import PART, Knowledge
+from pytreerae.tasks.paraphrase.paraphraser import Paraphraser
 from pytreerae.tasks.semantic.config import SemanticConfig
 from pytreerae.tasks.semantic.fluent import Fluent, Judge, check_count
 from pytreerae.tasks.semantic.vectors import SemanticVectors
@@ -43,13 +47,21 @@ class SemanticEngine:
 
     def __init__(self, file: ModelFile, parser: Parser | None) -> None:
         self._config, self._parser = SemanticConfig(**file.settings["config"]), parser
-        self.vectors = SemanticVectors(file)
+        self._file, self.vectors = file, SemanticVectors(file)
         self.meaning = self.vectors.meaning
         self.widths = [self.vectors.size, self.vectors.meaning_size]
         self.vocabulary = self.meaning.lexicon.vocabulary
         writer_file, responder = file.part(writer.KIND), file.part(bridge.KIND)
         self._fluent = Fluent(writer_file, self.meaning) if writer_file else None
         self._responder = bridge.BridgeNetwork.get(responder, self.widths[1]) if responder else None
+
+    @cached_property
+    def paraphraser(self) -> Paraphraser:
+        """Its tables take a moment to read, and encoding needs none."""
+        with refusing_damage("the model's paraphraser"):
+            part = self._file.part(PART)
+            vocabulary = get_vocabulary(part) if part else self.vocabulary
+            return Paraphraser(Knowledge.get(part, vocabulary, None), self.meaning)
 
     def describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
         facts = {"hidden": self.widths[0], "relations": len(self.meaning.lexicon.relations)}

@@ -8,15 +8,25 @@ from typing import Any
 import numpy as np
 
 from pytreerae.api.tree_training import Material, check_aligned
+from pytreerae.arrays import Floats
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.models.critic.network import CriticConfig
+from pytreerae.models.meaning import network as meaning
 from pytreerae.models.meaning.train import PairTable
-from pytreerae.tasks.semantic.config import semantic_config
+from pytreerae.nn.word_tables import put_vocabulary
+from pytreerae.tasks.paraphrase.knowledge import PART, Knowledge
+from pytreerae.tasks.paraphrase.train import Paired, learn
+from pytreerae.tasks.semantic.config import SemanticConfig, semantic_config
 from pytreerae.tasks.semantic.train import Corpora, train_semantic
 from pytreerae.text.corpus import Columns, columns_of
 from pytreerae.text.tree import Tree
+from pytreerae.text.vocabulary import count_forms, vocabulary_of
 from pytreerae.training.distributed.shard import Shard
 from pytreerae.training.run import Run
+from pytreerae.training.signals import held_signals
+
+_PARAPHRASER_WORDS = 60_000
 
 
 def train_semantic_rae(
@@ -53,7 +63,38 @@ def train_semantic_rae(
         dialogue,
         None if material.dev is None else whole(material.dev),
     )
-    file = train_semantic(corpora, material.vectors, semantic_config(settings), run)
+    config = semantic_config(settings)
+    file = train_semantic(corpora, material.vectors, config, run)
     if settings.get("word_size") not in (None, size := file.settings["config"]["word_size"]):
         raise UsageError(f"word_size is {settings['word_size']}, but the vectors have {size}")
+    if config.paraphraser:
+        # If the others died of a signal now, the leader would be killed before it had saved.
+        with held_signals(run.checkpoint is not None and not group.leads):
+            part = group.from_leader(lambda: _paraphraser(file, corpora, material, config, run))
+        file.put_part(PART, part)
     return file
+
+
+def _paraphraser(
+    file: ModelFile, corpora: Corpora, material: Material, config: SemanticConfig, run: Run
+) -> ModelFile:
+    """It has a vocabulary of its own, which knows each word's usual case."""
+    tables, lexicon = (
+        corpora.tables,
+        meaning.MeaningNetwork.get(file.needed_part(meaning.KIND)).lexicon,
+    )
+    sides = Columns.concatenate([*(t.first for t in tables), *(t.second for t in tables)])
+    is_like = np.concatenate([np.zeros(0, bool), *(table.is_like for table in tables)])
+    paired = Paired.of(sides, np.arange(len(sides.lengths)).reshape(2, -1).T[is_like])
+    counts = count_forms(corpora.text) + count_forms(paired.trees)
+    known = Knowledge.unlearned(vocabulary_of(counts, _PARAPHRASER_WORDS))
+
+    def vectors(words: list[str]) -> Floats:
+        return lexicon.vectors.take(lexicon.vocabulary.ids(words), 0, mode="clip").astype(
+            np.float32
+        )
+
+    settings = CriticConfig(config.critic_examples, config.seed)
+    learn(known, corpora.text, paired, vectors, settings, run, material.synonyms)
+    put_vocabulary(part := known.file(), known.vocabulary)
+    return part

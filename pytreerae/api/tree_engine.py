@@ -18,6 +18,8 @@ from pytreerae.models.tree_rae.coder import Coder
 from pytreerae.models.tree_rae.evaluation import Evaluation, evaluate
 from pytreerae.models.tree_rae.storage import get_network
 from pytreerae.nn.fluency import Fluency
+from pytreerae.tasks.paraphrase.bank import TreeBank
+from pytreerae.tasks.paraphrase.knowledge import PART, Knowledge
 from pytreerae.tasks.paraphrase.paraphraser import Paraphraser
 from pytreerae.tasks.respond.responder import Responder
 from pytreerae.text.corpus import Corpus
@@ -40,7 +42,9 @@ class TreeEngine:
         self.coder = Coder(get_network(file))
         self.vocabulary, self.widths = self.coder.schema.vocabulary, [self.coder.config.hidden]
         self._mean_vector = file.tensor("mean_vector", np.float32, (self.widths[0],))
-        self.paraphraser = Paraphraser(file, self.coder)
+        known = Knowledge.get(file.part(PART), self.vocabulary, self.coder.network.values["L"])
+        self._bank = TreeBank.get(file)
+        self.paraphraser = Paraphraser(known, None, self.coder, self._bank)
         self._responder = Responder.get(file, self.coder.network)
 
     def describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -49,7 +53,7 @@ class TreeEngine:
             "relations": len(slots.relations),
             "slots": slots.count,
             "parameters": sum(array.size for array in self.coder.network.values.values()),
-            "bank": len(self.paraphraser.bank),
+            "bank": len(self._bank),
         }, dataclasses.asdict(self.coder.config)
 
     def width_of(self, part: str) -> int:

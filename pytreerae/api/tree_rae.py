@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import functools
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pytreerae.api.masked_critic import masked_critic
 from pytreerae.api.pairs import Pairs, pair_tables
 from pytreerae.api.parser import (
     Parser,
@@ -32,8 +34,10 @@ from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.npy import checked_rows, finite_rows
 from pytreerae.formats.source import PathLike
 from pytreerae.formats.vectors import WordVectors
+from pytreerae.formats.wordnet import read_wordnet
 from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.models.tree_rae.evaluation import Evaluation
+from pytreerae.tasks.paraphrase.paraphraser import Options
 from pytreerae.tasks.paraphrase.request import Filler, Proposer, Ranker, Request
 from pytreerae.tasks.search.stored import Duplicate, Hits, Store, Stored
 from pytreerae.tasks.semantic import train as semantic
@@ -93,6 +97,7 @@ class TreeRAE(Saved):
         pairs: Pairs | None = None,
         paraphrases: Sequence[Iterable[Sentence]] = (),
         dialogue: tuple[Iterable[Sentence], Iterable[Sentence]] | None = None,
+        wordnet: PathLike | None = None,
         parser: Parser | PathLike | None = None,
         preset: str | None = None,
         init: TreeRAE | None = None,
@@ -112,6 +117,7 @@ class TreeRAE(Saved):
         words it needs. `pairs` is one table or a list of them, each a path, a DataFrame, or rows of
         two sentences and perhaps a label.
         `paraphrases` is two or more aligned corpora, and `dialogue` is prompts and their responses.
+        `wordnet` is the folder of a WordNet, which vouches for synonyms that the pairs suggest.
         A `parser` reads any strings, and the model carries it if it is a native one.
         docs/clusters.md explains the options from `init` to `sync_every`.
         """
@@ -124,12 +130,14 @@ class TreeRAE(Saved):
         ):
             own = opened(parser) or (init._parser if init else None)
             read = functools.partial(as_trees, parser=own, threads=threads or run.group.cores())
+            synonyms = None if wordnet is None else read_wordnet(wordnet)
             material = Material(
                 read(trees),
                 None if dev is None else read(dev),
                 list(map(read, paraphrases or ())),
                 None if dialogue is None else list(map(read, dialogue)),
                 vectors,
+                synonyms,
             )
             if preset == PRESET:
                 tables = [] if pairs is None else pair_tables(pairs, read)
@@ -292,6 +300,8 @@ class TreeRAE(Saved):
         proposers: Sequence[Proposer] = (),
         fillers: Sequence[Filler] = (),
         rankers: Sequence[Ranker] = (),
+        boldness: float = 1.0,
+        critic: PathLike | None = None,
         seed: int = 0,
         threads: int | None = None,
     ) -> list[list[Decoded]]:
@@ -301,18 +311,16 @@ class TreeRAE(Saved):
         objects; docs/paraphrasing.md explains its options. "random-tree" is the paper's method,
         and the default only of a model with no fluency model.
         """
-        if isinstance(self._engine, SemanticEngine):
-            raise UsageError(
-                f"paraphrasing needs a model trained with {argument('preset', 'default')}"
-            )
         if not isinstance(rescorer, RCTM | None):
             raise TypeError(f"a rescorer is an RCTM, not {type(rescorer).__name__}")
-        like = self._one(like, threads)
-        request = Request(n, like, max_words, keep, weights or {}, proposers, fillers, rankers)
-        model = rescorer._model if rescorer else None
+        judge = None if critic is None else masked_critic(os.fspath(critic), threads)
+        parts = weights or {}, proposers, fillers, rankers, boldness, judge
+        request = Request(n, self._one(like, threads), max_words, keep, *parts)
+        parse = self._parser._with_jobs(threads).parse if self._parser else None
+        options = Options(method, fallback, rescorer._model if rescorer else None, seed, parse)
         with running(self, rescorer, threads=threads):
             return self._engine.paraphraser.paraphrase(
-                as_trees(trees, self._parser, threads), request, method, fallback, model, seed
+                as_trees(trees, self._parser, threads), request, options
             )
 
     def respond(
@@ -351,6 +359,12 @@ class TreeRAE(Saved):
         parts = self._parts(trees, threads)
         with running(self, threads=threads):
             return self._engine.evaluate(parts, copy, given_trees, refine, baseline)
+
+    def _reading_with(self, parser: Parser | None) -> TreeRAE:
+        """The same model, with another parser for what it must read again."""
+        other = TreeRAE.__new__(TreeRAE)
+        vars(other).update(vars(self), _parser=parser)
+        return other
 
     def _semantic(self, purpose: str) -> SemanticEngine:
         if not isinstance(self._engine, SemanticEngine):

@@ -11,12 +11,15 @@ from pytreerae.errors import UsageError, warn
 from pytreerae.formats.model_file import ModelFile, digest_of
 from pytreerae.formats.source import PathLike
 from pytreerae.formats.vectors import WordVectors
+from pytreerae.models.critic.network import CriticConfig
 from pytreerae.models.tree_rae.coder import Coder, prepared
 from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.models.tree_rae.storage import get_network, put_network
 from pytreerae.models.tree_rae.train import continued_network, train_network, untrained_network
 from pytreerae.tasks.paraphrase.bank import TreeBank, sample_sentences
-from pytreerae.tasks.paraphrase.train import MOST_WORDS_READ, learn
+from pytreerae.tasks.paraphrase.knowledge import PART, Knowledge
+from pytreerae.tasks.paraphrase.learned.mining import Synonyms
+from pytreerae.tasks.paraphrase.train import MOST_WORDS_READ, close_pairs, learn
 from pytreerae.tasks.respond.responder import Responder
 from pytreerae.text.corpus import Columns
 from pytreerae.text.tree import Tree
@@ -35,6 +38,7 @@ class Material(NamedTuple):
     paraphrases: Sequence[Iterable[Tree]]
     dialogue: Sequence[Iterable[Tree]] | None
     vectors: WordVectors | PathLike | None
+    synonyms: Synonyms | None
 
 
 def check_aligned(sides: Sequence[Columns], name: str) -> None:
@@ -110,9 +114,22 @@ def train_tree_rae(
         trees.put(file)
         file.tensors["mean_vector"] = Coder(network).encode(typical).mean(axis=0)
         if config.paraphraser:
-            known, learned = learn(network, read, trees, paraphrases, run, data)
-            known.put(file)
-            record.update(learned)
+            known = Knowledge.unlearned(network.schema.vocabulary, table := network.values["L"])
+            close, counts = close_pairs(known, paraphrases, run)
+            settings = CriticConfig(seed=config.seed)
+            record.update(
+                counts,
+                **learn(
+                    known,
+                    read,
+                    close,
+                    lambda words: table[known.vocabulary.ids(words)],
+                    settings,
+                    run,
+                    material.synonyms,
+                ),
+            )
+            file.put_part(PART, known.file())
         if dialogue:
             Responder.train(network, dialogue[0], dialogue[1], run.stage("responder"), data).put(
                 file

@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from pytreerae.cli import (
+    augment,
     bridge,
     decode,
     demo,
@@ -87,7 +88,7 @@ def _as_flag(name: str, value: object) -> str:
     commands=[
         *(m.command for m in (demo, fetch, parse, train, encode, decode, search, duplicates)),
         *(m.command for m in (interpolate, topics, bridge, images, reconstruct, evaluate)),
-        *(m.command for m in (show, paraphrase, respond, rctm, similarity)),
+        *(m.command for m in (show, paraphrase, augment, respond, rctm, similarity)),
         *labelling.commands,
         info.command,
     ],

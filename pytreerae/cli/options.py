@@ -82,6 +82,21 @@ learning_options = together(
     click.option("-q", "--quiet", is_flag=True, help="Show no progress."),
     threads_option,
 )
+paraphrase_options = together(
+    click.option("--keep", multiple=True, metavar="WORD", help="Carry this word over unchanged."),
+    click.option(
+        "--boldness",
+        default=1.0,
+        show_default=True,
+        metavar="B",
+        help="0 makes only the safest edits; 2 answers more lines, with more mistakes.",
+    ),
+    click.option(
+        "--critic",
+        metavar="NAME",
+        help="A pretrained masked language model, such as distilbert/distilbert-base-uncased.",
+    ),
+)
 reader_options = together(
     click.option(
         "--parser",

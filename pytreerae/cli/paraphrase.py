@@ -21,7 +21,7 @@ from pytreerae.cli import base, options, printing
 )
 @click.option("--like", metavar="SENTENCE", help="Come nearer to this one's syntax.")
 @options.number_option("--max-words", "Counting punctuation.", least=1)
-@click.option("--keep", multiple=True, metavar="WORD", help="Carry this word over unchanged.")
+@options.paraphrase_options
 @click.option(
     "--fallback",
     type=click.Choice(["empty", "copy"]),
@@ -39,10 +39,6 @@ def command(
     model_path: str, path: str, tokens: bool, as_json: bool, reader: api.TreeReader, **given: Any
 ) -> None:
     """Say each sentence another way. With no good paraphrase, the line is blank."""
-    model = reader.load(model_path, rae.TreeRAE)
-    if given["like"] is not None:
-        given["like"] = reader.parse([given["like"]], "--like")[0]
-    if given["rescorer"] is not None:
-        given["rescorer"] = api.load_as(given["rescorer"], rae.RCTM)
-    for part in reader.parts(path):
-        printing.print_choices(model.paraphrase(part, **given), "paraphrases", tokens, as_json)
+    lists = api.paraphrase_file(reader.load(model_path, rae.TreeRAE), reader, path, **given)
+    for part in lists:
+        printing.print_choices(part, "paraphrases", tokens, as_json)

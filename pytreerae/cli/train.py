@@ -8,7 +8,7 @@ import pytreerae as rae
 from pytreerae import api
 from pytreerae.cli import base, options, training
 
-_NOT_SETTINGS = "paths dev pairs paraphrases dialogue init vectors preset threads".split()
+_NOT_SETTINGS = "paths dev pairs paraphrases dialogue wordnet init vectors preset threads".split()
 
 
 @base.command(
@@ -37,6 +37,7 @@ _NOT_SETTINGS = "paths dev pairs paraphrases dialogue init vectors preset thread
     multiple=True,
 )
 @options.file_option("--dialogue", "TABLE", "Columns `prompt` and `response`, for `respond`.")
+@click.option("--wordnet", metavar="FOLDER", help="Let WordNet vouch for the pairs' synonyms.")
 @click.option(
     "--preset",
     type=click.Choice(["semantic", "default", "paper"]),

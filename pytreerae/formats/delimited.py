@@ -67,12 +67,12 @@ def cells_of(line: str, delimiter: str) -> list[str]:
 
 def rows_under(path: PathLike, header: Header, sample: list[str], rest: Iterable[str]) -> Rows:
     """The cells of each row, without R's row names. An empty line has none."""
-    body, first, width = sample[header.line :], header.line + 1, len(header.names)
+    body, first = sample[header.line :], header.line + 1
     lines: Iterable[str] = itertools.chain(body, rest)
     quotes_names = sample[header.line - 1].startswith('"')
     if quotes_names and _escapes_quotes(path, body, header.delimiter):
         rows = _quoted_rows(path, (x.replace('\\"', '""') for x in lines), first, header.delimiter)
-    elif header.delimiter != "\t" or _quotes_cells(body, width, len(sample) < SAMPLE_LINES):
+    elif is_quoted(header, sample):
         rows = _quoted_rows(path, lines, first, header.delimiter)
     else:
         rows = enumerate((line.split("\t") if line else [] for line in lines), first)
@@ -84,7 +84,13 @@ def rows_under(path: PathLike, header: Header, sample: list[str], rest: Iterable
     return rows
 
 
-def _has_row_names(rows: list[list[str]], names: list[str], is_quoted: bool) -> bool:
+def is_quoted(header: Header, sample: list[str]) -> bool:
+    """Whether a quote is more than a plain character in this table."""
+    body, is_whole = sample[header.line :], len(sample) < SAMPLE_LINES
+    return header.delimiter != "\t" or _quotes_cells(body, len(header.names), is_whole)
+
+
+def _has_row_names(rows: list[list[str]], names: list[str], are_quoted: bool) -> bool:
     """R gives them no header. They are distinct, and either numbers or in quotes."""
     rows = [cells for cells in rows if any(map(str.strip, cells)) and cells != names]
     named = max((place for place, name in enumerate(names, 1) if name.strip()), default=0)
@@ -92,7 +98,7 @@ def _has_row_names(rows: list[list[str]], names: list[str], is_quoted: bool) -> 
         all(len(cells) > len(names) for cells in rows)
         and any(cells[named].strip() for cells in rows)
         and len({cells[0] for cells in rows}) == len(rows)
-        and (is_quoted or all(_ROW_NUMBER.fullmatch(cells[0]) for cells in rows))
+        and (are_quoted or all(_ROW_NUMBER.fullmatch(cells[0]) for cells in rows))
     )
 
 

@@ -43,7 +43,20 @@ def scan_table(
     last keeps its place if one column is wanted, or with `keep_empty`; else it is passed over.
     The `optional` column comes last, if the table has it.
     """
-    lines = (line.replace("\r", " ") for line in rows_of(path, encoding, skip_invalid))
+    lines = rows_of(path, encoding, skip_invalid)
+    return table_rows(path, lines, columns, may_be_cut, keep_empty, optional)
+
+
+def table_rows(
+    path: PathLike,
+    lines: Iterator[str],
+    columns: Sequence[str],
+    may_be_cut: Collection[str] = (),
+    keep_empty: bool = False,
+    optional: str | None = None,
+) -> Iterator[TableRow]:
+    """The same, from the file's lines."""
+    lines = (line.replace("\r", " ") for line in lines)
     empty: deque[int] = deque()
     for line, cells in _rows(path, lines, columns, may_be_cut, optional):
         if cells is None:

@@ -50,7 +50,8 @@ class Strings:
         return Strings(self.ids[positions], self.names)
 
     def is_among(self, *names: str) -> Mask:
-        return np.array([name in names for name in self.names], bool)[self.ids]
+        wanted = frozenset(names)
+        return np.array([name in wanted for name in self.names], bool)[self.ids]
 
     def counts(self) -> Counter[str]:
         """Of the strings that occur."""

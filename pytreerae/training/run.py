@@ -19,7 +19,7 @@ from pytreerae.training.distributed.group import ProcessGroup
 
 CHECKPOINT_SECONDS = 300.0
 # Each has a checkpoint of its own.
-STAGES = ("rewriter", "rescorer", "responder", "tokenizer", "writer")
+STAGES = ("responder", "tokenizer", "writer", "critic")
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,9 @@ import dataclasses
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Array, Floats, Longs, directions, nonzero_rows
+from pytreerae.arrays import Array, Floats, Longs, directions, nonzero_rows, unit_rows
 from pytreerae.formats.model_file import ModelFile, digest_of
+from pytreerae.lazy import cached_property
 from pytreerae.models.bridge.config import BridgeConfig
 from pytreerae.nn.losses import pair_softmax, squared_distance
 from pytreerae.nn.parameters import (
@@ -38,7 +39,9 @@ KIND = "bridge"
 SHARPNESS = 20.0
 _MARGIN, _SHARED_SIZE = 0.1, 256
 _PART_ROWS = 4096
-_KEPT_TEXTS, _NEAREST_TEXTS = 2048, 8
+_PULL = 3.0
+_KEPT_TEXTS, _CENTRE_TEXTS = 16_384, 8
+_SEARCHED_TEXTS, _NEAREST_TEXTS = 2048, 8
 
 
 def bridge_specs(config: BridgeConfig, meaning_size: int, outside_size: int) -> Specs:
@@ -65,12 +68,14 @@ class BridgeNetwork:
     def __init__(
         self, config: BridgeConfig, sizes: tuple[int, int], values: dict[str, Floats]
     ) -> None:
-        self._texts = values.get("texts", np.zeros((1, _SHARED_SIZE), np.float32))
+        self._kept = values.get(
+            "meanings", np.zeros((1, sizes[0]), np.float16)
+        )  # of training texts
         self.config, (self.meaning_size, self.outside_size) = config, sizes
         self.parameters = Parameters(bridge_specs(config, *sizes), values)
 
     def file(self) -> ModelFile:
-        tensors = {**self.parameters.values, "texts": self._texts}
+        tensors = {**self.parameters.values, "meanings": self._kept}
         return ModelFile(KIND, {"config": dataclasses.asdict(self.config)}, tensors)
 
     @staticmethod
@@ -78,18 +83,24 @@ class BridgeNetwork:
         config = BridgeConfig(**file.settings["config"])
         sizes = meaning_size, file.tensor("X_mean", np.float32, (1, None)).shape[1]
         values = stored_values(bridge_specs(config, *sizes), file)
-        values["texts"] = file.tensor("texts", np.float32, (None, _SHARED_SIZE))
+        values["meanings"] = file.tensor("meanings", np.float16, (None, meaning_size))
         return BridgeNetwork(config, sizes, values)
 
     def of_meanings(self, meanings: Array) -> Floats:
         """`text`, or zeros for zeros. So are the next two."""
-        return self._apply("T", meanings, "T")
+        return unit_rows(self._apply("T", meanings, "T"))
 
     def of_outside(self, vectors: Array) -> Floats:
-        return self._apply("X", vectors, "X")
+        return unit_rows(self._apply("X", vectors, "X"))
 
     def meanings(self, vectors: Array) -> Floats:
-        return self._apply("X", vectors, "M")
+        """Many sentences may go with one vector, and their mean is too blurred to be written. The
+        less sure it is, the more it leans to the centre of the few training texts that fit best."""
+        means = self._apply("X", vectors, "M") / np.float32(self.meaning_size**0.5)
+        doubts = (1 - np.linalg.norm(means, axis=1, keepdims=True)).clip(0)
+        rows, _ = self._nearest_texts(self.of_outside(vectors), _CENTRE_TEXTS, _KEPT_TEXTS)
+        centres = unit_rows(self._kept[rows].sum(axis=1, dtype=np.float32))
+        return unit_rows((means + _PULL * doubts**2 * centres) * nonzero_rows(vectors)[:, None])
 
     def queries(self, meanings: Array) -> Floats:
         """A search ranks by the product of these with the `keys`."""
@@ -97,7 +108,7 @@ class BridgeNetwork:
 
     def keys(self, vectors: Array) -> Floats:
         unit = self.of_outside(vectors)
-        _, cosines = _core.top_k(unit, self._texts, None, min(_NEAREST_TEXTS, len(self._texts)))
+        _, cosines = self._nearest_texts(unit, _NEAREST_TEXTS, _SEARCHED_TEXTS)
         return np.column_stack([unit, -cosines.mean(axis=1) / 2])
 
     def objective(self, meanings: Array, outside: Array, rows: Longs) -> Objective:
@@ -124,13 +135,20 @@ class BridgeNetwork:
         lengths = nonzero_rows(meanings) & nonzero_rows(outside)[rows]
         return Objective(self.parameters, lengths.astype(np.int64), loss)
 
+    @cached_property
+    def _texts(self) -> Floats:
+        return self.of_meanings(self._kept)
+
+    def _nearest_texts(self, unit: Floats, count: int, among: int) -> tuple[Array, Floats]:
+        return _core.top_k(unit, self._texts[:among], None, min(count, len(self._kept)))
+
     def _apply(self, side: str, rows: Array, output: str) -> Floats:
         found = np.zeros((len(rows), self.parameters.weights[output].outputs), np.float32)
         work = Workspace()
         for start in range(0, len(rows), _PART_ROWS):
             part, tape = slice(start, start + _PART_ROWS), Tape(work)
             y = self._output(tape, output, *self._layers(tape, side, rows[part]))
-            found[part] = tape.normalise(y).unpadded * rows[part].any(axis=1, keepdims=True)
+            found[part] = y.unpadded * rows[part].any(axis=1, keepdims=True)
         return found
 
     def _layers(self, tape: Tape, side: str, rows: Array) -> tuple[Value, Value]:
@@ -169,6 +187,6 @@ def train_bridge(
     }
     plan = Plan(dataclasses.replace(config, batch_size=size), data=data, cooldown=0.7, warmup=0.02)
     history = fit(objective.shard(run.group), plan, run)
-    texts = meanings[np.random.default_rng(config.seed).permutation(len(rows))[:_KEPT_TEXTS]]
-    values["texts"] = BridgeNetwork(config, sizes, values).of_meanings(texts)
+    kept = np.random.default_rng(config.seed).permutation(np.flatnonzero(objective.lengths))
+    values["meanings"] = meanings[kept[:_KEPT_TEXTS]].astype(np.float16)
     return BridgeNetwork(config, sizes, values), history

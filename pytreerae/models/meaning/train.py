@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import NONE, Array, Longs, Mask, climb
+from pytreerae.arrays import NONE, Array, Longs, Mask, components
 from pytreerae.formats.model_file import ModelFile, digest_of
 from pytreerae.models.meaning.config import MeaningConfig
 from pytreerae.models.meaning.lexicon import Lexicon
@@ -53,13 +53,7 @@ class Examples(NamedTuple):
     @property
     def groups(self) -> Longs:
         """For each side, a number that all the sentences joined by like pairs share."""
-        labels, (a, b) = np.arange(self.sides.max() + 1), self.sides[self.is_like].T
-        while (labels[a] != labels[b]).any():
-            np.minimum.at(
-                labels, np.maximum(labels[a], labels[b]), np.minimum(labels[a], labels[b])
-            )
-            labels = climb(labels)
-        return labels[self.sides]
+        return components(self.sides[self.is_like], self.sides.max() + 1)[self.sides]
 
 
 def gathered(text: Columns, tables: Sequence[PairTable]) -> tuple[Columns, Examples]:

@@ -70,6 +70,13 @@ def whole_tokens(text: str, chunks: tuple[Longs, Longs]) -> Iterator[tuple[int, 
         yield from (match.span() for match in _compiled(_SPACED_SLOT).finditer(text))
 
 
+def whole_spans(text: str) -> list[tuple[int, int]]:
+    """The same for one short line, in order and with none inside another."""
+    if not (re.search(_SIGN, text) or "](" in text):
+        return []
+    return [match.span() for match in _compiled(f"{_SPACED_SLOT} | {_WHOLE}").finditer(text)]
+
+
 def stand_in(form: str) -> str:
     """What the network reads for a word. No treebank has slots, and few have emoji."""
     if form.isalnum():

@@ -12,6 +12,7 @@ from pytreerae import _core
 from pytreerae.arrays import Floats
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.lazy import cached_property
+from pytreerae.models.writer.collocations import Collocations
 from pytreerae.models.writer.config import WriterConfig
 from pytreerae.models.writer.network import UNUSED_WEIGHT, Source, WriterNetwork, writer_specs
 from pytreerae.models.writer.readout import Dictionary, read_out
@@ -19,18 +20,20 @@ from pytreerae.models.writer.surface import Surface
 from pytreerae.nn.parameters import stored_values
 from pytreerae.nn.tape import Tape
 from pytreerae.nn.workspace import Workspace
+from pytreerae.text.sequences import Sequences
 from pytreerae.text.tree import Tree, flat_tree
 
 KIND = "writer"
 MOST_WRITTEN_WORDS = 48
+_COLLOCATION_WEIGHT = 0.35
 
 
 class Beam(NamedTuple):
     """As in csrc/search/writing.h."""
 
-    width: int = 12
+    width: int = 10
     most_words: int = MOST_WRITTEN_WORDS
-    results: int = 8
+    results: int = 7
     nearness: float = 3.0
     slack: float = 0.02
     reach: float = 10.0
@@ -38,7 +41,7 @@ class Beam(NamedTuple):
 
 class Candidate(NamedTuple):
     tree: Tree  # whose words all hang from the first
-    log_probability: float
+    fluency: float  # its log-probability, and some of its collocations' gain
     cosine: float  # of its words with the bag
 
 
@@ -46,26 +49,33 @@ class Candidate(NamedTuple):
 class Writer:
     network: WriterNetwork
     surface: Surface
+    collocations: Collocations
 
     def file(self) -> ModelFile:
         settings = {"config": dataclasses.asdict(self.network.config)}
         self.surface.put(file := ModelFile(KIND, settings, dict(self.network.parameters.values)))
+        self.collocations.put(file)
         return file
 
     @staticmethod
     def get(file: ModelFile, dictionary: Dictionary) -> Writer:
         config = WriterConfig(**file.settings["config"])
         values = stored_values(writer_specs(config, dictionary), file)
-        return Writer(
-            WriterNetwork(config, dictionary, values), Surface.get(file, len(dictionary.weights))
-        )
+        network, words = WriterNetwork(config, dictionary, values), len(dictionary.weights)
+        return Writer(network, Surface.get(file, words), Collocations.get(file, words))
 
     def write(self, bags: Floats, structures: Floats, beam: Beam) -> list[list[Candidate]]:
-        """For each bag of unit length, best first."""
+        """For each bag of unit length."""
         source = Source(read_out(bags, self.network.dictionary.vectors), structures)
+        lists = self.search(bags, source, beam)
+        sentences = Sequences.of(ids for found in lists for ids, _, _ in found)
+        gains = iter((_COLLOCATION_WEIGHT * self.collocations.gains(sentences)).tolist())
         return [
-            [Candidate(flat_tree(*self.surface.written(ids)), *scores) for ids, *scores in found]
-            for found in self.search(bags, source, beam)
+            [
+                Candidate(flat_tree(*self.surface.written(ids)), score + next(gains), cosine)
+                for ids, score, cosine in found
+            ]
+            for found in lists
         ]
 
     def search(

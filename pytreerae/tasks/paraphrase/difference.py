@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-
-_ENOUGH_SHARE = 0.2
-_ENOUGH_REPLACED = 2
 
 
 def edit_distance(a: Sequence[str], b: Sequence[str]) -> int:
@@ -15,6 +13,6 @@ def edit_distance(a: Sequence[str], b: Sequence[str]) -> int:
 
 
 def difference(size: int, distance: float, growth: int) -> float:
-    """From 0 to 1, which is a fifth of the words edited. Padding and cuts alone earn nothing."""
-    replaced = (distance - abs(growth)) / _ENOUGH_REPLACED
-    return max(0.0, min(1.0, replaced, distance / (_ENOUGH_SHARE * max(1, size))))
+    """From 0 to 1, by the share of words edited. Each earns less than the last, and one that only
+    pads or cuts earns half."""
+    return 1 - math.exp(-3 * (distance - abs(growth) / 2) / max(1, size))

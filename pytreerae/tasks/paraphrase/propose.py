@@ -5,39 +5,37 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
-from pytreerae.tasks.paraphrase.edits.backwards import send_back
-from pytreerae.tasks.paraphrase.edits.conjuncts import swap_conjuncts
 from pytreerae.tasks.paraphrase.edits.drafts import OPEN
 from pytreerae.tasks.paraphrase.edits.edit import ROOT, Edit, New
-from pytreerae.tasks.paraphrase.edits.forwards import bring_forward
-from pytreerae.tasks.paraphrase.edits.neighbours import swap_neighbours
+from pytreerae.tasks.paraphrase.edits.moves import bring_forward, send_back
 from pytreerae.tasks.paraphrase.edits.outlines import outline_of, pour
-from pytreerae.tasks.paraphrase.edits.rewording import reword, rewordings
 from pytreerae.tasks.paraphrase.edits.sentence import Part, Sentence
 from pytreerae.tasks.paraphrase.knowledge import Knowledge
 from pytreerae.tasks.paraphrase.request import Request
+from pytreerae.tasks.paraphrase.rewordings import patterns
 from pytreerae.text.tree import Tree
 
-# Edits that hold only in some kinds of text, each with the edit that pairs must vouch for.
-VOUCHERS = dict.fromkeys(("aspect", "swap-actions", "inversion", "informal"), "aspect")
-_MOST_PENALTY = 2.7
+_MOST_PENALTY = 2.4
 _USERS_PENALTY = 0.5
 
 
 def propose(s: Sentence, known: Knowledge, request: Request) -> list[Edit]:
+    """But for the learned wordings, which `rewordings.py` finds for many sentences at once."""
     edits = itertools.chain(
         send_back(s),
         bring_forward(s),
-        swap_neighbours(s),
-        swap_conjuncts(s),
-        known.language.edits(s),
-        rewordings(s, known.wordings),
-        known.outlines.edits(s),
+        (e for e in known.language.edits(s) if not _is_learned(s, e, known)),
+        patterns(s, known),
+        () if known.language.has_fixed_order else known.outlines.edits(s),
         pour(s, outline_of(request.like), "like", _USERS_PENALTY) if request.like else (),
         _from_user(s, request),
     )
-    barred = {name for name, voucher in VOUCHERS.items() if voucher not in known.vouched}
-    return [e for e in edits if e.penalty <= _MOST_PENALTY and e.name not in barred and s.allows(e)]
+    return [e for e in edits if e.penalty <= _MOST_PENALTY * request.leeway and s.allows(e)]
+
+
+def _is_learned(s: Sentence, edit: Edit, known: Knowledge) -> bool:
+    """What pairs have taught of a word replaces the thesaurus."""
+    return edit.rewords and s.lower[edit.start] in known.wordings.phrases
 
 
 def _from_user(s: Sentence, request: Request) -> Iterator[Edit]:
@@ -49,7 +47,7 @@ def _from_user(s: Sentence, request: Request) -> Iterator[Edit]:
                 yield _edit_towards(s, tree, request)
     for node, origin in enumerate(s.origins if request.fillers else ()):
         for text in _offered(s.tree, origin, request):
-            yield from reword(s, "filler", _USERS_PENALTY, range(node, node + 1), text.split())
+            yield from s.reword("filler", _USERS_PENALTY, range(node, node + 1), text.split())
 
 
 def _offered(tree: Tree, index: int, request: Request) -> list[str]:

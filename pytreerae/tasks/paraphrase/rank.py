@@ -1,4 +1,4 @@
-"""The third stage: the scores of drafts. Each is 0 for the source itself."""
+"""The scores of drafts. Each is 0 for the source itself."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from pytreerae.arrays import Array, offsets_of
 from pytreerae.errors import UsageError
+from pytreerae.lazy import cached_property
 from pytreerae.models.translation.model import Row
 from pytreerae.nn.fluency import Fluency
 from pytreerae.tasks.paraphrase.difference import edit_distance
@@ -45,8 +46,8 @@ class Groups:
         vectors = self._known.meaning.vectors(self._words)
         return np.asarray(np.einsum("ij,ij->i", vectors, vectors[self._sources]) - 1)
 
-    def rescorer(self, trees: Sequence[Tree]) -> Array:
-        model = self._known.rescorer
+    def rescorer(self) -> Array:
+        model, trees = self._known.rescorer, self._trees
         if model is None:
             return np.zeros(len(self.drafts))
         sources, targets = (
@@ -59,17 +60,17 @@ class Groups:
         )
         return self._gains(np.array([score.log_probability for score in model.scores(rows)]))
 
-    def likeness(self, trees: Sequence[Tree], example: Tree) -> Array:
+    def likeness(self, example: Tree) -> Array:
         """How much nearer to the example's outline each draft is than its source; 1 at least, if
         it has that very outline."""
         wanted = outline_of(example)
-        distances = np.array([edit_distance(wanted, outline_of(tree)) for tree in trees])
+        distances = np.array([edit_distance(wanted, outline_of(tree)) for tree in self._trees])
         return np.asarray(
             np.maximum(distances[self._sources] - distances, np.where(distances, -np.inf, 1))
         )
 
-    def rankers(self, trees: Sequence[Tree], request: Request) -> Array:
-        totals = np.zeros(len(trees))
+    def rankers(self, request: Request) -> Array:
+        trees, totals = self._trees, np.zeros(len(self.drafts))
         for start, end in zip(self.bounds[:-1].tolist(), self.bounds[1:].tolist(), strict=True):
             for ranker in request.rankers if end > start + 1 else ():
                 source, candidates = self.drafts[start].source.tree, list(trees[start + 1 : end])
@@ -78,6 +79,10 @@ class Groups:
                     raise UsageError("a ranker must give one number for each candidate")
                 totals[start + 1 : end] += scores
         return totals
+
+    @cached_property
+    def _trees(self) -> list[Tree]:
+        return [draft.tree() for draft in self.drafts]
 
     def _gains(self, totals: Array) -> Array:
         """The signed root of the nats gained over the source, had each draft its length.

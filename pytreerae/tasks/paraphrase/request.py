@@ -14,19 +14,24 @@ from pytreerae.text.tree import MOST_WORDS, Tree
 Proposer = Callable[[Tree], Iterable[Tree]]
 Filler = Callable[[Tree, int], Iterable[str]]
 Ranker = Callable[[Tree, list[Tree]], Sequence[float]]
+# From a sentence's words, and the start, end and new words of some rewordings, to their gains.
+Critic = Callable[[list[str], Sequence[tuple[int, int, Sequence[str]]]], Sequence[float]]
 
-# Set on dev sets; `benchmarks/paraphrases.py weights` varies each. `trust` is the unit.
+# Set on dev sets. `trust` is the unit.
 WEIGHTS = {
     "trust": 1.0,
+    "critic": 1.0,
     "meaning": 3.0,
-    "fluency": 0.65,
-    "decomposition": 0.03,
+    "roles": 3.0,
+    "fluency": 0.4,
+    "decomposition": 0.0,  # earlier releases had such a score, which is now always 0
     "rescorer": 0.15,
-    "difference": 16.0,
-    "rewording": 1.3,
+    "difference": 9.0,
+    "rewording": 1.0,
     "likeness": 6.0,
     "rankers": 1.0,
 }
+_MOST_BOLDNESS = 10
 
 
 @dataclass
@@ -39,6 +44,8 @@ class Request:
     proposers: Sequence[Proposer] = ()
     fillers: Sequence[Filler] = ()
     rankers: Sequence[Ranker] = ()
+    boldness: float = 1.0
+    critic: Critic | None = None
 
     def __post_init__(self) -> None:
         for name, weight in self.weights.items():
@@ -49,10 +56,13 @@ class Request:
             raise UsageError("the example to be like must be one tree, and not an empty one")
         if self.max_words is not None and self.max_words < 1:
             raise UsageError(f"max_words must be at least 1, not {self.max_words}")
+        if not isinstance(self.boldness, (int, float)) or not 0 <= self.boldness <= _MOST_BOLDNESS:
+            raise UsageError(f"boldness must be from 0 to {_MOST_BOLDNESS}, not {self.boldness!r}")
+        self.leeway = (1 + self.boldness) / 2  # which scales every bound on a cost
         self.most_words = self.max_words or MOST_WORDS
         phrases = [self.keep] if isinstance(self.keep, str) else self.keep
         self.kept = frozenset(word for phrase in phrases for word in phrase.lower().split())
-        parts = (self.proposers, self.fillers, self.rankers)
+        parts = (self.proposers, self.fillers, self.rankers, self.critic, self.boldness != 1)
         self.shapes_search = bool(self.like or self.kept or self.weights or any(parts))
         self.weights = WEIGHTS | dict(self.weights)
 

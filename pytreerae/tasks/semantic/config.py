@@ -26,6 +26,8 @@ class SemanticConfig(MeaningConfig):
     writer_dropout: Dropout = WriterConfig.dropout
     patience: Count = 0
     responder_epochs: Count = 3
+    paraphraser: bool = True
+    critic_examples: Count = 2_500_000
 
     @property
     def writer(self) -> WriterConfig:

@@ -15,6 +15,7 @@ from pytreerae.formats.model_file import ModelFile, refusing_damage
 from pytreerae.lazy import cached_property
 from pytreerae.models.meaning.network import MeaningNetwork
 from pytreerae.models.writer.blends import Blends
+from pytreerae.models.writer.collocations import Collocations
 from pytreerae.models.writer.config import WriterConfig
 from pytreerae.models.writer.model import MOST_WRITTEN_WORDS, Beam, Writer
 from pytreerae.models.writer.readout import Dictionary
@@ -23,6 +24,7 @@ from pytreerae.models.writer.train import train_writer
 from pytreerae.text.corpus import Columns, columns_of, corpus_of
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.sequences import Sequences
+from pytreerae.text.tree import UNSPECIFIED
 from pytreerae.training.loop import Figures
 from pytreerae.training.run import Run
 
@@ -30,8 +32,8 @@ Parse = Callable[[list[str]], Columns]
 # How near some candidates are to their goals, from the row of each, its text and its meaning.
 Judge = Callable[[Array, list[str], Floats], Array]
 _PART_ROWS, _MOST_SENTENCES = 256, 100
-# For the last ranking. The first two are as in `Beam`.
-_NEARNESS, _SLACK, _WORD_REWARD = 7.0, 0.06, 0.3
+_WHOLE_REWARD, _REPEAT_PENALTY = 3.0, 2.0
+_NEARNESS, _SLACK = 6.0, 0.06  # for the last ranking, as in `Beam`
 
 
 def learn_writer(
@@ -63,7 +65,10 @@ def learn_writer(
         run,
     )
     words = meaning.lexicon.vocabulary._forms[: len(network.dictionary.weights)]
-    return Writer(network, Surface.learn(trees, blends.sentences.ids, words)).file(), history
+    surface = Surface.learn(trees, blends.sentences.ids, words)
+    return Writer(
+        network, surface, Collocations.learn(blends.sentences, len(words))
+    ).file(), history
 
 
 def _writable(meaning: MeaningNetwork, trees: Columns, most_words: int) -> Columns:
@@ -96,6 +101,23 @@ def _parted(meaning: MeaningNetwork, vectors: Floats) -> tuple[Floats, Floats]:
     usual = math.sqrt(config.structure_share / (1 - config.structure_share - config.negation_share))
     lengths = np.maximum(usual * np.linalg.norm(bags, axis=1), np.linalg.norm(structures, axis=1))
     return unit_rows(bags), structures / np.maximum(lengths, 1e-20)[:, None]
+
+
+def _repeats(trees: Columns) -> Array:
+    """How often each says a noun or a verb again."""
+    at = np.flatnonzero(trees.upos.is_among("NOUN", "VERB") & ~trees.lemmas.is_among(UNSPECIFIED))
+    owners = np.searchsorted(trees.offsets, at, "right") - 1
+    distinct = np.unique(owners << 32 | trees.lemmas.ids[at]) >> 32
+    count = len(trees.lengths)
+    return np.bincount(owners, minlength=count) - np.bincount(distinct, minlength=count)
+
+
+def _wholeness(trees: Columns) -> Array:
+    """One if the root has a subject, and one more for a final stop. No tree may be empty."""
+    marks = trees.roles.is_among("nsubj", "expl") & (trees.heads[trees.absolute_heads()] == 0)
+    owners, lasts = np.repeat(np.arange(len(trees.lengths)), trees.lengths), trees.offsets[1:] - 1
+    has_subject = np.bincount(owners, marks, len(lasts)) > 0
+    return np.asarray(1 * has_subject + trees.forms.take(lasts).is_among(*".!?。"))
 
 
 def check_count(n: int) -> None:
@@ -135,14 +157,17 @@ class Fluent:
             encoded = self._meaning.encode(trees)
             if parse:
                 cosines = np.einsum("ij,ij->i", encoded, meanings[rows])
-                # A word that is crammed in brings the bag nearer, but its arcs are not the vector's.
+                # A word that is crammed in brings the bag nearer, but not the arcs.
                 arcs = (unit_rows(_parted(self._meaning, m)[1]) for m in (encoded, meanings[rows]))
                 nearness = (cosines + np.einsum("ij,ij->i", *arcs)) / 2
             else:
                 nearness = cosines = np.array([c.cosine for c in candidates])
             nearness = judge(rows, texts, encoded) if judge else nearness
-            scores = np.array([c.log_probability + _WORD_REWARD * len(c.tree) for c in candidates])
+            scores = np.array([c.fluency for c in candidates])
             scores -= _NEARNESS * np.log(1 + _SLACK - nearness)
+            scores -= _REPEAT_PENALTY * _repeats(trees)
+            if judge and parse:  # a blurred vector is often nearest to a fragment
+                scores += _WHOLE_REWARD * _wholeness(trees)
             parsed, distances = corpus_of(trees), np.sqrt(np.maximum(2 - 2 * cosines, 0)).tolist()
             for at in np.argsort(-scores, kind="stable").tolist():
                 if len(best := found[rows[at]]) < n and texts[at] not in best:

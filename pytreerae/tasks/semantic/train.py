@@ -19,7 +19,6 @@ from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.semantic.config import PRESET, SemanticConfig
 from pytreerae.tasks.semantic.fluent import learn_writer
 from pytreerae.text.corpus import Columns
-from pytreerae.training.distributed.shard import sentence_hashes
 from pytreerae.training.loop import check_patience
 from pytreerae.training.run import Run
 
@@ -56,8 +55,7 @@ def train_semantic(
     }
     parts: list[ModelFile | None] = [meaning_file, learn_form(trees, config.form_size)]
     if config.writer_epochs:
-        is_own = np.isin(sentence_hashes(trees), sentence_hashes(corpora.text))
-        paired = trees.take(np.flatnonzero(~is_own))
+        paired = trees.take(np.unique(examples.sides) if corpora.tables else np.arange(0))
         writer, record["writer_history"] = learn_writer(
             *(meaning, corpora.text, paired, corpora.dev),
             *(config.writer, config.writer_words, run.stage("writer", run.group)),

@@ -38,7 +38,7 @@ class Draft:
         links = {key: link for edit in self.edits for key, link in edit.links.items()}
         heads, relations = _attach(source, keys, links)
         return Tree(
-            capitalise_opening(words) if source.is_capitalised else words,
+            _capitalised(words) if source.is_capitalised else words,
             heads,
             relations,
             upos=[source.node(key).upos for key in keys],
@@ -73,6 +73,12 @@ class Draft:
                     text = capitalise_opening([text])[0]
                 kept.append((at + 1, at + len(run), text))
         return kept
+
+
+def _capitalised(words: list[str]) -> list[str]:
+    """An address or a code that has come first stays as it is."""
+    pairs = zip(words, capitalise_opening(words), strict=True)
+    return [new if word.replace("-", "").isalpha() else word for word, new in pairs]
 
 
 def combine(edits: Sequence[Edit], size: int) -> list[int] | None:

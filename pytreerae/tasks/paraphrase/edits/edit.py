@@ -39,4 +39,4 @@ class Edit:
     forms: dict[int, str] = field(default_factory=dict)
     links: Links = field(default_factory=dict)
     rewords: bool = False
-    needs: str = ""  # the name of an edit that must be made with it
+    fit: float = 0.0  # in nats: how much better the critics find its words than the source's

@@ -1,12 +1,12 @@
 """A source sentence as edits see it: its phrases, and where it may be cut.
 
-A parser gets about one head in five wrong, so edits check the text as well as the tree.
+A parser gets some heads wrong, so edits check the text as well as the tree.
 """
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from pytreerae.lazy import cached_property
 from pytreerae.tasks.paraphrase.edits.edit import ROOT, Edit, Links, New
@@ -24,14 +24,21 @@ _STOPS = frozenset(".!?…。！？")
 _PAUSES = frozenset(",;:") | _STOPS
 _BREAKS = frozenset((";", ":", "–", "—", "--", "-"))
 _LONGEST_TITLE_GAP = 2
+_LONGEST_TITLE = 8  # in quotes; anything longer is speech
 
 
 class Sentence:
     """Positions count from 0. A stop or comma inside a closing quote is read as outside it."""
 
     def __init__(
-        self, tree: Tree, language: Language[Sentence], habits: Habits, keep: Collection[str] = ()
+        self,
+        tree: Tree,
+        language: Language[Sentence],
+        habits: Habits,
+        keep: Collection[str] = (),
+        has_capitals: bool = True,
     ) -> None:
+        self.has_capitals = has_capitals  # where names would have them
         self.tree, self.language, self.habits, self.size = tree, language, habits, len(tree)
         self.origins, self.spaces = _stops_outside_quotes(tree)
         place = {origin + 1: position for position, origin in enumerate(self.origins)}
@@ -103,10 +110,6 @@ class Sentence:
         features = self.tree.features[self.origins[node]]
         return "VerbForm=Fin" in features or self.tags[node] in self.language.finite_tags
 
-    def opens_subject(self, node: int) -> bool:
-        is_nominal = self.pos(node) in (*NOMINALS, "DET", "ADJ")
-        return is_nominal and self.lower[node] not in self.language.relatives
-
     def commas(self, span: Iterable[int]) -> list[int]:
         """Those outside quotes and brackets."""
         return [node for node in span if self.words[node] == "," and not self.enclosed[node]]
@@ -135,18 +138,6 @@ class Sentence:
     def finite_verbs(self) -> list[int]:
         """Of the first statement."""
         return list(filter(self.is_finite, range(self.limit)))
-
-    @cached_property
-    def first_verb(self) -> int | None:
-        """The first finite verb, if a plain subject is all that comes before it."""
-        verb = min(self.finite_verbs, default=0)
-        is_plain = not (
-            self.has(range(verb), "SCONJ")
-            or self.has_word(range(verb), self.language.relatives)
-            or self.has_comma(range(verb))
-        )
-        has_subject = verb and is_plain and self.opens_subject(0) and self.pos(verb - 1) != "PRON"
-        return verb if has_subject or verb == 1 else None
 
     def span(self, node: int) -> range | None:
         """The node's subtree, if that is a stretch that can be lifted out."""
@@ -187,12 +178,41 @@ class Sentence:
                 order += [part] if isinstance(part, int) else part
         return Edit(name, penalty, start, end, order, forms or {}, links or {})
 
-    def swap(
-        self, name: str, penalty: float, first: range, second: range, links: Links, *added: Part
-    ) -> Edit:
-        """Two stretches change places, around whatever lies between them."""
-        parts = (second, *added, range(first.stop, second.start), first)
-        return self.edit(name, penalty, first.start, second.stop, *parts, links=links)
+    def reword(self, name: str, penalty: float, span: range, words: Sequence[str]) -> list[Edit]:
+        """The phrase's top word hands its place in the tree to the first of the new ones."""
+        if not self.is_free(span):
+            return []
+        top = next(node for node in span if self.heads[node] not in span)
+        rest = [New(word, self.upos[top], "fixed", top) for word in words[1:]]
+        edit = self.edit(name, penalty, span.start, span.stop, top, *rest, forms={top: words[0]})
+        edit.rewords = True
+        return [edit]
+
+    def is_free(self, span: range) -> bool:
+        """Whether these words may give way to others: they are no name, measure or idiom."""
+        start, end = span.start, span.stop
+        is_joined = any(self.word(n) in ("-", "/") for n in (start - 1, end))
+        if is_joined or not all(self.words[node].islower() for node in span):
+            return False
+        if (
+            self.enclosed[start]
+            and sum(self.enclosed[max(0, start - _LONGEST_TITLE) : end + _LONGEST_TITLE])
+            <= _LONGEST_TITLE
+        ):
+            return False
+        is_bare_adjective = self.upos[end - 1] == "ADJ" and self.roles[end - 1] in ("obl", "nmod")
+        if is_bare_adjective or (self.upos[start] == "NOUN" and self.pos(start - 1) == "NUM"):
+            return False
+        return self.has_capitals or not any(map(self._may_be_name, span))
+
+    def _may_be_name(self, node: int) -> bool:
+        """As are "big mac" and "mark", in a line that has no capitals to tell."""
+        if self.upos[node] == "ADJ":
+            return self.pos(node + 1) in ("NOUN", "PROPN")
+        is_bare = self.tags[node] == "NN" and not self.has_child(node, "det", "nmod")
+        return self.upos[node] == "NOUN" and (
+            is_bare or self.pos(node - 1) in ("ADJ", "NOUN", "PROPN")
+        )
 
     def allows(self, edit: Edit) -> bool:
         """Whether the edit carries over every protected word, and adds no barred one."""
@@ -262,7 +282,7 @@ class Sentence:
         in_name = self.upos[0] in ("PROPN", "NOUN", "ADJ") and following[0].isupper()
         is_proper = self.upos[0] == "PROPN" and self.roles[0] != "compound"
         is_name = self.habits.is_name(word) and (self.upos[0] != "ADJ" or self.habits.count(word))
-        if word.istitle() and not (in_name or is_proper or is_name):
+        if word.istitle() and word.isalpha() and not (in_name or is_proper or is_name):
             self.words[0] = self.lower[0]
         return not word.islower()
 

@@ -1,140 +1,151 @@
-"""Relative clauses, participles, "there is", and the progressive."""
+"""Relative clauses, what is said of the subject in passing, reported speech, and adverbs."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from pytreerae.tasks.paraphrase.edits.edit import ROOT, Edit, New
+from pytreerae.tasks.paraphrase.edits.edit import ROOT, Edit
 from pytreerae.tasks.paraphrase.edits.phrases import subject_span
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
-from pytreerae.tasks.paraphrase.english.morphology import (
-    FINITE,
-    PRESENT,
-    be,
-    inflected,
-    is_plural,
-    lemma,
-)
-from pytreerae.tasks.paraphrase.english.words import BE, INDEFINITES, RELATIVES, RESULTS, STATES
+from pytreerae.tasks.paraphrase.english.morphology import lemma
+from pytreerae.tasks.paraphrase.english.words import BE, RELATIVES, REPORTING, SENTENCE_ADVERBS
 
-_PLACES = ("in", "on", "at", "near", "under", "behind", "inside", "beside", "next")
-
-
-def existentials(s: Sentence) -> Iterator[Edit]:
-    if not s.is_statement or s.negations:
-        return
-    if s.word(0) == "there" and s.word(1) in BE:
-        yield from _without_there(s)
-    subject, noun = subject_span(s), s.child(s.root, "nsubj")
-    if subject and noun is not None and subject.start == 0 and s.word(0) in INDEFINITES:
-        verb = subject.stop
-        is_scene = s.word(verb + 1) in _PLACES or (s.root == verb + 1 and s.tags[s.root] == "VBG")
-        if s.word(verb) in BE and is_scene and not s.has_comma(subject):
-            links = {verb: (ROOT, "root"), noun: (verb, "nsubj"), s.root: (noun, "acl")}
-            there = New("there", "PRON", "expl", verb, "EX")
-            penalty = 1.3 + 0.6 * s.has_verb(subject)
-            yield s.edit("there-is", penalty, 0, verb + 1, there, verb, subject, links=links)
-
-
-def _without_there(s: Sentence) -> Iterator[Edit]:
-    noun = s.child(1, "nsubj")
-    if noun is None or s.word(2) not in INDEFINITES:
-        return
-    for node in sorted(s.dependents(noun, "acl", "nmod") + s.dependents(1, "obl", "advcl"))[::-1]:
-        rest = s.span(node)
-        if not rest or rest.start <= noun or s.has(range(2, rest.start), "VERB", "PUNCT"):
-            continue
-        is_action = rest.start == node and s.tags[node] == "VBG"
-        is_place = s.word(rest.start) in _PLACES and not s.has_verb(range(2, s.limit))
-        if is_action or (is_place and rest.stop == s.limit):
-            helper = "aux" if is_action else "cop"
-            links = {node: (ROOT, "root"), noun: (node, "nsubj"), 1: (node, helper)}
-            penalty = 0.5 if is_action else 1.5
-            yield s.edit("there-is", penalty, 0, rest.start, range(2, rest.start), 1, links=links)
-            return
+_LONGEST_SUBJECT = 10
 
 
 def relatives(s: Sentence) -> Iterator[Edit]:
-    for node in range(1, s.size - 1):
-        if s.lower[node] in RELATIVES and s.roles[node] == "nsubj":
-            yield from _reduce(s, node)
-        elif s.relations[node] == "acl" and s.tags[node] in ("VBG", "VBN") and s.heads[node] < node:
-            yield from _expand(s, node)
+    """ "Maps that were drawn here" as "maps drawn here"."""
+    for node in range(1, s.size - 2):
+        verb = s.heads[node]
+        if (
+            s.lower[node] in RELATIVES
+            and s.lower[node + 1] in BE
+            and s.relations[verb] == "acl:relcl"
+        ):
+            is_plain = all(s.upos[n] == "ADV" for n in range(node + 2, verb)) and verb > node
+            if (
+                is_plain
+                and s.tags[verb] in ("VBG", "VBN")
+                and not (s.ends_phrase(verb + 1) or s.has_child(verb, "conj"))
+            ):
+                yield s.edit(
+                    "reduce-relative", 0.4, node, node + 2, links={verb: (s.heads[verb], "acl")}
+                )
 
 
-def _reduce(s: Sentence, pronoun: int) -> Iterator[Edit]:
-    verb, first = s.heads[pronoun], pronoun + 1
-    if s.relations[verb] != "acl:relcl" or s.dependents(verb, "conj"):
-        return
-    noun, is_aside = s.heads[verb], s.words[pronoun - 1] == ","
-    # A joined verb that the parser missed would be left finite.
-    if any(s.upos[n] == "CCONJ" and s.tags[n + 1] in FINITE for n in range(verb, s.size - 1)):
-        return
-    links = {verb: (noun, "acl")}
-    if s.lower[first] in BE and all(s.upos[n] == "ADV" for n in range(first + 1, verb)):
-        if s.tags[verb] in ("VBG", "VBN") and not s.ends_phrase(verb + 1):
-            yield s.edit("reduce-relative", 0.4, pronoun, first + 1, links=links)
-    elif first == verb and s.tags[verb] in PRESENT and not is_aside:
-        forms = inflected(s, [verb], "VBG")
-        if forms and lemma(s.lower[verb], "VERB") not in ("be", "have", "include"):
-            yield s.edit("reduce-relative", 0.7, pronoun, verb + 1, verb, forms=forms, links=links)
+def _describes(s: Sentence, start: int) -> bool:
+    """Whether a phrase that starts here can stand before the noun that it tells of."""
+    start += s.pos(start) == "ADV"
+    is_participle = s.pos(start + 1) in ("ADP", "PART") and s.tags[start] in ("VBN", "VBD")
+    return is_participle or s.word(start) in ("a", "an")
 
 
-def _expand(s: Sentence, verb: int) -> Iterator[Edit]:
-    noun, span = s.heads[verb], s.span(verb)
-    finite = next((tag for tag in s.tags if tag in FINITE), None)
-    if (
-        not span
-        or span.start != verb
-        or noun != verb - 1
-        or not finite
-        or s.dependents(verb, "conj")
-    ):
-        return
-    if s.upos[noun] != "NOUN" or s.pos(verb + 1) not in ("DET", "ADP") or s.has(span, "CCONJ"):
-        return
-    if s.roles[noun] == "nmod":
-        return  # the participle may be another noun's
-    plural, links = is_plural(s, noun), {verb: (noun, "acl:relcl")}
-    pronoun = New("", "PRON", "nsubj", verb, choices=("who", "that"))
-    penalty = 1.6
-    if s.tags[verb] == "VBG" and lemma(s.lower[verb], "VERB") in STATES:
-        if forms := inflected(s, [verb], "VBD" if finite == "VBD" else PRESENT[plural]):
-            parts, penalty = (pronoun, verb), penalty - 0.6
-            yield s.edit("full-relative", penalty, verb, verb + 1, *parts, forms=forms, links=links)
-        return
-    tenses = (True,) if finite == "VBD" else (False,) if s.tags[verb] == "VBG" else (False, True)
-    helper = New("", "AUX", "aux", verb, choices=tuple(be(past, plural) for past in tenses))
-    yield s.edit("full-relative", penalty, verb, verb + 1, pronoun, helper, verb, links=links)
+def _is_subject(s: Sentence, span: range | None) -> bool:
+    is_short = (
+        span
+        and len(span) <= _LONGEST_SUBJECT
+        and span.start <= (s.child(s.root, "nsubj") or 0) < span.stop
+    )
+    return bool(
+        span
+        and is_short
+        and s.has_child(s.root, "nsubj")
+        and not (s.has_verb(span) or s.has_comma(span))
+    )
 
 
-def participles(s: Sentence) -> Iterator[Edit]:
-    """Opens with the subject's participle: "Wearing a hat, a man waits"."""
-    subject, noun = subject_span(s), s.child(s.root, "nsubj")
-    if not subject or subject.start or noun is None or not s.is_statement:
+def asides(s: Sentence) -> Iterator[Edit]:
+    """ "Ada, who was born in Leeds, sang" and "Ada was born in Leeds and sang" as "Born in Leeds,
+    Ada sang"."""
+    finite, commas = s.finite_verbs, s.commas(range(s.limit))
+    if not finite or not s.is_statement or s.negations:
         return
-    for verb in s.dependents(noun, "acl") + s.dependents(s.root, "advcl", "xcomp"):
-        span = s.span(verb)
-        if not span or span.start != verb or len(span) < 2 or s.tags[verb] not in ("VBG", "VBN"):
-            continue
-        is_aside = s.words[verb - 1] == ","
-        before = range(verb - is_aside)
-        if s.has_verb(span[1:]) or s.has_comma(before) or s.lower[verb] in RESULTS:
-            continue
-        end = span.stop + (s.word(span.stop) == ",")
-        if s.heads[verb] == noun and span.stop == subject.stop and s.has_verb([end]):
-            # Only an aside, or what an unnamed someone is doing, can leave its noun.
-            is_scene = (
-                s.word(0) in INDEFINITES and s.tags[verb] == "VBG" and s.tags[s.root] != "VBD"
+    verb = next((node for node in finite if s.word(node - 1) == ","), None)
+    if verb and commas and (subject := s.cut(0, commas[0])) and _is_subject(s, subject):
+        start = commas[0] + 1
+        start += 2 * (s.word(start) in ("which", "who") and s.word(start + 1) in BE)
+        aside = s.cut(start, verb - 1)
+        if aside and _describes(s, start) and not (s.has_finite(aside[1:]) or s.has_comma(aside)):
+            yield s.edit(
+                "aside-first", 0.5 + 1.2 * s.has(subject, "ADP"), 0, verb, aside, s.comma(), subject
             )
-            is_scene &= STATES.isdisjoint(lemma(s.lower[n], "VERB") or "be" for n in (verb, s.root))
-            penalty = 0.5 if is_aside else 1.2 if is_scene else None
-        elif s.has_verb(range(s.root + 1, verb)) or s.has(span, "PRON"):
+    first, second = finite[0], finite[min(1, len(finite) - 1)]
+    joiner, subject = second - 1 - (s.pos(second - 1) == "ADV"), s.cut(0, first)
+    if s.lower[first] in BE and s.word(joiner) == "and" and subject and _is_subject(s, subject):
+        said = s.cut(first + 1, joiner - (s.word(joiner - 1) == ","))
+        if said and _describes(s, said.start) and not s.has(said, "CCONJ", "SCONJ"):
+            # In "was built in May and opened in June", the second verb may lean on "was".
+            penalty = (
+                0.6
+                + 0.6 * s.has_comma(said)
+                + 1.5 * (s.tags[second] == "VBD" and s.pos(second + 1) == "ADP")
+            )
+            top = s.heads[second] if s.roles[second] in ("aux", "cop") else second
+            links = {top: (ROOT, "root"), s.root: (top, "advcl")}
+            links |= dict.fromkeys(s.dependents(s.root, "nsubj"), (top, "nsubj"))
+            yield s.edit(
+                "predicate-first", penalty, 0, joiner + 1, said, s.comma(), subject, links=links
+            )
+
+
+def reports(s: Sentence) -> Iterator[Edit]:
+    """ "Ada said that it rained" as "It rained, Ada said", and back."""
+    for verb in range(s.limit) if s.is_statement else ():
+        if (
+            s.tags[verb] not in ("VBD", "VBZ", "VBP")
+            or lemma(s.lower[verb], "VERB") not in REPORTING
+        ):
             continue
-        elif span.stop == s.limit and s.tags[verb] == "VBG" and verb > s.root + 1:
-            penalty = 2.2 if s.tags[s.root] == "VBD" else 1.3  # it may tell what happened next
-        else:
+        speaker = s.child(verb, "nsubj")
+        named = None if speaker is None else s.span(speaker)
+        if not named or s.has_child(verb, "conj", "obl", "advmod", "obj", "aux", "advcl"):
             continue
-        if penalty is not None:
-            links = {verb: (s.root, "advcl")}
-            yield s.edit("participle-first", penalty, 0, end, span, s.comma(), before, links=links)
+        clause, before = s.child(verb, "ccomp"), min(verb, named.start) - 1
+        if (
+            named == range(verb)
+            and clause
+            and (said := s.span(clause))
+            and said == range(verb + 1, s.limit)
+        ):
+            said = said[s.word(said.start) == "that" and s.roles[said.start] == "mark" :]
+            if not (s.has(said, "CCONJ") or s.has_comma(said) or s.enclosed[said.start + 1]):
+                penalty = (
+                    0.7
+                    + 0.05 * len(named)
+                    + 1.5 * (s.pos(said.start) == "PRON")
+                    + 1.5 * s.has_comma(named)
+                )
+                yield s.edit("report-last", penalty, 0, s.limit, said, s.comma(), named, verb)
+        elif s.word(before) == "," and max(verb + 1, named.stop) == s.limit == before + 2 + len(
+            named
+        ):
+            if (said := s.cut(0, before)) and s.pos(0) != "CCONJ" and (said.start == 0):
+                is_quoted = s.enclosed[1]
+                parts = named, s.comma(s.has_comma(named)), verb, s.comma(is_quoted), said
+                yield s.edit(
+                    "report-first",
+                    0.5 + 1.5 * any(s.enclosed[2:before]) * (not is_quoted),
+                    0,
+                    s.limit,
+                    *parts,
+                )
+
+
+def adverbs(s: Sentence) -> Iterator[Edit]:
+    subject = subject_span(s)
+    if not subject or not s.is_statement or s.negations:
+        return
+    for adverb in s.dependents(s.root, "advmod"):
+        if s.lower[adverb] not in SENTENCE_ADVERBS or (s.children[adverb] and adverb):
+            continue
+        if adverb == 0 and subject.start == 1 + (s.word(1) == ",") and s.has_verb([subject.stop]):
+            pause = s.lower[0] == "however"
+            end, comma = subject.stop + (s.pos(subject.stop) == "AUX" and not pause), s.comma(pause)
+            if s.cut(subject.start, end):
+                yield s.edit("move-adverb", 0.4, 0, end, range(subject.start, end), comma, 0, comma)
+        elif (
+            not subject.start and subject.stop <= adverb < s.root and not s.has_comma(range(s.root))
+        ):
+            is_plain = all(s.upos[node] == "AUX" for node in range(subject.stop, adverb))
+            if is_plain and (s.upos[s.root] == "VERB" or s.pos(adverb + 1) == "DET"):
+                yield s.edit("move-adverb", 0.6, 0, adverb + 1, adverb, s.comma(), range(adverb))

@@ -5,13 +5,14 @@ from __future__ import annotations
 import functools
 
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
-from pytreerae.tasks.paraphrase.english.words import RELATIVES
 from pytreerae.text.tree import UNSPECIFIED
 
-PRESENT = ("VBZ", "VBP")
-FINITE = (*PRESENT, "VBD")
+FINITE = ("VBZ", "VBP", "VBD")
 _PLURAL_PRONOUNS = ("we", "us", "they", "them", "you", "these", "those", "people", "many", "both")
 _CACHED_WORDS = 1 << 15
+# Where the dictionary puts a rare or a wrong one first.
+_PARTICIPLES = {"bear": "borne", "wake": "woken", "light": "lit", "quit": "quit", "spit": "spat"}
+_PARTICIPLES |= {"bust": "busted", "swell": "swollen", "smell": "smelled", "spell": "spelled"}
 
 
 @functools.lru_cache(_CACHED_WORDS)
@@ -19,7 +20,8 @@ def _forms(stem: str, upos: str) -> dict[str, tuple[str, ...]]:
     import lemminflect  # its tables take a second to load
 
     forms: dict[str, tuple[str, ...]] = lemminflect.getAllInflections(stem, upos)
-    return {"VBN": forms.get("VBD", ())} | forms
+    participles = (_PARTICIPLES[stem],) if upos == "VERB" and stem in _PARTICIPLES else ()
+    return forms | {"VBN": participles + forms.get("VBN", forms.get("VBD", ()))}
 
 
 @functools.lru_cache(_CACHED_WORDS)
@@ -38,12 +40,6 @@ def inflect(verb: str, tag: str, given_tag: str = "") -> str | None:
     return next(iter(_forms(stem, "VERB").get(tag, ())), None) if stem else None
 
 
-def inflected(s: Sentence, verbs: list[int], tag: str) -> dict[int, str]:
-    """The new form of each verb. Empty unless all have one."""
-    forms = {verb: inflect(s.lower[verb], tag, s.tags[verb]) or "" for verb in verbs}
-    return forms if all(forms.values()) else {}
-
-
 def plural_of(noun: str) -> str:
     """Empty if the dictionary has none."""
     return next(iter(_forms(noun, "NOUN").get("NNS", ())), "")
@@ -57,11 +53,6 @@ def is_plural(s: Sentence, noun: int) -> bool:
     joined = any(s.lower[n] == "and" for c in s.dependents(noun, "conj") for n in s.children[c])
     counted = s.upos[noun] == "NUM" and s.lower[noun] not in ("one", "1")
     return joined or counted or s.tags[noun] in ("NNS", "NNPS") or s.lower[noun] in _PLURAL_PRONOUNS
-
-
-def has_pronoun(s: Sentence, span: range) -> bool:
-    """One that may point outside the span, as a relative does not."""
-    return any(s.upos[node] == "PRON" and s.lower[node] not in RELATIVES for node in span)
 
 
 def guess_tag(s: Sentence, node: int) -> str:
@@ -78,18 +69,3 @@ def guess_tag(s: Sentence, node: int) -> str:
     if word in ("were", "are"):
         return "VBD" if word == "were" else "VBP"
     return next((tag for tag in order if inflect(word, tag) == word), "MD")
-
-
-def is_hidden_verb(s: Sentence, node: int) -> bool:
-    """Whether this is like "talks" in "a man talks on the phone", which taggers take for a noun."""
-    tag = {("NN", "NNS"): "VBZ", ("NNS", "NNS"): "VBZ", ("NNS", "NN"): "VBP"}.get(
-        (s.tags[node - 1], s.tags[node])
-    )
-    if (
-        tag is None
-        or s.pos(node + 1) not in ("ADP", "DET", "ADV", "PRON")
-        or s.word(node + 1) == "of"
-    ):
-        return False
-    participle = inflect(s.lower[node], "VBG", tag)
-    return participle is not None and s.habits.count(participle) > s.habits.count(s.lower[node])

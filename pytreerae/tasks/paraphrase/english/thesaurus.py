@@ -1,119 +1,70 @@
-"""Words that stand for each other in nearly all their uses.
+"""Words that stand for each other in nearly all their uses, for models that have had no pairs.
 
 The lists were written by a language model, not by annotators. They only nominate: the fluency
-model and the decomposition decide whether a word fits where it would go.
-`=` holds both ways, and `>` one way only.
+model decides whether a word fits where it would go. `=` holds both ways, and `>` one way only.
 """
 
-# `:TAG` holds a word to the part of speech in which it means that.
-CONNECTIVES = """
-although:SCONJ = though:SCONJ = even though
-because of = due to:ADP = owing to
-as a result of > because of
-despite = in spite of
-prior to > before
-in order to > to
-whilst > while
-amongst > among
-upon:SCONJ > on
-towards = toward
-next to = beside
-close to > near
-on top of = atop
-underneath = beneath
-beneath > under
-underneath > under
-as well as > along with
-along with = together with
-instead of > rather than
-apart from = aside from
-following:VERB the > after the
-also known as = also called
-referred to as > called
-named after = named for
-approximately = roughly
-approximately > about
-nearly = almost
-often = frequently
-commonly > often
-usually = typically
-usually > normally
-mostly = mainly = primarily = chiefly
-largely > mostly
-partly = partially
-eventually = ultimately
-subsequently > later
-formerly = previously
-initially = originally
-currently = presently
-currently > now
-occasionally = sometimes
-rarely = seldom
-thus = therefore
-consequently > therefore
-nevertheless = nonetheless
-furthermore = moreover
-additionally > in addition
-for example = for instance
-especially = particularly
-entirely = completely
-quickly = rapidly
-numerous > many
-a number of > several
-someone = somebody
-everyone = everybody
-"""
+from __future__ import annotations
 
-# By lemma. A verb under VERB+ must have an object, or be passive.
-SYNONYMS = {
-    "VERB": """
-        begin = start, commence > begin, conclude > end, occur = happen, attempt = try,
-        reside > live, remain > stay, speak > talk, leap > jump, shout = yell, stroll > walk,
-        sprint > run, grin > smile, gaze > look, stare > look, vanish = disappear, perish > die,
-        assert > claim, state > say, remark > say, ensure > guarantee, discover > find,
-        assist > help, aid > help
-    """,
-    "VERB+": """
-        purchase = buy, acquire > obtain, construct > build, build > construct,
-        establish > create, found > establish, defeat = beat, depict = portray, depict > show,
-        portray > show, display > show, demonstrate > show, utilize > use, utilise > use,
-        require > need, select = choose, permit > allow, retain > keep, complete > finish,
-        repair = fix, mend = repair, mend > fix, generate > produce, manufacture > produce,
-        modify = alter, modify > change, alter > change, murder > kill, slay > kill,
-        assassinate > kill, rescue > save, seize > capture, demolish > destroy, possess > have,
-        comprise > include, encounter > meet, examine > study, investigate > study,
-        calculate = compute, denote > represent, symbolize > represent, author > write,
-        pen > write, title > name, entitle > title, term > call, dub > call, situate > locate,
-        transform > turn, split > divide, link = connect, attain > reach, abandon > leave,
-        invent > devise, devise > invent, toss > throw, hurl > throw, grasp > hold, grip > hold,
-        conceal = hide, supply > provide, inform > tell, recount > describe, eliminate > remove,
-        launch > start, enlarge > expand, wed > marry, formulate > develop, propose > suggest,
-        detect > find, preserve > keep, exhibit > show, injure > hurt, wound > injure
-    """,
-    "NOUN": """
-        film = movie, author = writer, nation > country, type = kind, sort > kind,
-        photo = photograph, photo > picture, photograph > picture, kid > child, lady > woman,
-        couch = sofa, bicycle > bike, automobile > car, shop > store, stone > rock,
-        airplane > plane, error = mistake, aim > goal, portion > part, technique > method,
-        method > technique, revolt = rebellion, uprising > revolt, tale > story,
-        illness > disease, disease > illness, region > area, era > period, beginning > start,
-        residence > home, inhabitant > resident, physician > doctor, attorney > lawyer,
-        pupil > student, monarch > ruler, voyage > journey, parcel > package, harbour > port,
-        meadow > field, notion > idea, concept > idea, tournament > competition,
-        contest > competition, protagonist > main character, composition > piece,
-        substance > material, objective > goal, individual > person, ship > vessel
-    """,
-    "ADJ": """
-        large = big, huge = enormous, tiny > small, famous > renowned, renowned > famous,
-        main > principal, principal > main, entire > whole, whole > entire, previous > earlier,
-        prior > previous, additional > further, consecutive = successive, wealthy > rich,
-        quick > fast, rapid > fast, difficult > hard, elderly > old, ill > sick,
-        cheerful > happy, clever > smart, tired > weary, titular > title, sole > only,
-        annual > yearly, numerous > many, multiple > several, little > small,
-        notable > prominent, prominent > notable, essential > vital, crucial > vital,
-        well-known > famous, noteworthy > notable, lengthy > long, brief > short
-    """,
+import functools
+import itertools
+from collections.abc import Iterator
+
+from pytreerae.tasks.paraphrase.edits.edit import Edit
+from pytreerae.tasks.paraphrase.edits.sentence import Sentence
+from pytreerae.tasks.paraphrase.english.morphology import inflect, lemma, plural_of
+
+# By part of speech and lemma. A verb under VERB+ must have an object, or be passive.
+_SYNONYMS = {
+    "SCONJ": "although = though = even though, whilst > while",
+    "ADP": "despite > in spite of, amongst > among, towards = toward, beneath = underneath",
+    "ADV": """approximately = roughly, nearly = almost, often = frequently, usually = typically,
+        mostly = mainly = primarily, partly = partially, eventually = ultimately, thus = therefore,
+        subsequently > later, formerly = previously, initially = originally, rarely = seldom,
+        nevertheless = nonetheless, furthermore = moreover, especially = particularly,
+        entirely = completely, quickly = rapidly""",
+    "VERB": """begin = start, commence > begin, occur = happen, attempt = try, reside > live,
+        shout = yell, vanish = disappear, perish > die, assist > help""",
+    "VERB+": """purchase = buy, acquire > obtain, construct = build, defeat > beat, repair = fix,
+        utilize > use, require > need, select = choose, permit > allow, retain > keep,
+        modify = alter, rescue > save, calculate = compute, conceal = hide""",
+    "NOUN": """film = movie, nation > country, type = kind, photo = photograph, kid > child,
+        error = mistake, technique = method, illness = disease, inhabitant > resident,
+        physician > doctor, attorney > lawyer, notion > idea, objective > goal""",
+    "ADJ": """large = big, huge = enormous, famous = renowned, entire = whole, wealthy > rich,
+        consecutive = successive, rapid > fast, difficult > hard, numerous > many""",
 }
 
-# Nouns that are equal only in plain descriptions of a scene.
-INFORMAL = "woman > lady, guy = man, street = road, jacket = coat"
+
+@functools.cache
+def _table() -> dict[tuple[str, str], list[str]]:
+    table: dict[tuple[str, str], list[str]] = {}
+    for kind, entries in _SYNONYMS.items():
+        for entry in entries.split(","):
+            texts = [text.strip() for text in entry.replace(">", "=").split("=")]
+            for old, new in [texts] if ">" in entry else itertools.permutations(texts, 2):
+                table.setdefault((old, kind), []).append(new)
+    return table
+
+
+def synonyms(s: Sentence) -> Iterator[Edit]:
+    for node, (word, upos, tag) in enumerate(zip(s.words, s.upos, s.tags, strict=True)):
+        if (
+            s.roles[node] == "compound"
+            or s.has_child(node, "compound")
+            or s.word(node - 1) in ("most", "more", "even")
+        ):
+            continue
+        stem = lemma(word, upos, tag) if upos in ("NOUN", "VERB") else word
+        is_transitive = upos == "VERB" and (tag == "VBN" or s.has_child(node, "obj"))
+        for kind in (upos, *["VERB+"] * is_transitive):
+            for other in _table().get((stem or word, kind), ()):
+                form = (
+                    inflect(other, tag, "VB")
+                    if upos == "VERB"
+                    else plural_of(other)
+                    if tag == "NNS"
+                    else other
+                )
+                if form and form not in s.lower:
+                    yield from s.reword("synonym", 0.9, range(node, node + 1), form.split())

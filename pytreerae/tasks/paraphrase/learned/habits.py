@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from pytreerae.arrays import Array, Floats, Ints, Longs, find_sorted
+from pytreerae.arrays import Array, Ints, Longs, find_sorted
 from pytreerae.lazy import cached_property
 from pytreerae.text.corpus import Columns, Strings
 from pytreerae.text.vocabulary import UNKNOWN_ID, Vocabulary
@@ -27,25 +27,17 @@ class _Kind(enum.IntEnum):
 
 
 class Habits:
-    """With no counts or no `vectors`, every answer is the neutral one."""
+    """With no counts, every answer is the neutral one."""
 
-    def __init__(
-        self,
-        vocabulary: Vocabulary,
-        keys: Longs,
-        counts: Ints,
-        coordinator: str,
-        vectors: Floats | None,
-    ) -> None:
-        self.vocabulary, self.keys, self.counts, self.vectors = vocabulary, keys, counts, vectors
-        self.commonest_coordinator = coordinator
+    def __init__(self, vocabulary: Vocabulary, keys: Longs, counts: Ints) -> None:
+        self.vocabulary, self.keys, self.counts = vocabulary, keys, counts
 
     @staticmethod
-    def none(vocabulary: Vocabulary, vectors: Floats | None) -> Habits:
-        return Habits(vocabulary, np.zeros(0, np.int64), np.zeros((0, 3), np.int32), "", vectors)
+    def none(vocabulary: Vocabulary) -> Habits:
+        return Habits(vocabulary, np.zeros(0, np.int64), np.zeros((0, 3), np.int32))
 
     @staticmethod
-    def learn(columns: Columns, vocabulary: Vocabulary, vectors: Floats) -> Habits:
+    def learn(columns: Columns, vocabulary: Vocabulary) -> Habits:
         names, forms = columns.forms.names, columns.forms.ids
         ids = vocabulary.ids(names)
         words = np.array(
@@ -68,21 +60,12 @@ class Habits:
         for some, column_of in rows:
             np.add.at(counts, (find_sorted(keys, some)[0], column_of), 1)
         kept = counts.sum(axis=1) >= _LEAST_COUNT
-        joiners = np.bincount(ids[forms[roles.is_among("cc")]], minlength=1)
-        return Habits(
-            vocabulary, keys[kept], counts[kept], vocabulary[int(joiners.argmax())], vectors
-        )
+        return Habits(vocabulary, keys[kept], counts[kept])
 
     def is_name(self, word: str) -> bool:
         """Whether the word is rarely or never seen in lower case."""
         index = self._id(word)
         return not self.count(word) or not self.vocabulary._forms[index].islower()
-
-    def likeness(self, a: str, b: str) -> float | None:
-        first, second = self._id(a), self._id(b)
-        if self.vectors is None or UNKNOWN_ID in (first, second):
-            return None
-        return float(self.vectors[first] @ self.vectors[second])
 
     def mobility(self, marker: str, noun: str, verb: str) -> float:
         """The log of how much more often than most this phrase opens its clause."""

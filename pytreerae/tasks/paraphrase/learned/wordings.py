@@ -4,20 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-LONGEST_PHRASE = 3
+LONGEST_PHRASE = 4
+SLOT = "<X>"  # in a pattern
+LONGEST_OPENING, LONGEST_TAIL = 7, 2  # before and after the slot
 CONTENT = ("NOUN", "VERB", "ADJ", "ADV")
+# A verb's sense goes with what completes it. The last of these that it has marks its kind.
+COMPLEMENT_ROLES, COMPLEMENTS = ("obj", "ccomp", "xcomp"), ("", "+", "&", ">")
 LINK = "link"  # a preposition or a participle, between two nouns
 
 # By phrase, kind and cue: other wordings, each with its penalty. A key with no cue holds for any
-# that has no entry of its own.
+# that has no entry of its own. The kind is the phrase's tags, and the mark of its complement. Only
+# older files have cues, and the kinds of `kind_of`.
 WordingsByPhrase = dict[tuple[str, str, str], list[tuple[tuple[str, ...], float]]]
 
 _CUE_REACH = 5
 
 
 class Wordings:
-    def __init__(self, table: WordingsByPhrase) -> None:
-        self.table = table
+    def __init__(self, table: WordingsByPhrase, by_tags: bool = True) -> None:
+        self.table, self.by_tags = table, by_tags
         self.phrases = {phrase for phrase, _, _ in table}
         self.openings = {phrase.partition(" ")[0] for phrase in self.phrases}
 
@@ -32,7 +37,7 @@ class Wordings:
         ]
 
     @staticmethod
-    def from_lines(lines: list[str]) -> Wordings:
+    def from_lines(lines: list[str], by_tags: bool) -> Wordings:
         table: WordingsByPhrase = {}
         for line in lines:
             phrase, kind, cue, *others = line.split("\t")
@@ -40,7 +45,18 @@ class Wordings:
             table[phrase, kind, cue] = [
                 (tuple(text.split(" ")), float(penalty)) for penalty, text in pairs
             ]
-        return Wordings(table)
+        return Wordings(table, by_tags)
+
+
+def slot_kind(heads: Sequence[int], upos: Sequence[str], tags: Sequence[str], span: range) -> str:
+    """The tag of a verb with what follows it, or of the head of a whole noun phrase. Else empty."""
+    tops = [node for node in span if heads[node] not in span and upos[node] != "PUNCT"]
+    if len(tops) != 1:
+        return ""
+    if upos[span.start] == "VERB":
+        return tags[span.start] * (tops[0] == span.start)
+    is_whole = not span.start or upos[span.start - 1] not in ("DET", "ADJ", "NOUN", "PROPN", "NUM")
+    return tags[tops[0]].replace("NNP", "NN") * (is_whole and upos[tops[0]] in ("NOUN", "PROPN"))
 
 
 def kind_of(upos: Sequence[str], tags: Sequence[str], start: int, end: int) -> str:

@@ -1,0 +1,21 @@
+from typing import Any
+
+import click
+
+import pytreerae as rae
+from pytreerae import api
+from pytreerae.cli import base, options
+
+
+@base.command("augment", example="m.safetensors intents.csv -n 4 -o more.csv")
+@options.model_argument
+@click.argument("path", type=base.INPUT, metavar="TABLE")
+@options.output_option("TABLE")
+@options.number_option("-n", "Up to K paraphrases of each row.", least=1, default=1, metavar="K")
+@options.column_option("text")
+@options.paraphrase_options
+@options.threads_option
+@options.reader_options
+def command(model_path: str, **given: Any) -> None:
+    """Write each row, and then copies of it with paraphrases of its text."""
+    api.augment_table(given["reader"].load(model_path, rae.TreeRAE), **given)
