@@ -2,9 +2,9 @@
 
     python benchmarks/writing.py DATA PARSER FOLDER [dev] STAGE...
 
-The stages are train, points, images, speed, inversion, topics, responses and general. FOLDER keeps
-the models between runs; `general` reads the one that semantic.py leaves there. With `dev`, the dev
-sets stand in for the test sets. Sentences for reading are drawn at random, and written to FOLDER.
+The stages are train, points, offsets, images, speed, inversion, topics, responses and general.
+FOLDER keeps the models, with the one that semantic.py leaves there, and random samples to read.
+With `dev`, the dev sets stand in for the test sets.
 """
 
 import itertools
@@ -125,6 +125,28 @@ def points(data, parser, folder, split):
     }
     model, known = train(data, parser, folder, split), captions(data, "train")[1]
     report_points(model, known, real, groups, folder, "captions")
+
+
+def offsets(data, parser, folder, split):
+    """An offset is the mean change over twenty sentences, and is added to a hundred others."""
+    captioned, encyclopedic = (
+        captions(data, split)[1],
+        rae.read_lines(data / f"wiki-trivia/{split}.txt.gz"),
+    )
+    models = train(data, parser, folder, split), rae.load(folder / "semantic.safetensors")
+    for model, lines, old, new in [
+        (models[0], captioned, " dog ", " horse "),
+        (models[1], encyclopedic, " is ", " was "),
+        (models[1], encyclopedic, " is ", " is not "),
+    ]:
+        before = [line for line in lines if line.count(old) == 1 and line.count(" ") < 15][:120]
+        after = [line.replace(old, new) for line in before]
+        a, b = (model.encode(side, part="meaning") for side in (before, after))
+        written = model.decode(a[20:] + (b - a)[:20].mean(axis=0))
+        share = np.mean([new in text and old not in text.replace(new, " ") for text in written])
+        print(
+            f"{old.strip()} to {new.strip()}: made in {share:.0%}, BLEU {bleu(written, after[20:]):.1f}"
+        )
 
 
 def general(data, parser, folder, split):

@@ -286,7 +286,7 @@ def test_folds_under_mpi_are_of_the_whole_table(trainer):
         (None, "-o m --plot link.png", "two outputs"),
         ("input.svg", "-o m --plot input.svg", "also an input"),
         ("m.checkpoint", "-o m", "also an input"),
-        ("m.checkpoint.rewriter", "-o m", "also an input"),
+        ("m.checkpoint.critic", "-o m", "also an input"),
     ],
 )
 def test_no_training_writes_one_file_over_another(trainer, source, arguments, cause):

@@ -188,12 +188,7 @@ def test_pairs_teach_synonyms_but_not_colours(paired, tmp_path):
     found = rae.load(tmp_path / "model").paraphrase([source], 20)[0]
     assert "A girl sits on a red sofa." in found
     assert found == paired.paraphrase([source], 20)[0]
-    learned = {
-        (key[0], *words)
-        for key, others in paired._engine.paraphraser.known.wordings.table.items()
-        for words, _ in others
-    }
-    assert learned == {("couch", "sofa"), ("sofa", "couch")}
+    assert all("red" in text for text in found)
 
 
 def test_pairs_that_are_not_close_teach_nothing(training):

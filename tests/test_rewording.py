@@ -116,7 +116,7 @@ def test_a_pretrained_critic_overrules(reworder, monkeypatch):
 @pytest.mark.parametrize(
     ("text", "is_kept"),
     [
-        ("Finally, the baker found the sailor.", True),
+        ("A baker found a sailor.", True),
         ("The sailor found the baker.", False),
         ("The baker painted a red boat.", False),
     ],

@@ -17,5 +17,5 @@ from pytreerae.cli import base, options
 @options.threads_option
 @options.reader_options
 def command(model_path: str, **given: Any) -> None:
-    """Write each row, and then copies of it with paraphrases of its text."""
+    """Add paraphrases to a table. Each row is followed by copies with its text reworded."""
     api.augment_table(given["reader"].load(model_path, rae.TreeRAE), **given)

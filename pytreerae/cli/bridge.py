@@ -12,7 +12,7 @@ from pytreerae.cli import base, options, printing, training
 
 command = base.Group(
     "bridge",
-    help="Between sentences and other vectors, such as those of images or of another encoder.",
+    help="Link sentences to other vectors. Those may be of images, or of another encoder.",
     example="write b.safetensors images.npy",
 )
 _bridge = click.argument("model_path", type=base.INPUT, metavar="BRIDGE")

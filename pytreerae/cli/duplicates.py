@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 import click
 
 import pytreerae as rae
@@ -15,7 +17,7 @@ from pytreerae.cli import base, options, printing
 def command(
     model_path: str, path: str, threshold: float, decode: bool, as_json: bool, threads: int | None
 ) -> None:
-    """Print a line for every two vectors that are near: their rows, from 0, and their cosine."""
+    """Find stored vectors that are near. Each line has two rows, from 0, and their cosine."""
     stored = api.StoredVectors(api.load_as(model_path, rae.TreeRAE), path, threads)
     for pairs in stored.duplicates(threshold):
         texts = stored.texts([row for pair in pairs for row in pair[:2]]) if decode else []

@@ -16,6 +16,6 @@ from pytreerae.cli import base, options, printing
 @options.threads_option
 @options.reader_options
 def command(model_path: str, tokens: bool, as_json: bool, **given: Any) -> None:
-    """Print the sentences on the way from one sentence to another."""
+    """Print the sentences between two sentences."""
     found = api.interpolate_texts(given["reader"].load(model_path, rae.TreeRAE), **given)
     printing.print_sentences(found, tokens, as_json)

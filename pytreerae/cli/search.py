@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 import click
 
 import pytreerae as rae
@@ -26,7 +28,7 @@ def command(
     reader: api.TreeReader,
     threads: int | None,
 ) -> None:
-    """Print a line for each query: the row, from 0, and the cosine of its nearest vectors."""
+    """Find the nearest stored vectors. A query's line has their rows, from 0, and cosines."""
     stored = api.StoredVectors(reader.load(model_path, rae.TreeRAE), path, threads)
     for hits in stored.search(reader, queries, k):
         printing.print_hits(hits, stored.texts(hits.rows) if decode else None, as_json)

@@ -25,7 +25,7 @@ from pytreerae.text.tree import Tree, flat_tree
 
 KIND = "writer"
 MOST_WRITTEN_WORDS = 48
-_COLLOCATION_WEIGHT = 0.35
+_COLLOCATION_WEIGHT = 0.25
 
 
 class Beam(NamedTuple):
@@ -34,7 +34,7 @@ class Beam(NamedTuple):
     width: int = 10
     most_words: int = MOST_WRITTEN_WORDS
     results: int = 7
-    nearness: float = 3.0
+    nearness: float = 0.5
     slack: float = 0.02
     reach: float = 10.0
 

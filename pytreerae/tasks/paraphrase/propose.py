@@ -15,7 +15,7 @@ from pytreerae.tasks.paraphrase.request import Request
 from pytreerae.tasks.paraphrase.rewordings import patterns
 from pytreerae.text.tree import Tree
 
-_MOST_PENALTY = 2.4
+_MOST_PENALTY = 2.8
 _USERS_PENALTY = 0.5
 
 

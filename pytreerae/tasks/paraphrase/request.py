@@ -23,7 +23,7 @@ WEIGHTS = {
     "critic": 1.0,
     "meaning": 3.0,
     "roles": 3.0,
-    "fluency": 0.4,
+    "fluency": 0.55,
     "decomposition": 0.0,  # earlier releases had such a score, which is now always 0
     "rescorer": 0.15,
     "difference": 9.0,

@@ -28,11 +28,11 @@ from pytreerae.tasks.paraphrase.learned.wordings import (
 from pytreerae.tasks.paraphrase.request import Request
 from pytreerae.text.sequences import Sequences
 
-_MOST_COST = 2.3
+_MOST_COST = 2.8
 _COMPOUND_PENALTY = 0.75
 _MOST_IN_SENTENCE, _MOST_AT_WORD = 8, 2
 _NATIVE_SCALE, _MOST_GAIN = 0.3, 1.0
-_PRETRAINED_SCALE, _PRETRAINED_CREDIT, _LEAST_GAIN = 0.35, 0.9, -12.0
+_PRETRAINED_SCALE, _PRETRAINED_CREDIT = 0.35, 0.9
 
 
 class _Offer(NamedTuple):
@@ -68,18 +68,14 @@ def rewordings(
         if request.critic and edits:
             for edit, gain in zip(edits, request.critic(s.words, changes), strict=True):
                 # What it finds as good as the source needs less proof from the pairs.
-                edit.fit = (
-                    edit.fit / 4
-                    + _PRETRAINED_CREDIT
-                    + _PRETRAINED_SCALE * min(0, max(gain, _LEAST_GAIN))
-                )
+                edit.fit = edit.fit / 4 + _PRETRAINED_CREDIT + _PRETRAINED_SCALE * min(0, gain)
         found.append(edits)
     return found
 
 
 def _offers(s: Sentence, wordings: Wordings) -> Iterator[_Offer]:
     for start in range(s.size):
-        if s.lower[start] not in wordings.openings:
+        if s.lower[start] not in wordings.openings or _is_mistagged(s, start):
             continue
         for end in range(start + 1, min(s.size, start + LONGEST_PHRASE) + 1):
             if (phrase := " ".join(s.lower[start:end])) not in wordings.phrases:
@@ -94,8 +90,14 @@ def _offers(s: Sentence, wordings: Wordings) -> Iterator[_Offer]:
             for words, penalty in wordings.of(phrase, *key):
                 # A word that is already in the sentence names something else there.
                 is_used = is_content and len(words) == 1 and words[0] in s.lower
+                is_used |= is_content and set(s.lower[start:end]) < set(words)  # as in "had won"
                 if not (is_used or words[-1] == s.word(end) or words[0] == s.word(start - 1)):
                     yield _Offer(span, words, penalty + _COMPOUND_PENALTY * in_compound)
+
+
+def _is_mistagged(s: Sentence, node: int) -> bool:
+    """A participle with a subject and no auxiliary is a past tense."""
+    return s.tags[node] == "VBN" and s.has_child(node, "nsubj") and not s.has_child(node, "aux")
 
 
 def _complement(s: Sentence, span: range) -> str:

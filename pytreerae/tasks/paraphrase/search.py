@@ -25,7 +25,7 @@ from pytreerae.tasks.paraphrase.rewordings import rewordings
 _MOST_EDITS = 4  # in one paraphrase
 _EDITS_KEPT, _BEAM, _FINALISTS = 8, 3, 6
 # In nats. Past these, an edit or a whole candidate is not good enough to offer.
-_MOST_EDIT_COST, _MOST_COST = 2.5, 6.0
+_MOST_EDIT_COST, _MOST_COST = 3.0, 6.5
 _LEAST_EDIT_COST = 0.5  # no edit is free of risk
 _CHECKING_ROUNDS = 3
 _WORD = re.compile(r"\w+")

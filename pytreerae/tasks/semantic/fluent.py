@@ -33,7 +33,8 @@ Parse = Callable[[list[str]], Columns]
 Judge = Callable[[Array, list[str], Floats], Array]
 _PART_ROWS, _MOST_SENTENCES = 256, 100
 _WHOLE_REWARD, _REPEAT_PENALTY = 3.0, 2.0
-_NEARNESS, _SLACK = 6.0, 0.06  # for the last ranking, as in `Beam`
+# For the last ranking, as in `Beam`. More would cram a blend's words in; a judge knows better.
+_NEARNESS, _JUDGED_NEARNESS, _SLACK = 2.0, 5.0, 0.02
 
 
 def learn_writer(
@@ -164,7 +165,7 @@ class Fluent:
                 nearness = cosines = np.array([c.cosine for c in candidates])
             nearness = judge(rows, texts, encoded) if judge else nearness
             scores = np.array([c.fluency for c in candidates])
-            scores -= _NEARNESS * np.log(1 + _SLACK - nearness)
+            scores -= (_JUDGED_NEARNESS if judge else _NEARNESS) * np.log(1 + _SLACK - nearness)
             scores -= _REPEAT_PENALTY * _repeats(trees)
             if judge and parse:  # a blurred vector is often nearest to a fragment
                 scores += _WHOLE_REWARD * _wholeness(trees)
