@@ -144,9 +144,8 @@ def offsets(data, parser, folder, split):
         a, b = (model.encode(side, part="meaning") for side in (before, after))
         written = model.decode(a[20:] + (b - a)[:20].mean(axis=0))
         share = np.mean([new in text and old not in text.replace(new, " ") for text in written])
-        print(
-            f"{old.strip()} to {new.strip()}: made in {share:.0%}, BLEU {bleu(written, after[20:]):.1f}"
-        )
+        score = bleu(written, after[20:])
+        print(f"{old.strip()} to {new.strip()}: made in {share:.0%}, BLEU {score:.1f}")
 
 
 def general(data, parser, folder, split):

@@ -160,6 +160,10 @@ def test_capitals_are_kept_as_they_were(paraphrased):
     assert (upper[0], title[0], lower[0]) == (plain[0].upper(), plain[0].title(), plain[0].lower())
 
 
+def test_a_title_keeps_its_acronyms(paraphrased):
+    assert paraphrased(["The Boat Was Painted By The BBC."])[0][0] == "The BBC Painted The Boat."
+
+
 def test_each_sentence_of_a_line_is_reworded_alone(paraphrased):
     ((best, *_),) = paraphrased(["The baker found a map. Ada slept. The rope was sold by Hiro."])
     assert best == "A map was found by the baker. Ada slept. Hiro sold the rope."

@@ -3,63 +3,40 @@
 from __future__ import annotations
 
 import bisect
-import dataclasses
 import itertools
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from pytreerae.models.parser.whole_tokens import whole_spans
+from pytreerae.tasks.paraphrase.capitals import Capitals
 from pytreerae.tasks.paraphrase.check import Parse
 from pytreerae.tasks.paraphrase.learned.habits import Habits
 from pytreerae.tasks.paraphrase.request import Paraphrase
-from pytreerae.text.detokenise import capitalise_opening
 from pytreerae.text.tree import Tree
 
 _COLUMNS = ("words", "relations", "upos", "xpos", "features", "lemmas", "space_after")
 _STOPS = frozenset(".!?…。！？")
-_LEAST_STYLED_WORDS = 4  # for capitals on them all to be a style, and no name
 
 
 class Line:
     """`sentences` are in ordinary case, and each slot, address or code in them is one word."""
 
     def __init__(self, tree: Tree, habits: Habits) -> None:
-        self._source = tree = _with_whole_tokens(tree)
-        words = [word for word in tree.words if word.isalpha() and word.lower() != word.upper()]
-        self._style: Callable[[str], str] | None = None
-        if len(words) >= _LEAST_STYLED_WORDS - all(map(str.isupper, words)):
-            if all(map(str.isupper, words)):
-                self._style = str.upper
-            elif (
-                all(word[0].isupper() or len(word) <= 3 for word in words)
-                and not all(habits.is_name(word) for word in words[1:] if word[0].isupper())
-                and 2 * sum(word[0].isupper() for word in words[1:]) > len(words)
-            ):
-                self._style = str.capitalize
-        self.has_capitals = not self._style and not all(map(str.islower, words))
-        if self._style:
-            plain = _recased(
-                tree, lambda word: word.title() if habits.is_name(word) else word.lower()
-            )
-            tree = dataclasses.replace(plain, words=capitalise_opening(plain.words))
-        self.sentences = _sentences_of(tree)
-        self.needs_parsing = bool(self._style) or len(self.sentences) > 1
+        tree = _with_whole_tokens(tree)
+        self.capitals = Capitals(tree, habits)
+        self.sentences = _sentences_of(self.capitals.removed(tree))
+        self.needs_parsing = self.capitals.is_style or len(self.sentences) > 1
 
     def joined(self, lists: Sequence[list[Paraphrase]]) -> list[Paraphrase]:
         """Each sentence gives its nth paraphrase, or its last, or with none, itself."""
         if not self.needs_parsing:
             return lists[0]
-        found, written = [], {word.lower(): word for word in self._source.words[1:]}
+        found = []
         for n in range(max(map(len, lists))):
             chosen = [own[min(n, len(own) - 1)] if own else None for own in lists]
-            tree = _concatenated(
-                [p.tree if p else t for p, t in zip(chosen, self.sentences, strict=True)]
-            )
-            if style := self._style:
-                tree = _recased(
-                    tree, lambda word: (word.islower() and written.get(word)) or style(word)
-                )
+            trees = [p.tree if p else t for p, t in zip(chosen, self.sentences, strict=True)]
+            tree = self.capitals.restored(_concatenated(trees))
             parts, scores = list(filter(None, chosen)), Counter[str]()
             for part in parts:
                 scores.update(part.scores)
@@ -76,27 +53,6 @@ def parse_again(lines: Sequence[Line], parse: Parse) -> None:
     )
     for line in changed:
         line.sentences = [_with_whole_tokens(next(trees)) or old for old in line.sentences]
-
-
-def _recased(tree: Tree, change: Callable[[str], str]) -> Tree:
-    def changed(word: str) -> str:
-        if word.isalpha():
-            return change(word)
-        is_clitic = word[-2:-1] in ("'", "’") or word[:1] in ("'", "’")
-        if is_clitic or word.replace("-", "").isalpha():  # a slot or a code stays as it is
-            return (
-                word.upper() if change("aa") == "AA" else word.lower() if word.isupper() else word
-            )
-        return word
-
-    words = list(map(changed, tree.words))
-    kept = [
-        (a, b, text) for a, b, text in tree.multiwords if text != "".join(tree.words[a - 1 : b])
-    ]
-    inner = {at for a, b, _ in tree.multiwords for at in range(a - 1, b - 1)}
-    spaces = [space and at not in inner for at, space in enumerate(tree.space_after)]
-    multiwords = [(a, b, changed(text)) for a, b, text in kept]
-    return dataclasses.replace(tree, words=words, space_after=spaces, multiwords=multiwords)
 
 
 def _sentences_of(tree: Tree) -> list[Tree]:

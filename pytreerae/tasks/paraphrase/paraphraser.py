@@ -81,7 +81,7 @@ class Paraphraser:
         if options.parse:
             parse_again(list(lines.values()), options.parse)
         sentences = [
-            Sentence(tree, known.language, known.habits, request.kept, line.has_capitals)
+            Sentence(tree, known.language, known.habits, request.kept, line.capitals.mark_names)
             for line in lines.values()
             for tree in line.sentences
         ]

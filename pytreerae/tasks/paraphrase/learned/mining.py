@@ -101,19 +101,10 @@ class Miner:
                 continue
             seen.add(entry)
             first, second = self._content(a), self._content(b)
-            if bool(first) != bool(second) or (first and (first <= second or second <= first)):
-                continue  # a word is only added, or inflected otherwise
-            if len({word[:_STEM] for word in first ^ second}) == 1:
-                continue  # another spelling or derivation of one word
-            if any(x.endswith(y) or y.endswith(x) for x in first - second for y in second - first):
-                continue  # a prefix often turns a word round
-            if not first and not {"ADP", "SCONJ"} >= {
-                upos[a][0],
-                upos[b][0],
-                upos[a][-1],
-                upos[b][-1],
-            }:
-                continue  # articles and auxiliaries carry a meaning of their own
+            if not _are_other_words(
+                first, second, {upos[span][n] for span in (a, b) for n in (0, -1)}
+            ):
+                continue
             lemmas = " ".join(self._lemmas[a]), " ".join(self._lemmas[b])
             is_vouched = bool(synonyms and synonyms(*lemmas, upos[a][0]))
             if together[row] + is_vouched >= _LEAST_GROUPS:
@@ -202,6 +193,19 @@ class Miner:
                 np.unique(places[found] << 32 | groups) >> 32, minlength=len(wanted)
             )
         return dict(zip(wanted.tolist(), counts.tolist(), strict=True))
+
+
+def _are_other_words(first: set[str], second: set[str], ends: set[str]) -> bool:
+    """Of two phrases' content lemmas, and the parts of speech at their ends."""
+    if not (first or second):
+        return ends <= {"ADP", "SCONJ"}  # articles and auxiliaries have a meaning of their own
+    is_added = first <= second or second <= first
+    has_one_stem = len({word[:_STEM] for word in first ^ second}) == 1
+    # A prefix often turns a word round.
+    is_prefixed = any(
+        a.endswith(b) or b.endswith(a) for a in first - second for b in second - first
+    )
+    return not (is_added or has_one_stem or is_prefixed)
 
 
 def _keys(tokens: Longs, starts: Longs, ends: Longs) -> Array:
