@@ -7,7 +7,7 @@
 namespace pytreerae {
 namespace {
 
-// The AVX-512 build has not run the tests on any processor, so it is opt-in.
+// The AVX-512 build has not run the whole test suite, so it is opt-in.
 constexpr Isa kWidestTested = Isa::avx2;
 
 Isa widest_supported() {
