@@ -64,13 +64,21 @@ function(add_kernels isa)
 endfunction()
 
 add_kernels(baseline)
-# On Windows, MSVC lacks the test of the processor, and GCC misaligns AVX vectors on the stack.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64"
-   AND NOT WIN32)
-  add_kernels(avx2 -mavx2 -mfma)
-  # GCC 12's own AVX-512 headers trip its uninitialised-value warnings.
-  add_kernels(avx512 -mavx512f -mavx512dq -mfma
-              $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>)
+   AND NOT CMAKE_GENERATOR_PLATFORM MATCHES "ARM64|Win32")
+  if(MSVC)
+    add_kernels(avx2 /arch:AVX2)
+    add_kernels(avx512 /arch:AVX512)
+  else()
+    if(WIN32 AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+      # There GCC misaligns wide vectors on the stack, so no move may count on alignment.
+      set(unaligned -Wa,-muse-unaligned-vector-move)
+    endif()
+    add_kernels(avx2 -mavx2 -mfma -mf16c ${unaligned})
+    # GCC 12's own AVX-512 headers trip its uninitialised-value warnings.
+    add_kernels(avx512 -mavx512f -mavx512dq -mfma -mf16c ${unaligned}
+                $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>)
+  endif()
   target_compile_definitions(_core PRIVATE PYTREERAE_X86_VARIANTS)
 endif()
 

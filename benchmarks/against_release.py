@@ -1,16 +1,17 @@
-"""This pytreerae's time over that of another installed release, through the public API.
+"""This pytreerae beside another installed release, through the commands and the public API.
 
-The two take turns, and each keeps its best round. Both use the models that the other release
-trained, so that they do the same work.
+Each trains the default preset on wiki-trivia, and then uses its own model. They take turns, and
+each keeps its best round.
 """
 
 from __future__ import annotations
 
 import argparse
 import contextlib
+import itertools
+import json
 import os
-import resource
-import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -22,145 +23,136 @@ from corpora import GLOVE, WIKI
 
 import pytreerae as rae
 
-# By task: the sentences of one round, or for a start-up, the starts.
-SIZES = {
-    "Training, default preset": 1000,
-    "Training, paper preset": 5000,
-    "Training a translation model": 1000,
-    "Encoding": 5000,
-    "Decoding through trees": 100,
-    "Decoding from the vector alone": 60,
-    "Translating": 300,
-    "Starting, `--help`": 3,
-    "Starting, `encode` of one sentence": 1,
-}
-CORPUS_SENTENCES = 5000
-# By column: the threads, and which of a worker's two times counts.
-CLOCKS = {"CPU, one thread": (1, 0), "Wall, all cores": (None, 1)}
+THREADS = (1, 2)
 
 
-def scaled(size: int, scale: float) -> int:
-    return max(1, round(size * scale))
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
 
-def prepare(data: Path, scale: float) -> None:
-    """Writes the inputs and the models into the working folder."""
-    size = scaled(CORPUS_SENTENCES, scale)
-    trees = rae.read_conllu(data / WIKI.format("train"))[:size]
-    rae.write_conllu(trees, "trees.conllu")
-    rae.write_conllu(trees[:1], "one.conllu")
-    for side in ("en", "fr"):
-        lines = rae.read_lines(data / f"multi30k/train.{side}.gz")[:size]
-        Path(side).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
-    rae.TreeRAE.train(trees, vectors=data / GLOVE, paraphraser=False).save("autoencoder")
-    rae.RCTM.train(rae.read_parallel("en", "fr"), epochs=2).save("translator")
+def tasks(data: Path) -> dict[str, Callable[[int], float]]:
+    """Each takes the threads, and gives its seconds."""
+    model, test = rae.load("model"), rae.read_conllu(data / WIKI.format("test"))
+    trees = rae.read_conllu(data / WIKI.format("train"))[:20_000]
+    vectors, few = model.encode(test), 400
+
+    def one_at_a_time(threads: int) -> float:
+        decode = model.decode
+        return statistics.median(
+            seconds(lambda row=row: decode(row, threads=threads)) for row in vectors[:100, None]
+        )
+
+    def epoch(threads: int, preset: str, sentences: int) -> float:
+        """Less what it takes to begin and to end."""
+        options = {"preset": preset, "threads": threads, "paraphraser": False, "bank_size": 1}
+        none, one = (
+            seconds(lambda n=n: rae.TreeRAE.train(trees[:sentences], epochs=n, **options))
+            for n in (0, 1)
+        )
+        return one - none
+
+    return {
+        "Decoding 400 from the vector alone": lambda n: seconds(
+            lambda: model.decode(vectors[:few], threads=n)
+        ),
+        "Decoding 400 through the tree": lambda n: seconds(
+            lambda: model.decode(vectors[:few], test[:few], threads=n)
+        ),
+        "Decoding one sentence, median": one_at_a_time,
+        "Encoding 20,000 trees": lambda n: seconds(lambda: model.encode(trees, threads=n)),
+        "An epoch of 3,000 sentences": lambda n: epoch(n, "default", 3000),
+        "An epoch of 20,000, paper preset": lambda n: epoch(n, "paper", 20_000),
+    }
 
 
-def tasks(threads: int | None) -> dict[str, Callable[[int], object]]:
-    trees, pairs = rae.read_conllu("trees.conllu"), rae.read_parallel("en", "fr")
-    autoencoder, translator = rae.load("autoencoder"), rae.load("translator")
-    vectors, sources = autoencoder.encode(trees), [source for source, _ in pairs]
-    once = {"epochs": 1, "threads": threads}
-
-    def start(count: int, *arguments: str) -> None:
-        for _ in range(count):
-            command = [sys.executable, "-m", "pytreerae", *arguments]
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-
-    encode = ["encode", "autoencoder", "one.conllu", "-o", "one.npy"]
-    encode += ["--threads", str(threads)] if threads else []
-    work = (
-        lambda n: rae.TreeRAE.train(trees[:n], **once),
-        lambda n: rae.TreeRAE.train(trees[:n], preset="paper", **once),
-        lambda n: rae.RCTM.train(pairs[:n], **once),
-        lambda n: autoencoder.encode(trees[:n], threads=threads),
-        lambda n: autoencoder.decode(vectors[:n], trees[:n], threads=threads),
-        lambda n: autoencoder.decode(vectors[:n], threads=threads),
-        lambda n: translator.translate(sources[:n], threads=threads),
-        lambda n: start(n, "--help"),
-        lambda n: start(n, *encode),
-    )
-    return dict(zip(SIZES, work, strict=True))
-
-
-def cpu_seconds() -> float:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
-
-
-def serve(threads: int | None, scale: float) -> None:
-    """Runs each task that standard input names, and prints its CPU and wall seconds."""
-    work = tasks(threads)
-    print("ready", flush=True)
-    for task in map(str.strip, sys.stdin):
-        cpu, wall = cpu_seconds(), time.perf_counter()
-        work[task](scaled(SIZES[task], scale))
-        print(cpu_seconds() - cpu, time.perf_counter() - wall, flush=True)
-
-
-def calling(python: str, call: str) -> list[str]:
-    """A command that makes a call of this module in another Python."""
-    script = f"import sys; sys.path.append({str(Path(__file__).absolute().parent)!r}); "
-    return [python, "-c", f"{script}from against_release import *; {call}"]
+def serve(data: str) -> None:
+    """Lists the tasks, and then runs each that standard input names."""
+    work = tasks(Path(data))
+    print(json.dumps(list(work)), flush=True)
+    for task, threads in map(json.loads, sys.stdin):
+        print(work[task](threads), flush=True)
 
 
 @contextlib.contextmanager
-def worker(
-    python: str, threads: int | None, scale: float, folder: str
-) -> Iterator[Callable[[str], list[float]]]:
-    limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1") if threads else {}
-    command = calling(python, f"serve({threads}, {scale})")
+def worker(python: str, data: Path, folder: Path) -> Iterator[tuple[list[str], Callable]]:
+    script = f"import sys; sys.path.append({str(Path(__file__).absolute().parent)!r}); "
+    command = [
+        python,
+        "-Wignore",
+        "-c",
+        f"{script}import against_release as a; a.serve({str(data)!r})",
+    ]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=folder, env=os.environ | limits, **pipes) as process:
+    limits = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    with subprocess.Popen(command, cwd=folder, env=limits, **pipes) as process:
 
-        def answer() -> list[str]:
-            return process.stdout.readline().split() or sys.exit(f"{python} failed")
+        def answer() -> object:
+            return json.loads(process.stdout.readline() or sys.exit(f"{python} failed"))
 
-        def seconds(task: str) -> list[float]:
-            print(task, file=process.stdin, flush=True)
-            return list(map(float, answer()))
+        def ask(task: str, threads: int) -> object:
+            print(json.dumps([task, threads]), file=process.stdin, flush=True)
+            return answer()
 
-        answer()
-        yield seconds
+        yield answer(), ask
+
+
+def whole_commands(python: str, data: Path, folder: Path) -> dict[str, float]:
+    """Leaves the model in the folder."""
+
+    def run(*arguments: object) -> bytes:
+        return subprocess.check_output(
+            [python, "-m", "pytreerae", *map(str, arguments)], cwd=folder
+        )
+
+    train, test = (data / WIKI.format(name) for name in ("train", "test"))
+    taken = seconds(
+        lambda: run("train", train, "--vectors", data / GLOVE, "--quiet", "-o", "model")
+    )
+    figures = {"`train`, seconds": taken, "Its file, MB": (folder / "model").stat().st_size / 1e6}
+    run("encode", "model", test, "-o", "test.npy")
+    for way, decoding, scoring in (
+        ("alone", [], ["--no-trees"]),
+        ("through the tree", ["--trees", test], []),
+    ):
+        taken = seconds(lambda flags=decoding: run("decode", "model", "test.npy", *flags))
+        scores = json.loads(run("evaluate", "model", test, "--json", *scoring))
+        figures[f"`decode` of 2,000 {way}, seconds"] = taken
+        figures[f"Exact {way}, all words known, %"] = 100 * scores["exact_known_sentences"]
+        figures[f"BLEU {way}"] = scores["bleu"]
+    return figures
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("python", help="the Python in which the other release is installed")
     parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")
-    parser.add_argument("--rounds", type=int, default=4)
-    parser.add_argument("--scale", type=float, default=1.0, help="of every task's size")
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    if not (found := shutil.which(options.python)):
-        parser.error(f"there is no program {options.python}")
-    other, scale = str(Path(found).absolute()), options.scale
+    data, pythons = options.data.absolute(), [str(Path(options.python).absolute()), sys.executable]
 
-    best: dict[tuple[str, str, str], float] = {}
-    with tempfile.TemporaryDirectory() as folder:
-        for name, python in (("This", sys.executable), ("Other", other)):
-            subprocess.run(
-                calling(python, f"print('{name}:', rae.__file__)"), cwd=folder, check=True
+    with contextlib.ExitStack() as stack:
+        sides = [
+            (p, data, Path(stack.enter_context(tempfile.TemporaryDirectory()))) for p in pythons
+        ]
+        theirs, ours = (whole_commands(*side) for side in sides)
+        print("| | Other | This | Other over this |\n| --- | ---: | ---: | ---: |")
+        for name in ours:
+            print(
+                f"| {name} | {theirs[name]:.2f} | {ours[name]:.2f} | {theirs[name] / ours[name]:.2f} |"
             )
-        call = f"prepare(Path({str(options.data.absolute())!r}), {scale})"
-        subprocess.run(calling(other, call), cwd=folder, check=True)
-        for column, (threads, clock) in CLOCKS.items():
-            with (
-                worker(sys.executable, threads, scale, folder) as ours,
-                worker(other, threads, scale, folder) as theirs,
-            ):
-                turns = [("this", ours), ("other", theirs)]
-                for _ in range(options.rounds):
-                    for task in SIZES:
-                        for side, seconds in turns:
-                            key, taken = (task, column, side), seconds(task)[clock]
-                            best[key] = min(taken, best.get(key, taken))
-                    turns.reverse()
-
-    print(f"\n| This over the other | {' | '.join(CLOCKS)} |\n| --- | ---: | ---: |")
-    for task in SIZES:
-        times = [(best[task, column, "this"], best[task, column, "other"]) for column in CLOCKS]
-        cells = [f"{a / b:.3f} ({a:.2f} s / {b:.2f} s)" for a, b in times]
-        print(f"| {task} | {' | '.join(cells)} |")
+        workers, times = [stack.enter_context(worker(*side)) for side in sides], {}
+        names = workers[0][0]
+        for _, name, threads, side in itertools.product(
+            range(options.rounds), names, THREADS, (0, 1)
+        ):
+            times.setdefault((name, threads, side), []).append(workers[side][1](name, threads))
+    for name in names:
+        (old, new), (old_two, new_two) = ([min(times[name, n, s]) for s in (0, 1)] for n in THREADS)
+        print(f"| {name}, one thread, seconds | {old:.4f} | {new:.4f} | {old / new:.2f} |")
+        print(f"| with two threads | {old_two:.4f} | {new_two:.4f} | {old_two / new_two:.2f} |")
+        print(f"| two threads over one | {old / old_two:.2f} | {new / new_two:.2f} | |")
 
 
 if __name__ == "__main__":

@@ -36,9 +36,9 @@ class Workload:
     @staticmethod
     def of(corpus: rae.Corpus, preset: str, size: int | None, batches: int) -> Workload:
         columns = columns_of(corpus)
-        network = untrained_network(
-            columns, None, TreeConfig.of({"hidden": size, "word_size": size}, preset)
-        )
+        # The peers have no fast transforms, so all multiply by full matrices.
+        settings = {"hidden": size, "word_size": size, "correction_rank": 0}
+        network = untrained_network(columns, None, TreeConfig.of(settings, preset))
         return Workload(network, corpus, epoch_batches(columns.lengths, BATCH_SIZE, 0, 1)[:batches])
 
     def sample(self) -> Workload:

@@ -18,7 +18,7 @@ from pytreerae.text.corpus import columns_of
 TASKS = {
     "Training, paper preset, d = 100": ("paper", 100, 12),
     "Training, paper preset, d = 300": ("paper", 300, 4),
-    "Training, default preset": ("default", None, 4),
+    "Training, default preset with full matrices": ("default", None, 4),
 }
 SMALL, LARGE, DEFAULT = TASKS
 PLANNED = "PyTorch, batching not timed"

@@ -10,9 +10,11 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "optimiser/gradients.h"
+#include "weights/stored_table.h"
 
 namespace pytreerae::bindings {
 
@@ -58,6 +60,17 @@ inline int extent(const py::array& array, int axis) {
 inline Rows plain_rows(const py::array& array, const char* name, py::ssize_t count, int stride) {
   const float* values = data<const float>(array, name, {count, stride});
   return {const_cast<float*>(values), extent(array, 0), stride};
+}
+
+inline StoredTable stored_table(const py::array& array, const char* name) {
+  require(array.ndim() == 2 && array.size() > 0, name, "must be a matrix that is not empty");
+  const int count = extent(array, 0), width = extent(array, 1);
+  const std::initializer_list<py::ssize_t> shape{count, width};
+  if (!array.dtype().equal(py::dtype("e"))) {
+    return {data<const float>(array, name, shape), nullptr, count, width};
+  }
+  return {nullptr, data<const std::uint16_t>(py::array(array).view("H"), name, shape), count,
+          width};
 }
 
 inline int checked_width(int width) {
@@ -106,8 +119,15 @@ inline Indices matrix_list(const Weights& weights, const py::array& matrices) {
   return ids;
 }
 
+inline void require_shape(const Linear& matrices, const char* name, int least_count, int outputs,
+                          int inputs) {
+  require(matrices.count() >= least_count && matrices.outputs() == outputs &&
+              matrices.inputs() == inputs,
+          name, "has the wrong shape");
+}
+
 // Returns the width of a node's state.
-inline int check_stack(const Weights& weights, int matrices_needed, const char* name) {
+inline int check_stack(const Linear& weights, int matrices_needed, const char* name) {
   require(weights.inputs() == weights.outputs(), name, "must be square");
   require(weights.count() >= matrices_needed, name, "has too few matrices for the forest");
   return weights.outputs();
@@ -147,5 +167,7 @@ void bind_sequence(py::module_& module);
 void bind_parsing(py::module_& module);
 void bind_coding(py::module_& module);
 void bind_writing(py::module_& module);
+void bind_refinement(py::module_& module);
+void bind_translation(py::module_& module);
 
 }  // namespace pytreerae::bindings

@@ -6,7 +6,7 @@
 namespace pytreerae::bindings {
 namespace {
 
-void check_bias(const LookupTable* bias, const Weights& weights) {
+void check_bias(const LookupTable* bias, const Linear& weights) {
   require(!bias || bias->width() == weights.outputs(), "bias", "does not fit the weights");
 }
 
@@ -24,7 +24,15 @@ void checked_look_up(const LookupTable& table, const py::array& ids, const py::a
   look_up(table, checked_ids.data(), rows, accumulate);
 }
 
-void checked_affine(const Weights& weights, const LookupTable* bias, const py::array& x,
+void checked_read_rows(const py::array& table, const py::array& ids, const py::array& out) {
+  const StoredTable stored = stored_table(table, "table");
+  const Rows rows = output_rows(out, "out", kAnySize, stored.width);
+  const Indices checked_ids = indices(ids, "ids", {rows.count}, stored.count);
+  const Unlocked unlocked;
+  read_rows(stored, checked_ids.data(), rows);
+}
+
+void checked_affine(const Linear& weights, const LookupTable* bias, const py::array& x,
                     const py::array& y, bool accumulate, bool with_tanh) {
   check_bias(bias, weights);
   require(!(bias && accumulate), "bias", "cannot be added when accumulating");
@@ -34,7 +42,7 @@ void checked_affine(const Weights& weights, const LookupTable* bias, const py::a
   affine(weights, bias, inputs, outputs, accumulate, with_tanh);
 }
 
-void checked_affine_backward(const Weights& weights, const LookupTable* bias, const py::array& x,
+void checked_affine_backward(const Linear& weights, const LookupTable* bias, const py::array& x,
                              const py::array& dy, const MaybeArray& dx, HeldGradients* held,
                              const MaybeArray& activated, bool accumulate) {
   check_bias(bias, weights);
@@ -159,6 +167,7 @@ void checked_whiten(const py::array& vectors) {
 void bind_dense(py::module_& module) {
   module.def("look_up", &checked_look_up, "table"_a, "ids"_a, "out"_a, py::kw_only(),
              "accumulate"_a = false);
+  module.def("read_rows", &checked_read_rows);
   module.def("clear", &checked_clear);
   module.def("affine", &checked_affine, "weights"_a, "bias"_a, "x"_a, "y"_a, py::kw_only(),
              "accumulate"_a = false, "tanh"_a = false);

@@ -14,4 +14,6 @@ PYBIND11_MODULE(_core, module) {
   bind_parsing(module);
   bind_coding(module);
   bind_writing(module);
+  bind_refinement(module);
+  bind_translation(module);
 }

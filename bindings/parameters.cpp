@@ -1,4 +1,5 @@
 #include "border.h"
+#include "weights/transforms.h"
 
 namespace pytreerae::bindings {
 namespace {
@@ -22,15 +23,47 @@ std::unique_ptr<LookupTable> make_table(const py::array& values, bool unit_rows)
                                        extent(values, 1), unit_rows);
 }
 
+std::unique_ptr<Transforms> make_transforms(const py::array& places, const py::array& factors,
+                                            int outputs) {
+  require(outputs >= 1 && outputs <= Transform::kMostOutputs, "outputs", "is out of range");
+  Indices targets = indices(places, "places", {kAnySize, kAnySize}, outputs);
+  require(!targets.empty(), "places", "is empty");
+  const int count = extent(places, 0), inputs = extent(places, 1);
+  const float* scales = data<const float>(factors, "factors", {count, inputs});
+  Indices taken_by(outputs, -1);
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    const int matrix = static_cast<int>(i / inputs);
+    require(std::exchange(taken_by[targets[i]], matrix) != matrix, "places", "must be distinct");
+  }
+  return std::make_unique<Transforms>(targets, std::vector<float>(scales, scales + targets.size()),
+                                      count, outputs, inputs);
+}
+
+std::unique_ptr<Corrected> make_corrected(const Transforms& base, const Weights& up,
+                                          const Weights& down) {
+  require(up.count() == base.count() && down.count() == base.count() &&
+              up.outputs() == base.inputs() && down.inputs() == base.outputs() &&
+              up.inputs() == down.outputs(),
+          "up and down", "do not fit the base");
+  require(up.inputs() <= Corrected::kMostRank, "the rank", "is too high");
+  return std::make_unique<Corrected>(base, up, down);
+}
+
 }  // namespace
 
 void bind_parameters(py::module_& module) {
-  py::class_<Weights>(module, "Weights")
+  py::class_<Linear>(module, "Linear")
+      .def_property_readonly("count", by_reference(&Linear::count))
+      .def_property_readonly("outputs", by_reference(&Linear::outputs))
+      .def_property_readonly("inputs", by_reference(&Linear::inputs));
+  py::class_<Transforms, Linear>(module, "Transforms").def(py::init(&make_transforms));
+  py::class_<Corrected, Linear>(module, "Corrected")
+      .def(py::init(&make_corrected), py::keep_alive<1, 2>(), py::keep_alive<1, 3>(),
+           py::keep_alive<1, 4>())
+      .def_property_readonly("rank", [](const Corrected& self) { return self.up.inputs(); });
+  py::class_<Weights, Linear>(module, "Weights")
       .def(py::init(&make_weights), py::keep_alive<1, 2>(), "values"_a, py::kw_only(),
            "scale"_a = 1.0f, "room"_a = Weights::kRoom)
-      .def_property_readonly("count", by_reference(&Weights::count))
-      .def_property_readonly("outputs", by_reference(&Weights::outputs))
-      .def_property_readonly("inputs", by_reference(&Weights::inputs))
       .def_property_readonly("packed_size", by_reference(&Weights::packed_size));
 
   py::class_<LookupTable>(module, "LookupTable")

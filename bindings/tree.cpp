@@ -7,7 +7,7 @@
 namespace pytreerae::bindings {
 namespace {
 
-int check_decoder(const Forest& forest, const Weights& relations, const Weights& siblings,
+int check_decoder(const Forest& forest, const Linear& relations, const Weights& siblings,
                   const LookupTable& bias) {
   const int width = check_stack(relations, forest.matrix_count(), "relations");
   require(check_stack(siblings, forest.sibling_matrix_count(), "siblings") == width, "siblings",
@@ -71,7 +71,7 @@ void checked_lay_out(const py::array& offsets, const py::array& corpus_heads,
   lay_out(corpus, table, first_words.data(), first_nodes.data(), count, nodes, root_data);
 }
 
-void checked_synthesize(Forest& forest, const Weights& relations, const py::array& h,
+void checked_synthesize(Forest& forest, const Linear& relations, const py::array& h,
                         const py::array& messages) {
   const int width = check_stack(relations, forest.matrix_count(), "relations");
   const Rows states = output_rows(h, "h", forest.size(), width);
@@ -80,7 +80,7 @@ void checked_synthesize(Forest& forest, const Weights& relations, const py::arra
   synthesize(forest, relations, states, scratch);
 }
 
-void checked_synthesize_backward(Forest& forest, const Weights& relations, const py::array& h,
+void checked_synthesize_backward(Forest& forest, const Linear& relations, const py::array& h,
                                  const py::array& seeds, const MaybeArray& seed_rows,
                                  const py::array& da, HeldGradients* held) {
   const int width = check_stack(relations, forest.matrix_count(), "relations");
@@ -95,7 +95,7 @@ void checked_synthesize_backward(Forest& forest, const Weights& relations, const
                       deltas, held ? &held->gradients() : nullptr);
 }
 
-void checked_decompose(Forest& forest, const Weights& relations, const Weights& siblings,
+void checked_decompose(Forest& forest, const Linear& relations, const Weights& siblings,
                        const LookupTable& bias, const py::array& tops, const py::array& top_rows,
                        const py::array& u) {
   const int width = check_decoder(forest, relations, siblings, bias);
@@ -106,7 +106,7 @@ void checked_decompose(Forest& forest, const Weights& relations, const Weights& 
   decompose(forest, relations, siblings, bias, vectors, rows.data(), states);
 }
 
-void checked_decompose_backward(Forest& forest, const Weights& relations, const Weights& siblings,
+void checked_decompose_backward(Forest& forest, const Linear& relations, const Weights& siblings,
                                 const LookupTable& bias, const py::array& u, const py::array& du,
                                 const py::array& messages, const py::array& sibling_messages,
                                 HeldGradients& held) {
@@ -119,6 +119,19 @@ void checked_decompose_backward(Forest& forest, const Weights& relations, const 
   const Unlocked unlocked;
   decompose_backward(forest, relations, siblings, bias, states, deltas, scratch, sibling_scratch,
                      held.gradients());
+}
+
+void checked_record_correction(const Forest& forest, const Corrected& relations, const py::array& u,
+                               const py::array& du, const py::array& narrow,
+                               const py::array& dnarrow, HeldGradients& held) {
+  const int width = check_stack(relations, forest.matrix_count(), "relations");
+  const int size = forest.size(), rank = relations.down.outputs();
+  const Rows states = input_rows(u, "u", size, width), deltas = input_rows(du, "du", size, width);
+  const Rows scratch = output_rows(narrow, "narrow", size, rank);
+  const Rows delta_scratch = output_rows(dnarrow, "dnarrow", size, rank);
+  held.hold({u, du, narrow, dnarrow});
+  const Unlocked unlocked;
+  record_correction(forest, relations, states, deltas, scratch, delta_scratch, held.gradients());
 }
 
 py::array_t<float> checked_pool_distances(const py::array& nodes, const py::array& starts,
@@ -159,6 +172,7 @@ void bind_tree(py::module_& module) {
   module.def("decompose_backward", &checked_decompose_backward, "forest"_a, "relations"_a,
              "siblings"_a, "bias"_a, "u"_a, "du"_a, "messages"_a, "sibling_messages"_a,
              "gradients"_a);
+  module.def("record_correction", &checked_record_correction);
 }
 
 }  // namespace pytreerae::bindings

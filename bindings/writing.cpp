@@ -34,10 +34,6 @@ py::tuple checked_pursue(const py::array& vectors, const py::array& table, int r
   return py::make_tuple(ids, amounts);
 }
 
-void check_shape(const Weights& weights, int outputs, int inputs, const char* name) {
-  require(weights.outputs() == outputs && weights.inputs() == inputs, name, "has the wrong shape");
-}
-
 py::list checked_write(const Weights& in, const Weights& recurrence, const Weights& query,
                        const Weights& hidden, const Weights& copy, const Weights& out,
                        const LookupTable& in_bias, const LookupTable& out_bias,
@@ -47,11 +43,11 @@ py::list checked_write(const Weights& in, const Weights& recurrence, const Weigh
                        int width, int most_words, int results, float nearness, float slack,
                        float reach) {
   const int state = query.inputs(), size = query.outputs(), count = extent(words, 0);
-  check_shape(in, 3 * state, 2 * size, "in");
-  check_shape(recurrence, 3 * state, state, "recurrence");
-  check_shape(hidden, size, state + size, "hidden");
-  check_shape(copy, size, state + size, "copy");
-  check_shape(out, out_bias.width(), size, "out");
+  require_shape(in, "in", 1, 3 * state, 2 * size);
+  require_shape(recurrence, "recurrence", 1, 3 * state, state);
+  require_shape(hidden, "hidden", 1, size, state + size);
+  require_shape(copy, "copy", 1, size, state + size);
+  require_shape(out, "out", 1, out_bias.width(), size);
   require(in_bias.width() == in.outputs(), "in_bias", "does not fit the weights");
   const Rows x = input_rows(inputs, "inputs", kAnySize, size);
   const Rows added =

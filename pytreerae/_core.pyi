@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from pytreerae.arrays import Floats, Ints, Longs, Mask
+from pytreerae.arrays import Array, Floats, Ints, Longs
 
 _Written = tuple[list[int], float, float]
 
@@ -20,14 +20,24 @@ def thread_count() -> int: ...
 def set_thread_count(count: int) -> None: ...
 def parallel_seconds() -> float: ...
 
-class Weights:
-    def __init__(self, values: Floats, *, scale: float = 1, room: int = ...) -> None: ...
+class Linear:
     @property
     def count(self) -> int: ...
     @property
     def outputs(self) -> int: ...
     @property
     def inputs(self) -> int: ...
+
+class Transforms(Linear):
+    def __init__(self, places: Ints, factors: Floats, outputs: int, /) -> None: ...
+
+class Corrected(Linear):
+    def __init__(self, base: Transforms, up: Weights, down: Weights, /) -> None: ...
+    @property
+    def rank(self) -> int: ...
+
+class Weights(Linear):
+    def __init__(self, values: Floats, *, scale: float = 1, room: int = ...) -> None: ...
     @property
     def packed_size(self) -> int: ...
 
@@ -84,8 +94,9 @@ class Optimiser:
 
 def clear(y: Floats, /) -> None: ...
 def look_up(table: LookupTable, ids: Ints, out: Floats, *, accumulate: bool = False) -> None: ...
+def read_rows(table: Array, ids: Ints, out: Floats, /) -> None: ...
 def affine(
-    weights: Weights,
+    weights: Linear,
     bias: LookupTable | None,
     x: Floats,
     y: Floats,
@@ -94,7 +105,7 @@ def affine(
     tanh: bool = False,
 ) -> None: ...
 def affine_backward(
-    weights: Weights,
+    weights: Linear,
     bias: LookupTable | None,
     x: Floats,
     dy: Floats,
@@ -125,14 +136,34 @@ def sampled_softmax(
     sharpness: float,
 ) -> float: ...
 def top_k(queries: Floats, table: Floats, biases: Floats | None, k: int) -> tuple[Ints, Floats]: ...
-def weigh_shortlists(
-    queries: Floats, table: Floats, biases: Floats, ids: Ints, unsearched_mass: float, open: Mask
-) -> tuple[Floats, Ints, Mask]: ...
+
+class WordIndex:
+    def __init__(self, table: Array, priors: Floats, /) -> None: ...
+    def nearest(self, queries: Floats, /) -> Ints:
+        """Each query's short list, filled up with -1."""
+
+class Autoencoder:
+    def __init__(self, words: WordIndex, *members: Linear | Array | float | None) -> None:
+        """As `make_autoencoder` in bindings/refinement.cpp takes them."""
+    def refine(
+        self,
+        vectors: Floats,
+        trees: Ints | None,
+        starts: Ints | None,
+        steps: int,
+        any_scale: bool,
+        shortcuts: bool,
+        /,
+    ) -> list[tuple[Ints, float, float]]: ...
+
 def pursue(
     vectors: Floats, table: Floats, rounds: int, new_rows: int, most_rows: int, least: float, /
 ) -> tuple[Ints, Floats]: ...
 def write(*arguments: Weights | LookupTable | Floats | Ints | float) -> list[list[_Written]]:
     """The members of Writer; bags, starts, words, columns and keys; and the members of Beam."""
+
+def translate(*arguments: object) -> list[tuple[int, list[int], float]]:
+    """The members of Translator and of TranslationContexts, and the beam's width."""
 
 def orthonormalise(matrices: Floats) -> None: ...
 def whiten(vectors: Floats) -> None: ...
@@ -175,10 +206,10 @@ def lay_out(
     weights: Floats,
     roots: Ints,
 ) -> None: ...
-def synthesize(forest: Forest, relations: Weights, h: Floats, messages: Floats) -> None: ...
+def synthesize(forest: Forest, relations: Linear, h: Floats, messages: Floats) -> None: ...
 def synthesize_backward(
     forest: Forest,
-    relations: Weights,
+    relations: Linear,
     h: Floats,
     seeds: Floats,
     seed_rows: Ints | None,
@@ -187,7 +218,7 @@ def synthesize_backward(
 ) -> None: ...
 def decompose(
     forest: Forest,
-    relations: Weights,
+    relations: Linear,
     siblings: Weights,
     bias: LookupTable,
     tops: Floats,
@@ -196,7 +227,7 @@ def decompose(
 ) -> None: ...
 def decompose_backward(
     forest: Forest,
-    relations: Weights,
+    relations: Linear,
     siblings: Weights,
     bias: LookupTable,
     u: Floats,
@@ -205,6 +236,11 @@ def decompose_backward(
     sibling_messages: Floats,
     gradients: Gradients,
 ) -> None: ...
+def record_correction(
+    forest: Forest, relations: Corrected, *rows_and_gradients: Floats | Gradients
+) -> None:
+    """u, du, narrow, dnarrow, and the gradients."""
+
 def tanh(y: Floats, width: int, /) -> None: ...
 def tanh_backward(dy: Floats, y: Floats, width: int, /) -> None: ...
 def add_products(a: Floats, b: Floats, width: int, y: Floats, /) -> None: ...

@@ -370,6 +370,99 @@ def writing():
     ]
 
 
+def stored(shapes):
+    return array(np.full((2, WIDTH), 0.5, np.float16), shapes=shapes)
+
+
+def exactly(*shape, or_more=False):
+    """Weights of this shape, or with `or_more`, of more matrices."""
+    others = [Weights(halves(*(shape + step))) for step in np.eye(3, dtype=int)]
+    fewer = [Weights(halves(shape[0] - 1, *shape[1:]))] if shape[0] > 1 else []
+    refused = [None, *fewer, *others[or_more:]]
+    return choice(Weights(halves(*shape)), takes=others[:or_more], refuses=refused)
+
+
+def transforms(count, size):
+    places = np.tile(np.arange(size, dtype=np.int32), (count, 1))
+    return _core.Transforms(places, halves(count, size), size)
+
+
+def corrected(count, size):
+    factors = Weights(halves(count, size, 4)), Weights(halves(count, 4, size))
+    return _core.Corrected(transforms(count, size), *factors)
+
+
+def autoencoder():
+    """Two slots, and so 19 marks; and three words of five numbers."""
+    shapes = (1, WIDTH, 5), (2, WIDTH, WIDTH), (2, WIDTH, WIDTH), (1, WIDTH, WIDTH), (1, 5, WIDTH)
+    matrices = [exactly(*s, or_more=True) for s in (*shapes, (1, WIDTH, 19), (1, 19, WIDTH))]
+    matrices[1] = exactly(2, WIDTH, WIDTH)
+    return [
+        *(itself(_core.WordIndex(halves(3, 5), halves(3))), *matrices),
+        *(floats(size) for size in (WIDTH, WIDTH, 5, 19, 19)),
+        *(ints(0, 1, holds=below(2**20)), ints(-1, 1, holds=lambda o: abs(o).max() < 2**20)),
+        *(choice(True), real(), number(2, 1, 3), real(), real()),
+    ]
+
+
+def refining():
+    def is_tree(trees):
+        heads, slots, siblings, links, places = trees.tolist()
+        return (
+            (trees >= -1).all()
+            and trees.max() < 2**31 - 1
+            and heads in ([-1, 0, 0], [-1, 2, 0], [-1, 0, 1])
+            and slots[0] < 2
+            and {*slots[1:]} <= {0, 1}
+            and siblings[:2] == [-1, -1]
+            and siblings[2] in ([-1, 1] if heads[1] == heads[2] else [-1])
+            and links == [0, 0, 0]
+            and min(places) >= 0
+        )
+
+    return [
+        itself(_core.Autoencoder(*(argument.value for argument in autoencoder()))),
+        floats(1, WIDTH),
+        ints([-1, 0, 0], [-1, 0, 1], [-1, -1, 1], [0, 0, 0], [0, 0, 1], holds=is_tree),
+        *(
+            ints(0, 3, holds=runs(1)),
+            choice(3, takes=[1], refuses=[0, -1]),
+            choice(True),
+            choice(True),
+        ),
+    ]
+
+
+def translating():
+    """Six words: three frequent ones, and two classes with room for two."""
+
+    def table_of(count, size, *refused):
+        others = (LookupTable(halves(*shape)) for shape in ((count, size + 1), *refused))
+        return choice(LookupTable(halves(count, size)), refuses=[None, *others])
+
+    gates, square = Weights(halves(1, 3 * WIDTH, WIDTH)), Weights(halves(1, WIDTH, WIDTH))
+    bias = LookupTable(halves(1, 3 * WIDTH))
+    layer = gates, gates, bias, square
+    wrong = square, square, LookupTable(halves(1, WIDTH)), gates
+    spoilt = [(*layer[:n], part, *layer[n + 1 :]) for n in range(4) for part in (None, wrong[n])]
+
+    def has_ends(choices):
+        return (
+            choices[0] == 2 and 2 in choices[1:] and below(5)(choices) and choices[1] < choices[2]
+        )
+
+    return [
+        *(table_of(6, WIDTH, (5, WIDTH), (8, WIDTH)), table_of(2, WIDTH)),
+        choice([layer], takes=[[(square, None, None, square)]], refuses=[[own] for own in spoilt]),
+        *(exactly(1, 5, WIDTH, or_more=True), table_of(1, 5), exactly(2, 2, WIDTH)),
+        *(table_of(2, 2, (1, 2)), rows(), ints(0, 1, 3, holds=runs(1))),
+        *(rows(), rows(), ints(0, 2, 3, holds=runs(1))),
+        *(ints(2, 1, 2, holds=has_ends), ints(0, 1, 3, holds=one_of([0, 1, 3]))),
+        *(ints(1, 1, holds=below(2**16)), ints(2, 3, holds=below(2**16))),
+        choice(2, takes=[1, 9], refuses=[0, 4097]),
+    ]
+
+
 def learning():
     rate = choice(0.1, takes=[0.0, 1e38], refuses=[None, -0.1, math.nan])
     decay = choice(0.9, takes=[0.0, 1.0], refuses=[None, -0.1, 1.1, math.nan])
@@ -411,11 +504,29 @@ CALLS = {
         floats(2, 5, shapes=lambda _, columns: columns == 5),
         *(floats(4, 5), floats(4, optional=True), number(2, 1, 4)),
     ],
-    "weigh_shortlists": lambda: [
-        *(floats(2, 5), floats(4, 5), floats(4)),
-        ints([0, 3], [1, 2], holds=below(4), shapes=lambda a, b: a == 2 and b > 0),
-        *(real(), array(np.array([1, 255], "u1").view(bool))),
+    "read_rows": lambda: [
+        stored(lambda n, w: n >= 2 and fits(w)),
+        ints(0, 1, 1, holds=below(2)),
+        out(),
     ],
+    "WordIndex": lambda: [stored(lambda n, w: n == 2 and w > 0), floats(2)],
+    "WordIndex.nearest": lambda: [
+        itself(_core.WordIndex(halves(2, 5), halves(2))),
+        floats(2, 5, shapes=lambda _, columns: columns == 5),
+    ],
+    "Transforms": lambda: [
+        ints([2, 0], [1, 2], holds=lambda p: below(3)(p) and (p[:, 0] != p[:, 1]).all()),
+        *(floats(2, 2), number(3, 3, 4096)),
+    ],
+    "Corrected": lambda: [itself(transforms(2, WIDTH)), exactly(2, WIDTH, 4), exactly(2, 4, WIDTH)],
+    "record_correction": lambda: [
+        forest(),
+        choice(corrected(2, WIDTH), refuses=[None, corrected(1, WIDTH), corrected(2, 99)]),
+        *(rows(), rows(), floats(SIZE, 16, output=True), floats(SIZE, 16, output=True), GRADIENTS),
+    ],
+    "Autoencoder": autoencoder,
+    "Autoencoder.refine": refining,
+    "translate": translating,
     "pool_distances": lambda: [
         floats(4, 5, shapes=lambda count, _: count >= 4),
         ints(0, 1, 4, shapes=lambda n: n >= 3, holds=lambda s: 0 <= s[0] < s[1] < s[2] <= 4),
@@ -535,7 +646,7 @@ KEYWORDS = {
 }
 TAKE_NO_MEMORY = (
     "supported_isas active_isa thread_count set_thread_count parallel_seconds "
-    "Forest Gradients Optimiser"
+    "Forest Gradients Optimiser Linear"
 ).split()
 
 
@@ -624,7 +735,16 @@ def longs(*values):
         ),
         ("lay_out", lambda: {7: indices(0, 4)}, "starts holds an index out of range"),
         ("top_k", lambda: {0: halves(2, 0), 1: halves(4, 0)}, "no columns"),
-        ("weigh_shortlists", lambda: {0: halves(2, 0), 1: halves(4, 0)}, "no columns"),
+        (
+            "Corrected",
+            lambda: {1: Weights(halves(2, WIDTH, 129)), 2: Weights(halves(2, 129, WIDTH))},
+            "too high",
+        ),
+        (
+            "Autoencoder.refine",
+            lambda: {2: indices([1, 2, 0], [0] * 3, [-1] * 3, [0] * 3, [0] * 3)},
+            "a tree",
+        ),
         ("sampled_softmax", lambda: {7: indices(), 8: halves(0, STRIDE), 9: None}, "is empty"),
         ("best_trees", lambda: {3: indices()}, "starts is empty"),
         ("best_trees", lambda: {5: -1}, "reach is out of range"),
@@ -680,7 +800,7 @@ def test_indices_may_lie_in_an_output_that_overwrites_them(name):
 
 
 def test_a_property_needs_its_object():
-    for kind in (LookupTable, Optimiser, Weights):
+    for kind in (LookupTable, Optimiser, Weights, _core.Linear, _core.Corrected):
         for member in (m for m in vars(kind).values() if isinstance(m, property)):
             with pytest.raises((TypeError, RuntimeError)):
                 member.fget(None)
@@ -773,6 +893,7 @@ def test_arrays_that_do_not_fit_are_refused():
         ("affine_backward", [2, 3]),
         ("synthesize_backward", [2, 5]),
         ("decompose_backward", [4, 5]),
+        ("record_correction", [2, 3, 4, 5]),
         ("recur_backward", [2, 3]),
         ("class_logits_backward", [3, 4]),
         ("Gradients.add_rows", [3]),

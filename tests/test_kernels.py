@@ -20,12 +20,14 @@ from pytreerae.nn.workspace import Workspace
 ROWS, WIDTH = 70, 53
 COMPUTE_NOTHING = (
     "padded supported_isas active_isa thread_count set_thread_count parallel_seconds Weights "
-    "TextCode LookupTable Forest Gradients Optimiser Gradients.track Optimiser.add"
+    "TextCode LookupTable Forest Gradients Optimiser Gradients.track Optimiser.add "
+    "Linear Transforms Corrected WordIndex Autoencoder"
 ).split()
 
 
 def test_every_operator_is_compared_with_its_twin():
-    importlib.import_module("test_text_kernels")
+    for name in ("test_text_kernels", "test_transforms", "test_searches"):
+        importlib.import_module(name)
     assert native_names() - compared == set(COMPUTE_NOTHING)
 
 
@@ -139,20 +141,6 @@ def test_top_k_matches_the_twin(queries, rows, width, k, biased):
 def test_top_k_gives_ties_to_the_lower_row():
     ids, _ = _core.top_k(np.ones((1, 4), "f"), np.ones((100, 4), "f"), None, 3)
     assert ids.tolist() == [[0, 1, 2]]
-
-
-@compares("weigh_shortlists")
-def test_shortlists_match_the_twin():
-    table, biases, random = normal(50, 21), normal(50), np.random.default_rng(0)
-    table /= np.linalg.norm(table, axis=1, keepdims=True)
-    queries = normal(120, 21) * np.geomspace(0.1, 30, 120, dtype="f")[:, None]
-    ids, is_open = random.integers(50, size=(120, 9), dtype="i"), random.random(120) < 0.5
-    means, best, uncertain = _core.weigh_shortlists(queries, table, biases, ids, 1.5, is_open)
-    assert 0 < uncertain.sum() < 120
-    for i in range(120):
-        mean, *choices = twin.weigh_shortlist(queries[i], table, biases, ids[i], 1.5, is_open[i])
-        np.testing.assert_allclose(means[i], mean, atol=1e-4)
-        assert [best[i], uncertain[i]] == choices
 
 
 @compares("orthonormalise")

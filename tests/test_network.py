@@ -26,7 +26,10 @@ VARIANTS = {
     "paper, trained words": ("paper", {"hidden": 8, "word_size": 8, "train_embeddings": True}),
     "paper, unfolded": ("paper", {"hidden": 9, "word_size": 9, "unfold": True}),
     "default": ("default", {"hidden": 100, "word_size": 17, **LEARNING}),
-    "fixed encoder": ("default", {"hidden": 24, "word_size": 8, "min_slot_count": 3}),
+    "fixed encoder": (
+        "default",
+        {"hidden": 24, "word_size": 8, "min_slot_count": 3, "correction_rank": 0},
+    ),
     "frozen words": (
         "default",
         {"hidden": 16, "word_size": 5, "train_embeddings": False, **LEARNING},
@@ -41,17 +44,21 @@ VARIANTS = {
     ),
     "unfolded": ("default", {"hidden": 11, "word_size": 6, "unfold": True, **LEARNING}),
 }
+WITH_TRANSFORMS = {
+    "all transforms": ("default", {"hidden": 150, "word_size": 8, "min_slot_count": 3}),
+    "no room for the inputs": ("default", {"hidden": 24, "word_size": 8, "min_slot_count": 3}),
+}
 each_variant = pytest.mark.parametrize("variant", VARIANTS)
 
 
 def make_learner(variant, sentences, longest):
     """With every value random, since a bias of zero would hide a mistake."""
     columns = columns_of(random_corpus(sentences, longest))
-    preset, settings = VARIANTS[variant]
+    preset, settings = (VARIANTS | WITH_TRANSFORMS)[variant]
     start = untrained_network(columns, None, TreeConfig.of(settings, preset))
     random = np.random.default_rng(1)
     for name, array in start.values.items():
-        if name != "L":
+        if name != "L" and "." not in name:
             array += random.normal(0, 0.3 / np.sqrt(array.shape[-1]), array.shape).astype("f")
     network = TreeNetwork(start.schema, start.values)
     learner = Learner(autoencoder_objective(network, columns))
@@ -110,6 +117,31 @@ def test_loss_and_gradients_match_the_twin(variant, threads):
         tolerance = 2e-5 * np.abs(expected).max()
         actual = learner.gradients.read(network.parameters[name])
         np.testing.assert_allclose(actual, expected, atol=tolerance, err_msg=name)
+
+
+@pytest.mark.parametrize("variant", WITH_TRANSFORMS)
+def test_transforms_and_their_corrections_match_the_twins_full_matrices(variant):
+    learner, examples = make_learner(variant, 60, 20), np.arange(60)
+    network, values = learner.network, learner.network.values
+    assert ("W_v" in values) == (variant != "all transforms") and "W_r" not in values
+    twin, inputs = twin_of(network, float), twin_inputs(learner, examples)
+    loss, gradients = twin.loss_and_gradients(*inputs)
+    with use_threads(3):
+        assert learner.backpropagate(learner.load(examples)) == pytest.approx(loss, rel=1e-5)
+    expected = {name: dense(gradients, name, array) for name, array in twin.values.items()}
+    expected["D_up"] = expected["D_r"] @ values["D_down"].swapaxes(1, 2)
+    expected["D_down"] = values["D_up"].swapaxes(1, 2) @ expected["D_r"]
+    for name in learner.trained:
+        actual, tolerance = learner.gradients.read(network.parameters[name]), abs(expected[name])
+        np.testing.assert_allclose(actual, expected[name], atol=2e-5 * tolerance.max())
+
+    direction, losses = 1e-6 * np.random.default_rng(2).normal(size=values["D_up"].shape), []
+    start = twin.values["D_r"]
+    for sign in (1, -1):
+        twin.values["D_r"] = start + sign * direction @ values["D_down"]
+        losses.append(twin.loss_and_gradients(*inputs)[0])
+    predicted = np.sum(learner.gradients.read(network.parameters["D_up"]) * direction)
+    assert (losses[0] - losses[1]) / 2 == pytest.approx(predicted, rel=1e-3)
 
 
 @each_variant

@@ -19,6 +19,8 @@ from pytreerae.training.learner import Learner
 VARIANTS = {
     **{kind: (kind, {}) for kind in ("lbl", "nlm", "rlm", "rctm1", "rctm2", "attention")},
     **{f"additive, {source}": ("additive", {"source": source}) for source in ("sum", "csm", "cgm")},
+    "attention, plain": ("attention", {"recurrence": "plain"}),
+    "rctm2, gated": ("rctm2", {"recurrence": "gated"}),
     "full softmax": ("rctm1", {"softmax": "full"}),
     "tied, full softmax": ("nlm", {"softmax": "full", "context": 2}),
 }

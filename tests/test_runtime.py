@@ -27,7 +27,8 @@ def test_every_other_instruction_set_matches_the_twins(isa):
     )
     files = [
         Path(__file__).with_name(f"test_{name}.py")
-        for name in ("kernels", "text_kernels", "network", "rctm_network", "semantics_network")
+        for name in "kernels text_kernels transforms searches network rctm_network "
+        "semantics_network".split()
     ]
     result = run_python("-m", "pytest", "-q", "-p", "no:cacheprovider", *files, isa=isa)
     assert result.returncode == 0, result.stdout

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace pytreerae {
 
@@ -66,6 +67,31 @@ struct ScoreSink {
   void* context;
 };
 
+// Input j, times factors[j], goes to places[j] in a row of zeros. Then each block of that row takes
+// the orthonormal Hadamard transform. A block is 128 numbers, or the largest power of two that
+// fits. If some are left over, one more block ends with the row; it overlaps its neighbour, so it
+// first takes the Rudin-Shapiro signs, lest it undo that one's work. Stored models fix all this.
+struct Transform {
+  static constexpr int kMostOutputs = 4096;
+  const int* places;
+  const float* factors;
+  int inputs, outputs;
+};
+
+// `kWords` rows of a table in four bits a number, and a query in eight. Entry (quad, word) of
+// `codes` holds four of that word's numbers, the first in its lowest bits.
+// score = scale * (codes . query - centre) + shift + bias, where the bracket must fit 16 bits.
+struct CodedBlock {
+  static constexpr int kWords = 64;
+  const std::uint16_t* codes;
+  const float* biases;
+};
+struct CodedQuery {
+  const std::int8_t* numbers;  // for each quad: its numbers 0, 2, 0, 2, 1, 3, 1, 3
+  int quads, centre;
+  float scale, shift;
+};
+
 // No kernel's result for a row depends on the other rows of the call. Unless a kernel says
 // otherwise, it reads and writes rows in whole vectors, so they must be padded.
 struct Kernels {
@@ -76,6 +102,10 @@ struct Kernels {
   // The same results from a matrix that is neither packed nor padded.
   void (*multiply_column_major)(const Product& product);
   void (*multiply_row_major)(const Product& product);
+  // `addend` may be null, and may alias `y`.
+  void (*transform)(const Transform& transform, const float* x, const float* addend, float* y);
+  void (*transform_transposed)(const Transform& transform, const float* x, const float* addend,
+                               float* y);
   void (*sum_outer_products)(const OuterProducts& sum);
   // Takes an AdaGrad step on the panel whose gradient is `sum`, and repacks it, all in cache.
   void (*update_panel)(const OuterProducts& sum, const AdaGrad& step, const TrainedMatrix& matrix);
@@ -85,6 +115,8 @@ struct Kernels {
   void (*adagrad)(const AdaGrad& step, const float* gradient, float* squares, float* weights,
                   std::size_t size);
 
+  // From IEEE half precision. Needs no padding.
+  void (*widen)(const std::uint16_t* x, float* y, int size);
   // y += scale * x. Needs no padding.
   void (*add_scaled)(float* y, const float* x, float scale, int size);
   void (*sum_rows)(const float* const* rows, int count, float* sum, int size);
@@ -108,6 +140,8 @@ struct Kernels {
   // (null for none), and offers each row that beats some query's floor. The sink may raise floors.
   void (*scan)(const Matrix& queries, const float* table, const float* biases, int begin, int end,
                const float* floors, const ScoreSink& sink);
+  // Writes the block's scores, and returns the highest.
+  float (*score_codes)(const CodedBlock& block, const CodedQuery& query, float* scores);
 };
 
 const Kernels& kernels();

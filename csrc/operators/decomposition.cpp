@@ -4,7 +4,7 @@
 
 namespace pytreerae {
 
-void decompose(Forest& forest, const Weights& relations, const Weights& siblings,
+void decompose(Forest& forest, const Linear& relations, const Weights& siblings,
                const LookupTable& bias, const Rows& tops, const int* top_rows, const Rows& u) {
   const int width = round_up(relations.outputs(), kernels().lanes);
   float* const b = padded_bias(&bias, relations.outputs());
@@ -35,7 +35,7 @@ void decompose(Forest& forest, const Weights& relations, const Weights& siblings
   });
 }
 
-void decompose_backward(Forest& forest, const Weights& relations, const Weights& siblings,
+void decompose_backward(Forest& forest, const Linear& relations, const Weights& siblings,
                         const LookupTable& bias, const Rows& u, const Rows& du,
                         const Rows& messages, const Rows& sibling_messages, Gradients& gradients) {
   const int width = round_up(relations.outputs(), kernels().lanes);
@@ -72,6 +72,35 @@ void decompose_backward(Forest& forest, const Weights& relations, const Weights&
                            du, group.nodes, group.size);
     if (!group.is_siblings) gradients.add_rows(bias, nullptr, du, group.nodes, group.size);
   }
+}
+
+void record_correction(const Forest& forest, const Corrected& relations, const Rows& u,
+                       const Rows& du, const Rows& narrow, const Rows& dnarrow,
+                       Gradients& gradients) {
+  const auto& groups = forest.groups();
+  const auto is_edges = [](const Forest::Group& group) {
+    return !group.is_siblings && group.matrix != Forest::kNone;
+  };
+  const auto heads_of = [&](const Forest::Group& group) {
+    return Relatives(group, [&](int node) { return forest.head(node); });
+  };
+  const auto multiply = [&](int index) {
+    const Forest::Group& group = groups[index];
+    if (!is_edges(group)) return;
+    const auto own = [&](const Rows& rows) { return RowList(rows, group.nodes, group.size); };
+    relations.down.multiply(group.matrix, RowList(u, heads_of(group).nodes, group.size), nullptr,
+                            own(narrow), group.size);
+    relations.up.multiply_transposed(group.matrix, own(du), nullptr, own(dnarrow), group.size);
+  };
+  parallel_for(static_cast<int>(groups.size()), multiply, [&] {
+    for (const Forest::Group& group : groups) {
+      if (!is_edges(group)) continue;
+      gradients.add_products(relations.up, group.matrix, narrow, group.nodes, du, group.nodes,
+                             group.size);
+      gradients.add_products(relations.down, group.matrix, u, heads_of(group).nodes, dnarrow,
+                             group.nodes, group.size);
+    }
+  });
 }
 
 }  // namespace pytreerae

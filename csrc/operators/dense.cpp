@@ -25,7 +25,13 @@ void look_up(const LookupTable& table, const int* ids, const Rows& out, bool acc
   });
 }
 
-void affine(const Weights& weights, const LookupTable* bias, const Rows& x, const Rows& y,
+void read_rows(const StoredTable& table, const int* ids, const Rows& out) {
+  parallel_ranges(out.count, 2 * kTaskRows, [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) table.read(ids[i], out[i]);
+  });
+}
+
+void affine(const Linear& weights, const LookupTable* bias, const Rows& x, const Rows& y,
             bool accumulate, bool with_tanh) {
   const Rows same_bias{padded_bias(bias, weights.outputs()), x.count, 0};
   parallel_ranges(x.count, kTaskRows, [&](int begin, int end) {
@@ -35,7 +41,7 @@ void affine(const Weights& weights, const LookupTable* bias, const Rows& x, cons
   });
 }
 
-void affine_backward(const Weights& weights, const LookupTable* bias, const Rows& x,
+void affine_backward(const Linear& weights, const LookupTable* bias, const Rows& x,
                      const Rows& activated, const Rows& dy, const Rows& dx, bool accumulate,
                      Gradients* gradients) {
   parallel_ranges(activated || dx ? dy.count : 0, kTaskRows, [&](int begin, int end) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "optimiser/gradients.h"
+#include "weights/stored_table.h"
 
 namespace pytreerae {
 
@@ -11,16 +12,17 @@ void clear(const Rows& y);
 
 // out[i] = table[ids[i]], or += with `accumulate`.
 void look_up(const LookupTable& table, const int* ids, const Rows& out, bool accumulate);
+void read_rows(const StoredTable& table, const int* ids, const Rows& out);
 
 // y = W x + bias, or y += W x with `accumulate`; then y = tanh(y) with `with_tanh`.
 // `bias` may be null.
-void affine(const Weights& weights, const LookupTable* bias, const Rows& x, const Rows& y,
+void affine(const Linear& weights, const LookupTable* bias, const Rows& x, const Rows& y,
             bool accumulate, bool with_tanh);
 
 // `dy` holds the gradient of the result. If `activated` holds the result of tanh, `dy` is first
 // taken back through it, in place. Then dx = transpose(W) dy, or dx += with `accumulate`.
 // `activated`, `dx`, `bias` and `gradients` may each be null.
-void affine_backward(const Weights& weights, const LookupTable* bias, const Rows& x,
+void affine_backward(const Linear& weights, const LookupTable* bias, const Rows& x,
                      const Rows& activated, const Rows& dy, const Rows& dx, bool accumulate,
                      Gradients* gradients);
 

@@ -4,7 +4,7 @@
 
 namespace pytreerae {
 
-void synthesize(Forest& forest, const Weights& relations, const Rows& h, const Rows& messages) {
+void synthesize(Forest& forest, const Linear& relations, const Rows& h, const Rows& messages) {
   const int width = round_up(relations.outputs(), kernels().lanes);
   forest.sweep_up([&](const Forest::Group& group) {
     if (group.is_siblings) return;
@@ -20,7 +20,7 @@ void synthesize(Forest& forest, const Weights& relations, const Rows& h, const R
   });
 }
 
-void synthesize_backward(Forest& forest, const Weights& relations, const Rows& h, const Rows& seeds,
+void synthesize_backward(Forest& forest, const Linear& relations, const Rows& h, const Rows& seeds,
                          const int* seed_rows, const Rows& da, Gradients* gradients) {
   const int width = round_up(relations.outputs(), kernels().lanes);
   forest.sweep_down([&](const Forest::Group& group) {

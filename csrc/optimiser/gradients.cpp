@@ -72,7 +72,7 @@ void TableTerms::clear() {
   deltas.clear();
 }
 
-MatrixTerms* Gradients::terms(const Weights& weights) {
+MatrixTerms* Gradients::terms(const Linear& weights) {
   const auto found = weights_.find(&weights);
   return found == weights_.end() ? nullptr : found->second.data();
 }
@@ -82,7 +82,7 @@ TableTerms* Gradients::terms(const LookupTable& table) {
   return found == tables_.end() ? nullptr : &found->second;
 }
 
-void Gradients::add_products(const Weights& weights, int matrix, const Rows& inputs,
+void Gradients::add_products(const Linear& weights, int matrix, const Rows& inputs,
                              const int* input_rows, const Rows& deltas, const int* delta_rows,
                              int count) {
   MatrixTerms* recorded = terms(weights);

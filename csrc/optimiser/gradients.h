@@ -43,7 +43,7 @@ class Gradients {
 
   // The gradient of `matrix` gains deltas[d] * transpose(inputs[i]) for `count` pairs (i, d),
   // taken from the two index lists. A null list counts from zero.
-  void add_products(const Weights& weights, int matrix, const Rows& inputs, const int* input_rows,
+  void add_products(const Linear& weights, int matrix, const Rows& inputs, const int* input_rows,
                     const Rows& deltas, const int* delta_rows, int count);
   // The gradient of row ids[i] gains deltas[delta_rows[i]]. Null `ids` all mean row zero.
   void add_rows(const LookupTable& table, const int* ids, const Rows& deltas, const int* delta_rows,
@@ -51,7 +51,7 @@ class Gradients {
   void clear();
 
   // What is recorded, for each matrix or for the table. Null if the parameter is not tracked.
-  MatrixTerms* terms(const Weights& weights);
+  MatrixTerms* terms(const Linear& weights);
   TableTerms* terms(const LookupTable& table);
 
   // Adds the recorded gradient to `out`, which is shaped like the parameter.
@@ -68,7 +68,7 @@ class Gradients {
   void take_rows(const LookupTable& table, std::vector<int>& ids, std::vector<float>& sums);
 
  private:
-  std::unordered_map<const Weights*, std::vector<MatrixTerms>> weights_;
+  std::unordered_map<const Linear*, std::vector<MatrixTerms>> weights_;
   std::unordered_map<const LookupTable*, TableTerms> tables_;
 };
 

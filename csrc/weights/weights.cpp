@@ -6,10 +6,8 @@ namespace pytreerae {
 
 Weights::Weights(float* values, bool writable, int count, int outputs, int inputs, float scale,
                  std::size_t room)
-    : values_(values),
-      count_(count),
-      outputs_(outputs),
-      inputs_(inputs),
+    : Linear(count, outputs, inputs),
+      values_(values),
       scale_(scale),
       writable_(writable),
       in_place_(!writable && count * plain_size() > room),

@@ -2,6 +2,7 @@
 
 #include "kernels/kernels.h"
 #include "weights/hot_cache.h"
+#include "weights/linear.h"
 #include "weights/packing_cache.h"
 
 namespace pytreerae {
@@ -13,16 +14,13 @@ namespace pytreerae {
 //
 // Read-only values lie in a mapping that processes share. If they exceed `room` floats, only the
 // hot matrices are packed, up to that much for each direction, and the rest are read in place.
-class Weights {
+class Weights final : public Linear {
  public:
   static constexpr std::size_t kRoom = std::size_t{4} << 20;
 
   Weights(float* values, bool writable, int count, int outputs, int inputs, float scale,
           std::size_t room);
 
-  int count() const { return count_; }
-  int outputs() const { return outputs_; }
-  int inputs() const { return inputs_; }
   float scale() const { return scale_; }
   bool writable() const { return writable_; }
   // The floats of one matrix, as the caller holds it and when packed.
@@ -30,12 +28,10 @@ class Weights {
   std::size_t packed_size() const { return packed_size_; }
   const float* plain(int matrix) const { return values_ + matrix * plain_size(); }
 
-  // y[r] = scale * W x[r] + addends[r]
   void multiply(int matrix, const float* const* x, const float* const* addends, float* const* y,
-                int rows) const;
-  // y[r] = scale * transpose(W) x[r] + addends[r]
+                int rows) const override;
   void multiply_transposed(int matrix, const float* const* x, const float* const* addends,
-                           float* const* y, int rows) const;
+                           float* const* y, int rows) const override;
 
   // The rest changes writable weights, and may not run beside a product.
 
@@ -55,7 +51,6 @@ class Weights {
   float* backward(int matrix) const;
 
   float* values_;
-  int count_, outputs_, inputs_;
   float scale_;
   bool writable_, in_place_;
   std::size_t packed_size_;

@@ -18,6 +18,7 @@ from pytreerae.models.translation.storage import get_model, put_model
 from pytreerae.models.translation.train import train_model
 from pytreerae.models.translation.translation import translate_lines
 from pytreerae.text.rows import rows_of
+from pytreerae.training.checkpoint import resumed_settings
 from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
 
 KIND = "rctm"
@@ -65,6 +66,7 @@ class RCTM(Saved):
             ) as run,
         ):
             if init is None:
+                settings = resumed_settings(TranslationConfig, settings, run)
                 config = TranslationConfig.of(settings, kind or "attention")
             else:
                 config = init._model.config.continued(settings | {"kind": kind})
@@ -113,11 +115,13 @@ class RCTM(Saved):
         beam: int = 5,
         temperature: float | None = None,
         seed: int = 0,
+        shortlist: bool = False,
         threads: int | None = None,
     ) -> list[list[NBestEntry]]:
         """Up to `n` translations of each source or `(source, label)`, best first.
 
-        With a `temperature` they are samples, and not the results of beam search.
+        With a `temperature` they are samples, and not the results of beam search. With
+        `shortlist`, the search is faster: it weighs only the words that go with the source's.
         """
         if not (1 <= n <= 1000 and 1 <= beam <= 1000 and seed >= 0):
             raise UsageError("n and beam must be from 1 to 1,000, and seed at least 0")
@@ -125,7 +129,8 @@ class RCTM(Saved):
             raise UsageError(f"the temperature must be above 0, not {temperature}")
         with running(self, threads=threads):
             rows = source_rows(sources)
-            return list(translate_lines(self._model, rows, n, max(n, beam), temperature, seed))
+            search = n, max(n, beam), temperature, seed, shortlist
+            return list(translate_lines(self._model, rows, *search))
 
     def _rows(self, pairs: Iterable[Pair]) -> Iterator[Row]:
         return _as_rows(pairs, self._model.config.reads_source)

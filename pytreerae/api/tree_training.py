@@ -23,6 +23,7 @@ from pytreerae.tasks.paraphrase.train import MOST_WORDS_READ, close_pairs, learn
 from pytreerae.tasks.respond.responder import Responder
 from pytreerae.text.corpus import Columns
 from pytreerae.text.tree import Tree
+from pytreerae.training.checkpoint import resumed_settings
 from pytreerae.training.distributed.shard import Shard, sentence_hashes
 from pytreerae.training.loop import check_patience
 from pytreerae.training.run import Run
@@ -56,6 +57,7 @@ def train_tree_rae(
     init: ModelFile | None,
 ) -> ModelFile:
     """The material is this rank's shard. `init` is the file of a model to go on from."""
+    settings = settings if init else resumed_settings(TreeConfig, settings, run)
     config, group = _config(material, preset, settings, init), run.group
     columns = prepared(material.trees, config.join_names)
     shard = Shard(group, columns.lengths)
@@ -94,6 +96,7 @@ def train_tree_rae(
         ):
             data[name] = digest_of({str(n): sentence_hashes(side) for n, side in enumerate(sides)})
     history = train_network(network, columns, dev, run, data, continuing=init is not None)
+    network = network.as_stored()
 
     lengths = shard.lengths
     record: dict[str, Any] = {
@@ -123,7 +126,7 @@ def train_tree_rae(
                     known,
                     read,
                     close,
-                    lambda words: table[known.vocabulary.ids(words)],
+                    lambda words: table[known.vocabulary.ids(words)].astype(np.float32),
                     settings,
                     run,
                     material.synonyms,

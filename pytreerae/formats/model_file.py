@@ -24,7 +24,7 @@ from pytreerae.errors import Error, InputError
 from pytreerae.formats.output import atomic_write
 from pytreerae.formats.source import PathLike, is_stream, unreadable
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _METADATA_KEY = "pytreerae"
 
@@ -83,13 +83,15 @@ class ModelFile:
         """A short list of strings, from the settings."""
         return _as_strings(name, self.settings[name])
 
-    def tensor(self, name: str, dtype: type, shape: tuple[int | None, ...]) -> Array:
-        """The tensor, if it has this type and shape; None stands for any size."""
+    def tensor(
+        self, name: str, dtype: type | tuple[type, ...], shape: tuple[int | None, ...]
+    ) -> Array:
+        """The tensor, if it has such a type and this shape; None stands for any size."""
         tensor = self.tensors[name]
         fits = len(shape) == tensor.ndim and all(
             size in (None, actual) for size, actual in zip(shape, tensor.shape, strict=True)
         )
-        if tensor.dtype != dtype or not fits:
+        if not issubclass(tensor.dtype.type, dtype) or not fits:
             raise ValueError(f"{name} has the wrong type or shape")
         return tensor
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import NONE, Longs
+from pytreerae.arrays import NONE, Array, Longs
 from pytreerae.nn.tape import Tape, Value
 from pytreerae.nn.workspace import Workspace
 
@@ -24,6 +24,13 @@ def lstm(tape: Tape, weights: _core.Weights, forest: _core.Forest, gates: Value)
 
     tape.on_backward(backward)
     return h
+
+
+def lstm_step(gates: Array, last: Array | float) -> tuple[Array, Array]:
+    """One step's h and c, from the whole input to its gates, and the c before."""
+    admitted, candidate, shown = np.hsplit(gates, 3)
+    c = last + (0.5 + 0.5 * np.tanh(admitted / 2)) * (np.tanh(candidate) - last)
+    return (0.5 + 0.5 * np.tanh(shown / 2)) * np.tanh(c), c
 
 
 def both_directions(offsets: Longs, work: Workspace) -> _core.Forest:

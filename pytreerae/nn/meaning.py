@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from pytreerae import _core
 from pytreerae.arrays import Array, Floats, unit_rows
 from pytreerae.lazy import cached_property
 from pytreerae.nn.tape import Mixture, Tape, Value
@@ -44,5 +43,5 @@ class Meaning:
 
     def vectors(self, sentences: Sequences) -> Floats:
         tape = Tape(Workspace())
-        x = tape.embed(_core.LookupTable(self.table), sentences.ids)
+        x = tape.read(self.table, sentences.ids)
         return unit_sums(tape, x, sentences.offsets, self.weights[sentences.ids])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from pytreerae.nn.tape import Tape, Value
 
 Shape = tuple[int, ...]
 Start = Callable[[np.random.Generator, Shape], Array]
+STORED_TYPES = (np.float32, np.float16)
 Parameter = _core.Weights | _core.LookupTable
 
 
@@ -56,13 +57,19 @@ def starting_values(
     return {name: given[name] if name in given else drawn(spec) for name, spec in specs.items()}
 
 
-def stored_values(specs: Specs, file: ModelFile, prefix: str = "") -> dict[str, Floats]:
-    return {name: file.tensor(prefix + name, np.float32, s.shape) for name, s in specs.items()}
+def stored_values(
+    specs: Specs, file: ModelFile, prefix: str = "", halved: Container[str] = ()
+) -> dict[str, Floats]:
+    """The tables that are `halved` may have 16 bits."""
+    return {
+        name: file.tensor(prefix + name, STORED_TYPES if name in halved else np.float32, spec.shape)
+        for name, spec in specs.items()
+    }
 
 
 class Parameters:
     """The core's views of the values. Only an optimiser writes to them, so until one does, any
-    number of threads may read."""
+    number of threads may read. A table in 16 bits serves only `embed`, and cannot be trained."""
 
     def __init__(self, specs: Specs, values: Mapping[str, Floats]) -> None:
         self.specs, self.values = dict(specs), {name: values[name] for name in specs}
@@ -71,7 +78,7 @@ class Parameters:
         for name, spec in specs.items():
             if len(spec.shape) == 3:
                 self.weights[name] = _core.Weights(values[name], scale=spec.scale)
-            else:
+            elif values[name].dtype != np.float16:
                 self.tables[name] = _core.LookupTable(values[name], unit_rows=spec.unit_rows)
 
     def __getitem__(self, name: str) -> Parameter:
@@ -84,6 +91,8 @@ class Parameters:
         return both
 
     def embed(self, tape: Tape, name: str, ids: Array) -> Value:
+        if name not in self.tables:
+            return tape.read(self.values[name], ids)
         rows = tape.embed(self.tables[name], ids)
         rows.constant = not self.specs[name].rate
         return rows

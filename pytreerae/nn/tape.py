@@ -118,9 +118,16 @@ class Tape:
         self.on_backward(backward)
         return y
 
+    def read(self, table: Array, ids: Array) -> Value:
+        """Rows of a table that is not trained, which may have 16 bits."""
+        y = self.new(len(ids), table.shape[1])
+        _core.read_rows(table, ids.astype(np.int32), y.rows)
+        y.constant = True
+        return y
+
     def linear(
         self,
-        weights: _core.Weights,
+        weights: _core.Linear,
         x: Value,
         *,
         bias: _core.LookupTable | None = None,
@@ -214,6 +221,10 @@ class Tape:
 
     def add(self, x: Value, into: Value) -> Value:
         return self.mix(Mixture.picking(np.arange(len(x.rows))), x, into=into)
+
+    def sum(self, a: Value, b: Value) -> Value:
+        """Leaves both as they are."""
+        return self.add(a, self.add(b, self.zeros(len(a.rows), a.width)))
 
     def pick(self, x: Value, rows: Array) -> Value:
         return self.mix(Mixture.picking(rows), x)

@@ -27,7 +27,7 @@ class RootedForest(NamedTuple):
 
 
 def synthesize(
-    tape: Tape, weights: _core.Weights, trees: RootedForest, x: Value
+    tape: Tape, weights: _core.Linear, trees: RootedForest, x: Value
 ) -> tuple[Value, Value]:
     """h_n = tanh(x_n + sum over children k of W_r(k) h_k), in place of x; and h at the roots."""
     forest, roots = trees
@@ -52,7 +52,7 @@ def synthesize(
 
 def decompose(
     tape: Tape,
-    weights: tuple[_core.Weights, _core.Weights, _core.LookupTable],
+    weights: tuple[_core.Linear, _core.Weights, _core.LookupTable],
     trees: RootedForest,
     tops: Value,
 ) -> Value:
@@ -67,6 +67,9 @@ def decompose(
         _core.decompose_backward(
             forest, *weights, u.rows, du, messages, sibling_messages, gradients
         )
+        if isinstance(relations := weights[0], _core.Corrected):
+            narrow = (tape.new(len(du), relations.rank).rows for _ in range(2))
+            _core.record_correction(forest, relations, u.rows, du, *narrow, gradients)
         tops.gradient = du[roots] if tops.gradient is None else tops.gradient + du[roots]
 
     tape.on_backward(backward)

@@ -18,6 +18,8 @@ from pytreerae.formats.model_file import (
     write_model_file,
 )
 from pytreerae.training.learner import Snapshot
+from pytreerae.training.run import Run
+from pytreerae.training.settings import Settings
 
 KIND = "checkpoint"
 
@@ -91,6 +93,19 @@ def read_checkpoint(path: Path, identity: dict[str, Any], like: Snapshot) -> Che
             if position.best_epoch
         }
     return Checkpoint(identity, position, snapshot, best)
+
+
+def resumed_settings(kind: type[Settings], given: dict[str, Any], run: Run) -> dict[str, Any]:
+    """A run that began before a setting existed goes on as it began."""
+
+    def absent() -> dict[str, Any]:
+        if not (run.resume and run.checkpoint and run.checkpoint.exists()):
+            return {}
+        with refusing_damage(run.checkpoint):
+            theirs = read_model_file(run.checkpoint).settings.get("identity", kind.formerly)
+            return {name: value for name, value in kind.formerly.items() if name not in theirs}
+
+    return run.group.from_leader(absent) | {k: v for k, v in given.items() if v is not None}
 
 
 def _change(name: str, theirs: object, ours: object) -> str:

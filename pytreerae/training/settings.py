@@ -26,6 +26,7 @@ class Settings:
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"default": {}}
     preset_noun: ClassVar[str] = "preset"
     changeable: ClassVar[list[str]] = []  # when a trained model goes on training
+    formerly: ClassVar[Mapping[str, Any]] = {}  # what a file means that is older than a setting
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -37,6 +38,10 @@ class Settings:
         """A preset with some settings changed. A setting of None keeps the preset's."""
         check_choice(cls.preset_noun, preset, cls.presets)
         return cls(**{**cls.presets[preset], **cls._given(settings)})
+
+    @classmethod
+    def stored(cls: type[_Self], settings: Mapping[str, Any]) -> _Self:
+        return cls(**{**cls.formerly, **settings})
 
     def continued(self: _Self, settings: Mapping[str, Any]) -> _Self:
         """Those of a trained model that goes on training."""

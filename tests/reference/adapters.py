@@ -16,7 +16,7 @@ from reference.pure import PureAutoencoder
 def twin_of(network: TreeNetwork, dtype: type) -> Autoencoder:
     config = network.config
     return Autoencoder(
-        {name: array.astype(dtype) for name, array in network.values.items()},
+        {name: array.astype(dtype) for name, array in network.full_values().items()},
         linear_output=config.linear_output,
         sibling_weight=config.sibling_weight,
         sharpness=config.sharpness,

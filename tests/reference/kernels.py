@@ -183,3 +183,18 @@ def adagrad(
     """In the precision of its arguments."""
     squares = decay * squares + np.square(gradient)
     return values - rate * gradient / np.sqrt(squares + epsilon), squares
+
+
+def transform_matrix(places: Array, factors: Array, outputs: int) -> Array:
+    matrix = np.zeros((outputs, len(places)))
+    matrix[places, np.arange(len(places))] = factors
+    hadamard = np.ones((1, 1))
+    while 2 * len(hadamard) <= min(outputs, 128):
+        hadamard = np.kron([[1, 1], [1, -1]], hadamard) / np.sqrt(2)
+    size = len(hadamard)
+    for start in range(0, outputs - size + 1, size):
+        matrix[start : start + size] = hadamard @ matrix[start : start + size]
+    if outputs % size:
+        rudin_shapiro = [(-1) ** (i & i >> 1).bit_count() for i in range(size)]
+        matrix[-size:] = (hadamard * rudin_shapiro) @ matrix[-size:]
+    return matrix

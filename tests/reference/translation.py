@@ -31,16 +31,26 @@ class TranslationModel:
         if self.kind == "attention":
             return list(map(self._softmax, self._attention(source, before, bias)))
         terms, states = self._source_terms(source, len(target)) + bias, list[Array]()
+        memory = dict[str, tuple[Array, Array]]()
         for n, term in enumerate(terms):
             if "H" in p:
-                recurrent = p["H"][0] @ states[-1] if states else 0
-                states.append(np.tanh(p["I"][before[n]] + recurrent + term))
+                states.append(self._recur("H", p["I"][before[n]] + term, memory))
                 continue
             for back in range(1, 1 + sum(name.startswith("C_") for name in p)):
                 word = target[n - back] if back <= n else END
                 term = term + p[f"C_{back}"][0] @ p["O"][self._classes + word]
             states.append(term if self.kind == "lbl" else np.tanh(term))
         return list(map(self._softmax, states))
+
+    def _recur(self, name: str, x: Array, memory: dict[str, tuple[Array, Array]]) -> Array:
+        p, (h, c) = self.values, memory.get(name, (0 * x, 0 * x))
+        if f"{name}_in" not in p:
+            memory[name] = np.tanh(x + p[name][0] @ h), c
+            return memory[name][0]
+        i, g, o = np.split(p[f"{name}_in"][0] @ x + p[f"{name}_in_bias"][0] + p[name][0] @ h, 3)
+        c = c + (np.tanh(g) - c) / (1 + np.exp(-i))
+        memory[name] = np.tanh(c) / (1 + np.exp(-o)), c
+        return x + memory[name][0]
 
     @property
     def _classes(self) -> int:
@@ -91,10 +101,10 @@ class TranslationModel:
             found: Array = np.exp(scores - np.logaddexp.reduce(scores)) @ (c + e)
             return found
 
-        h, g, outputs = 0 * bias, 0 * bias, []
+        memory, outputs = dict[str, tuple[Array, Array]](), []
         for n, word in enumerate(before):
-            h = np.tanh(p["I"][word] + bias + p["H"] @ h)
-            g = np.tanh(h + look(p["Q_1"] @ h, n) + p["G"] @ g)
+            h = self._recur("H", p["I"][word] + bias, memory)
+            g = self._recur("G", h + look(p["Q_1"] @ h, n), memory)
             outputs.append(g + look(p["Q_2"] @ g, n))
         return outputs
 

@@ -91,8 +91,46 @@ void unpacked_block(const Product& product, Span rows, Span columns) {
   transpose_sums<kWidth>(product, rows, columns, sums);
 }
 
+// A lone row would leave the other lanes idle, so here they run across the matrix's columns, which
+// must be whole vectors, as its depth must.
+template <bool RowMajor, int Vectors>
+void lone_row_tile(const Product& product, int column) {
+  const Matrix& matrix = product.matrix;
+  const float* x = product.x[0];
+  Tile<1, Vectors> tile;
+  tile.clear();
+  if constexpr (RowMajor) {
+    for (std::ptrdiff_t k = 0; k < matrix.depth; ++k) {
+      tile.add(matrix.data + k * matrix.width + column, [&](int) { return x[k]; });
+    }
+  } else {
+    for (int k = 0; k < matrix.depth; k += kLanes) {
+      tile.for_each([&](int, int j, Vector& sum) {
+        const float* values = matrix.data + std::ptrdiff_t{column + j} * matrix.depth + k;
+        simd::PacketBlock<Vector, kLanes> block;
+        PYTREERAE_UNROLL
+        for (int i = 0; i < kLanes; ++i) block.packet[i] = load(values + i * matrix.depth);
+        simd::ptranspose(block);
+        PYTREERAE_UNROLL
+        for (int i = 0; i < kLanes; ++i) sum = simd::pmadd(splat(x[k + i]), block.packet[i], sum);
+      });
+    }
+  }
+  tile.for_each([&](int, int j, Vector sum) {
+    const Vector addend = product.addends ? load(product.addends[0] + column + j) : splat(0);
+    store(product.y[0] + column + j, simd::pmadd(sum, splat(product.scale), addend));
+  });
+}
+
 template <bool RowMajor>
 void multiply_unpacked(const Product& product) {
+  constexpr int kVectors = RowMajor ? 8 : 2;
+  const int width = product.matrix.width;
+  if (product.rows == 1 && width % (kVectors * kLanes) == 0 && product.matrix.depth % kLanes == 0) {
+    for (int j = 0; j < width; j += kVectors * kLanes)
+      lone_row_tile<RowMajor, kVectors>(product, j);
+    return;
+  }
   for (int j = 0; j < product.matrix.width; j += kSquare) {
     const Span columns{j, smaller(product.matrix.width, j + kSquare)};
     for (int r = 0; r < product.rows; r += kPanelWidth) {

@@ -1,6 +1,8 @@
 // Built once for each instruction set, with PYTREERAE_ISA naming its namespace.
 #include "kernels/simd/elementwise.h"
 #include "kernels/simd/gates.h"
+#include "kernels/simd/hadamard.h"
+#include "kernels/simd/narrow.h"
 #include "kernels/simd/products.h"
 #include "kernels/simd/search.h"
 #include "kernels/simd/unpacked.h"
@@ -15,10 +17,13 @@ const Kernels kKernels = {
     multiply,
     multiply_unpacked<false>,
     multiply_unpacked<true>,
+    transform,
+    transform_transposed,
     sum_outer_products,
     update_panel,
     transpose_panel,
     adagrad,
+    widen,
     add_scaled,
     sum_rows,
     add_product,
@@ -30,6 +35,7 @@ const Kernels kKernels = {
     lstm_cell,
     lstm_cell_backward,
     scan,
+    score_codes,
 };
 
 }  // namespace pytreerae::PYTREERAE_ISA

@@ -19,6 +19,7 @@ from pytreerae.cli.rctm import inputs
     help="Print a Moses n-best list, with up to K for each line.",
 )
 @options.number_option("--beam", "The beam's width.", default=5, show_default=True)
+@click.option("--shortlist", is_flag=True, help="Weigh only likely words, which is faster.")
 @click.option("--sample", is_flag=True, help="Draw at random, instead of searching.")
 @click.option("--temperature", type=float, metavar="T", help="Implies --sample  [default: 1]")
 @options.number_option("--seed", "Draw other samples.", default=0)

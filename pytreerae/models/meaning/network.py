@@ -107,8 +107,7 @@ class MeaningNetwork:
 
     def __init__(self, config: MeaningConfig, lexicon: Lexicon, values: dict[str, Floats]) -> None:
         self.config, self.lexicon, self.values = config, lexicon, values
-        specs = meaning_specs(config, lexicon).items()
-        self.parameters = Parameters({n: s for n, s in specs if values[n].dtype == "f"}, values)
+        self.parameters = Parameters(meaning_specs(config, lexicon), values)
 
     def file(self) -> ModelFile:
         tensors = {n: v.astype(np.float16) if n in _HALVED else v for n, v in self.values.items()}
@@ -207,11 +206,10 @@ class MeaningNetwork:
             yield run, Tape(work), batch_of(part, rows)
 
     def _words(self, tape: Tape, words: Words, spelling: tuple[Array, Mixture]) -> Value:
-        given = tape.input(self.lexicon.vectors.take(words.ids, axis=0, mode="clip"), constant=True)
-        e = self.parameters.linear(
-            tape, "P", given, into=self._rows(tape, "L", self._trained(words))
-        )
-        return tape.normalise(tape.mix(spelling[1], self._rows(tape, "G", spelling[0]), into=e))
+        vectors, embed = self.lexicon.vectors, self.parameters.embed
+        given = tape.read(vectors, words.ids.clip(max=len(vectors) - 1))
+        e = self.parameters.linear(tape, "P", given, into=embed(tape, "L", self._trained(words)))
+        return tape.normalise(tape.mix(spelling[1], embed(tape, "G", spelling[0]), into=e))
 
     def _arc_ends(self, tape: Tape, e: Value) -> tuple[Value, Value]:
         """What a word brings to an arc as its dependent, and as its head."""
@@ -227,7 +225,3 @@ class MeaningNetwork:
 
     def _trained(self, words: Words) -> Array:
         return words.ids * (words.ids < len(self.values["L"]))
-
-    def _rows(self, tape: Tape, name: str, ids: Array) -> Value:
-        table = self.parameters.tables.get(name)
-        return tape.embed(table, ids) if table else tape.input(self.values[name][ids])

@@ -154,7 +154,8 @@ class ParserNetwork:
     def _inputs(self, tape: Tape, words: Ints, spelling: Ints, owners: Longs) -> Value:
         parameters, given, features = self.parameters, self.lexicon.vectors, None
         trained = parameters.tables["L"]
-        x = tape.input(given.take(words, axis=0, mode="clip"))
+        x = tape.read(given, words.clip(max=len(given) - 1))
+        x.constant = False
         tape.embed(trained, words * (words < trained.count), into=x)
         for ids in spelling:
             features = tape.embed(parameters.tables["S"], ids, into=features)

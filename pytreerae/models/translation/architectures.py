@@ -8,7 +8,8 @@ rctm1      rlm with S csm(s) inside f
 rctm2      rlm with S F[:, n] inside f,                     F = icgm(f(T cgm(s)), m)
 attention  see `Attention`
 
-A label's vector is added beside the source term, and every sum has a bias.
+With the gated recurrence, each f(x_n + H h_n-1) becomes x_n + LSTM(H_in x_n), by the cell of
+csrc/operators/lstm.h. A label's vector is added beside the source term, and every sum has a bias.
 """
 
 from __future__ import annotations
@@ -28,7 +29,7 @@ from pytreerae.nn.tape import Mixture, Tape, Value
 
 POSITIONS = 96  # the last stands for all later ones
 
-# Runs h_n = f(x_n + H h_n-1) with the named H, over whole sentences or for one step of a search.
+# Runs the recurrence with the named H, over whole sentences or for one step of a search.
 Recur = Callable[[str, Value], Value]
 
 
@@ -48,15 +49,25 @@ class Architecture:
     ) -> Value:
         raise NotImplementedError
 
+    def conditions(
+        self, tape: Tape, contexts: Contexts, memory: list[Value], steps: Steps
+    ) -> Value:
+        """What each step adds to the vector of the word before it."""
+        zeros = tape.zeros(len(steps.contexts), self.config.hidden)
+        return self._condition(tape, contexts, memory, steps, zeros)
+
     def _embed(self, tape: Tape, table: str, words: Array, owners: Longs) -> Value:
         return tape.dropout(tape.embed(self.tables[table], words), self.config.word_dropout, owners)
 
-    def _add_bias(self, tape: Tape, contexts: Contexts, steps: Steps, total: Value) -> None:
+    def _condition(
+        self, tape: Tape, contexts: Contexts, memory: list[Value], steps: Steps, total: Value
+    ) -> Value:
         """Adds the bias, and the vector of the label if the model has labels."""
         tape.embed(self.tables["B"], np.zeros_like(steps.contexts), into=total)
         if "labels" in self.tables:
             labels = contexts.labels[contexts.source_of[steps.contexts]]
             tape.embed(self.tables["labels"], labels, into=total)
+        return total
 
 
 def source_model(config: TranslationConfig) -> str | None:
@@ -95,7 +106,7 @@ class Conditioned(Architecture):
     def _condition(
         self, tape: Tape, contexts: Contexts, memory: list[Value], steps: Steps, total: Value
     ) -> Value:
-        self._add_bias(tape, contexts, steps, total)
+        super()._condition(tape, contexts, memory, steps, total)
         rows = contexts.source_of[steps.contexts]
         if self.config.is_told_length:
             rows = offsets_of(contexts.lengths)[steps.contexts] + steps.positions
@@ -147,7 +158,7 @@ class Attention(Architecture):
         tape.linear(w["A_after"], tape.pick(e, after), into=c)
         c = tape.tanh(c)
         keys = tape.add(c, tape.embed(self.tables["P_s"], np.minimum(positions, POSITIONS - 1)))
-        return [keys, tape.add(e, tape.add(c, tape.zeros(len(columns), c.width)))]
+        return [keys, tape.sum(e, c)]
 
     def states(
         self, tape: Tape, contexts: Contexts, memory: list[Value], steps: Steps, recur: Recur
@@ -164,7 +175,7 @@ class Attention(Architecture):
             return tape.add(state, tape.attend(queries, keys, values, query_starts, key_starts))
 
         x = self._embed(tape, "I", steps.history[:, 0], steps.contexts)
-        self._add_bias(tape, contexts, steps, x)
+        self._condition(tape, contexts, memory, steps, x)
         return with_look("Q_2", recur("G", with_look("Q_1", recur("H", x))))
 
 

@@ -11,7 +11,7 @@ from pytreerae.training.settings import Count, Dropout, Fraction, Positive, Rate
 
 # What each kind changes from the defaults below.
 KINDS: dict[str, dict[str, Any]] = {
-    "attention": {"learning_rate": 0.015},
+    "attention": {"learning_rate": 0.015, "recurrence": "gated"},
     "rctm2": {},
     "rctm1": {},
     "additive": {},
@@ -32,6 +32,7 @@ class TranslationConfig(Settings):
         "word_dropout dropout epochs batch_size learning_rate embedding_rate initial_squares "
         "cooldown seed patience"
     ).split()
+    formerly: ClassVar = {"recurrence": "plain"}
 
     kind: str = "attention"
 
@@ -43,6 +44,7 @@ class TranslationConfig(Settings):
 
     # Neural kinds
     hidden: Width = 256
+    recurrence: Literal["plain", "gated"] = "plain"
     context: Annotated[int, Meta(ge=1, le=32)] = 4
     source: Literal["sum", "csm", "cgm"] = "sum"
     softmax: Literal["classes", "full"] = "classes"

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pytreerae.arrays import Array, in_lists, offsets_of
+from pytreerae.arrays import Array, Ints, in_lists, offsets_of
 from pytreerae.errors import UsageError, warn
 from pytreerae.models.translation.config import TranslationConfig
 from pytreerae.models.translation.examples import Examples
@@ -115,6 +115,7 @@ class Reader:
 class Model(Reader):
     lengths: LengthModel
     scorer: Scorer
+    shortlists: Ints | None = None  # for each source word, the target words that go with it
 
     def scores(self, rows: Iterable[Row]) -> Iterator[Score]:
         for part in in_lists(rows, _PART_ROWS):

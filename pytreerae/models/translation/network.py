@@ -12,6 +12,7 @@ from pytreerae.models.translation.architectures import Windowed, architecture_of
 from pytreerae.models.translation.config import TranslationConfig
 from pytreerae.models.translation.examples import Contexts, Examples, Steps, contexts_of, steps_of
 from pytreerae.models.translation.specs import Sizes, classes_of, specs_of
+from pytreerae.nn.lstm import lstm
 from pytreerae.nn.parameters import Parameters
 from pytreerae.nn.softmax import ClassSoftmax
 from pytreerae.nn.tape import Tape, Value
@@ -84,7 +85,12 @@ class TranslationNetwork:
 
     def _states(self, tape: Tape, batch: TranslationBatch) -> Value:
         def recur(name: str, x: Value) -> Value:
-            return tape.recur(self.weights[name], batch.forest, x)
+            if self.config.recurrence == "plain":
+                return tape.recur(self.weights[name], batch.forest, x)
+            dropout = self.config.dropout, batch.steps.contexts
+            gates = self.parameters.linear(tape, f"{name}_in", tape.dropout(x, *dropout))
+            h = lstm(tape, self.weights[name], batch.forest, gates)
+            return tape.sum(x, tape.dropout(h, *dropout))
 
         memory = self.architecture.encode(tape, batch.contexts)
         return self.architecture.states(tape, batch.contexts, memory, batch.steps, recur)

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from pytreerae.arrays import Array, Ints, Longs, Mask
+from pytreerae import _core
+from pytreerae.arrays import Array, Ints, Longs, Mask, offsets_of, places_in_runs
 from pytreerae.models.translation.examples import Contexts, Steps
 from pytreerae.models.translation.lengths import LengthModel
 from pytreerae.models.translation.lexicon import UNKNOWN_ROW
 from pytreerae.models.translation.network import TranslationNetwork
+from pytreerae.models.translation.shortlists import listed_choices
 from pytreerae.nn.beam import Hypotheses, beam_search
+from pytreerae.nn.lstm import lstm_step
 from pytreerae.nn.tape import Tape, Value
 from pytreerae.nn.workspace import Workspace
 from pytreerae.text.sequences import END, Sequences
@@ -32,7 +36,12 @@ class Hypothesis:
 
 
 def best(
-    network: TranslationNetwork, lengths: LengthModel, sources: Sequences, labels: Ints, beam: int
+    network: TranslationNetwork,
+    lengths: LengthModel,
+    sources: Sequences,
+    labels: Ints,
+    beam: int,
+    shortlists: Ints | None = None,
 ) -> list[list[Hypothesis]]:
     """The finished hypotheses of each source, best first."""
     source_of, wanted = np.arange(len(sources)), np.zeros(len(sources), np.int64)
@@ -41,7 +50,8 @@ def best(
         choices += np.maximum(1 - choices[:, :1], 0)
         source_of, wanted = np.repeat(source_of, choices.shape[1]), choices.ravel()
     decoder = _BeamDecoder(network, lengths, Contexts(sources, labels, source_of, wanted + 1), beam)
-    return [sorted(found, key=lambda hypothesis: -hypothesis.rank) for found in decoder.search()]
+    lists = decoder.search() if network.is_tied else decoder.search_in_core(shortlists)
+    return [sorted(found, key=lambda hypothesis: -hypothesis.rank) for found in lists]
 
 
 def sample(
@@ -90,6 +100,40 @@ class _BeamDecoder:
                 found[self._given.source_of[context]].append(Hypothesis(ids[:-1], score))
         return found
 
+    def search_in_core(self, shortlists: Ints | None) -> list[list[Hypothesis]]:
+        """The same search, for the recurrent kinds. Their contexts' choices may be shortlisted."""
+        network, given, attends = self._network, self._given, "Q_1" in self._network.weights
+        weights, tables = network.weights, network.parameters.tables
+        counts = np.maximum(given.lengths, 1)
+        owners = np.repeat(np.arange(len(counts)), counts)
+        nothing = np.zeros(0, np.int32)
+        steps = Steps(owners, places_in_runs(owners), nothing, nothing)
+        conditions = network.architecture.conditions(Tape(self._work), given, self._memory, steps)
+        layers = [
+            (weights[h], weights.get(f"{h}_in"), tables.get(f"{h}_in_bias"), weights.get(query))
+            for h, query in (("H", "Q_1"), ("G", "Q_2"))
+            if h in weights
+        ]
+        attention: Sequence[Array | None] = [None] * 3
+        if attends:
+            starts = offsets_of(given.sources.lengths + 2).astype(np.int32)
+            attention = [*(value.rows for value in self._memory), starts]
+        listed: Sequence[Array | None] = [None] * 2
+        if shortlists is not None:
+            listed = listed_choices(
+                shortlists, given.sources.take(given.source_of), network.classes
+            )
+        found: list[list[Hypothesis]] = [[] for _ in range(len(given.sources))]
+        for context, ids, score in _core.translate(
+            *(tables["I"], tables.get("P_t"), layers, weights["O.0"], tables["O_bias.0"]),
+            *(weights.get("O.1"), tables.get("O_bias.1")),
+            *(conditions.rows, offsets_of(counts).astype(np.int32), *attention, *listed),
+            *(self._shortest.astype(np.int32), self._longest.astype(np.int32), self._width),
+        ):
+            score += float(self._start[context])
+            found[given.source_of[context]].append(Hypothesis(ids, score))
+        return found
+
     def start(self) -> Array:
         return self._start
 
@@ -119,10 +163,16 @@ class _BeamDecoder:
         network, tape = self._network, Tape(self._work)
 
         def recur(name: str, x: Value) -> Value:
-            if name in self._previous:
-                tape.linear(network.weights[name], Value(self._previous[name], x.width), into=x)
-            self._previous[name] = x.rows
-            return tape.tanh(x)
+            is_gated, previous = network.config.recurrence == "gated", self._previous
+            total = network.parameters.linear(tape, f"{name}_in", x) if is_gated else x
+            if name in previous:
+                tape.linear(network.weights[name], tape.input(previous[name]), into=total)
+            if not is_gated:
+                previous[name] = x.unpadded
+                return tape.tanh(x)
+            cells = f"{name} cells"
+            previous[name], previous[cells] = lstm_step(total.unpadded, previous.get(cells, 0))
+            return tape.input(x.unpadded + previous[name])
 
         position, recent = beam.symbols.shape[1], beam.symbols[:, : -network.history - 1 : -1]
         history = np.full((len(recent), network.history), END, np.int32)

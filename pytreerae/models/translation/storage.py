@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 
+import numpy as np
+
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.models.translation.alignment import WordAlignment
 from pytreerae.models.translation.config import TranslationConfig
@@ -23,13 +25,15 @@ def put_model(file: ModelFile, model: Model) -> None:
         "lengths": dataclasses.asdict(model.lengths),
     }
     file.put_strings("labels", model.labels)
+    if model.shortlists is not None:
+        file.tensors["shortlists"] = model.shortlists
     model.source.put(file, "source")
     model.target.put(file, "target")
     file.tensors |= {_PREFIX + name: array for name, array in model.scorer.values.items()}
 
 
 def get_model(file: ModelFile) -> Model:
-    config, labels = TranslationConfig(**file.settings["config"]), file.strings("labels")
+    config, labels = TranslationConfig.stored(file.settings["config"]), file.strings("labels")
     source, target = Lexicon.get(file, "source"), Lexicon.get(file, "target")
     sizes = Sizes(len(source), len(target), len(labels))
     values = {n.removeprefix(_PREFIX): t for n, t in file.tensors.items() if n.startswith(_PREFIX)}
@@ -43,4 +47,9 @@ def get_model(file: ModelFile) -> Model:
     else:
         scorer = WordAlignment(config, sizes, values)
     lengths = LengthModel(*(float(file.settings["lengths"][n]) for n in ("slope", "intercept")))
-    return Model(config, source, target, labels, lengths, scorer)
+    shortlists = None
+    if "shortlists" in file.tensors:
+        shortlists = file.tensor("shortlists", np.int32, (len(source), None))
+        if not 0 <= shortlists.min() <= shortlists.max() < len(target):
+            raise ValueError("a shortlist has words that the model lacks")
+    return Model(config, source, target, labels, lengths, scorer, shortlists)

@@ -19,6 +19,7 @@ from pytreerae.models.translation.lengths import LengthModel
 from pytreerae.models.translation.lexicon import Lexicon
 from pytreerae.models.translation.model import Model, NgramScorer, Reader, Row, Scorer
 from pytreerae.models.translation.network import TranslationNetwork
+from pytreerae.models.translation.shortlists import learn_shortlists
 from pytreerae.models.translation.specs import Sizes, initial_values
 from pytreerae.nn.kneser_ney import KneserNey
 from pytreerae.training.distributed.group import ProcessGroup
@@ -129,6 +130,8 @@ def train_model(
         lengths[usable] = examples.targets.lengths
         objective = network.objective(examples).of_examples(np.cumsum(usable) - 1, lengths)
         history = fit(objective, plan, run)
+        if config.reads_source:
+            model.shortlists = learn_shortlists(examples, usable, network.sizes, group)
     else:
         history = [] if dev is None else [assess()]
         if history:

@@ -12,15 +12,12 @@ from pytreerae.arrays import Array, Floats
 from pytreerae.errors import UsageError, argument
 from pytreerae.formats.npy import checked_rows, finite_rows
 from pytreerae.lazy import cached_property
-from pytreerae.models.tree_rae.batches import Batches, TreeBatch
-from pytreerae.models.tree_rae.candidates import NEARLY_EXACT, Candidates, Reading
-from pytreerae.models.tree_rae.growth import Skeleton
+from pytreerae.models.tree_rae.batches import Batches
+from pytreerae.models.tree_rae.decoder import Decoder
 from pytreerae.models.tree_rae.network import TreeNetwork
-from pytreerae.models.tree_rae.refinement import refined
+from pytreerae.models.tree_rae.reading import NEARLY_EXACT, Reading
 from pytreerae.models.tree_rae.scaling import at_any_scale
-from pytreerae.models.tree_rae.word_search import WordSearch
 from pytreerae.models.tree_rae.writing import write
-from pytreerae.nn.tape import Tape
 from pytreerae.nn.workspace import Workspace
 from pytreerae.text.concerns import Concern
 from pytreerae.text.corpus import Columns, columns_of, corpus_of
@@ -58,8 +55,8 @@ class Coder:
         self._per_thread = threading.local()
 
     @cached_property
-    def _search(self) -> WordSearch:
-        return WordSearch(self.network)
+    def decoder(self) -> Decoder:
+        return Decoder(self.network)
 
     def prepared(self, trees: Iterable[Tree]) -> Columns:
         """As this model reads them."""
@@ -95,9 +92,9 @@ class Coder:
         for batch in Batches(self.schema, shapes.without_words()).scan(work, vectors.any(axis=1)):
             rows = vectors[batch.sentences]
             if refine and self.config.refine_steps:
-                found = refined(self.network, self._search, rows, batch, any_scale)
+                found = self.decoder.refined(rows, batch, any_scale)
             else:
-                found = self._decode_once(rows, batch, Tape(work))
+                found = self.decoder.unrefined(rows, batch, work)
             readings.update(zip(batch.sentences.tolist(), found, strict=True))
         return list(map(readings.get, range(len(vectors))))
 
@@ -153,17 +150,6 @@ class Coder:
         readings, chosen = dict[int, Reading](), np.flatnonzero(vectors.any(axis=1)).tolist()
         for start in range(0, len(chosen), _GROWN_SENTENCES):
             rows = chosen[start : start + _GROWN_SENTENCES]
-            found = refined(self.network, self._search, vectors[rows], None, any_scale)
+            found = self.decoder.refined(vectors[rows], None, any_scale)
             readings.update(zip(rows, found, strict=True))
         return list(map(readings.get, range(len(vectors))))
-
-    def _decode_once(self, vectors: Floats, batch: TreeBatch, tape: Tape) -> list[Reading]:
-        """The decoder's own answer, as in the paper."""
-        y, logits = self.network.decode(tape, batch.trees, tape.input(vectors))
-        marks, beliefs = self.schema.marks, y.rows[:, :0]
-        if marks and logits and batch.marks:
-            beliefs = marks.probabilities(logits.rows)
-            beliefs[:, marks.shape] = batch.marks.rows[:, marks.shape]
-        candidates = Candidates(self.network, self._search, vectors, grown=False)
-        candidates.offer(Skeleton.of(batch), self._search.nearest(y.rows), beliefs, 0 * beliefs)
-        return candidates.best()

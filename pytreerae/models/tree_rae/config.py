@@ -22,6 +22,7 @@ _PAPER: dict[str, Any] = {
     "max_slots": 0,
     "spares": 0,
     "orthogonal_gain": 0.0,
+    "correction_rank": 0,
     "marks": False,
     "refine_steps": 0,
     "paraphraser": False,
@@ -39,6 +40,7 @@ class TreeConfig(Settings):
         "epochs batch_size learning_rate encoder_rate embedding_rate seed patience bank_size "
         "paraphraser"
     ).split()
+    formerly: ClassVar = {"correction_rank": 0}
 
     hidden: Width = 384
     word_size: Annotated[int, Meta(ge=1, le=16_384)] = 100
@@ -63,6 +65,7 @@ class TreeConfig(Settings):
     max_slots: Count = 96  # 0 for no limit
     spares: Annotated[int, Meta(ge=0, le=64)] = 4  # for each side; 0 gives rare edges one matrix
     orthogonal_gain: Rate = 0.6  # 0 for Glorot starts
+    correction_rank: Annotated[int, Meta(ge=0, le=128)] = 16  # 0 for full matrices
     sibling_weight: Rate = 1.0
     siblings_by_pos: bool = False
     marks: bool = True
@@ -81,6 +84,11 @@ class TreeConfig(Settings):
     embedding_rate: Rate = 0.05
     seed: Count = 0
     patience: Count = 0
+
+    @property
+    def has_transforms(self) -> bool:
+        """Whether the encoder's matrices are fast transforms, which must be fixed and orthogonal."""
+        return bool(self.correction_rank and self.orthogonal_gain and not self.encoder_rate)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -14,10 +14,6 @@ from pytreerae.models.tree_rae.slots import Slots
 from pytreerae.nn.tree_operators import RootedForest
 from pytreerae.nn.workspace import Workspace
 
-# A child is added when its mark is this likely, and is dropped only when it is clearly less so.
-_GROW_ABOVE = 0.5
-_PRUNE_BELOW = 0.3
-
 
 class Skeleton(NamedTuple):
     """A row for each node. Each sentence's nodes are together."""
@@ -51,17 +47,19 @@ class Skeleton(NamedTuple):
         return taken._replace(heads=numbers[taken.heads], siblings=numbers[taken.siblings])
 
 
-def regrow(old: Skeleton, marks: Floats, schema: TreeSchema) -> tuple[Skeleton, Longs]:
+def regrow(
+    old: Skeleton, marks: Floats, schema: TreeSchema, above: float = 0.5, prune_below: float = 0.3
+) -> tuple[Skeleton, Longs]:
     """Drops the subtrees whose marks have faded, and adds a node for each new mark.
 
     Also returns each node's row in the old trees, or NONE for a new one.
     """
     is_root = old.heads == NONE
-    kept = is_root | (marks[old.heads, old.slots] > _PRUNE_BELOW)
+    kept = is_root | (marks[old.heads, old.slots] > prune_below)
     while (orphans := kept & ~is_root & ~kept[old.heads]).any():
         kept &= ~orphans
     rows = np.flatnonzero(kept)
-    trees, wanted = old.take(rows), marks[rows, : schema.slots.count] > _GROW_ABOVE
+    trees, wanted = old.take(rows), marks[rows, : schema.slots.count] > above
 
     children = trees.heads != NONE
     wanted[trees.heads[children], trees.slots[children]] = False

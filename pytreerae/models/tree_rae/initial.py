@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Floats
+from pytreerae.arrays import Array
 from pytreerae.formats.vectors import WordVectors
 from pytreerae.models.tree_rae.schema import TreeSchema
 from pytreerae.nn.parameters import starting_values
+from pytreerae.nn.transforms import as_matrices, random_transforms
 from pytreerae.nn.word_tables import starting_table
 
 # The length that a mark adds to its node, beside a word's 1. A child's mark is about as strong as
@@ -19,34 +20,55 @@ _MARK_DECODER_GAIN = 3.0
 _MARK_START_LOGIT = -4.0
 
 
-def initial_values(schema: TreeSchema, vectors: WordVectors) -> dict[str, Floats]:
+def initial_values(schema: TreeSchema, vectors: WordVectors) -> dict[str, Array]:
     random = np.random.default_rng(schema.config.seed)
     words = starting_table(schema.vocabulary, vectors, schema.config.whiten, random)
-    values = starting_values(schema.specs(), random, L=words)
+    values: dict[str, Array] = starting_values(schema.specs(), random, L=words)
     if schema.config.orthogonal_gain:
-        _start_orthogonal(values, schema, random)
+        _start_edges(values, schema, random)
+        _start_inputs(values, schema, random)
     return values
 
 
-def _start_orthogonal(
-    values: dict[str, Floats], schema: TreeSchema, random: np.random.Generator
-) -> None:
+def _start_edges(values: dict[str, Array], schema: TreeSchema, random: np.random.Generator) -> None:
     """An encoder that loses nothing but scale, and a decoder that is its transpose."""
-    config, marks = schema.config, schema.marks
-    gain, word = config.orthogonal_gain, config.word_size
+    config = schema.config
+    if schema.transforms:
+        places, signs = random_transforms(schema.slots.count + 1, config.hidden, config.seed)
+        values["W_r.places"] = places[1:]
+        values["W_r.factors"] = signs[1:] * np.float32(config.orthogonal_gain)
+        return
     random.standard_normal(dtype=np.float32, out=values["W_r"])
     _core.orthonormalise(values["W_r"])
-    values["W_r"] *= gain
+    values["W_r"] *= config.orthogonal_gain
     values["D_r"][:] = values["W_r"].transpose(0, 2, 1)
 
-    shape = (1, config.hidden, word + (marks.width if marks else 0))
-    inputs = random.standard_normal(shape, np.float32)
-    _core.orthonormalise(inputs)
-    values["W_v"][:] = inputs[..., :word]
+
+def _start_inputs(
+    values: dict[str, Array], schema: TreeSchema, random: np.random.Generator
+) -> None:
+    """The words and the marks take different columns of one orthogonal matrix."""
+    config, marks = schema.config, schema.marks
+    word = config.word_size
+    strengths = np.full(word + (marks.width if marks else 0), _OTHER_MARK_STRENGTH, np.float32)
+    strengths[:word] = 1
+    parts = {"W_v": slice(word)}
+    if marks:
+        parts["W_m"] = slice(word, len(strengths))
+        strengths[word:][marks.children] = _CHILD_MARK_STRENGTH
+
+    if "W_v" in schema.transforms:
+        places, signs = random_transforms(1, config.hidden, config.seed)
+        inputs = as_matrices(places, signs, config.hidden)
+        for name, own in parts.items():
+            values[f"{name}.places"] = places[:, own].copy()
+            values[f"{name}.factors"] = signs[:, own] * strengths[own]
+    else:
+        inputs = random.standard_normal((1, config.hidden, len(strengths)), np.float32)
+        _core.orthonormalise(inputs)
+        for name, own in parts.items():
+            values[name][:] = inputs[..., own] * strengths[own]
     values["D_v"][:] = inputs[..., :word].transpose(0, 2, 1)
     if marks:
-        strengths = np.full(marks.width, _OTHER_MARK_STRENGTH, np.float32)
-        strengths[marks.children] = _CHILD_MARK_STRENGTH
-        values["W_m"][:] = inputs[..., word:] * strengths
-        values["D_m"][:] = inputs[..., word:].transpose(0, 2, 1) * _MARK_DECODER_GAIN
+        values["D_m"][:] = inputs[..., parts["W_m"]].transpose(0, 2, 1) * _MARK_DECODER_GAIN
         values["b_m"][:] = _MARK_START_LOGIT

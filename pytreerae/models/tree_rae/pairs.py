@@ -51,7 +51,7 @@ def train_pair_network(
 
 
 def untrained_pair_network(main: TreeNetwork, columns: Columns, **settings: Any) -> TreeNetwork:
-    """It starts from the main network's commonest words, and shares them unless it trains them."""
+    """It starts from the main network's commonest words, which its file shares if they stay."""
     config = replace(main.config, **_SMALL | settings)
     known = main.schema.vocabulary
     size = min(_MOST_WORDS, int(np.count_nonzero(known._counts[1:])) + 1)
@@ -62,8 +62,9 @@ def untrained_pair_network(main: TreeNetwork, columns: Columns, **settings: Any)
         choose_slots(columns, config, ProcessGroup()),
     )
     schema, words = TreeSchema(config, vocabulary, slots, [], {}), main.values["L"][:size]
+    words = words.astype(np.float32)
     values = initial_values(schema, WordVectors([], words[:0]))
-    return TreeNetwork(schema, values | {"L": words.copy() if config.train_embeddings else words})
+    return TreeNetwork(schema, values | {"L": words})
 
 
 class Decomposer:
@@ -71,7 +72,7 @@ class Decomposer:
 
     def __init__(self, network: TreeNetwork) -> None:
         self.network, self.vocabulary = network, network.schema.vocabulary
-        self.encode, self._table = Coder(network).encode, network.values["L"]
+        self.encode, self._table = Coder(network).encode, np.asarray(network.values["L"], "f")
 
     @cached_property
     def _priors(self) -> Floats:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pytreerae.arrays import Array, Floats
-from pytreerae.models.tree_rae.candidates import NEARLY_EXACT, Reading
+from pytreerae.models.tree_rae.reading import NEARLY_EXACT, Reading
 
 # Reads the rows that are not zeros; if the flag is set, at any scale.
 Reader = Callable[[Floats, bool], list[Reading | None]]

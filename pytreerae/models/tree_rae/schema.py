@@ -11,7 +11,7 @@ from pytreerae.lazy import cached_property
 from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.models.tree_rae.marks import Marks
 from pytreerae.models.tree_rae.slots import Slots
-from pytreerae.nn.parameters import Spec, Specs, glorot
+from pytreerae.nn.parameters import Spec, Specs, glorot, lecun
 from pytreerae.text.vocabulary import Vocabulary
 
 
@@ -38,8 +38,20 @@ class TreeSchema:
         """Running sums of the odds by which negatives are drawn: the root of the frequency."""
         return np.cumsum(np.sqrt(self.vocabulary._counts))
 
+    @cached_property
+    def transforms(self) -> dict[str, tuple[int, int]]:
+        """The encoder's stacks that are fast transforms, each with its count and its inputs. Words
+        and marks are among them if the vector has room for both."""
+        config = self.config
+        if not config.has_transforms:
+            return {}
+        inputs = {"W_v": config.word_size} | ({"W_m": self.marks.width} if self.marks else {})
+        fit = sum(inputs.values()) <= config.hidden
+        own = {name: (1, size) for name, size in inputs.items() if fit}
+        return {"W_r": (self.slots.count, config.hidden)} | own
+
     def specs(self) -> Specs:
-        """With `orthogonal_gain`, initial.py starts the matrices together."""
+        """Of all but the transforms. With `orthogonal_gain`, initial.py starts the matrices."""
         config, slots, start = (
             self.config,
             self.slots.count,
@@ -67,4 +79,9 @@ class TreeSchema:
             specs["W_m"] = Spec((1, hidden, self.marks.width), start, up)
             specs["D_m"] = Spec((1, self.marks.width, hidden), start, down)
             specs["b_m"] = Spec((1, self.marks.width), rate=down)
-        return specs
+        if self.transforms:
+            rank = min(config.correction_rank, hidden)
+            del specs["D_r"]
+            specs["D_down"] = Spec((slots, rank, hidden), lecun, down)
+            specs["D_up"] = Spec((slots, hidden, rank), rate=down)
+        return {name: spec for name, spec in specs.items() if name not in self.transforms}

@@ -44,13 +44,17 @@ def get_network(file: ModelFile) -> TreeNetwork:
     )
     schema = TreeSchema(
         # Version 1 had no paraphraser.
-        TreeConfig(**{"paraphraser": False} | file.settings["config"]),
+        TreeConfig.stored({"paraphraser": False} | file.settings["config"]),
         get_vocabulary(file),
         Slots(relations, table, spares),
         file.names("sibling_tags"),
         dict(contractions),
     )
-    return TreeNetwork(schema, stored_values(schema.specs(), file))
+    values = stored_values(schema.specs(), file, halved=["L"])
+    for name, shape in schema.transforms.items():
+        for part, dtype in (("places", np.int32), ("factors", np.float32)):
+            values[f"{name}.{part}"] = file.tensor(f"{name}.{part}", dtype, shape)
+    return TreeNetwork(schema, values)
 
 
 def put_pair_network(file: ModelFile, name: str, network: TreeNetwork) -> None:

@@ -63,8 +63,11 @@ def continued_network(
     contractions = (
         usual_contractions(group.total(count_contractions(columns))) | start.schema.contractions
     )
+    values = start.values
+    if config.has_transforms != start.config.has_transforms:  # only full matrices can be trained
+        config, values = replace(config, correction_rank=0), start.full_values()
     schema = replace(start.schema, config=config, vocabulary=vocabulary, contractions=contractions)
-    values = {name: np.array(array) for name, array in start.values.items()}
+    values = {name: np.array(array, order="C") for name, array in values.items()}
     values["L"] = unit_rows(
         np.random.default_rng(config.seed).standard_normal(schema.specs()["L"].shape, np.float32)
     )

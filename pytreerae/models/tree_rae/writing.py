@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from pytreerae.models.tree_rae.candidates import FAR, Reading
 from pytreerae.models.tree_rae.marks import UNSURE
+from pytreerae.models.tree_rae.reading import FAR, Reading
 from pytreerae.models.tree_rae.schema import TreeSchema
 from pytreerae.text.casing import with_case
 from pytreerae.text.contractions import contract

@@ -23,7 +23,7 @@ from pytreerae.formats.model_file import ModelFile
 from pytreerae.models.binary_rae.composition import COMPOSITIONS
 from pytreerae.models.binary_rae.network import BinaryAutoencoder
 from pytreerae.nn.meaning import Meaning, unit_sums
-from pytreerae.nn.parameters import Parameters
+from pytreerae.nn.parameters import STORED_TYPES, Parameters
 from pytreerae.nn.tape import Mixture, Tape
 from pytreerae.nn.word_tables import Vectors, get_vocabulary, put_vocabulary
 from pytreerae.nn.workspace import Workspace
@@ -70,7 +70,7 @@ class Encoder:
     def __init__(self, file: ModelFile) -> None:
         self.config, vocabulary = EncoderConfig(**file.settings["config"]), get_vocabulary(file)
         size, name, words = self.config.word_size, self.config.composition, len(vocabulary)
-        self._meaning = Meaning(vocabulary, file.tensor("L", np.float32, (words, size)))
+        self._meaning = Meaning(vocabulary, file.tensor("L", STORED_TYPES, (words, size)))
         self._learned = None if name in FIXED else BinaryAutoencoder.get(file, self.config, words)
         self._composed_size = size * size if name == "kronecker" else size
         self.size = self._composed_size + SPELLING_SIZE * self.config.extras
@@ -105,7 +105,7 @@ class Encoder:
                 order, offsets = trees.by_sentence()
                 means[run] = own.mix(Mixture.averaging(offsets, order), nodes).unpadded
             return unit_rows(means)
-        x = tape.normalise(tape.embed(_core.LookupTable(self._meaning.table), words.ids))
+        x = tape.normalise(tape.read(self._meaning.table, words.ids))
         if self.config.composition == "sum":
             # Two unknown words are no more alike than any two.
             return unit_sums(tape, x, words.offsets, weights * (words.ids != UNKNOWN_ID))

@@ -1,14 +1,4 @@
-"""Decoding by re-encoding: encode the guess, and correct it by what is missing.
-
-This is approximate message passing. With r = z - encode(guess), each step
-
-1. takes r back through the encoder, which tells every node what it lacks: g_n = J_n^T r;
-2. treats x_n + g_n / gain_n as the true word vector plus noise, of a variance that is read off
-   r, and makes x_n the mean of the words under that evidence and the decoder's prior;
-3. does the same for the marks, and grows or prunes the tree to follow them.
-
-A deep node is faint, so it keeps to its prior until the nodes above it have been taken away.
-"""
+"""The twin of csrc/search/refinement.h, for a batch of sentences and with no shortcuts."""
 
 from __future__ import annotations
 
@@ -19,20 +9,14 @@ import numpy as np
 from pytreerae import _core
 from pytreerae.arrays import NONE, Array, Floats, Ints, Longs, Mask
 from pytreerae.models.tree_rae.batches import TreeBatch
-from pytreerae.models.tree_rae.candidates import (
-    CAUTION,
-    FAR,
-    NEARLY_EXACT,
-    Candidates,
-    Reading,
-    fitted_scales,
-)
 from pytreerae.models.tree_rae.growth import Skeleton, regrow
 from pytreerae.models.tree_rae.network import TreeNetwork
-from pytreerae.models.tree_rae.word_search import SHORTLIST, WordSearch
+from pytreerae.models.tree_rae.reading import FAR, NEARLY_EXACT, Reading
 from pytreerae.nn.tape import Tape, Value
 from pytreerae.nn.tree_operators import RootedForest
 from pytreerae.nn.workspace import Workspace
+from reference.candidates import CAUTION, Candidates, fitted_scales
+from reference.word_search import SHORTLIST, WordSearch
 
 _MOST_PRECISION = 3000.0  # beyond it, float32 logits turn to noise
 # The rare words are worth a search once the evidence could single one out, and again when it has
@@ -48,12 +32,12 @@ _PROGRESS = 0.98
 _SHORTER, _LONGER, _SHORTEST_STEP = 0.7, 1.3, 0.3
 _IDLE_STEPS_BEFORE_CAUTION = 4
 _MOST_IDLE_STEPS = 12
+_CONVINCING = 0.01
 _MOST_RESCALING = 1.25  # in one step
 
 
 def refined(
     network: TreeNetwork,
-    search: WordSearch,
     vectors: Floats,
     given: TreeBatch | None,
     any_scale: bool,
@@ -62,7 +46,15 @@ def refined(
 
     With `any_scale`, a vector's length is only a first guess, and is revised with the words.
     """
-    return _Refinement(network, search, vectors, given, any_scale).run()
+    search = WordSearch(network)
+    readings = _Refinement(network, search, vectors, given, any_scale).run(0.5, 0.3)
+    failed = [row for row, found in enumerate(readings) if found.distance >= _CONVINCING]
+    if failed and given is None:
+        bold = _Refinement(network, search, vectors[failed], None, any_scale).run(0.2, 0.07)
+        for row, found in zip(failed, bold, strict=True):
+            if found.distance < _CONVINCING:
+                readings[row] = found
+    return readings
 
 
 @dataclass
@@ -122,15 +114,16 @@ class _Refinement:
         self._trees = Skeleton.of(given) if given else Skeleton.leaves(np.arange(len(vectors)))
         width = self._marks.width if self._marks else 0
         self._nodes = _Beliefs.blank(len(self._trees.heads), self._config.word_size, width)
-        self._word_gain = _column_gains(network.values["W_v"]).mean()
+        values = network.full_values()
+        self._word_gain = _column_gains(values["W_v"]).mean()
         if self._marks:
-            self._mark_gains = _column_gains(network.values["W_m"]) / self._word_gain + 1e-12
+            self._mark_gains = _column_gains(values["W_m"]) / self._word_gain + 1e-12
         if self._marks and given:
             self._marks.fill_shape(
                 self._nodes.marks, given.nodes.heads, given.nodes.slots, given.nodes.places
             )
 
-    def run(self) -> list[Reading]:
+    def run(self, *growth: float) -> list[Reading]:
         closest = np.full(len(self._vectors), np.inf)
         idle_steps = np.zeros(len(self._vectors), np.int32)
         for step in range(self._config.refine_steps):
@@ -153,7 +146,9 @@ class _Refinement:
                 break
             self._trees = trees.take(rows)
             if self._grow:
-                self._trees, kept = regrow(self._trees, nodes.marks[rows], self._network.schema)
+                self._trees, kept = regrow(
+                    self._trees, nodes.marks[rows], self._network.schema, *growth
+                )
                 rows = np.where(kept == NONE, NONE, rows[kept])
             if not np.array_equal(rows, np.arange(len(trees.heads))):
                 self._nodes = nodes.take(rows)
@@ -202,7 +197,10 @@ class _Refinement:
         nodes.word_priors[new] = config.sharpness * y.unpadded[new]
         if logits:
             nodes.mark_priors[new] = logits.unpadded[new]
-        echoes = self._network.echoes(self._work, trees, h)[new]
+        probe = self._work.padded("probe", (-1.0) ** np.arange(h.width)[None])
+        echoes, up = self._work.rows("echoes", len(h.rows), h.width), self._network.matrices["W_r"]
+        _core.synthesize_backward(trees.schedule, up, h.rows, probe, 0 * trees.roots, echoes, None)
+        echoes = echoes[new]
         gains = np.square(echoes).sum(axis=1) * (self._word_gain / config.hidden)
         nodes.gains[new] = np.maximum(gains, 1e-30)
 

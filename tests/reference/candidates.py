@@ -1,8 +1,6 @@
-"""Choosing among the sentences that refinement passes through, by encoding them again."""
+"""The twin of csrc/search/candidates.h, for a batch of sentences."""
 
 from __future__ import annotations
-
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,31 +9,14 @@ from pytreerae.errors import Error
 from pytreerae.models.tree_rae.growth import Skeleton, heads_among, reading_order, settle_places
 from pytreerae.models.tree_rae.marks import UNSURE
 from pytreerae.models.tree_rae.network import TreeNetwork
-from pytreerae.models.tree_rae.word_search import WordSearch
+from pytreerae.models.tree_rae.reading import FAR, Reading
 from pytreerae.nn.tape import Value
 from pytreerae.nn.workspace import Workspace
+from reference.word_search import WordSearch
 
-# A residual this long is not noise but pieces of other sentences, which mislead more than noise
-# would. Its evidence is trusted `CAUTION` times less.
-FAR = 0.35
 CAUTION = 3.0
-# The distance that float32 rounding leaves between two encodings of one sentence.
 EXACT_DISTANCE = 3e-6
-# Above what float16 leaves, and below what most wrong words do.
-NEARLY_EXACT = 1e-3
 _LEAST_SCALE = 1e-3
-
-
-class Reading(NamedTuple):
-    """One decoded sentence, with an entry for each word in reading order."""
-
-    words: Ints
-    heads: Ints  # from 0, with NONE for the root
-    slots: Ints
-    cases: Array  # a Case, or UNSURE
-    glued: Array  # 1 if no space follows, or UNSURE
-    distance: float  # from its encoding to the vector, over the vector's length
-    scale: float  # the factor that would bring its encoding nearest to the vector as given
 
 
 def fitted_scales(rows: Floats, targets: Floats) -> Array:

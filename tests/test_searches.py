@@ -1,0 +1,109 @@
+"""The core's word index, refinement and translation search, against their twins."""
+
+import functools
+
+import numpy as np
+import pytest
+from natives import compares
+from reference.refinement import refined
+from support import toy_pairs
+
+import pytreerae as rae
+from pytreerae import _core
+from pytreerae.arrays import unit_rows
+from pytreerae.models.translation import search
+from pytreerae.models.translation.model import Row
+from pytreerae.models.tree_rae import decoder
+from pytreerae.models.tree_rae.batches import Batches
+from pytreerae.nn.workspace import Workspace
+from pytreerae.text.corpus import columns_of
+from pytreerae.text.synthetic import synthetic_corpus
+
+TREES = synthetic_corpus(330)
+
+
+@compares("WordIndex.nearest")
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+@pytest.mark.parametrize(("words", "width"), [(1, 1), (5, 3), (1000, 21), (3000, 100), (70, 900)])
+def test_the_index_finds_the_words_that_a_softmax_would_weigh(words, width, dtype):
+    random = np.random.default_rng(0)
+    table = unit_rows(random.normal(0.3, 1, (words, width)) * np.geomspace(1, 3, width))
+    table, priors = table.astype(dtype), -np.log1p(np.arange(words, dtype="f")) / 2
+    queries = table[random.integers(words, size=200)] + random.normal(0, 0.1, (200, width))
+    queries = (queries * np.geomspace(1e-3, 3e3, 200)[:, None]).astype("f")
+    found = _core.WordIndex(table, priors).nearest(queries)
+    scores = queries.astype(float) @ table.T + priors
+    best = np.argsort(-scores, axis=1)[:, :8]
+    assert (found[:, 0] == best[:, 0]).all()
+    is_near = np.take_along_axis(scores, best, 1) > scores.max(axis=1, keepdims=True) - 12
+    assert (best[..., None] == found[:, None]).any(axis=2)[is_near].mean() > 0.995
+
+
+@functools.cache
+def coder_of(**settings):
+    small = {"hidden": 96, "word_size": 24, "min_slot_count": 20, "batch_size": 16, "spares": 2}
+    return rae.TreeRAE.train(TREES[:300], paraphraser=False, **small | settings)._engine.coder
+
+
+def same_sentences(first, second):
+    return [
+        all(map(np.array_equal, a[:5], b[:5])) and a[5:] == pytest.approx(b[5:], abs=1e-4)
+        for a, b in zip(first, second, strict=True)
+    ]
+
+
+@compares("Autoencoder.refine")
+@pytest.mark.parametrize("common", [2048, 20])
+@pytest.mark.parametrize(
+    ("settings", "grows", "scale"),
+    [
+        ({}, True, 1),
+        ({}, False, 1),
+        ({}, True, 0.7),
+        ({"correction_rank": 0}, True, 1),
+        ({"hidden": 50, "siblings_by_pos": True}, False, 1),
+        ({"marks": False, "linear_output": False}, False, 1.3),
+    ],
+)
+def test_refinement_matches_the_twin(settings, grows, scale, common, monkeypatch):
+    monkeypatch.setattr(decoder, "_COMMON_WORDS", common)
+    coder, columns = coder_of(**settings), columns_of(TREES[300:])
+    vectors = scale * coder.encode(columns)
+    vectors[20:] += np.float32(0.4) * vectors[:10]  # which no sentence encodes to
+    batch = Batches(coder.schema, columns).load(np.arange(30), Workspace())
+    problem, native = (
+        (vectors, None if grows else batch, scale != 1),
+        decoder.Decoder(coder.network),
+    )
+    expected = refined(coder.network, *problem)
+    # Where refinement finds no sentence, its path can turn on a rounding.
+    assert sum(same_sentences(native.refined(*problem, shortcuts=False), expected)) >= 27
+    is_exact = np.array([reading.distance < 1e-5 for reading in expected])
+    assert is_exact.sum() >= 10 and not is_exact[20:].any()
+    assert np.mean(same_sentences(native.refined(*problem), expected), where=is_exact) >= 0.9
+
+
+@compares("translate")
+@pytest.mark.parametrize("beam", [1, 4, 60])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"kind": "attention"},
+        {"kind": "attention", "recurrence": "plain", "softmax": "full"},
+        {"kind": "rctm2"},
+        {"kind": "rctm1", "recurrence": "gated"},
+    ],
+    ids=str,
+)
+def test_the_cores_beam_search_matches_the_twin(settings, beam, monkeypatch):
+    pairs = [(*pair, "ab"[n % 2]) for n, pair in enumerate(toy_pairs(400))]
+    model = rae.RCTM.train(pairs, hidden=21, frequent_words=6, epochs=2, **settings)._model
+    examples = model.read([Row(source, "", label) for source, _, label in pairs[:9]])[0]
+    problem = model.scorer, model.lengths, examples.sources, examples.labels, beam
+    found = search.best(*problem)
+    monkeypatch.setattr(search._BeamDecoder, "search_in_core", lambda self, _: self.search())
+    for ours, theirs in zip(found, search.best(*problem), strict=True):
+        assert [h.ids for h in ours[:4]] == [h.ids for h in theirs[:4]]
+        assert [h.log_probability for h in ours] == pytest.approx(
+            [h.log_probability for h in theirs], abs=1e-3
+        )
