@@ -139,9 +139,8 @@ def main() -> None:
         theirs, ours = (whole_commands(*side) for side in sides)
         print("| | Other | This | Other over this |\n| --- | ---: | ---: | ---: |")
         for name in ours:
-            print(
-                f"| {name} | {theirs[name]:.2f} | {ours[name]:.2f} | {theirs[name] / ours[name]:.2f} |"
-            )
+            old, new = theirs[name], ours[name]
+            print(f"| {name} | {old:.2f} | {new:.2f} | {old / new:.2f} |")
         workers, times = [stack.enter_context(worker(*side)) for side in sides], {}
         names = workers[0][0]
         for _, name, threads, side in itertools.product(

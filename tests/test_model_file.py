@@ -77,7 +77,7 @@ def test_a_saved_model_is_the_same_model(model, model_path, unseen, tmp_path):
     assert loaded.paraphrase(unseen[:5]) == model.paraphrase(unseen[:5])
     loaded.save(tmp_path / "again")
     assert (tmp_path / "again").read_bytes() == model_path.read_bytes()
-    assert not loaded._engine.coder.network.values["W_r"].flags.writeable
+    assert not loaded._engine.coder.network.values["W_sib"].flags.writeable
 
 
 def test_a_model_can_be_saved_over_the_file_that_it_came_from(model, unseen, tmp_path):
@@ -126,7 +126,8 @@ def with_cycles(file):
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda file: file.tensors.pop("W_r"),
+        lambda file: file.tensors.pop("W_r.places"),
+        lambda file: file.tensors.update({"W_r.places": 0 * file.tensors["W_r.places"]}),
         lambda file: file.tensors.update(L=file.tensors["L"][1:]),
         lambda file: file.tensors.update({"slots.table": file.tensors["slots.table"] + 500}),
         lambda file: file.tensors.update({"bank.relations": file.tensors["bank.relations"] + 500}),

@@ -37,7 +37,9 @@ def test_a_method_can_be_forced_and_n_gives_distinct_sentences(semantic, unseen)
         assert len(set(found)) == 4 and found[0] == tree.text
         assert [line.method for line in found] == ["exact", *["fluent"] * 3]
     with pytest.warns(rae.PytreeraeWarning, match="no exact sentence"):
-        assert semantic.decode(vectors[:1] + vectors[1:2], method="exact") == [""]
+        for share in (0.4, 0.49, 0.5, 0.51):
+            blends = share * vectors[1:] + (1 - share) * vectors[:-1]
+            assert semantic.decode(blends, method="exact") == [""] * 5
 
 
 def test_an_offset_swaps_a_word(semantic):

@@ -21,7 +21,7 @@ constexpr double kNearlyExact = 1e-3;
 constexpr Growth kCarefulGrowth{0.5f, 0.3f}, kBoldGrowth{0.2f, 0.07f};
 constexpr double kConvincing = 0.01;
 // A node has settled when this precision leaves so little variance, and so little to change.
-constexpr float kSettledPrecision = 100, kSettledVariance = 0.01f;
+constexpr float kSettledPrecision = 300, kSettledVariance = 1e-3f;
 
 void softmax(float* logits, int count) {
   const float total = kernels().exp_and_sum(logits, kernels().maximum(logits, count), count);

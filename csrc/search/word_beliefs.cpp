@@ -13,7 +13,7 @@ constexpr int kRetryPeriod = 4;
 // A word fits badly if it misses the evidence by this many times the noise.
 constexpr float kMostMisfit = 1.7f;
 // A list is stale when its query has moved enough to shift a score by this many nats.
-constexpr float kStaleNats = 2;
+constexpr float kStaleNats = 0.5f;
 // A word that fits, and leaves so little variance, needs no new list.
 constexpr float kSureVariance = 0.01f;
 constexpr float kNothing = -std::numeric_limits<float>::infinity();

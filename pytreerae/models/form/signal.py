@@ -10,10 +10,11 @@ import hashlib
 
 import numpy as np
 
-from pytreerae.arrays import Array, Floats, Longs
+from pytreerae.arrays import Array, Floats, Longs, unit_rows
 
 MOST_BITS = 10  # in a number, which leaves room for rounding to float16 twice
 _CHECKSUM = 4
+_LEAST_COSINE = 0.95
 
 
 def capacity(size: int) -> int:
@@ -47,6 +48,9 @@ def demodulate(numbers: Array, key: bytes) -> tuple[Longs, Array]:
             sums, rest = np.hsplit(np.packbits(bits).reshape(len(rows), -1), [_CHECKSUM])
             plain = _scrambled(rest, sums)
             is_sound = (_checksums(plain, key) == sums).all(axis=1)
+            # A blend of two messages can round to one of them.
+            sent, given = unit_rows(levels - (2**depth - 1) / 2), unit_rows(numbers[rows])
+            is_sound &= (sent * given).sum(axis=1) > _LEAST_COSINE
             messages[rows[is_sound], : plain.shape[1]] = plain[is_sound]
             rows = rows[~is_sound]
     found = np.setdiff1d(np.arange(len(numbers)), rows)

@@ -87,7 +87,7 @@ class TreeConfig(Settings):
 
     @property
     def has_transforms(self) -> bool:
-        """Whether the encoder's matrices are fast transforms, which must be fixed and orthogonal."""
+        """Only fixed, orthogonal matrices of the encoder can be fast transforms."""
         return bool(self.correction_rank and self.orthogonal_gain and not self.encoder_rate)
 
     def __post_init__(self) -> None:
