@@ -1,51 +1,119 @@
-"""Trains the default preset on wiki-trivia under mpiexec, with one thread to a rank."""
+"""Whole commands under mpiexec, with one thread to a rank.
+
+    python benchmarks/cluster.py DATA FOLDER [parser] [default] [translator] [semantic] [tenfold]
+
+The first four set two ranks beside one. `semantic` reads its text with the model of `parser`.
+`tenfold` sets a corpus beside ten copies of it.
+"""
 
 from __future__ import annotations
 
-import argparse
-import re
+import gzip
+import os
 import subprocess
 import sys
-import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 from corpora import GLOVE, WIKI
+from semantic import pair_files, rows_of
 
 import pytreerae as rae
+from pytreerae.formats.lines import lines_of
+from pytreerae.tasks.classify.scoring import spearman
 
-RUNS = ("1", "2", "2:16", "8", "8:16")
+MPIEXEC = Path(sys.executable).with_name("mpiexec")
+SEMANTIC_SHARE = 6  # it trains on one row in so many of the general model's
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")
-    parser.add_argument("--mpiexec", default=Path(sys.executable).with_name("mpiexec"))
-    parser.add_argument("runs", nargs="*", default=RUNS, help="RANKS, or RANKS:SYNC_EVERY")
-    args, first = parser.parse_args(), None
-    test = rae.read_conllu(args.data / WIKI.format("test"))
-    for name in args.runs:
-        ranks, _, period = name.partition(":")
-        with tempfile.TemporaryDirectory() as scratch:
-            model = Path(scratch, "model.safetensors")
-            command = [args.mpiexec, "-n", ranks, sys.executable, "-m", "pytreerae", "train"]
-            command += [args.data / WIKI.format("train"), "--vectors", args.data / GLOVE]
-            command += ["-o", model, "--threads", "1", *["--sync-every", period] * bool(period)]
-            start = time.perf_counter()
-            log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-            seconds = time.perf_counter() - start
-            accuracy = (
-                rae.load(model).evaluate(test, refine=False, baseline=False).known_word_accuracy
-            )
-        epochs = re.findall(r"^epoch .*?([\d,]+) words/s(?:, ([\d.]+) MB)?", log, re.M)
-        speed = len(epochs) / sum(1 / float(words.replace(",", "")) for words, _ in epochs)
-        first = first or (seconds, speed)
-        whole = f"{seconds:.0f} s, {first[0] / seconds:.2f}x"
-        steps = f"{speed:,.0f} words/s, {speed / first[1]:.2f}x"
-        print(
-            f"{name}: {whole}; {steps}; {accuracy:.2%}; {epochs[-1][1] or 0} MB a batch", flush=True
+def timed(ranks: int, *arguments: object) -> tuple[float, float]:
+    """The seconds, and the peak megabytes of the largest rank."""
+    command = [MPIEXEC, "-n", ranks, sys.executable, "-m", "pytreerae", *arguments, "--threads", 1]
+    start, process = time.perf_counter(), subprocess.Popen(list(map(str, command)))
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit("the command failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def compare(name: str, folder: Path, command: list[object], score: Callable[..., str]) -> None:
+    times = []
+    for ranks in (1, 2):
+        path = folder / f"{name}-{ranks}.safetensors"
+        times.append(timed(ranks, *command, "-o", path)[0])
+        speed = f"{times[-1]:.0f} s, {times[0] / times[-1]:.2f} x"
+        print(f"| {name} | {ranks} | {speed} | {score(rae.load(path))} |", flush=True)
+
+
+def parser(data: Path, folder: Path) -> None:
+    dev = rae.read_conllu(data / "ud-ewt/dev.conllu.gz")
+    command = ["parse", "train", data / "ud-ewt/train.conllu.gz", "--vectors", data / GLOVE]
+    compare(
+        "parser", folder, [*command, "--epochs", 10], lambda m: f"LAS {m.evaluate(dev).las:.2%}"
+    )
+
+
+def default(data: Path, folder: Path) -> None:
+    def score(model: rae.TreeRAE) -> str:
+        dev = rae.read_conllu(data / WIKI.format("dev"))
+        found = model.evaluate(dev, given_trees=False, baseline=False)
+        return f"BLEU {found.bleu:.1f}, exact {found.exact_known_sentences:.2%}"
+
+    command = ["train", data / WIKI.format("train"), "--vectors", data / GLOVE]
+    compare("default", folder, command, score)
+
+
+def translator(data: Path, folder: Path) -> None:
+    train, dev = ([data / f"multi30k/{n}.{s}.gz" for s in ("en", "fr")] for n in ("train", "val"))
+
+    def score(model: rae.RCTM) -> str:
+        return f"perplexity {model.perplexity(rae.read_parallel(*dev)).perplexity:.3f}"
+
+    compare("translator", folder, ["rctm", "train", *train, "--epochs", 4], score)
+
+
+def semantic(data: Path, folder: Path) -> None:
+    def thinned(path: Path) -> Path:
+        """A table keeps its header. Rows go in runs, since neighbours share sentences."""
+        lines = (line for n, line in enumerate(lines_of(path)) if n // 100 % SEMANTIC_SHARE == 0)
+        (own := folder / f"some-{path.parent.name}-{path.stem}").write_text(
+            "\n".join(lines), "utf-8"
         )
+        return own
+
+    def score(model: rae.TreeRAE) -> str:
+        scores, *sides = zip(
+            *rows_of(data / "stsb/dev.tsv.gz", "score", "text_a", "text_b"), strict=True
+        )
+        cosines = np.einsum("ij,ij->i", *map(model.encode, sides))
+        loss = model.info()["writer_history"][-1]["loss"]
+        return f"STS-B {spearman(cosines, np.array(scores, float)):.3f}, writer's loss {loss:.1f}"
+
+    command = ["train", thinned(data / "wiki-trivia/train.txt.gz"), "--preset", "semantic"]
+    command += ["--parser", folder / "parser-1.safetensors", "--vectors", data / GLOVE]
+    command += ["--set", f"writer_words={4_000_000 // SEMANTIC_SHARE}"]
+    command += ["--set", f"critic_examples={2_500_000 // SEMANTIC_SHARE}"]
+    compare(
+        "semantic", folder, [*command, "--pairs", *map(thinned, pair_files(data, folder))], score
+    )
+
+
+def tenfold(data: Path, folder: Path) -> None:
+    """A small vector and one epoch, so that reading and counting weigh the more."""
+    (corpus := folder / "corpus.conllu").write_bytes(
+        gzip.decompress((data / WIKI.format("train")).read_bytes())
+    )
+    options = "--vectors", data / GLOVE, "--hidden", 64, "--epochs", 1, "--batch-factor", 4
+    for copies in (1, 10):
+        seconds, memory = timed(2, "train", *[corpus] * copies, *options, "-o", folder / "tenfold")
+        print(f"| {copies} x | {seconds:.0f} s | {memory:.0f} MB a rank |", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    stages = {s.__name__: s for s in (parser, default, translator, semantic, tenfold)}
+    if len(sys.argv) < 3 or set(sys.argv[3:]) - stages.keys():
+        sys.exit(__doc__)
+    for name in sys.argv[3:] or stages:
+        stages[name](*(Path(path).absolute() for path in sys.argv[1:3]))

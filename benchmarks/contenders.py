@@ -21,7 +21,8 @@ from pytreerae.models.tree_rae.network import TreeNetwork
 from pytreerae.models.tree_rae.train import untrained_network
 from pytreerae.text.corpus import columns_of
 from pytreerae.threads import use_threads
-from pytreerae.training.learner import Learner, epoch_batches
+from pytreerae.training.batching import epoch_batches
+from pytreerae.training.learner import Learner
 
 BATCH_SIZE = 128
 PURE_SENTENCES = 8

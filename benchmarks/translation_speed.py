@@ -17,6 +17,7 @@ import pytreerae as rae
 from pytreerae.models.translation.config import TranslationConfig
 from pytreerae.models.translation.examples import Examples
 from pytreerae.models.translation.model import Row
+from pytreerae.models.translation.spilled import SpilledRows
 from pytreerae.models.translation.train import untrained_model
 
 MOST_EPOCHS = 12
@@ -71,7 +72,8 @@ def main() -> None:
         for name in ("train", "test2016")
     )
     config, random = TranslationConfig.of(SETTINGS, "rctm2"), np.random.default_rng(0)
-    reader, examples = untrained_model(config, list(itertools.starmap(Row, train)))
+    reader, spilled, _ = untrained_model(config, SpilledRows(itertools.starmap(Row, train)))
+    examples = spilled.whole()
     held_out, models = reader.read(list(itertools.starmap(Row, test)))[0], {}
 
     def new_peer(softmax: str) -> PyTorchRctm2:

@@ -111,12 +111,10 @@ inline Indices run_starts(const py::array& array, const char* name, int count, i
   return starts;
 }
 
-// Distinct matrices, in order, so that no two tasks write to one.
-inline Indices matrix_list(const Weights& weights, const py::array& matrices) {
-  Indices ids = indices(matrices, "matrices", {kAnySize}, weights.count());
-  require(std::adjacent_find(ids.begin(), ids.end(), std::greater_equal<>()) == ids.end(),
-          "matrices", "must ascend");
-  return ids;
+inline void require_rule(float rate, float epsilon, float decay) {
+  require(rate >= 0, "rate", "must be zero or more");
+  require(epsilon > 0, "epsilon", "must be more than zero");
+  require(decay >= 0 && decay <= 1, "decay", "must be from zero to one");
 }
 
 inline void require_shape(const Linear& matrices, const char* name, int least_count, int outputs,
@@ -154,12 +152,38 @@ struct HeldGradients {
   void hold(std::initializer_list<py::handle> arrays) {
     for (const py::handle array : arrays) rows.push_back(py::reinterpret_borrow<py::object>(array));
   }
+
+  // Runs `work` without the GIL, and hands it a function that calls `meanwhile`.
+  template <class Work>
+  void apply(const std::optional<py::function>& meanwhile, const Work& work) {
+    std::exception_ptr error;  // held back until the work is whole
+    updating = true;
+    try {
+      const Unlocked unlocked;
+      work([&] {
+        if (!meanwhile) return;
+        const py::gil_scoped_acquire locked;
+        try {
+          (*meanwhile)();
+        } catch (const py::error_already_set&) {
+          error = std::current_exception();
+        }
+      });
+    } catch (...) {
+      updating = false;
+      throw;
+    }
+    updating = false;
+    if (recorded.empty()) rows.clear();
+    if (error) std::rethrow_exception(error);
+  }
 };
 
 void bind_runtime(py::module_& module);
 void bind_parameters(py::module_& module);
 void bind_gradients(py::module_& module);
 void bind_optimiser(py::module_& module);
+void bind_sharded(py::module_& module);
 void bind_dense(py::module_& module);
 void bind_search(py::module_& module);
 void bind_tree(py::module_& module);

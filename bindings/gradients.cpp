@@ -39,42 +39,6 @@ void add_rows(HeldGradients& held, const LookupTable& table, const py::array& id
                             nullptr, rows.count);
 }
 
-py::array_t<int> recorded_rows(HeldGradients& held, const Weights& weights) {
-  py::array_t<int> counts(weights.count());
-  for (int matrix = 0; matrix < weights.count(); ++matrix) {
-    counts.mutable_at(matrix) = held.gradients().recorded_rows(weights, matrix);
-  }
-  return counts;
-}
-
-void take_sums(HeldGradients& held, const Weights& weights, const py::array& matrices,
-               const py::array& sums) {
-  const Indices ids = matrix_list(weights, matrices);
-  const int count = extent(matrices, 0);
-  float* out = data<float>(sums, "sums", {count, static_cast<py::ssize_t>(weights.packed_size())});
-  const Unlocked unlocked;
-  held.gradients().take_sums(weights, ids.data(), count, out);
-}
-
-void take_products(HeldGradients& held, const Weights& weights, const py::array& inputs,
-                   const py::array& deltas) {
-  int count = 0;
-  for (int matrix = 0; matrix < weights.count(); ++matrix) {
-    count += held.gradients().recorded_rows(weights, matrix);
-  }
-  held.gradients().take_products(weights, output_rows(inputs, "inputs", count, weights.inputs()),
-                                 output_rows(deltas, "deltas", count, weights.outputs()));
-}
-
-py::tuple take_rows(HeldGradients& held, const LookupTable& table) {
-  std::vector<int> ids;
-  std::vector<float> sums;
-  held.gradients().take_rows(table, ids, sums);
-  const int count = static_cast<int>(ids.size());
-  return py::make_tuple(py::array_t<int>(count, ids.data()),
-                        py::array_t<float>({count, padded(table.width())}, sums.data()));
-}
-
 // Matrix m has the next counts[m] rows.
 void add_products(HeldGradients& held, const Weights& weights, const py::array& counts,
                   const py::array& inputs, const py::array& deltas) {
@@ -100,10 +64,6 @@ void bind_gradients(py::module_& module) {
       .def("read", &read_weights, "parameter"_a)
       .def("read", &read_table, "parameter"_a)
       .def("add_rows", &add_rows, "table"_a, "ids"_a, "deltas"_a)
-      .def("recorded_rows", &recorded_rows, "weights"_a)
-      .def("take_sums", &take_sums, "weights"_a, "matrices"_a, "sums"_a)
-      .def("take_products", &take_products, "weights"_a, "inputs"_a, "deltas"_a)
-      .def("take_rows", &take_rows, "table"_a)
       .def("add_products", &add_products, "weights"_a, "counts"_a, "inputs"_a, "deltas"_a);
 }
 

@@ -7,6 +7,7 @@ PYBIND11_MODULE(_core, module) {
   bind_parameters(module);
   bind_gradients(module);
   bind_optimiser(module);
+  bind_sharded(module);
   bind_dense(module);
   bind_search(module);
   bind_tree(module);

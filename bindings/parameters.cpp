@@ -63,8 +63,7 @@ void bind_parameters(py::module_& module) {
       .def_property_readonly("rank", [](const Corrected& self) { return self.up.inputs(); });
   py::class_<Weights, Linear>(module, "Weights")
       .def(py::init(&make_weights), py::keep_alive<1, 2>(), "values"_a, py::kw_only(),
-           "scale"_a = 1.0f, "room"_a = Weights::kRoom)
-      .def_property_readonly("packed_size", by_reference(&Weights::packed_size));
+           "scale"_a = 1.0f, "room"_a = Weights::kRoom);
 
   py::class_<LookupTable>(module, "LookupTable")
       .def(py::init(&make_table), py::keep_alive<1, 2>(), "values"_a, py::kw_only(),

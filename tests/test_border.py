@@ -78,10 +78,6 @@ def runs(least):
     return lambda starts: starts[0] == 0 and starts[-1] == SIZE and np.diff(starts).min() >= least
 
 
-def ascending(matrices):
-    return below(2)(matrices) and (np.diff(matrices) > 0).all()
-
-
 def at_least(count):
     return lambda rows, stride: rows >= count and stride == STRIDE
 
@@ -287,13 +283,55 @@ def logits():
     return out(shapes=lambda count, stride: count == SIZE and stride >= STRIDE)
 
 
-def packed_sums(*, output):
-    size = Weights(halves(1, WIDTH, WIDTH)).packed_size
-    return [
-        weights(lambda w: w.count >= 2 and w.packed_size == size, trained=not output),
-        ints(0, 1, holds=ascending),
-        floats(2, size, output=output),
+def record(gradients, parameter):
+    if isinstance(parameter, LookupTable):
+        ids = np.arange(SIZE, dtype=np.int32) % parameter.count
+        gradients.add_rows(parameter, ids, halves(SIZE, _core.padded(parameter.width)))
+    else:
+        counts = np.bincount(np.arange(SIZE) % parameter.count).astype(np.int32)
+        sides = (halves(SIZE, _core.padded(n)) for n in (parameter.inputs, parameter.outputs))
+        gradients.add_products(parameter, counts, *sides)
+
+
+class Fresh:
+    """Stands for a sharded optimiser that holds nothing yet."""
+
+
+def shards():
+    """The first of two ranks, with two rows of a table, and half of a matrix."""
+    optimiser = _core.ShardedOptimiser(gradients := Gradients(), 0, 2)
+    for parameter, shape in (LookupTable(halves(3, 4)), (2, 4)), (Weights(halves(1, 3, 3)), (1, 5)):
+        optimiser.add(parameter, halves(*shape), halves(*shape), 0.1, 1, 1)
+        record(gradients, parameter)
+    return choice(optimiser, refuses=[None])
+
+
+def room():
+    def giving(change, more=0):
+        return lambda size: change(fenced(np.zeros(size + more, np.uint8)))
+
+    wrong = giving(np.asarray, -1), giving(read_only), giving(list), giving(np.int8), None
+    return choice(giving(np.asarray), refuses=wrong)
+
+
+def messages(owner):
+    """Those of `shards`, of which the second names the rows of `owner`."""
+
+    def with_second(count, keys, numbers, spare=0):
+        parts = np.int64([count, *keys]), np.ones(numbers, "f"), np.zeros(spare, np.uint8)
+        return [fenced(np.zeros(8, np.uint8)), fenced(np.hstack([p.view(np.uint8) for p in parts]))]
+
+    sound, matrix = with_second(2, [0, 1 << 32], 9), 1 << 32
+    wrong = [
+        *(None, [], sound[:1], 2 * sound, [sound[0], sound[1].view(np.int8)]),
+        *([sound[0], fenced(sound[1][:size])] for size in range(len(sound[1]))),
+        *(with_second(count, [0, matrix], 9) for count in (-1, 1, 3, 1 << 61)),
+        *(with_second(2, [key, matrix], 9) for key in (-1, 2 - owner, matrix - 1)),
+        *(with_second(2, [0, key], 9) for key in (matrix + 1, 2 * matrix)),
+        *(with_second(2, [matrix, 0], 9), with_second(2, [0, 0], 8)),
+        with_second(2, [0, matrix], 9, spare=1),
     ]
+    return choice(sound, takes=[with_second(1, [1 - owner], 4)], refuses=wrong)
 
 
 def one_sentence(heads):
@@ -598,13 +636,6 @@ CALLS = {
     ],
     "Gradients.read": lambda: [RECORDED, weights(anything, or_table=True)],
     "Gradients.read table": lambda: [RECORDED, table(anything)],
-    "Gradients.recorded_rows": lambda: [RECORDED, weights(anything)],
-    "Gradients.take_sums": lambda: [RECORDED, *packed_sums(output=True)],
-    "Gradients.take_products": lambda: [
-        *(RECORDED, weights(lambda w: fits(w.inputs, w.outputs), trained=True)),
-        *(out(), out()),
-    ],
-    "Gradients.take_rows": lambda: [RECORDED, table(anything)],
     "Optimiser.add": lambda: [
         itself(Optimiser()),
         weights(anything, trained=True, or_table=True),
@@ -616,14 +647,7 @@ CALLS = {
         *learning(),
     ],
     "Optimiser.update": lambda: [OPTIMISER, choice(None, takes=[list], refuses=[3]), real()],
-    "Optimiser.update_matrices": lambda: [OPTIMISER, *packed_sums(output=False), real()],
-    "Optimiser.mark_changed": lambda: [
-        *(OPTIMISER, weights(lambda w: w.count >= 2, trained=True)),
-        ints(0, 1, shapes=anything, holds=ascending),
-    ],
     "Optimiser.store": lambda: [OPTIMISER],
-    "Optimiser.state": lambda: [OPTIMISER, weights(anything, trained=True, or_table=True)],
-    "Optimiser.state table": lambda: [OPTIMISER, table(anything, trained=True)],
     "Optimiser.save": lambda: [OPTIMISER, weights(anything, or_table=True)],
     "Optimiser.save table": lambda: [OPTIMISER, table(anything)],
     "Optimiser.restore": lambda: [
@@ -635,6 +659,44 @@ CALLS = {
         *(OPTIMISER, table(lambda t: (t.count, t.width) == (2, WIDTH), trained=True)),
         *(floats(2, WIDTH), floats(2, WIDTH)),
     ],
+    "ShardedOptimiser": lambda: [
+        choice(Gradients(), refuses=[None]),
+        number(1, 0, 2),
+        number(3, 2, 1 << 16),
+    ],
+    "ShardedOptimiser.add": lambda: [
+        choice(Fresh(), refuses=[None]),
+        weights(lambda w: w.count == 2 and w.inputs * w.outputs == WIDTH**2, trained=True),
+        *(floats(2, WIDTH**2 // 2, output=True) for _ in range(2)),
+        *learning(),
+    ],
+    "ShardedOptimiser.add table": lambda: [
+        choice(Fresh(), refuses=[None]),
+        table(lambda t: t.count < 3 and t.width == WIDTH, trained=True),
+        *(floats(1, WIDTH, output=True) for _ in range(2)),
+        *learning(),
+    ],
+    "ShardedOptimiser.pack_gradients": lambda: [
+        *(shards(), number(0, 0, 2), number(2, 0, 2), choice(False, takes=[True]), room()),
+        choice(None, takes=[list], refuses=[3]),
+    ],
+    "ShardedOptimiser.update": lambda: [
+        shards(),
+        messages(0),
+        choice(False, refuses=[True]),
+        real(),
+    ],
+    "ShardedOptimiser.pack_values": lambda: [
+        shards(),
+        ints(0, 1, dtype=np.int64, shapes=anything, holds=below(2)),
+        *(choice(False, takes=[True]), room()),
+    ],
+    "ShardedOptimiser.unpack_values": lambda: [
+        shards(),
+        messages(1),
+        choice(False, refuses=[True]),
+    ],
+    "ShardedOptimiser.store": lambda: [shards()],
 }
 # The last arguments of these calls go by name.
 KEYWORDS = {
@@ -648,16 +710,6 @@ TAKE_NO_MEMORY = (
     "supported_isas active_isa thread_count set_thread_count parallel_seconds "
     "Forest Gradients Optimiser Linear"
 ).split()
-
-
-def record(gradients, parameter):
-    if isinstance(parameter, LookupTable):
-        ids = np.arange(SIZE, dtype=np.int32) % parameter.count
-        gradients.add_rows(parameter, ids, halves(SIZE, _core.padded(parameter.width)))
-    else:
-        counts = np.bincount(np.arange(SIZE) % parameter.count).astype(np.int32)
-        sides = (halves(SIZE, _core.padded(n)) for n in (parameter.inputs, parameter.outputs))
-        gradients.add_products(parameter, counts, *sides)
 
 
 def call(name, changes, arguments=None):
@@ -674,6 +726,8 @@ def call(name, changes, arguments=None):
     made = {id(OPTIMISER.value): optimiser}
     made[id(GRADIENTS.value)] = made[id(RECORDED.value)] = optimiser.gradients
     values = [made.get(id(value), value) for value in values]
+    if isinstance(values[0], Fresh):
+        values[0] = _core.ShardedOptimiser(Gradients(), 0, 2)
 
     name = name.split()[0]
     keywords = {keyword: values.pop() for keyword in reversed(KEYWORDS.get(name, []))}
@@ -911,14 +965,15 @@ def test_gradients_keep_alive_the_rows_that_they_point_into_until_the_update(nam
 
 
 @pytest.mark.parametrize(("kind", "shape"), [(LookupTable, (1, 4)), (Weights, (1, 4, 4))])
-@pytest.mark.parametrize("holder", ["optimiser", "gradients", "state", "tracker"])
+@pytest.mark.parametrize("holder", ["optimiser", "gradients", "shards", "tracker"])
 def test_values_live_as_long_as_what_points_into_them(kind, shape, holder):
     values, optimiser = np.zeros(shape, "f"), Optimiser()
     alive, parameter = weakref.ref(values), kind(values)
     optimiser.add(parameter, rate=0.5)
     holders = {"optimiser": optimiser, "gradients": optimiser.gradients, "tracker": Gradients()}
     holders["tracker"].track(parameter)
-    holders["state"] = optimiser.state(parameter)[1]
+    holders["shards"] = _core.ShardedOptimiser(Gradients(), 0, 1)
+    holders["shards"].add(parameter, *np.zeros((2, 1, values.size), "f"), 0.5, 1, 1)
     holders = [holders[holder]]
     del values, optimiser, parameter
     assert alive() is not None

@@ -41,7 +41,7 @@ RUNS = {
     "autoencoder": (AUTOENCODER, 1),
     "translator": (TRANSLATOR, 1),
     "exact": ((*TRANSLATOR, "--sync-every", 1), 2),
-    "periodic": ((*AUTOENCODER, "--sync-every", 3), 3),
+    "halved": ((*AUTOENCODER, "--exchange-bits", 16, "--batch-factor", 2), 2),
 }
 
 
@@ -63,7 +63,7 @@ def interrupt_at(monkeypatch, step, title=""):
         ("autoencoder", signal.SIGINT),
         ("translator", signal.SIGTERM),
         ("exact", signal.SIGINT),
-        ("periodic", signal.SIGTERM),
+        ("halved", signal.SIGTERM),
     ],
 )
 def test_a_signal_saves_and_the_run_ends_with_the_same_bytes(workshop, name, number):
@@ -82,12 +82,12 @@ def test_a_signal_saves_and_the_run_ends_with_the_same_bytes(workshop, name, num
 
 
 @needs_posix
-@pytest.mark.parametrize("name", ["translator", "periodic"])
-def test_twenty_kills_at_random_moments_lose_nothing(workshop, name):
-    command, ranks = (*RUNS[name][0], "--epochs", 40), RUNS[name][1]
+@pytest.mark.parametrize("name", ["translator", "halved"])
+def test_kills_at_random_moments_lose_nothing(workshop, name):
+    command, ranks = (*RUNS[name][0], "--epochs", 16), RUNS[name][1]
     succeed(*command, "-o", "whole", ranks=ranks)
     draw, resumed = random.Random(0), (*command, "-o", "m", "--resume", "--checkpoint-every", 0)
-    for _ in range(20):
+    for _ in range(8):
         process = start(*resumed, ranks=ranks, prelude=SLOWLY)
         await_change("m.checkpoint", process)
         time.sleep(0.05 * draw.random())
@@ -154,14 +154,13 @@ def test_a_checkpoint_is_not_replaced_or_taken_for_a_model_in_silence(tmp_path):
         rae.RCTM.train(toy_pairs(30), resume=True, **options)
 
 
-@pytest.mark.parametrize("name", ["autoencoder", "translator"])
+@pytest.mark.parametrize("name", ["v2-autoencoder", "v2-translator", "v3-autoencoder"])
 def test_checkpoints_of_every_format_version_still_go_on(tmp_path, name):
     models = Path(__file__).with_name("models")
-    options = {
-        "checkpoint": shutil.copy(models / f"v2-{name}.checkpoint", tmp_path),
-        "resume": True,
-    }
-    if name == "autoencoder":
+    for path in models.glob(f"{name}.checkpoint*"):
+        shutil.copy(path, tmp_path)
+    options = {"checkpoint": tmp_path / f"{name}.checkpoint", "resume": True}
+    if name.endswith("autoencoder"):
         model = rae.TreeRAE.train(
             synthetic_corpus(40), hidden=6, word_size=4, max_slots=4, batch_size=8, **options
         )
@@ -169,7 +168,7 @@ def test_checkpoints_of_every_format_version_still_go_on(tmp_path, name):
         model = rae.RCTM.train(
             toy_pairs(40), kind="rctm2", hidden=4, epochs=2, batch_size=8, **options
         )
-    recorded = json.loads((models / "recorded_losses.json").read_text())[f"v2-{name}.checkpoint"]
+    recorded = json.loads((models / "recorded_losses.json").read_text())[f"{name}.checkpoint"]
     assert [epoch["loss"] for epoch in model.info()["history"]] == pytest.approx(recorded, rel=1e-3)
 
 

@@ -21,12 +21,12 @@ ROWS, WIDTH = 70, 53
 COMPUTE_NOTHING = (
     "padded supported_isas active_isa thread_count set_thread_count parallel_seconds Weights "
     "TextCode LookupTable Forest Gradients Optimiser Gradients.track Optimiser.add "
-    "Linear Transforms Corrected WordIndex Autoencoder"
+    "Linear Transforms Corrected WordIndex Autoencoder ShardedOptimiser ShardedOptimiser.add"
 ).split()
 
 
 def test_every_operator_is_compared_with_its_twin():
-    for name in ("test_text_kernels", "test_transforms", "test_searches"):
+    for name in ("test_text_kernels", "test_transforms", "test_searches", "test_sharded"):
         importlib.import_module(name)
     assert native_names() - compared == set(COMPUTE_NOTHING)
 
@@ -494,7 +494,7 @@ def test_an_update_has_the_bits_of_ieee_arithmetic(kind):
         np.testing.assert_array_equal(found.reshape(twins.shape), twins, strict=True)
 
 
-@compares("Gradients.add_rows", "Gradients.take_rows")
+@compares("Gradients.add_rows")
 @pytest.mark.parametrize("unit_rows", [False, True])
 def test_updates_of_a_table_match_the_twin(unit_rows):
     values, optimiser = twin.normalised(normal(300, WIDTH)), _core.Optimiser()
@@ -505,55 +505,23 @@ def test_updates_of_a_table_match_the_twin(unit_rows):
     expected, _ = twin.adagrad(values, 0, gradient, 0.2, 0.1)
 
     optimiser.gradients.add_rows(table, ids, padded(deltas))
-    touched, sums = optimiser.gradients.take_rows(table)
-    np.testing.assert_array_equal(touched, np.unique(ids))
-    assert_rows(sums, gradient[touched])
-    optimiser.gradients.add_rows(table, ids, padded(deltas))
     optimiser.update()
     np.testing.assert_allclose(
         values, twin.normalised(expected) if unit_rows else expected, atol=1e-5
     )
 
 
-@compares(
-    "Gradients.recorded_rows",
-    "Gradients.take_sums",
-    "Gradients.take_products",
-    "Optimiser.update_matrices",
-)
-def test_gradients_that_are_taken_and_given_back_match_the_twin():
-    weights, optimiser = _core.Weights(values := square_matrices(3)), _core.Optimiser()
-    optimiser.add(weights, rate=0.2, epsilon=0.1)
-    assert_products(weights, values)
-    gradients, first = optimiser.gradients, np.int32([0])
-    expected, _ = twin.adagrad(values, 0, record_products(gradients, weights), 0.2, 0.1)
-
-    gradients.take_sums(weights, first, sums := np.empty((1, weights.packed_size), np.float32))
-    counts = gradients.recorded_rows(weights)
-    assert counts.tolist() == [0, 10, 0]
-    gradients.take_products(weights, x := blank(10), dy := blank(10))
-    optimiser.update_matrices(weights, first, sums, 1)
-    gradients.add_products(weights, counts, x, dy)
-    optimiser.update()
-    assert_products(weights, expected)
-    np.testing.assert_allclose(optimiser.save(weights)[0], expected, atol=1e-5)
-
-
-@compares("Optimiser.save", "Optimiser.restore", "Optimiser.state", "Optimiser.mark_changed")
-def test_training_goes_on_from_a_restored_or_edited_state():
+@compares("Optimiser.save", "Optimiser.restore")
+def test_training_goes_on_from_a_restored_state():
     weights, optimiser = _core.Weights(values := square_matrices(3)), _core.Optimiser()
     optimiser.add(weights, rate=0.2, epsilon=0.1)
     assert_products(weights, values)
     start = -values, np.abs(normal(*values.shape))
     optimiser.restore(weights, *start)
     assert_products(weights, start[0])
-    for view in optimiser.state(weights):
-        view *= 2
-    optimiser.mark_changed(weights, np.int32([0, 1, 2]))
-    assert_products(weights, 2 * start[0])
     gradient = record_products(optimiser.gradients, weights)
     optimiser.update()
-    expected = twin.adagrad(2 * start[0], 2 * start[1], gradient, 0.2, 0.1)
+    expected = twin.adagrad(*start, gradient, 0.2, 0.1)
     np.testing.assert_allclose(optimiser.save(weights), expected, rtol=1e-4, atol=1e-4)
 
 
@@ -568,7 +536,7 @@ def test_an_optimiser_leaves_alone_what_it_does_not_train():
     optimiser.update()
     for weights in (frozen, only_tracked, unknown):
         assert_products(weights, square_matrices(3))
-        assert not optimiser.gradients.recorded_rows(weights).any()
+        assert not optimiser.gradients.read(weights).any()
 
     values, squares = optimiser.save(frozen)
     assert squares.shape == (0, WIDTH, WIDTH)

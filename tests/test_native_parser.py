@@ -202,12 +202,12 @@ def test_ranks_train_the_parser_that_one_process_does(workshop):
     command = ("parse", "train", "trees", *SET_TINY, "--dev", "dev", "-o")
     succeed(*command, "alone.safetensors")
     succeed(*command, "exact.safetensors", ranks=2)
-    succeed(*command, "periodic.safetensors", "--sync-every", 3, ranks=2)
-    alone, exact, periodic = (rae.load(f"{n}.safetensors") for n in ("alone", "exact", "periodic"))
+    succeed(*command, "frugal.safetensors", "--sync-every", 3, ranks=2)
+    alone, exact, frugal = (rae.load(f"{n}.safetensors") for n in ("alone", "exact", "frugal"))
     losses = [[epoch["loss"] for epoch in p.info()["history"]] for p in (alone, exact)]
     assert losses[1] == pytest.approx(losses[0], rel=0.01)
     dev = rae.read_conllu("dev")
-    assert periodic.evaluate(dev).las > alone.evaluate(dev).las - 0.15
+    assert frugal.evaluate(dev).las > alone.evaluate(dev).las - 0.15
 
 
 def test_a_stored_parser_gives_its_recorded_trees():

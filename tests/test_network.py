@@ -131,7 +131,7 @@ def test_transforms_and_their_corrections_match_the_twins_full_matrices(variant)
     expected = {name: dense(gradients, name, array) for name, array in twin.values.items()}
     expected["D_up"] = expected["D_r"] @ values["D_down"].swapaxes(1, 2)
     expected["D_down"] = values["D_up"].swapaxes(1, 2) @ expected["D_r"]
-    for name in learner.trained:
+    for name in (name for name, spec in learner.parameters.specs.items() if spec.rate):
         actual, tolerance = learner.gradients.read(network.parameters[name]), abs(expected[name])
         np.testing.assert_allclose(actual, expected[name], atol=2e-5 * tolerance.max())
 

@@ -10,6 +10,7 @@ from pytreerae.models.translation.config import TranslationConfig
 from pytreerae.models.translation.model import Row
 from pytreerae.models.translation.network import TranslationNetwork
 from pytreerae.models.translation.specs import Sizes
+from pytreerae.models.translation.spilled import SpilledRows
 from pytreerae.models.translation.train import untrained_model
 from pytreerae.nn.tape import Tape, Value
 from pytreerae.nn.workspace import Workspace
@@ -34,7 +35,10 @@ def untrained(request):
     """With every value random, since a bias of zero would hide a mistake."""
     kind, settings = VARIANTS[request.param]
     plain = {"hidden": 11, "frequent_words": 5, "min_count": 1, "dropout": 0, "word_dropout": 0}
-    model, examples = untrained_model(TranslationConfig.of(plain | settings, kind), ROWS)
+    model, spilled, _ = untrained_model(
+        TranslationConfig.of(plain | settings, kind), SpilledRows(ROWS)
+    )
+    examples = spilled.whole()
     random, values = np.random.default_rng(1), model.scorer.values
     for array in values.values():
         array += random.normal(0, 0.2, array.shape).astype("f")

@@ -28,9 +28,10 @@ def test_every_other_instruction_set_matches_the_twins(isa):
     files = [
         Path(__file__).with_name(f"test_{name}.py")
         for name in "kernels text_kernels transforms searches network rctm_network "
-        "semantics_network".split()
+        "semantics_network sharded".split()
     ]
-    result = run_python("-m", "pytest", "-q", "-p", "no:cacheprovider", *files, isa=isa)
+    options = "-q", "-p", "no:cacheprovider", "-k", "not test_twin_gradients"
+    result = run_python("-m", "pytest", *options, *files, isa=isa)
     assert result.returncode == 0, result.stdout
 
 

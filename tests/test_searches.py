@@ -77,10 +77,16 @@ def test_refinement_matches_the_twin(settings, grows, scale, common, monkeypatch
     )
     expected = refined(coder.network, *problem)
     # Where refinement finds no sentence, its path can turn on a rounding.
-    assert sum(same_sentences(native.refined(*problem, shortcuts=False), expected)) >= 27
+    thorough = native.refined(*problem, shortcuts=False)
+    assert sum(same_sentences(thorough, expected)) >= 27
     is_exact = np.array([reading.distance < 1e-5 for reading in expected])
     assert is_exact.sum() >= 10 and not is_exact[20:].any()
-    assert np.mean(same_sentences(native.refined(*problem), expected), where=is_exact) >= 0.9
+    quick = native.refined(*problem)
+    assert all(
+        same or r.distance < 1e-3
+        for same, r in zip(same_sentences(quick, thorough), quick, strict=True)
+    )
+    assert sum(r.distance < 1e-5 for r in quick) >= is_exact.sum() - 1
 
 
 @compares("translate")
@@ -107,3 +113,29 @@ def test_the_cores_beam_search_matches_the_twin(settings, beam, monkeypatch):
         assert [h.log_probability for h in ours] == pytest.approx(
             [h.log_probability for h in theirs], abs=1e-3
         )
+
+
+def test_a_shortlist_keeps_the_translations_and_bars_other_words():
+    pairs = toy_pairs(1500)
+    pairs += [(f"s1 x{n % 200}", f"t1 y{n % 200}") for n in range(1000)]
+    model = rae.RCTM.train(pairs, hidden=32, batch_size=16, epochs=4, recurrence="plain")
+    sources = [source for source, _ in pairs[:20] + pairs[-200:]]
+
+    def translations(**options):
+        return [found.text for (found,) in model.translate(sources, **options)]
+
+    whole = translations()
+    assert np.mean(np.array(translations(shortlist=True)) == whole) > 0.9
+    rare = set(model._model.target.tokens[128:])
+    assert rare & set(" ".join(whole).split())
+    model._model.shortlists[:] = 0
+    assert not rare & set(" ".join(translations(shortlist=True)).split())
+
+
+def test_an_encoder_of_transforms_can_go_on_to_be_trained():
+    start = rae.TreeRAE.train(TREES[:100], hidden=40, word_size=8, paraphraser=False)
+    same, trained = (
+        rae.TreeRAE.train(TREES[:100], init=start, encoder_rate=0.05, epochs=n) for n in (0, 1)
+    )
+    np.testing.assert_allclose(same.encode(TREES[:9]), start.encode(TREES[:9]), atol=1e-5)
+    assert not np.allclose(*(m._file.tensors["W_r"] for m in (same, trained)), atol=1e-3)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs a command as two MPI ranks on two hosts made of network namespaces, which share only a
-# TCP link. Needs root, iproute2 and MPICH. Example:
+# TCP link. Needs root, iproute2 and MPICH. RATE, such as 1gbit, throttles the link. Example:
 #   tools/two_hosts.sh .venv/bin/pytreerae train train.conllu -o m.safetensors
 set -euo pipefail
 mpiexec="${MPIEXEC:-$(dirname "$0")/../.venv/bin/mpiexec}"
@@ -13,6 +13,7 @@ for host in 1 2; do
   ip -n "$prefix$host" address add "10.77.0.$host/24" dev link0
   ip -n "$prefix$host" link set link0 up
   ip -n "$prefix$host" link set lo up
+  [ -z "${RATE:-}" ] || tc -n "$prefix$host" qdisc add dev link0 root tbf rate "$RATE" burst 128k latency 1s
 done
 
 sleep 2  # until both ends see the carrier

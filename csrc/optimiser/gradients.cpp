@@ -9,6 +9,8 @@
 namespace pytreerae {
 namespace {
 
+constexpr std::size_t kShardRows = 512;
+
 void append(std::vector<const float*>& list, const Rows& rows, const int* indices, int count) {
   const std::size_t start = list.size();
   list.resize(start + count);
@@ -33,6 +35,12 @@ OuterProducts MatrixTerms::panel(const Weights& weights, int column) const {
 void MatrixTerms::clear() {
   inputs.clear();
   deltas.clear();
+}
+
+int TableTerms::shards(const LookupTable& table) const {
+  int count = !ids.empty();
+  while (count * kShardRows < ids.size() && count < table.count()) count *= 2;
+  return count;
 }
 
 void TableTerms::for_each_row(const LookupTable& table, int shard, int shards,
@@ -110,6 +118,16 @@ void Gradients::clear() {
   for (auto& [table, recorded] : tables_) recorded.clear();
 }
 
+bool Gradients::empty() const {
+  for (const auto& [weights, matrices] : weights_) {
+    for (const MatrixTerms& recorded : matrices) {
+      if (!recorded.inputs.empty()) return false;
+    }
+  }
+  return std::all_of(tables_.begin(), tables_.end(),
+                     [](const auto& entry) { return entry.second.ids.empty(); });
+}
+
 void Gradients::read(const Weights& weights, float* out) {
   const MatrixTerms* recorded = terms(weights);
   if (!recorded) return;
@@ -136,51 +154,6 @@ void Gradients::read(const LookupTable& table, float* out) {
   recorded->for_each_row(table, 0, 1, [&](int row, const float* sum) {
     kernels().add_scaled(out + table.offset(row), sum, 1, table.width());
   });
-}
-
-int Gradients::recorded_rows(const Weights& weights, int matrix) {
-  const MatrixTerms* recorded = terms(weights);
-  return recorded ? static_cast<int>(recorded[matrix].inputs.size()) : 0;
-}
-
-void Gradients::take_sums(const Weights& weights, const int* matrices, int count, float* sums) {
-  std::fill_n(sums, count * weights.packed_size(), 0.0f);
-  MatrixTerms* recorded = terms(weights);
-  if (!recorded) return;
-  const int panels = panel_count(weights.outputs());
-  parallel_for(count * panels, [&](int task) {
-    const int column = task % panels * kernels().panel_width;
-    OuterProducts sum = recorded[matrices[task / panels]].panel(weights, column);
-    sum.panel = sums + task / panels * weights.packed_size() +
-                static_cast<std::size_t>(column) * weights.inputs();
-    kernels().sum_outer_products(sum);
-  });
-  for (int i = 0; i < count; ++i) recorded[matrices[i]].clear();
-}
-
-void Gradients::take_products(const Weights& weights, const Rows& inputs, const Rows& deltas) {
-  MatrixTerms* recorded = terms(weights);
-  if (!recorded) return;
-  for (int matrix = 0, row = 0; matrix < weights.count(); ++matrix) {
-    MatrixTerms& rows = recorded[matrix];
-    for (std::size_t i = 0; i < rows.inputs.size(); ++i, ++row) {
-      std::copy_n(rows.inputs[i], padded(weights.inputs()), inputs[row]);
-      std::copy_n(rows.deltas[i], padded(weights.outputs()), deltas[row]);
-    }
-    rows.clear();
-  }
-}
-
-void Gradients::take_rows(const LookupTable& table, std::vector<int>& ids,
-                          std::vector<float>& sums) {
-  TableTerms* recorded = terms(table);
-  if (!recorded) return;
-  recorded->for_each_row(table, 0, 1, [&](int row, const float* sum) {
-    ids.push_back(row);
-    sums.insert(sums.end(), sum, sum + table.width());
-    sums.resize(ids.size() * padded(table.width()));
-  });
-  recorded->clear();
 }
 
 }  // namespace pytreerae

@@ -24,6 +24,8 @@ struct TableTerms {
   std::vector<int> ids;
   std::vector<const float*> deltas;
 
+  // How many shards to deal the recorded rows to: none if there are none, or a power of two.
+  int shards(const LookupTable& table) const;
   // Calls `visit(row, gradient)` on each recorded row whose id is `shard` modulo `shards`, which
   // must be a power of two.
   void for_each_row(const LookupTable& table, int shard, int shards,
@@ -49,6 +51,7 @@ class Gradients {
   void add_rows(const LookupTable& table, const int* ids, const Rows& deltas, const int* delta_rows,
                 int count);
   void clear();
+  bool empty() const;
 
   // What is recorded, for each matrix or for the table. Null if the parameter is not tracked.
   MatrixTerms* terms(const Linear& weights);
@@ -57,15 +60,6 @@ class Gradients {
   // Adds the recorded gradient to `out`, which is shaped like the parameter.
   void read(const Weights& weights, float* out);
   void read(const LookupTable& table, float* out);
-
-  // For sending to other processes. What is taken is no longer recorded.
-  int recorded_rows(const Weights& weights, int matrix);
-  // Sums the gradient of each of `count` matrices into a row of `sums`, packed as the matrix is.
-  void take_sums(const Weights& weights, const int* matrices, int count, float* sums);
-  // Copies every recorded pair of rows, a matrix at a time. There must be room for just those.
-  void take_products(const Weights& weights, const Rows& inputs, const Rows& deltas);
-  // Appends each row's id, and its gradient with padding.
-  void take_rows(const LookupTable& table, std::vector<int>& ids, std::vector<float>& sums);
 
  private:
   std::unordered_map<const Linear*, std::vector<MatrixTerms>> weights_;

@@ -1,7 +1,6 @@
 #include "optimiser/optimiser.h"
 
 #include <algorithm>
-#include <cmath>
 #include <stdexcept>
 
 #include "kernels/packing.h"
@@ -10,8 +9,6 @@
 namespace pytreerae {
 namespace {
 
-// A table's rows are dealt to shards by id, with about this many recorded rows to a shard.
-constexpr std::size_t kShardRows = 512;
 // A step on a matrix costs about as much as this many rows of its gradient.
 constexpr std::size_t kUpdateCostInRows = 16;
 // A matrix with more rows than this is shared out panel by panel.
@@ -38,16 +35,6 @@ UpdateRule& find_rule(Rules<Parameter>& rules, Parameter& parameter) {
   const auto found = rules.find(&parameter);
   require(found != rules.end(), "the parameter is not in the optimiser");
   return found->second;
-}
-
-UpdateRule& trained(UpdateRule& rule) {
-  require(!rule.frozen(), "the parameter is frozen");
-  return rule;
-}
-
-void scale_to_unit_length(float* row, int width) {
-  const float length = std::sqrt(kernels().dot(row, row, width));
-  if (length > 0) kernels().add_scaled(row, row, 1 / length - 1, width);
 }
 
 }  // namespace
@@ -81,10 +68,9 @@ void Optimiser::plan(Weights& weights, UpdateRule& rule) {
 void Optimiser::plan(LookupTable& table, UpdateRule& rule) {
   if (rule.frozen()) return;
   const std::size_t rows = gradients_.terms(table)->ids.size();
-  int shards = 1;
-  while (shards * kShardRows < rows && shards < table.count()) shards *= 2;
-  const std::size_t cost = rows / shards * table.width() * kUpdateCostInRows;
-  for (int shard = 0; rows > 0 && shard < shards; ++shard) {
+  const int shards = gradients_.terms(table)->shards(table);
+  for (int shard = 0; shard < shards; ++shard) {
+    const std::size_t cost = rows / shards * table.width() * kUpdateCostInRows;
     tasks_.push_back({cost, &rule, nullptr, &table, shard, 0, shards});
   }
 }
@@ -124,30 +110,10 @@ void Optimiser::update(float rate_scale, const std::function<void()>& meanwhile)
   gradients_.clear();
 }
 
-void Optimiser::update_matrices(Weights& weights, const int* matrices, int count, const float* sums,
-                                float rate_scale) {
-  UpdateRule& own = trained(rule(weights));
-  const std::size_t size = weights.packed_size();
-  parallel_for(count, [&](int i) {
-    own.step(rate_scale, sums + i * size, matrices[i] * size, weights.packed(matrices[i]), size);
-    weights.mark_changed(matrices[i]);
-  });
-}
-
 void Optimiser::store() {
   for (auto& [weights, rule] : weights_) {
     if (!rule.frozen()) weights->store();
   }
-}
-
-Optimiser::State Optimiser::state(Weights& weights) {
-  float* squares = trained(rule(weights)).squares();
-  parallel_for(weights.count(), [&](int matrix) { weights.packed(matrix); });
-  return {weights.packed(0), squares};
-}
-
-Optimiser::State Optimiser::state(LookupTable& table) {
-  return {table[0], trained(rule(table)).squares()};
 }
 
 void Optimiser::save(Weights& weights, float* values, float* squares) {

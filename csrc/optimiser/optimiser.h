@@ -12,7 +12,7 @@ namespace pytreerae {
 // Trains parameters, and owns all the state of their training. No call may run beside another use
 // of them. Tables change in place; weights change in their packed copies, until `store`.
 //
-// A call throws if its parameter was never added, or is frozen where it must be trained.
+// A call throws if its parameter was never added.
 class Optimiser {
  public:
   // `gradients` and every parameter must outlive this.
@@ -31,22 +31,11 @@ class Optimiser {
   // The calling thread runs `meanwhile` before it joins in; that must leave the parameters and
   // recorded rows alone.
   void update(float rate_scale, const std::function<void()>& meanwhile = {});
-  // A step on `count` distinct matrices, whose gradients are as `Gradients::take_sums` gives them.
-  void update_matrices(Weights& weights, const int* matrices, int count, const float* sums,
-                       float rate_scale);
   // Writes every trained matrix back to its caller's values.
   void store();
 
-  // The live state of a trained parameter. That of weights has `packed_size()` floats to a matrix;
-  // after changing a matrix's values, call its `mark_changed`.
-  struct State {
-    float *values, *squares;
-  };
-  State state(Weights& weights);
-  State state(LookupTable& table);
-
-  // Copies of it in the plain layout, which no instruction set changes. A frozen parameter has no
-  // `squares`.
+  // Copies of a parameter's state in the plain layout, which no instruction set changes. A frozen
+  // one has no `squares`.
   void save(Weights& weights, float* values, float* squares);
   void save(LookupTable& table, float* values, float* squares);
   void restore(Weights& weights, const float* values, const float* squares);

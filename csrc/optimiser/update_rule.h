@@ -1,9 +1,16 @@
 #pragma once
 
+#include <cmath>
+
 #include "kernels/kernels.h"
 #include "runtime/buffer.h"
 
 namespace pytreerae {
+
+inline void scale_to_unit_length(float* row, int width) {
+  const float length = std::sqrt(kernels().dot(row, row, width));
+  if (length > 0) kernels().add_scaled(row, row, 1 / length - 1, width);
+}
 
 // How one parameter's values follow their gradient, by AdaGrad or RMSProp. The rule keeps a sum of
 // squares for each value; `offset` is where the values at hand start among them all.

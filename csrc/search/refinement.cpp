@@ -197,9 +197,14 @@ class Refiner {
 
 Reading refine(const Autoencoder& model, const Refinement& settings, const float* vector,
                const GivenTree* given) {
-  const Reading first = Refiner(model, settings, vector, given).run(kCarefulGrowth);
+  Reading first = Refiner(model, settings, vector, given).run(kCarefulGrowth);
+  if (first.distance < kNearlyExact) return first;
+  // Shortcuts may change an answer only by finding the exact one.
+  Refinement thorough = settings;
+  thorough.shortcuts = false;
+  if (settings.shortcuts) first = Refiner(model, thorough, vector, given).run(kCarefulGrowth);
   if (given || first.distance < kConvincing) return first;
-  const Reading second = Refiner(model, settings, vector, given).run(kBoldGrowth);
+  const Reading second = Refiner(model, thorough, vector, given).run(kBoldGrowth);
   return second.distance < kConvincing ? second : first;
 }
 

@@ -36,11 +36,10 @@ class Weights final : public Linear {
   // The rest changes writable weights, and may not run beside a product.
 
   // The packed matrix, which products read in place of the caller's values. Whoever changes it
-  // must keep `packed_transpose` in step, or call `mark_changed`.
+  // must keep `packed_transpose` in step.
   float* packed(int matrix) { return forward(matrix); }
   // Null until a product has needed it.
   float* packed_transpose(int matrix) { return backward_.find(matrix); }
-  void mark_changed(int matrix) { backward_.invalidate(matrix); }
   // Writes the packed matrices back to the caller's values.
   void store();
   // Replaces all the values.

@@ -8,6 +8,7 @@ from .files import decode_file as decode_file
 from .files import draw_file as draw_file
 from .files import encode_file as encode_file
 from .files import interpolate_texts as interpolate_texts
+from .files import parse_file as parse_file
 from .images import embed_images as embed_images
 from .inputs import TreeReader as TreeReader
 from .installation import describe_installation as describe_installation

@@ -50,6 +50,8 @@ class Bridge(Saved):
         checkpoint_seconds: float = CHECKPOINT_SECONDS,
         comm: Any = None,
         sync_every: int | None = None,
+        batch_factor: int | None = None,
+        exchange_bits: int | None = None,
         threads: int | None = None,
         progress: bool = False,
         **settings: Any,
@@ -63,7 +65,16 @@ class Bridge(Saved):
         with (
             running(model, threads=threads),
             start_run(
-                progress, threads, checkpoint, resume, checkpoint_seconds, comm, sync_every
+                progress,
+                threads,
+                checkpoint,
+                resume,
+                checkpoint_seconds,
+                comm,
+                sync_every,
+                batch_factor,
+                exchange_bits,
+                settings.get("batch_size"),
             ) as run,
         ):
             own = [m for part in model._parts(sentences, threads) for m in engine.meanings(part)]

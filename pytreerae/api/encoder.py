@@ -64,6 +64,8 @@ class SentenceEncoder(Saved):
         checkpoint_seconds: float = CHECKPOINT_SECONDS,
         comm: Any = None,
         sync_every: int | None = None,
+        batch_factor: int | None = None,
+        exchange_bits: int | None = None,
         threads: int | None = None,
         progress: bool = False,
         **settings: Any,
@@ -71,7 +73,16 @@ class SentenceEncoder(Saved):
         """Counts the words of the texts, and trains the `composition` if it is a learned one."""
         config = EncoderConfig.of(settings)
         with start_run(
-            progress, threads, checkpoint, resume, checkpoint_seconds, comm, sync_every
+            progress,
+            threads,
+            checkpoint,
+            resume,
+            checkpoint_seconds,
+            comm,
+            sync_every,
+            batch_factor,
+            exchange_bits,
+            settings.get("batch_size"),
         ) as run:
             return cls(train_encoder(run.group.interleave(listed(texts)), vectors, config, run))
 

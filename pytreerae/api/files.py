@@ -11,8 +11,9 @@ import numpy as np
 from pytreerae.api.inputs import TreeReader
 from pytreerae.api.saved import running
 from pytreerae.api.tree_rae import TOO_LONG, TreeRAE
-from pytreerae.arrays import Floats, in_lists
+from pytreerae.arrays import Array, Floats, in_lists
 from pytreerae.errors import InputError, UsageError
+from pytreerae.formats.conllu import format_tree
 from pytreerae.formats.npy import scan_rows, write_rows
 from pytreerae.formats.output import open_output
 from pytreerae.formats.source import is_stream
@@ -36,18 +37,35 @@ def encode_file(
     width, name = model._width_of(part), path.replace("{", "{{").replace("}", "}}")
     too_long = Concern(str(InputError(name, None, TOO_LONG)))
 
-    def parts() -> Iterator[Floats]:
-        first = 1
+    def encoded() -> Iterator[Array]:
+        """A last column tells which were cut."""
         for trees in reader.parts(path):
             with running(model, threads=threads):
-                vectors, is_cut = model._engine.encode(model._read(trees, threads), width)
-                too_long.note(
-                    int(is_cut.sum()), len(trees), (first + np.flatnonzero(is_cut)).tolist()
-                )
-            first += len(trees)
-            yield vectors
+                rows = np.column_stack(model._engine.encode(model._read(trees, threads), width))
+            yield rows
 
-    write_rows(output, parts(), width)
+    def parts() -> Iterator[Floats]:
+        first = 1
+        for rows in map(np.asarray, reader.group.merged(encoded())):
+            cut = first + np.flatnonzero(rows[:, -1])
+            too_long.note(len(cut), len(rows), cut.tolist())
+            first += len(rows)
+            yield np.ascontiguousarray(rows[:, :-1])
+
+    if reader.group.leads:
+        write_rows(output, parts(), width)
+    else:
+        collections.deque(parts(), maxlen=0)
+
+
+def parse_file(reader: TreeReader, path: str, output: str, split: bool) -> None:
+    parts = reader.split(path) if split else reader.parts(path)
+    texts = itertools.chain.from_iterable(reader.group.merged(map(format_tree, p) for p in parts))
+    if not reader.group.leads:
+        collections.deque(texts, maxlen=0)
+        return
+    with open_output(output) as file:
+        file.writelines(map(str.encode, texts))
 
 
 def decode_file(

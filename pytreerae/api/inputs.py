@@ -6,7 +6,7 @@ import itertools
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -22,7 +22,9 @@ from pytreerae.formats.table import TableRow, scan_table
 from pytreerae.lazy import cached_property
 from pytreerae.text.attachment import ParseEvaluation
 from pytreerae.text.corpus import PART_SIZE, Columns, Corpus, Strings, columns_of, corpus_of
+from pytreerae.text.spilled_trees import SpilledTrees
 from pytreerae.text.tree import Tree
+from pytreerae.training.distributed.group import ProcessGroup
 
 _Row = TypeVar("_Row")
 _Model = TypeVar("_Model")
@@ -40,11 +42,17 @@ class TreeReader:
     skip_invalid: bool = False
     progress: bool = False
     is_parser_named: bool = False  # and not just the default, which a model's own parser replaces
-    rank: int = 0  # of `ranks`, which take sentences and rows in turn
-    ranks: int = 1
+    group: ProcessGroup = field(default_factory=ProcessGroup)  # its ranks take sentences in turn
+
+    def shared_by(self, group: ProcessGroup) -> TreeReader:
+        jobs, progress = self.jobs or group.cores(), self.progress and group.leads
+        return replace(self, jobs=jobs, progress=progress, group=group)
+
+    def unshared(self) -> TreeReader:
+        return replace(self, group=ProcessGroup())
 
     def share(self, rows: Iterable[_Row]) -> Iterator[_Row]:
-        return itertools.islice(rows, self.rank, None, self.ranks)
+        return itertools.islice(rows, self.group.rank, None, self.group.size)
 
     def load(self, path: PathLike, kind: type[_Model]) -> _Model:
         """A model, whose own parser then reads the text."""
@@ -65,7 +73,7 @@ class TreeReader:
     def treebank(self, paths: Iterable[PathLike]) -> Corpus:
         """This rank's sentences of files that must be CoNLL-U."""
         parts = [columns for path in paths for columns in self._scan_trees(path, None)]
-        return corpus_of(Columns.concatenate(parts))[self.rank :: self.ranks]
+        return corpus_of(Columns.concatenate(parts))[self.group.rank :: self.group.size]
 
     def evaluate(self, path: PathLike) -> ParseEvaluation:
         """The parser, on a treebank."""
@@ -77,26 +85,30 @@ class TreeReader:
     def whole(self, paths: Iterable[PathLike]) -> Corpus:
         return self._counted(paths)[0]
 
+    def spilled(self, paths: Iterable[PathLike]) -> SpilledTrees:
+        """The same, kept on disk."""
+        turns = self._turns()
+        size = 8 * PART_SIZE
+        return SpilledTrees(part for path in paths for part in self._scan(path, size, turns))
+
     def _counted(self, paths: Iterable[PathLike]) -> tuple[Corpus, int]:
         """This rank's sentences, and the number of all."""
-        turns = _Turns(self.rank, self.ranks)
-        part_size = None if self.ranks == 1 else 32 * PART_SIZE
+        turns = self._turns()
+        part_size = None if self.group.size == 1 else 32 * PART_SIZE
         parts = [columns for path in paths for columns in self._scan(path, part_size, turns)]
         return corpus_of(Columns.concatenate(parts)), turns.count
 
     def parts(self, path: PathLike) -> Iterator[Corpus]:
-        """The input in parts of bounded size. Each line that is typed is a part."""
-        return map(corpus_of, self._scan(path, 1 if is_typed(path) else PART_SIZE, _Turns()))
+        """This rank's sentences, in parts of bounded size. Each line that is typed is a part."""
+        return map(corpus_of, self._scan(path, 1 if is_typed(path) else PART_SIZE, self._turns()))
 
     def trees(self, path: PathLike) -> Iterator[Tree]:
         return itertools.chain.from_iterable(self.parts(path))
 
-    def split(self, path: PathLike) -> Iterator[Tree]:
-        """The trees of running text."""
-        parser = self._parser_for(path)
-        sentences = parser.split(self.texts(path))
-        for part in parser._scan(path, sentences, self.skip_invalid, self.progress, PART_SIZE):
-            yield from corpus_of(part)
+    def split(self, path: PathLike) -> Iterator[Corpus]:
+        """The same, of running text."""
+        sentences = self._parser_for(path).split(self.texts(path))
+        return map(corpus_of, self._parsed(path, sentences, PART_SIZE, self._turns()))
 
     def parse(self, texts: Iterable[str], source: PathLike) -> Corpus:
         """A tree for each text, each distinct one parsed once. `source` names them in errors."""
@@ -176,11 +188,20 @@ class TreeReader:
     def _scan(self, path: PathLike, part_size: int | None, turns: _Turns) -> Iterator[Columns]:
         is_trees, is_blank, blocks = self._open(path)
         if is_trees:
-            return map(turns.of_part, scan_conllu(path, blocks, self.skip_invalid, part_size))
+            turn = (turns.rank - turns.count) % turns.ranks, turns.ranks
+            return map(turns.of_part, scan_conllu(path, blocks, self.skip_invalid, part_size, turn))
         if is_blank:
             return iter([turns.of_part(columns_of(Tree() for _ in scan_lines(path, blocks)))])
+        return self._parsed(path, scan_lines(path, blocks), part_size, turns)
+
+    def _turns(self) -> _Turns:
+        return _Turns(self.group.rank, self.group.size)
+
+    def _parsed(
+        self, path: PathLike, texts: Iterable[str], part_size: int | None, turns: _Turns
+    ) -> Iterator[Columns]:
         # Other ranks' lines go through as blanks, so that an error still names its line.
-        numbered = enumerate(scan_lines(path, blocks), turns.count)
+        numbered = enumerate(texts, turns.count)
         lines = (line * (number % turns.ranks == turns.rank) for number, line in numbered)
         parts = self._parser_for(path)._scan(
             path, lines, self.skip_invalid, self.progress, part_size
@@ -190,8 +211,8 @@ class TreeReader:
 
 @dataclass
 class _Turns:
-    rank: int = 0
-    ranks: int = 1
+    rank: int
+    ranks: int
     count: int = 0  # of the sentences that have gone by
 
     def of_part(self, part: Columns) -> Columns:

@@ -18,6 +18,8 @@ from pytreerae.formats.source import is_stream
 from pytreerae.formats.wordnet import read_wordnet
 from pytreerae.models.udpipe.trainer import train_udpipe
 from pytreerae.progress import say
+from pytreerae.tasks.semantic.config import PRESET
+from pytreerae.training.checkpoint import shards_of
 from pytreerae.training.curves import check_can_plot, plot_curves
 from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.run import checkpoints_of, start_run
@@ -75,7 +77,8 @@ class TrainingJob:
         if self._plot:
             plot_curves(model.info()["history"], self._plot)
         for path in reversed(self._checkpoints):
-            path.unlink(missing_ok=True)
+            for file in (path, *shards_of(path)):
+                file.unlink(missing_ok=True)
 
 
 def _terminate(*_: object) -> None:
@@ -101,7 +104,8 @@ def train_autoencoder(
     rows = [read_pairs(path, reader.encoding, reader.skip_invalid) for path in pairs]
     dev_trees = None if dev is None else reader.whole([dev])
     aligned, turns = reader.aligned(paraphrases), reader.dialogue(dialogue) if dialogue else None
-    trees = turns[1] if turns and not (paths or paraphrases) else reader.whole(paths or paraphrases)
+    read = reader.whole if options["preset"] == PRESET else reader.spilled
+    trees = turns[1] if turns and not (paths or paraphrases) else read(paths or paraphrases)
     tables = [
         pair_table(reader.share(own), functools.partial(reader.parse, source=path))
         for path, own in zip(pairs, rows, strict=True)
@@ -130,11 +134,11 @@ def train_parser(
     **settings: Any,
 ) -> None:
     """The output's name chooses the kind. `stages` has UDPipe's options."""
-    uses_loop = job.run["resume"] or job._plot or reader.ranks > 1
+    uses_loop = job.run["resume"] or job._plot or reader.group.size > 1
     is_native = is_native_name(job.output, bool(vectors or settings or uses_loop), any(stages))
     trees, dev_trees = reader.treebank(paths), reader.treebank([dev]) if dev else None
     if is_native:
-        with start_run(threads=threads, **job.run) as run:
+        with start_run(threads=threads, batch_size=settings.get("batch_size"), **job.run) as run:
             model = train_native(trees, dev_trees, vectors, settings, run)
         job.save(model)
         return

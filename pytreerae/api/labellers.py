@@ -54,6 +54,8 @@ class Labeller(Saved, Generic[_Row]):
         checkpoint_seconds: float = CHECKPOINT_SECONDS,
         comm: Any = None,
         sync_every: int | None = None,
+        batch_factor: int | None = None,
+        exchange_bits: int | None = None,
         threads: int | None = None,
         progress: bool = False,
         **settings: Any,
@@ -62,7 +64,7 @@ class Labeller(Saved, Generic[_Row]):
 
         `init` is a semantic model to start from, which makes the most of few examples.
         docs/classifiers.md lists the settings, and docs/clusters.md explains the options from
-        `checkpoint` to `sync_every`.
+        `checkpoint` to `exchange_bits`.
         """
         every = listed(rows, cls._type.width)
         if init is not None:
@@ -70,7 +72,16 @@ class Labeller(Saved, Generic[_Row]):
         with (
             running(init, threads=threads),
             start_run(
-                progress, threads, checkpoint, resume, checkpoint_seconds, comm, sync_every
+                progress,
+                threads,
+                checkpoint,
+                resume,
+                checkpoint_seconds,
+                comm,
+                sync_every,
+                batch_factor,
+                exchange_bits,
+                settings.get("batch_size"),
             ) as run,
         ):
             config = cls._type.config_type.of(settings)

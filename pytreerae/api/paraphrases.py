@@ -39,7 +39,9 @@ class _Paraphrasing:
         return lists
 
     def report(self, unit: str) -> None:
-        say(f"{self._unanswered:,} of {self._asked:,} {unit} got no paraphrase")
+        if counts := self._reader.group.collect((self._unanswered, self._asked)):
+            unanswered, asked = map(sum, zip(*counts, strict=True))
+            say(f"{unanswered:,} of {asked:,} {unit} got no paraphrase")
 
 
 def paraphrase_file(
@@ -53,7 +55,7 @@ def paraphrase_file(
     options["like"] = None if like is None else reader.parse([like], "--like")[0]
     options["rescorer"] = None if rescorer is None else load_as(rescorer, RCTM)
     work = _Paraphrasing(model, reader, options)
-    yield from map(work.of, reader.parts(path))
+    yield from map(list, reader.group.merged(map(work.of, reader.parts(path))))
     work.report("lines")
 
 

@@ -92,6 +92,8 @@ class Parser:
         checkpoint_seconds: float = CHECKPOINT_SECONDS,
         comm: Any = None,
         sync_every: int | None = None,
+        batch_factor: int | None = None,
+        exchange_bits: int | None = None,
         threads: int | None = None,
         progress: bool = False,
         **settings: Any,
@@ -102,12 +104,20 @@ class Parser:
         other gets UDPipe, which takes only `dev` and the strings of options for its three stages,
         and holds the GIL until it is done.
         """
-        run_options = checkpoint, resume, checkpoint_seconds, comm, sync_every
+        run_options = (
+            checkpoint,
+            resume,
+            checkpoint_seconds,
+            comm,
+            sync_every,
+            batch_factor,
+            exchange_bits,
+        )
         native_options = vectors is not None or checkpoint or comm is not None or settings
         if not is_native_name(path, bool(native_options), bool(tokenizer or tagger or parser)):
             train_udpipe(trees, path, dev, tokenizer, tagger, parser)
             return cls(path)
-        with start_run(progress, threads, *run_options) as run:
+        with start_run(progress, threads, *run_options, settings.get("batch_size")) as run:
             run.group.from_leader(lambda: check_writable(path))
             model = train_native(trees, dev or None, vectors, settings, run)
             run.group.from_leader(lambda: model.save(path))

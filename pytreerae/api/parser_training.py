@@ -17,7 +17,7 @@ from pytreerae.models.parser.train import train_parser
 from pytreerae.nn.word_tables import Vectors
 from pytreerae.text.corpus import Columns, columns_of
 from pytreerae.text.tree import Tree
-from pytreerae.training.distributed.shard import Shard
+from pytreerae.training.distributed.shard import whole
 from pytreerae.training.run import Run
 
 
@@ -56,12 +56,12 @@ def train_native(
 ) -> NativeModel:
     """The trees are this rank's shards."""
 
-    def whole(shard: Iterable[Tree]) -> Columns:
-        own = columns_of(shard).single_spaced()
-        collected = Shard(run.group, own.lengths).collect(own)
-        return run.group.from_leader(lambda: collected)
+    def gathered(shard: Iterable[Tree]) -> Columns:
+        return whole(columns_of(shard).single_spaced(), run.group)
 
     config, has_dev = ParserConfig.of(settings), any(run.group.gather(dev is not None))
     return NativeModel(
-        train_parser(whole(trees), whole(dev or ()) if has_dev else None, vectors, config, run)
+        train_parser(
+            gathered(trees), gathered(dev or ()) if has_dev else None, vectors, config, run
+        )
     )

@@ -14,6 +14,7 @@ from pytreerae.formats.nbest import NBestEntry
 from pytreerae.formats.source import PathLike
 from pytreerae.models.translation.config import TranslationConfig
 from pytreerae.models.translation.model import Perplexity, Row, Score
+from pytreerae.models.translation.spilled import SpilledRows
 from pytreerae.models.translation.storage import get_model, put_model
 from pytreerae.models.translation.train import train_model
 from pytreerae.models.translation.translation import translate_lines
@@ -51,18 +52,29 @@ class RCTM(Saved):
         checkpoint_seconds: float = CHECKPOINT_SECONDS,
         comm: Any = None,
         sync_every: int | None = None,
+        batch_factor: int | None = None,
+        exchange_bits: int | None = None,
         threads: int | None = None,
         progress: bool = False,
         **settings: Any,
     ) -> RCTM:
         """Trains a model, by default of the kind "attention". docs/translation.md lists the kinds
-        and the settings, and docs/clusters.md explains the options from `init` to `sync_every`."""
+        and the settings, and docs/clusters.md the options from `init` to `exchange_bits`."""
         if not isinstance(init, RCTM | None):
             raise TypeError(f"init must be an RCTM, not {type(init).__name__}")
         with (
             running(init, threads=threads),
             start_run(
-                progress, threads, checkpoint, resume, checkpoint_seconds, comm, sync_every
+                progress,
+                threads,
+                checkpoint,
+                resume,
+                checkpoint_seconds,
+                comm,
+                sync_every,
+                batch_factor,
+                exchange_bits,
+                settings.get("batch_size"),
             ) as run,
         ):
             if init is None:
@@ -70,7 +82,7 @@ class RCTM(Saved):
                 config = TranslationConfig.of(settings, kind or "attention")
             else:
                 config = init._model.config.continued(settings | {"kind": kind})
-            rows = list(_as_rows(pairs, config.reads_source))
+            rows = SpilledRows(_as_rows(pairs, config.reads_source))
             dev_rows = None if dev is None else list(_as_rows(dev, config.reads_source))
             model, training = train_model(
                 config, rows, dev_rows, run, init._model if init else None

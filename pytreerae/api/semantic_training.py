@@ -22,9 +22,8 @@ from pytreerae.tasks.semantic.train import Corpora, train_semantic
 from pytreerae.text.corpus import Columns, columns_of
 from pytreerae.text.tree import Tree
 from pytreerae.text.vocabulary import count_forms, vocabulary_of
-from pytreerae.training.distributed.shard import Shard
+from pytreerae.training.distributed.shard import whole
 from pytreerae.training.run import Run
-from pytreerae.training.signals import held_signals
 
 _PARAPHRASER_WORDS = 60_000
 
@@ -35,17 +34,17 @@ def train_semantic_rae(
     """The material is this rank's shard."""
     group = run.group
 
-    def whole(trees: Iterable[Tree] | Columns) -> Columns:
-        own = trees if isinstance(trees, Columns) else columns_of(trees)
-        collected = Shard(group, own.lengths).collect(own)
-        return group.from_leader(lambda: collected)
+    def gathered(trees: Iterable[Tree] | Columns) -> Columns:
+        return whole(trees if isinstance(trees, Columns) else columns_of(trees), group)
 
     tables = [
-        PairTable(whole(first), whole(second), np.array(group.interleave(is_like.tolist()), bool))
+        PairTable(
+            gathered(first), gathered(second), np.array(group.interleave(is_like.tolist()), bool)
+        )
         for first, second, is_like in tables
     ]
     paraphrases, dialogue = (
-        list(map(whole, s or ())) for s in (material.paraphrases, material.dialogue)
+        list(map(gathered, s or ())) for s in (material.paraphrases, material.dialogue)
     )
     for sides, name in ((paraphrases, "paraphrases"), (dialogue, "prompts and responses")):
         if sides:
@@ -58,20 +57,17 @@ def train_semantic_rae(
             )
         )
     corpora = Corpora(
-        whole(material.trees),
+        gathered(material.trees),
         tables,
         dialogue,
-        None if material.dev is None else whole(material.dev),
+        None if material.dev is None else gathered(material.dev),
     )
     config = semantic_config(settings)
     file = train_semantic(corpora, material.vectors, config, run)
     if settings.get("word_size") not in (None, size := file.settings["config"]["word_size"]):
         raise UsageError(f"word_size is {settings['word_size']}, but the vectors have {size}")
     if config.paraphraser:
-        # If the others died of a signal now, the leader would be killed before it had saved.
-        with held_signals(run.checkpoint is not None and not group.leads):
-            part = group.from_leader(lambda: _paraphraser(file, corpora, material, config, run))
-        file.put_part(PART, part)
+        file.put_part(PART, _paraphraser(file, corpora, material, config, run))
     return file
 
 

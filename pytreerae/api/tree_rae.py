@@ -46,6 +46,7 @@ from pytreerae.tasks.semantic.topics import Topic, clusters_of
 from pytreerae.text.concerns import Concern
 from pytreerae.text.corpus import Corpus
 from pytreerae.text.decoded import Decoded
+from pytreerae.text.spilled_trees import SpilledTrees
 from pytreerae.text.vocabulary import Vocabulary
 from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
 
@@ -106,6 +107,8 @@ class TreeRAE(Saved):
         checkpoint_seconds: float = CHECKPOINT_SECONDS,
         comm: Any = None,
         sync_every: int | None = None,
+        batch_factor: int | None = None,
+        exchange_bits: int | None = None,
         threads: int | None = None,
         progress: bool = False,
         **settings: Any,
@@ -119,20 +122,29 @@ class TreeRAE(Saved):
         `paraphrases` is two or more aligned corpora, and `dialogue` is prompts and their responses.
         `wordnet` is the folder of a WordNet, which vouches for synonyms that the pairs suggest.
         A `parser` reads any strings, and the model carries it if it is a native one.
-        docs/clusters.md explains the options from `init` to `sync_every`.
+        docs/clusters.md explains the options from `init` to `exchange_bits`.
         """
         check_training(preset, settings, init, pairs is not None)
         with (
             running(init, threads=threads),
             start_run(
-                progress, threads, checkpoint, resume, checkpoint_seconds, comm, sync_every
+                progress,
+                threads,
+                checkpoint,
+                resume,
+                checkpoint_seconds,
+                comm,
+                sync_every,
+                batch_factor,
+                exchange_bits,
+                settings.get("batch_size"),
             ) as run,
         ):
             own = opened(parser) or (init._parser if init else None)
             read = functools.partial(as_trees, parser=own, threads=threads or run.group.cores())
             synonyms = None if wordnet is None else read_wordnet(wordnet)
             material = Material(
-                read(trees),
+                trees if isinstance(trees, SpilledTrees) else read(trees),
                 None if dev is None else read(dev),
                 list(map(read, paraphrases or ())),
                 None if dialogue is None else list(map(read, dialogue)),

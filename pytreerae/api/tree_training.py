@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pytreerae.arrays import Floats
 from pytreerae.errors import UsageError, warn
 from pytreerae.formats.model_file import ModelFile, digest_of
 from pytreerae.formats.source import PathLike
@@ -22,12 +23,13 @@ from pytreerae.tasks.paraphrase.learned.mining import Synonyms
 from pytreerae.tasks.paraphrase.train import MOST_WORDS_READ, close_pairs, learn
 from pytreerae.tasks.respond.responder import Responder
 from pytreerae.text.corpus import Columns
+from pytreerae.text.names import join_names
+from pytreerae.text.spilled_trees import SpilledTrees, Trees
 from pytreerae.text.tree import Tree
 from pytreerae.training.checkpoint import resumed_settings
-from pytreerae.training.distributed.shard import Shard, sentence_hashes
+from pytreerae.training.distributed.shard import Shard, sentence_hashes, whole
 from pytreerae.training.loop import check_patience
 from pytreerae.training.run import Run
-from pytreerae.training.signals import held_signals
 
 KIND = "tree-rae"
 _MEAN_SENTENCES = 2000
@@ -59,16 +61,21 @@ def train_tree_rae(
     """The material is this rank's shard. `init` is the file of a model to go on from."""
     settings = settings if init else resumed_settings(TreeConfig, settings, run)
     config, group = _config(material, preset, settings, init), run.group
-    columns = prepared(material.trees, config.join_names)
+    columns: Trees
+    if not isinstance(material.trees, SpilledTrees):
+        columns = prepared(material.trees, config.join_names)
+    elif config.join_names:
+        columns = SpilledTrees(map(join_names, material.trees.parts()))
+    else:
+        columns = material.trees
     shard = Shard(group, columns.lengths)
 
-    def whole(trees: Iterable[Tree]) -> Columns:
-        own = prepared(trees, config.join_names)
-        return Shard(group, own.lengths).collect(own)
+    def gathered(trees: Iterable[Tree]) -> Columns:
+        return whole(prepared(trees, config.join_names), group)
 
-    dev = None if material.dev is None else whole(material.dev)
+    dev = None if material.dev is None else gathered(material.dev)
     paraphrases, dialogue = (
-        list(map(whole, sides or ())) for sides in (material.paraphrases, material.dialogue)
+        list(map(gathered, sides or ())) for sides in (material.paraphrases, material.dialogue)
     )
     for sides, name in ((paraphrases, "paraphrases"), (dialogue, "prompts and responses")):
         if sides:
@@ -83,7 +90,10 @@ def train_tree_rae(
     else:
         network = continued_network(columns, get_network(init), config, group)
     paired = paraphrases + dialogue
-    for side in filter(None, [columns if init else None, dev, *paired]):
+    if init:
+        sample = sample_sentences(shard.lengths, _MEAN_SENTENCES, config.seed)
+        network.schema.slots.check_relations(shard.gather(columns, sample), at_once=True)
+    for side in filter(None, [dev, *paired]):
         network.schema.slots.check_relations(side, at_once=True)
     data = {"training text": "", "starting model": "", "file of word vectors": ""}
     if run.checkpoint:
@@ -107,41 +117,27 @@ def train_tree_rae(
         "sentences": int(np.count_nonzero(lengths)),
         "words": int(lengths.sum()),
     }
-    bank = shard.collect(columns, sample_sentences(lengths, config.bank_size, config.seed))
-    typical = shard.collect(columns, sample_sentences(lengths, _MEAN_SENTENCES, config.seed))
-    stride = -(-record["words"] // MOST_WORDS_READ)
-    read = shard.collect(columns, np.arange(0, len(lengths) * config.paraphraser, stride))
+    bank, typical = (
+        shard.gather(columns, sample_sentences(lengths, size, config.seed))
+        for size in (config.bank_size, _MEAN_SENTENCES)
+    )
+    file = ModelFile(KIND, {"training": record})
+    TreeBank(bank).put(file)
+    file.tensors["mean_vector"] = group.from_leader(lambda: Coder(network).encode(typical).mean(0))
+    if config.paraphraser:
+        stride = -(-record["words"] // MOST_WORDS_READ)
+        read = shard.gather(columns, np.arange(0, len(lengths), stride))
+        known = Knowledge.unlearned(network.schema.vocabulary, table := network.values["L"])
+        close, counts = close_pairs(known, paraphrases, run)
 
-    def lesser_parts() -> ModelFile:
-        file, trees = ModelFile(KIND, {"training": record}), TreeBank(bank)
-        trees.put(file)
-        file.tensors["mean_vector"] = Coder(network).encode(typical).mean(axis=0)
-        if config.paraphraser:
-            known = Knowledge.unlearned(network.schema.vocabulary, table := network.values["L"])
-            close, counts = close_pairs(known, paraphrases, run)
-            settings = CriticConfig(seed=config.seed)
-            record.update(
-                counts,
-                **learn(
-                    known,
-                    read,
-                    close,
-                    lambda words: table[known.vocabulary.ids(words)].astype(np.float32),
-                    settings,
-                    run,
-                    material.synonyms,
-                ),
-            )
-            file.put_part(PART, known.file())
-        if dialogue:
-            Responder.train(network, dialogue[0], dialogue[1], run.stage("responder"), data).put(
-                file
-            )
-        return file
+        def vectors(words: list[str]) -> Floats:
+            return table[known.vocabulary.ids(words)].astype(np.float32)
 
-    # If the others died of a signal now, the leader would be killed before it had saved.
-    with held_signals(run.checkpoint is not None and not group.leads):
-        file = group.from_leader(lesser_parts)
+        critic = CriticConfig(seed=config.seed)
+        record |= counts | learn(known, read, close, vectors, critic, run, material.synonyms)
+        file.put_part(PART, known.file())
+    if dialogue:
+        Responder.train(network, dialogue[0], dialogue[1], run.stage("responder"), data).put(file)
     put_network(file, network)
     return file
 

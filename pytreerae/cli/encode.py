@@ -5,6 +5,7 @@ import click
 import pytreerae as rae
 from pytreerae import api
 from pytreerae.cli import base, options
+from pytreerae.cli.launcher import sharing
 
 
 @base.command("encode", example="m.safetensors test.conllu -o test.npy")
@@ -22,4 +23,5 @@ from pytreerae.cli import base, options
 @options.reader_options
 def command(model_path: str, **given: Any) -> None:
     """Write a vector for each sentence. A blank line gets zeros."""
-    api.encode_file(given["reader"].load(model_path, rae.TreeRAE), **given)
+    with sharing(given.pop("reader"), given["path"], given.pop("threads")) as (reader, threads):
+        api.encode_file(reader.load(model_path, rae.TreeRAE), reader, threads=threads, **given)

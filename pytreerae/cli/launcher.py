@@ -1,12 +1,13 @@
 """Running a command under an MPI launcher, so that a failure gives one message."""
 
 import contextlib
+import importlib.util
 import os
 import sys
 import time
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,9 +15,10 @@ import click
 
 from pytreerae.errors import Error, warn
 from pytreerae.progress import say
+from pytreerae.text.concerns import pool_concerns
 
 _OVERRIDE = "PYTREERAE_MPI"
-_ALONE = f"set {_OVERRIDE}=0 for each process to train alone"
+_ALONE = f"set {_OVERRIDE}=0 for each process to work alone"
 # By launcher: the variable that gives this rank, and one that gives the number of ranks.
 _LAUNCHERS = (
     ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),  # Open MPI
@@ -72,6 +74,56 @@ def check_one_job(group: Any, output: str) -> None:
         raise Error(f"{cause}; {_ALONE}, or 1 to train together")
 
 
+def check_shared_inputs(group: Any, inputs: Sequence[str]) -> None:
+    if group.size > 1 and "-" in inputs:
+        raise Error("under MPI every rank reads the input, so it cannot be standard input")
+
+
+@contextlib.contextmanager
+def sharing(reader: Any, path: str, threads: int | None) -> Iterator[tuple[Any, int | None]]:
+    """The reader and the threads for a command whose input the ranks may share.
+
+    Such commands also run in farms of unrelated tasks, and in scripts, where not every rank would
+    join. So they share only if mpiexec itself started each on the same arguments and file.
+    """
+    # MPI's launchers make each process that they start the leader of a process group.
+    is_direct = _is_from_mpiexec() and getattr(os, "getpgrp", os.getpid)() == os.getpid()
+    if _launch() and (
+        os.environ.get(_OVERRIDE) or (is_direct and importlib.util.find_spec("mpi4py"))
+    ):
+        with launched_group(progress=False) as group:
+            own = Path(path).stat() if Path(path).is_file() else None
+            given = {k: v for k, v in click.get_current_context().params.items() if k != "reader"}
+            task = repr((Path.cwd(), given, own and (own.st_size, own.st_mtime_ns)))
+            if len(set(group.gather(task))) == 1:
+                check_shared_inputs(group, [path] if own or not Path(path).exists() else ["-"])
+                yield reader.shared_by(group), threads or group.cores()
+                return
+    yield reader, threads
+
+
+@contextlib.contextmanager
+def _warning_once(group: Any) -> Iterator[None]:
+    """The leader gives its own warnings at once, and at the end, any that only others had."""
+    show, messages = warnings.showwarning, []
+
+    def note(message: object, *details: Any, **more: Any) -> None:
+        messages.append(str(message))
+        if group.leads:
+            show(str(message), *details, **more)
+
+    warnings.showwarning = note
+    try:
+        yield
+        pool_concerns(group.collect)
+        for rank, theirs in enumerate(group.collect(list(messages))):
+            for message in (message for message in theirs if message not in messages):
+                messages.append(message)
+                say(f"Warning: {message} (on rank {rank})")
+    finally:
+        warnings.showwarning = show
+
+
 @contextlib.contextmanager
 def launched_group(progress: bool) -> Iterator[Any]:
     """The `ProcessGroup` that this process was started in."""
@@ -112,10 +164,8 @@ def launched_group(progress: bool) -> Iterator[Any]:
         )
 
     group = MpiGroup(MPI.COMM_WORLD)
-    if not group.leads:
-        warnings.showwarning = lambda *_, **__: None
     try:
-        with group.together():
+        with group.together(), _warning_once(group):
             yield group
     except Stopped as stop:
         time.sleep(0 if group.leads else _WAIT_FOR_LEADER)

@@ -7,6 +7,7 @@ import click
 import pytreerae as rae
 from pytreerae import api
 from pytreerae.cli import base, options, printing
+from pytreerae.cli.launcher import sharing
 
 
 @base.command("paraphrase", example="m.safetensors test.txt -n 3 --keep red")
@@ -39,6 +40,7 @@ def command(
     model_path: str, path: str, tokens: bool, as_json: bool, reader: api.TreeReader, **given: Any
 ) -> None:
     """Say each sentence another way. With no good paraphrase, the line is blank."""
-    lists = api.paraphrase_file(reader.load(model_path, rae.TreeRAE), reader, path, **given)
-    for part in lists:
-        printing.print_choices(part, "paraphrases", tokens, as_json)
+    with sharing(reader, path, given.pop("threads")) as (reader, threads):
+        model = reader.load(model_path, rae.TreeRAE)
+        for part in api.paraphrase_file(model, reader, path, threads=threads, **given):
+            printing.print_choices(part, "paraphrases", tokens, as_json)

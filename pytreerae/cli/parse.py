@@ -8,6 +8,7 @@ import click
 import pytreerae as rae
 from pytreerae import api
 from pytreerae.cli import base, options, printing, training
+from pytreerae.cli.launcher import sharing
 
 _STAGES = ("tokenizer", "tagger", "parser")
 _NAMES = {"gold_words": "gold words", **{n: n.upper() for n in ("upos", "xpos", "uas", "las")}}
@@ -53,7 +54,8 @@ class _Parse(base.Group):
 @options.reader_options
 def command(text_path: str, output: str, split: bool, reader: api.TreeReader) -> None:
     """Parse text, one sentence a line, into CoNLL-U. `parse train` makes a parser."""
-    rae.write_conllu(reader.split(text_path) if split else reader.trees(text_path), output)
+    with sharing(reader, text_path, None) as (reader, _):
+        api.parse_file(reader, text_path, output, split)
 
 
 @command.command(

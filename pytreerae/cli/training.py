@@ -1,13 +1,17 @@
 """What every `train` shares: the options of a run, and the work around it."""
 
-import dataclasses
 from typing import Any
 
 import click
 
 from pytreerae import api
 from pytreerae.cli import base, options
-from pytreerae.cli.launcher import check_one_job, launched_group, leave_to_leader
+from pytreerae.cli.launcher import (
+    check_one_job,
+    check_shared_inputs,
+    launched_group,
+    leave_to_leader,
+)
 from pytreerae.errors import Error
 
 patience_option = options.number_option(
@@ -34,14 +38,24 @@ run_options = options.together(
         help="Save this often, and after each epoch.",
     ),
     options.number_option(
+        "--batch-factor",
+        "Make one step of N batches, with rates to match  [default: grows with MPI's ranks]",
+        least=1,
+    ),
+    click.option(
+        "--exchange-bits",
+        type=click.Choice([16, 32]),
+        help="Of each number that MPI's ranks send  [default: 32]",
+    ),
+    options.number_option(
         "--sync-every",
-        "Under MPI, merge after N steps; 1 sums gradients exactly  [default: 1]",
+        "For slow links: a step of up to N batches, in 16 bits. 1 matches one process.",
         least=1,
     ),
 )
 
 
-_OF_JOB = ("output", "plot", "resume", "checkpoint_seconds", "sync_every")
+_OF_JOB = "output plot resume checkpoint_seconds sync_every batch_factor exchange_bits".split()
 
 
 class TrainCommand(base.Command):
@@ -58,20 +72,13 @@ class TrainCommand(base.Command):
         given, inputs = ctx.params, self.files(ctx, base.INPUT)
         reader, progress = given["reader"], not given.pop("quiet")
         with launched_group(progress) as group:
-            if group.size > 1 and "-" in inputs:
-                raise Error("under MPI every rank reads the input, so it cannot be standard input")
+            check_shared_inputs(group, inputs)
             if given["output"] == "-" and given.get("folds"):
                 raise Error("the model and the result of --folds cannot share standard output")
             check_one_job(group, given["output"])
             run = {name: given.pop(name) for name in _OF_JOB}
             job = given["job"] = api.TrainingJob(group, progress=progress, **run)
             job.check(inputs, reader.parser)
-            given["reader"] = dataclasses.replace(
-                reader,
-                jobs=reader.jobs or group.cores(),
-                progress=progress and group.leads,
-                rank=group.rank,
-                ranks=group.size,
-            )
+            given["reader"] = reader.shared_by(group)
             with job.stoppable():
                 click.Command.invoke(self, ctx)

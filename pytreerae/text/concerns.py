@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import Any
 
 from pytreerae.errors import warn
 
@@ -73,3 +74,14 @@ def counting_concerns() -> Iterator[None]:
         _tallies.reset(token)
         for concern, tally in tallies.items():
             concern._settle(tally)
+
+
+def pool_concerns(collect: Callable[[Any], list[Any]]) -> None:
+    """Moves the tallies of all ranks to the one for which `collect` gives them."""
+    if (tallies := _tallies.get()) is None:
+        return
+    own = dict(tallies)
+    tallies.clear()
+    for concern, tally in (item for part in collect(own) for item in part.items()):
+        tallies.setdefault(concern, _Tally()).warned |= tally.warned
+        concern.note(tally.count, tally.total, tally.examples)

@@ -31,7 +31,7 @@ _MOST_RELATIONS = 1 << 16
 STRING_COLUMNS = ("forms", "lemmas", "tags", "relations")
 
 
-def _numbering() -> dict[str, int]:
+def numbering() -> dict[str, int]:
     """Gives each new key the next number."""
     return defaultdict(itertools.count().__next__)
 
@@ -53,6 +53,11 @@ class Strings:
         wanted = frozenset(names)
         return np.array([name in wanted for name in self.names], bool)[self.ids]
 
+    def compacted(self) -> Strings:
+        is_used = count_values(self.ids, len(self.names)) > 0
+        numbers = np.cumsum(is_used, dtype=np.int32) - np.int32(1)
+        return Strings(numbers[self.ids], list(itertools.compress(self.names, is_used.tolist())))
+
     def counts(self) -> Counter[str]:
         """Of the strings that occur."""
         counts = count_values(self.ids, len(self.names)).tolist()
@@ -64,7 +69,7 @@ class Strings:
 
     @staticmethod
     def of(values: Iterable[str]) -> Strings:
-        index = _numbering()
+        index = numbering()
         ids = np.fromiter(map(index.__getitem__, values), np.int32)
         return Strings(ids, list(index))
 
@@ -132,6 +137,14 @@ class Columns:
             spaces=self.spaces and self.spaces.take(positions),
             **{name: getattr(self, name).take(positions) for name in STRING_COLUMNS},
         )
+
+    def compacted(self) -> Columns:
+        """Without the strings that it does not use."""
+        strings = {name: getattr(self, name).compacted() for name in STRING_COLUMNS[1:]}
+        forms = Strings(np.append(self.forms.ids, self.multiwords[:, 2]), self.forms.names)
+        forms, size = forms.compacted(), len(self.heads)
+        multiwords = np.column_stack([self.multiwords[:, :2], forms.ids[size:]])
+        return replace(self, forms=forms.take(np.arange(size)), multiwords=multiwords, **strings)
 
     def single_spaced(self) -> Columns:
         return self if self.spaces is None else replace(self, spaces=None)
@@ -272,7 +285,7 @@ def _tree_at(columns: Columns, index: int) -> Tree:
 
 
 def _flatten(trees: Iterable[Any]) -> Columns:
-    names = {column: _numbering() for column in STRING_COLUMNS}
+    names = {column: numbering() for column in STRING_COLUMNS}
     ids = {column: array.array("i") for column in STRING_COLUMNS}
     offsets, multiwords = array.array("q", [0]), array.array("q")
     heads, space_after = array.array("H"), bytearray()

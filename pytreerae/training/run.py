@@ -15,7 +15,7 @@ from pytreerae.formats.output import check_writable
 from pytreerae.formats.source import PathLike
 from pytreerae.progress import say
 from pytreerae.threads import use_threads
-from pytreerae.training.distributed.group import ProcessGroup
+from pytreerae.training.distributed.group import ProcessGroup, Usage
 
 CHECKPOINT_SECONDS = 300.0
 # Each has a checkpoint of its own.
@@ -31,11 +31,13 @@ class Run:
     sync_every: int | None = None
     group: ProcessGroup = field(default_factory=ProcessGroup)
     title: str = ""
+    batch_factor: int | None = None
+    is_halved: bool = False  # whether the ranks exchange 16 bits a number
 
-    def stage(self, name: str, group: ProcessGroup | None = None) -> Run:
-        """The run of a lesser network, which one process trains alone unless a group is given."""
+    def stage(self, name: str) -> Run:
+        """The run of a lesser network."""
         checkpoint = self.checkpoint and checkpoints_of(self.checkpoint)[1 + STAGES.index(name)]
-        return replace(self, checkpoint=checkpoint, group=group or ProcessGroup(), title=f"{name} ")
+        return replace(self, checkpoint=checkpoint, title=f"{name} ")
 
     def say(self, message: str) -> None:
         if self.progress:
@@ -55,14 +57,25 @@ def start_run(
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
     comm: Any = None,
     sync_every: int | None = None,
+    batch_factor: int | None = None,
+    exchange_bits: int | None = None,
+    batch_size: object = None,
 ) -> Iterator[Run]:
-    """Checks the arguments of `train`, and sets the threads. `comm` may be a group already."""
+    """Checks the arguments of `train`, and sets the threads. `comm` may be a group already.
+
+    A `batch_size` that the user chose does not grow unasked.
+    """
     if resume and checkpoint is None:
         raise UsageError("resume needs the checkpoint's path")
     if not 0 <= checkpoint_seconds <= math.inf:
         raise UsageError(f"checkpoint_seconds must be at least 0, not {checkpoint_seconds}")
-    if sync_every is not None and not (isinstance(sync_every, int) and sync_every >= 1):
-        raise UsageError(f"sync_every must be a whole number of at least 1, not {sync_every!r}")
+    for name, value in (("sync_every", sync_every), ("batch_factor", batch_factor)):
+        if value is not None and not (isinstance(value, int) and value >= 1):
+            raise UsageError(f"{name} must be a whole number of at least 1, not {value!r}")
+    if exchange_bits not in (None, 16, 32):
+        raise UsageError(f"exchange_bits must be 16 or 32, not {exchange_bits!r}")
+    is_halved = exchange_bits == 16 if exchange_bits else (sync_every or 1) > 1
+    sync_every = sync_every or (1 if batch_size else None)
     group = comm if isinstance(comm, ProcessGroup) else ProcessGroup()
     if comm is not None and group is not comm:
         from pytreerae.training.distributed.mpi import MpiGroup
@@ -73,4 +86,19 @@ def start_run(
             check_writable(checkpoint)
         path, cores = None if checkpoint is None else Path(os.fspath(checkpoint)), group.cores()
         with use_threads(cores if threads is None else threads):
-            yield Run(progress and group.leads, path, resume, checkpoint_seconds, sync_every, group)
+            saving = path, resume, checkpoint_seconds
+            run = Run(
+                progress and group.leads, *saving, sync_every, group, "", batch_factor, is_halved
+            )
+            yield run
+        if group.size > 1:
+            run.say(describe_usage(group.gather(group.usage())))
+
+
+def describe_usage(usages: list[Usage]) -> str:
+    seconds, computing, waiting, sent = zip(*usages, strict=True)
+    return (
+        f"{len(usages)} ranks took {max(seconds):,.1f} s; each computed for {min(computing):,.1f} "
+        f"to {max(computing):,.1f} CPU seconds, waited for {min(waiting):,.1f} to "
+        f"{max(waiting):,.1f} s, and sent up to {max(sent) / 1e6:,.1f} MB"
+    )

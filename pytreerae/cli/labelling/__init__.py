@@ -31,8 +31,8 @@ def _group_of(tool: Tool) -> click.Group:
         rows = table.whole(settings)
         job.save(tool.kind.train(*rows, parser=table.parser_for(settings), **job.run, **settings))
         if folds and job.leads:
-            if table.reader.ranks > 1:
-                alone = dataclasses.replace(table.reader, ranks=1)
+            if table.reader.group.size > 1:
+                alone = table.reader.unshared()
                 rows = dataclasses.replace(table, reader=alone).whole(settings)
             settings["progress"] = job.run["progress"]
             printing.print_accuracy(tool.kind.cross_validate(*rows, folds, **settings))

@@ -31,7 +31,8 @@ from pytreerae.nn.parameters import (
 )
 from pytreerae.nn.tape import Tape, Value
 from pytreerae.nn.workspace import Workspace
-from pytreerae.training.learner import Objective, fitting_batch_size
+from pytreerae.training.batching import fitting_batch_size
+from pytreerae.training.learner import Objective
 from pytreerae.training.loop import Figures, Plan, fit
 from pytreerae.training.run import Run
 

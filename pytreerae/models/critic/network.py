@@ -22,7 +22,8 @@ from pytreerae.nn.parameters import Parameters, Spec, Specs, lecun, starting_val
 from pytreerae.nn.tape import Tape, Value
 from pytreerae.nn.workspace import Workspace
 from pytreerae.text.sequences import Sequences
-from pytreerae.training.learner import Objective, fitting_batch_size
+from pytreerae.training.batching import fitting_batch_size
+from pytreerae.training.learner import Objective
 from pytreerae.training.loop import Plan, fit
 from pytreerae.training.run import Run
 
@@ -112,7 +113,12 @@ class CriticNetwork:
             )
 
         lengths = np.ones(len(examples), np.int64)
-        return Objective(self.parameters, lengths, loss, lambda rows, _: examples[rows])
+        reads = {
+            "E": lambda batch, _: batch[:, :_PLACES],
+            "First": lambda batch, _: batch[:, -2],
+            "Last": lambda batch, _: batch[:, -1],
+        }
+        return Objective(self.parameters, lengths, loss, lambda rows, _: examples[rows], reads)
 
     def _known(self, ids: Array) -> Array:
         return np.asarray(ids * (ids < self._blank))
@@ -166,7 +172,7 @@ def train_critic(
             }
         )
         fit(
-            objective,
+            objective.shard(run.group),
             Plan(
                 sizes,
                 data={"paired text": digest_of({"": examples})},

@@ -208,7 +208,9 @@ class MeaningNetwork:
     def _words(self, tape: Tape, words: Words, spelling: tuple[Array, Mixture]) -> Value:
         vectors, embed = self.lexicon.vectors, self.parameters.embed
         given = tape.read(vectors, words.ids.clip(max=len(vectors) - 1))
-        e = self.parameters.linear(tape, "P", given, into=embed(tape, "L", self._trained(words)))
+        e = self.parameters.linear(
+            tape, "P", given, into=embed(tape, "L", self.trained_rows(words))
+        )
         return tape.normalise(tape.mix(spelling[1], embed(tape, "G", spelling[0]), into=e))
 
     def _arc_ends(self, tape: Tape, e: Value) -> tuple[Value, Value]:
@@ -218,10 +220,10 @@ class MeaningNetwork:
 
     def _log_weights(self, tape: Tape, name: str, sentences: Sentences) -> Value:
         tables, words = self.parameters.tables, sentences.words
-        of_types = tape.embed(tables[name], self._trained(words))
+        of_types = tape.embed(tables[name], self.trained_rows(words))
         tape.embed(tables[f"{name}_kind"], words.kinds, into=of_types)
         of_words = tape.pick(of_types, sentences.types.ids)
         return tape.embed(tables[f"{name}_relation"], sentences.relations, into=of_words)
 
-    def _trained(self, words: Words) -> Array:
+    def trained_rows(self, words: Words) -> Array:
         return words.ids * (words.ids < len(self.values["L"]))

@@ -22,8 +22,9 @@ from pytreerae.nn.tape import Mixture, Tape, Value
 from pytreerae.nn.word_tables import Vectors
 from pytreerae.nn.workspace import Workspace
 from pytreerae.text.corpus import Columns
+from pytreerae.training.batching import fitting_batch_size
 from pytreerae.training.distributed.shard import sentence_hashes
-from pytreerae.training.learner import Objective, fitting_batch_size
+from pytreerae.training.learner import Objective
 from pytreerae.training.loop import Figures, Plan, fit
 from pytreerae.training.run import Run
 
@@ -128,7 +129,12 @@ def meaning_objective(network: MeaningNetwork, trees: Columns, examples: Example
         return picking + _ranking_loss(tape, z, is_like, examples.tables[rows])
 
     lengths = trees.lengths[sides]
-    return Objective(network.parameters, lengths.sum(axis=1) * lengths.all(axis=1), loss, load)
+    reads = {
+        "L": lambda loaded, _: network.trained_rows(loaded[1].sentences.words),
+        "G": lambda loaded, _: loaded[1].spelling[0],
+    }
+    sizes = lengths.sum(axis=1) * lengths.all(axis=1)
+    return Objective(network.parameters, sizes, loss, load, reads)
 
 
 def _ranking_loss(tape: Tape, z: Value, is_like: Mask, tables: Array) -> float:

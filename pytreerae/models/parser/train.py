@@ -21,12 +21,15 @@ from pytreerae.nn.word_tables import Vectors
 from pytreerae.nn.workspace import Workspace
 from pytreerae.text.corpus import Columns, Strings, corpus_of
 from pytreerae.text.tree import UNSPECIFIED
+from pytreerae.training.batching import Scaling
+from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.distributed.shard import sentence_hashes
 from pytreerae.training.learner import Objective
 from pytreerae.training.loop import Figures, Plan, check_patience, fit
 from pytreerae.training.run import Run
 
-_DEV_WORDS = 4096
+_SCALING = Scaling(112, 1000, 0.5)
+_DEV_WORDS = 2048
 _CAPITALS = 0.2  # of the retyped sentences; the rest are in lower case
 
 
@@ -45,7 +48,7 @@ def train_parser(
         "dev text": digest_of({"trees": sentence_hashes(dev)}) if dev else "",
         "file of word vectors": digest_of({"vectors": lexicon.vectors}),
     }
-    tokenizer = train_tokenizer(corpus_of(trees), config, run.stage("tokenizer", run.group), data)
+    tokenizer = train_tokenizer(corpus_of(trees), config, run.stage("tokenizer"), data)
     values = starting_values(
         parser_specs(config, lexicon, inventory), np.random.default_rng(config.seed)
     )
@@ -56,10 +59,11 @@ def train_parser(
 
     plan = Plan(
         config,
-        lambda: _dev_figures(network(), dev) if dev else {},
+        lambda: _dev_figures(network(), dev, run.group) if dev else {},
         data,
         cooldown=0.9,
         warmup=0.02,
+        scaling=_SCALING,
     )
     history = fit(parser_objective(network(), trees).shard(run.group), plan, run)
     sizes = {"sentences": int(np.count_nonzero(trees.lengths)), "words": len(trees.heads)}
@@ -113,10 +117,10 @@ def _numbered(column: Strings, names: list[str]) -> Longs:
     return np.array([index.get(name, NONE) for name in column.names], np.int64)[column.ids]
 
 
-def _dev_figures(network: ParserNetwork, dev: Columns) -> Figures:
+def _dev_figures(network: ParserNetwork, dev: Columns, group: ProcessGroup) -> Figures:
     """On the treebank's own words."""
     inventory, work, attached, tagged = network.inventory, Workspace(), 0, 0
-    for run in runs_within(dev.lengths, _DEV_WORDS):
+    for run in list(runs_within(dev.lengths, _DEV_WORDS))[group.rank :: group.size]:
         gold = dev.take(np.arange(run.start, run.stop))
         tags, heads, relations = network.parse(Strings.of(gold.forms[:]), gold.offsets, work)
         roles = np.array([name.partition(":")[0] for name in inventory.relations])[relations]
@@ -126,6 +130,7 @@ def _dev_figures(network: ParserNetwork, dev: Columns) -> Figures:
         tagged += int(
             np.sum(inventory.upos.ids[tags] == _numbered(gold.upos, inventory.upos.names))
         )
+    attached, tagged = map(sum, zip(*group.gather((attached, tagged)), strict=True))
     return {
         "dev_attachment_accuracy": attached / len(dev.heads),
         "dev_upos_accuracy": tagged / len(dev.heads),

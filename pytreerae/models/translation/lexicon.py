@@ -6,7 +6,7 @@ import functools
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -59,19 +59,24 @@ class Lexicon:
         return len(self.tokens)
 
     @staticmethod
-    def learn(lines: Sequence[str], config: TranslationConfig, group: ProcessGroup) -> Lexicon:
-        """From the lines of all ranks."""
-        signs = {
-            "lines": len(lines),
-            "raw": len(lines) * looks_raw(lines),
-            "cased": any(line != line.lower() for line in lines),
-            "bpe": any(map(_BPE_MARK.search, lines)),
-        }
-        votes = group.total(Counter(signs))
+    def learn(
+        parts: Callable[[], Iterable[list[str]]], config: TranslationConfig, group: ProcessGroup
+    ) -> Lexicon:
+        """From the lines of all ranks. `parts` gives this one's anew at each call."""
+        votes = group.total(
+            Counter(
+                lines=len(lines),
+                raw=len(lines) * looks_raw(lines),
+                cased=any(line != line.lower() for line in lines),
+                bpe=any(map(_BPE_MARK.search, lines)),
+            )
+            for lines in parts()
+        )
         raw = 2 * votes["raw"] > votes["lines"] if config.text == "auto" else config.text == "raw"
         lowercase = config.lowercase or not votes["cased"]
         keeps_bpe = not raw and bool(votes["bpe"])
         preparation = Preparation(raw, lowercase, keeps_bpe)
+        lines = itertools.chain.from_iterable(parts())
         counts = group.total(Counter(itertools.chain.from_iterable(map(preparation.words, lines))))
         pieces, least = b"", config.min_count
         if config.subwords and counts:

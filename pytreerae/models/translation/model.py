@@ -141,19 +141,21 @@ class Model(Reader):
                 start = end
 
     def perplexity(self, rows: Iterable[Row]) -> Perplexity:
-        total, length_total, words, unknown, sentences = 0.0, 0.0, 0, 0, 0
-        for score in self.scores(rows):
-            total += score.log_probability
-            length_total += score.length_score
-            words += len(score.word_scores)
-            unknown += score.unknown
-            sentences += 1
-        if not sentences:
-            raise UsageError("there are no sentences to score")
-        plain = total - length_total
-        return Perplexity(
-            _exp(-plain / words), _exp(-total / words), plain, words, unknown, sentences
-        )
+        return perplexity_of(self.scores(rows))
+
+
+def perplexity_of(scores: Iterable[Score]) -> Perplexity:
+    total, length_total, words, unknown, sentences = 0.0, 0.0, 0, 0, 0
+    for score in scores:
+        total += score.log_probability
+        length_total += score.length_score
+        words += len(score.word_scores)
+        unknown += score.unknown
+        sentences += 1
+    if not sentences:
+        raise UsageError("there are no sentences to score")
+    plain = total - length_total
+    return Perplexity(_exp(-plain / words), _exp(-total / words), plain, words, unknown, sentences)
 
 
 def _exp(value: float) -> float:

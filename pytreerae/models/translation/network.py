@@ -12,11 +12,13 @@ from pytreerae.models.translation.architectures import Windowed, architecture_of
 from pytreerae.models.translation.config import TranslationConfig
 from pytreerae.models.translation.examples import Contexts, Examples, Steps, contexts_of, steps_of
 from pytreerae.models.translation.specs import Sizes, classes_of, specs_of
+from pytreerae.models.translation.spilled import SpilledExamples
 from pytreerae.nn.lstm import lstm
 from pytreerae.nn.parameters import Parameters
 from pytreerae.nn.softmax import ClassSoftmax
 from pytreerae.nn.tape import Tape, Value
 from pytreerae.nn.workspace import Workspace
+from pytreerae.text.sequences import END
 from pytreerae.training.learner import Objective
 
 _SCORED_TOKENS = 4096
@@ -53,13 +55,17 @@ class TranslationNetwork:
     def _new_output(self) -> ClassSoftmax:
         return ClassSoftmax(self.classes, self.values["O"], self.values["O_bias"], self._specs["O"])
 
-    def objective(self, examples: Examples) -> Objective:
+    def objective(self, examples: Examples | SpilledExamples) -> Objective:
         """Of examples that share no source."""
 
         def load(chosen: Longs, work: Workspace) -> TranslationBatch:
             return self.batch_of(examples.take(chosen), work)
 
-        return Objective(self.parameters, examples.targets.lengths, self._loss, load)
+        reads = {
+            "E": lambda batch, _: np.append(batch.examples.sources.ids, END),
+            "I": lambda batch, _: batch.examples.targets.ids,
+        }
+        return Objective(self.parameters, examples.targets.lengths, self._loss, load, reads)
 
     def batch_of(self, examples: Examples, work: Workspace) -> TranslationBatch:
         contexts, numbers = contexts_of(examples, self.config.is_told_length)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from pytreerae.arrays import Array, Ints, offsets_of, places_in_runs, ranges
-from pytreerae.models.translation.examples import Examples
 from pytreerae.models.translation.specs import Sizes
+from pytreerae.models.translation.spilled import SpilledExamples
 from pytreerae.nn.softmax import Classes
 from pytreerae.text.sequences import Sequences
 from pytreerae.training.distributed.group import ProcessGroup
@@ -18,7 +18,7 @@ _MOST_LINKS = 1 << 23  # of a larger corpus, an even sample is counted
 
 
 def learn_shortlists(
-    examples: Examples, is_usable: Array, sizes: Sizes, group: ProcessGroup
+    examples: SpilledExamples, is_usable: Array, sizes: Sizes, group: ProcessGroup
 ) -> Ints:
     """Each source word's partners by Dice's coefficient, filled up with END.
 
@@ -33,7 +33,9 @@ def learn_shortlists(
     widths = targets.lengths[sources.owners]
     keys = np.repeat(sources.ids.astype(np.int64) * sizes.target_words, widths)
     keys += targets.ids[ranges(targets.offsets[sources.owners], widths)]
-    pairs, counts = np.unique(np.concatenate(group.gather(keys)), return_counts=True)
+    own, own_counts = zip(*group.gather(np.unique(keys, return_counts=True)), strict=True)
+    pairs, places = np.unique(np.concatenate(own), return_inverse=True)
+    counts = np.bincount(places, np.concatenate(own_counts))
     words, partners = np.divmod(pairs, sizes.target_words)
     scores = counts / (np.bincount(words, counts)[words] + np.bincount(partners, counts)[partners])
     order = np.lexsort((-scores, partners < _COMMON_WORDS, words))

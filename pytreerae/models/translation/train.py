@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
 from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -14,37 +14,51 @@ from pytreerae.errors import UsageError, warn
 from pytreerae.formats.model_file import digest_of
 from pytreerae.models.translation.alignment import WordAlignment
 from pytreerae.models.translation.config import TranslationConfig
-from pytreerae.models.translation.examples import Examples
 from pytreerae.models.translation.lengths import LengthModel
 from pytreerae.models.translation.lexicon import Lexicon
-from pytreerae.models.translation.model import Model, NgramScorer, Reader, Row, Scorer
+from pytreerae.models.translation.model import (
+    Model,
+    NgramScorer,
+    Reader,
+    Row,
+    Scorer,
+    perplexity_of,
+)
 from pytreerae.models.translation.network import TranslationNetwork
 from pytreerae.models.translation.shortlists import learn_shortlists
 from pytreerae.models.translation.specs import Sizes, initial_values
+from pytreerae.models.translation.spilled import SpilledExamples, SpilledRows
 from pytreerae.nn.kneser_ney import KneserNey
+from pytreerae.training.batching import Scaling
 from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.distributed.shard import Shard
 from pytreerae.training.loop import FINE_TUNING_SCALE, Plan, check_patience, describe_figures, fit
 from pytreerae.training.run import Run
 
+_SCALING = Scaling(256, 900)
+_COUNTED_TOKENS = 1 << 20
 
-def _usable(config: TranslationConfig, rows: list[Row]) -> Mask:
-    return np.array(
-        [bool(r.target.strip() and (r.source.strip() or not config.reads_source)) for r in rows],
-        bool,
-    )
+
+def _is_usable(config: TranslationConfig, row: Row) -> bool:
+    return bool(row.target.strip() and (row.source.strip() or not config.reads_source))
 
 
 def untrained_model(
     config: TranslationConfig,
-    rows: list[Row],
+    rows: SpilledRows,
     group: ProcessGroup | None = None,
     start: Model | None = None,
-) -> tuple[Model, Examples]:
-    """A neural kind at its starting values, or a baseline, which is counted at once."""
+) -> tuple[Model, SpilledExamples, Mask]:
+    """A neural kind at its starting values, or a baseline, which is counted at once. The examples
+    are of the rows that the mask calls usable."""
     group = group or ProcessGroup()
-    usable = list(itertools.compress(rows, _usable(config, rows)))
-    counts = group.total(Counter(rows=len(rows), usable=len(usable)))
+
+    def usable() -> Iterator[list[Row]]:
+        parts = ([row for row in part if _is_usable(config, row)] for part in rows.parts())
+        return filter(None, parts)
+
+    is_usable = np.fromiter((_is_usable(config, row) for row in rows), bool)
+    counts = group.total(Counter(rows=len(is_usable), usable=int(is_usable.sum())))
     if not counts["usable"]:
         raise UsageError("there are no sentences to train on")
     if config.reads_source and (blank := counts["rows"] - counts["usable"]):
@@ -58,12 +72,7 @@ def untrained_model(
         if start
         else _learn_reader(config, usable, group)
     )
-    examples = reader.read(usable)[0]
-    # In training, each pair has its own dropout, and so its own copy of the source.
-    shared, each = examples.source_of, np.arange(len(usable))
-    examples = Examples(
-        examples.sources.take(shared), examples.labels[shared], each, examples.targets
-    )
+    examples = SpilledExamples(reader.read(part)[0] for part in usable())
 
     sizes = Sizes(len(reader.source), len(reader.target), len(reader.labels))
     scorer: Scorer
@@ -71,33 +80,38 @@ def untrained_model(
         values = {name: np.array(array) for name, array in start.scorer.values.items()}
         scorer = TranslationNetwork(config, sizes, values)
     elif config.is_neural:
-        word_counts = np.sum(
-            group.gather(count_values(examples.targets.ids, sizes.target_words)), axis=0
-        )
+        word_counts = np.zeros(sizes.target_words, np.int64)
+        for part in examples.targets.in_turn(_COUNTED_TOKENS):
+            word_counts += count_values(examples.targets.take(part)[0], sizes.target_words)
+        word_counts = np.sum(group.gather(word_counts), axis=0)
         scorer = TranslationNetwork(config, sizes, initial_values(config, sizes, word_counts))
     elif config.kind == "kn":
-        values = KneserNey.train(examples.targets, config.order, sizes.target_words).values
+        values = KneserNey.train(examples.whole().targets, config.order, sizes.target_words).values
         scorer = NgramScorer(config.order, sizes.target_words, values)
     else:
-        scorer = WordAlignment.train(examples, config, sizes)
+        scorer = WordAlignment.train(examples.whole(), config, sizes)
     sides = (examples.sources.lengths, examples.targets.lengths - 1)
     lengths = LengthModel.fit(*(Shard(group, side).lengths for side in sides))
-    return Model(config, reader.source, reader.target, reader.labels, lengths, scorer), examples
+    model = Model(config, reader.source, reader.target, reader.labels, lengths, scorer)
+    return model, examples, is_usable
 
 
-def _learn_reader(config: TranslationConfig, rows: list[Row], group: ProcessGroup) -> Reader:
-    labels = sorted(group.total(Counter(row.label.strip() for row in rows)).keys() - {""})
+def _learn_reader(
+    config: TranslationConfig, parts: Callable[[], Iterator[list[Row]]], group: ProcessGroup
+) -> Reader:
+    labels = sorted(
+        group.total(Counter(row.label.strip() for part in parts() for row in part)).keys() - {""}
+    )
     if labels and not config.is_neural:
         raise UsageError(f"the kind {config.kind} takes no labels")
-    source = Lexicon.learn([row.source for row in rows], config, group)
-    return Reader(
-        config, source, Lexicon.learn([row.target for row in rows], config, group), labels
-    )
+    source = Lexicon.learn(lambda: ([row.source for row in p] for p in parts()), config, group)
+    target = Lexicon.learn(lambda: ([row.target for row in p] for p in parts()), config, group)
+    return Reader(config, source, target, labels)
 
 
 def train_model(
     config: TranslationConfig,
-    rows: list[Row],
+    rows: SpilledRows,
     dev: list[Row] | None,
     run: Run,
     start: Model | None = None,
@@ -105,12 +119,12 @@ def train_model(
     """The model, and a record of its training. `rows` and `dev` are this rank's shards."""
     group = run.group
     check_patience(config.patience, dev is not None)
-    model, examples = untrained_model(config, rows, group, start)
+    model, examples, usable = untrained_model(config, rows, group, start)
     network = model.scorer
     data = {"training text": _digest(rows, group), "dev text": "", "starting model": ""}
     if dev is not None:
-        data["dev text"], dev = _digest(dev, group), group.interleave(dev)
-        if not dev:
+        data["dev text"] = _digest(dev, group)
+        if not any(group.gather(len(dev))):
             raise UsageError("the dev set has no sentences")
 
     def trained() -> Model:
@@ -120,13 +134,26 @@ def train_model(
         return model
 
     def assess() -> dict[str, float]:
-        return {} if dev is None else {"dev_perplexity": trained().perplexity(dev).perplexity}
+        if dev is None:
+            return {}
+        return {
+            "dev_perplexity": perplexity_of(
+                group.interleave(list(trained().scores(dev)))
+            ).perplexity
+        }
 
     if isinstance(network, TranslationNetwork):
         data["starting model"] = digest_of(network.values) if start else ""
-        plan = Plan(config, assess, data, config.cooldown, FINE_TUNING_SCALE if start else 1.0)
+        plan = Plan(
+            config,
+            assess,
+            data,
+            config.cooldown,
+            FINE_TUNING_SCALE if start else 1.0,
+            scaling=_SCALING,
+        )
         # A blank row keeps its place, so that ranks agree on each example's number.
-        usable, lengths = _usable(config, rows), np.zeros(len(rows), np.int64)
+        lengths = np.zeros(len(usable), np.int64)
         lengths[usable] = examples.targets.lengths
         objective = network.objective(examples).of_examples(np.cumsum(usable) - 1, lengths)
         history = fit(objective, plan, run)
@@ -136,10 +163,12 @@ def train_model(
         history = [] if dev is None else [assess()]
         if history:
             run.say(describe_figures(history[0]))
-    sizes = group.total(Counter(sentences=len(examples.targets), words=len(examples.targets.ids)))
+    sizes = group.total(
+        Counter(sentences=len(examples.targets), words=int(examples.targets.lengths.sum()))
+    )
     return trained(), {"history": history, **sizes}
 
 
-def _digest(rows: list[Row], group: ProcessGroup) -> str:
-    hashes = np.array([hash_of("\t".join(row)) for row in rows], np.uint64)
-    return Shard(group, np.zeros(len(rows), np.int64)).digest(hashes)
+def _digest(rows: Iterable[Row], group: ProcessGroup) -> str:
+    hashes = np.fromiter((hash_of("\t".join(row)) for row in rows), np.uint64)
+    return Shard(group, np.zeros(len(hashes), np.int64)).digest(hashes)

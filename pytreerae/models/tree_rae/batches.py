@@ -34,14 +34,15 @@ class TreeBatch:
 class Batches:
     """A corpus as one model sees it. Words are looked up a batch at a time, not copied."""
 
-    def __init__(self, schema: TreeSchema, columns: Columns) -> None:
+    def __init__(self, schema: TreeSchema, columns: Columns, every_form: bool = False) -> None:
+        """With `every_form`, it can load from any trees that have the same lists of strings."""
         self.columns = columns
         self._schema = schema
         self._relation_rows = schema.slots.rows_for(columns.relations.names)
         # A slice of a corpus keeps all of its strings, and may use few of them.
         names = forms = columns.forms.names
         used: slice | Ints = slice(None)
-        if len(columns.heads) < len(names):
+        if len(columns.heads) < len(names) and not every_form:
             used = np.unique(columns.forms.ids)
             forms = [names[index] for index in used.tolist()]
         self._word_ids, self._cases = np.zeros(len(names), np.int32), np.zeros(len(names), np.int8)
@@ -50,9 +51,9 @@ class Batches:
             self._cases[used] = [case_of(form) for form in forms]
         self._sibling_matrices = schema.sibling_matrices(columns.tags.names if schema.tags else [])
 
-    def load(self, sentences: Longs, work: Workspace) -> TreeBatch:
+    def load(self, sentences: Longs, work: Workspace, other: Columns | None = None) -> TreeBatch:
         """No sentence may be empty."""
-        columns, marks = self.columns, self._schema.marks
+        columns, marks = other or self.columns, self._schema.marks
         nodes = self._schema.slots.lay_out(columns, self._relation_rows, sentences, work)
         size = len(nodes.heads)
         forms = columns.forms.ids.take(nodes.positions, out=work.vector("forms", size))

@@ -14,18 +14,27 @@ from pytreerae.nn.tape import Tape, Value
 from pytreerae.nn.tree_operators import RootedForest
 from pytreerae.nn.workspace import Workspace
 from pytreerae.text.corpus import Columns
+from pytreerae.text.spilled_trees import Trees
 from pytreerae.training.learner import Objective
 
 _NEGATIVES_STREAM = 1 << 20  # apart from the random streams of the epochs
 
 
-def autoencoder_objective(network: TreeNetwork, columns: Columns) -> Objective:
+def autoencoder_objective(network: TreeNetwork, trees: Trees) -> Objective:
+    batches = Batches(network.schema, trees.take(np.arange(0)), every_form=True)
+
+    def load(sentences: Longs, work: Workspace) -> TreeBatch:
+        if isinstance(trees, Columns):
+            return batches.load(sentences, work, trees)
+        return batches.load(np.arange(len(sentences)), work, trees.take(sentences))
+
     def loss(tape: Tape, batch: TreeBatch) -> float:
         return reconstruct(tape, network, batch)[0]
 
-    return Objective(
-        network.parameters, columns.lengths, loss, Batches(network.schema, columns).load
-    )
+    def words(batch: TreeBatch, step: int) -> Ints:
+        return np.append(batch.words, negatives_of(network.schema, step))
+
+    return Objective(network.parameters, trees.lengths, loss, load, {"L": words})
 
 
 def pair_objective(network: TreeNetwork, columns: Columns, pairs: Longs) -> Objective:

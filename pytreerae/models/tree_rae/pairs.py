@@ -46,7 +46,7 @@ _SMALL: dict[str, Any] = {
 def train_pair_network(
     start: TreeNetwork, columns: Columns, pairs: Longs, run: Run, data: dict[str, str]
 ) -> Decomposer:
-    fit(pair_objective(start, columns, pairs), Plan(start.config, data=data), run)
+    fit(pair_objective(start, columns, pairs).shard(run.group), Plan(start.config, data=data), run)
     return Decomposer(start)
 
 

@@ -13,6 +13,7 @@ from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.nn.workspace import Workspace
 from pytreerae.text.concerns import STRANGE_RELATIONS
 from pytreerae.text.corpus import Columns
+from pytreerae.text.spilled_trees import Trees, parts_of
 from pytreerae.training.distributed.group import ProcessGroup
 
 RIGHT = 1
@@ -118,9 +119,9 @@ class Slots:
         return nodes
 
 
-def choose_slots(columns: Columns, config: TreeConfig, group: ProcessGroup) -> Slots:
+def choose_slots(trees: Trees, config: TreeConfig, group: ProcessGroup) -> Slots:
     """Gives matrices to the `max_slots` commonest slots that occur `min_slot_count` times."""
-    relations = sorted(group.total(columns.relations.counts()))
+    relations = sorted(group.total(part.relations.counts() for part in parts_of(trees)))
     # With spares, a last rank that never has a matrix sends all later siblings to them.
     overflow = bool(config.spares and config.ranks > 1)
     sides, ranks = 1 + config.split_sides, config.ranks + overflow
@@ -129,7 +130,7 @@ def choose_slots(columns: Columns, config: TreeConfig, group: ProcessGroup) -> S
     )
     every = np.repeat(every, 2 // sides, axis=1)
 
-    counts = _count_edges(columns, Slots(relations, every, np.zeros((2, 1), np.int32)))
+    counts = _count_edges(trees, Slots(relations, every, np.zeros((2, 1), np.int32)))
     counts = np.sum(group.gather(counts), axis=0)
     if overflow:
         counts[every[..., -1]] = 0
@@ -140,10 +141,11 @@ def choose_slots(columns: Columns, config: TreeConfig, group: ProcessGroup) -> S
     return Slots(relations, table.astype(np.int32), (spares + common.sum()).astype(np.int32))
 
 
-def _count_edges(columns: Columns, slots: Slots) -> Longs:
+def _count_edges(trees: Trees, slots: Slots) -> Longs:
     counts, work = np.zeros(slots.count, np.int64), Workspace()
-    rows, sentences = slots.rows_for(columns.relations.names), np.flatnonzero(columns.lengths)
-    for run in runs_within(columns.lengths[sentences], _COUNTING_WORDS):
-        filled = slots.lay_out(columns, rows, sentences[run], work).slots
-        counts += np.bincount(filled[filled != NONE], minlength=slots.count)
+    for columns in parts_of(trees):
+        rows, sentences = slots.rows_for(columns.relations.names), np.flatnonzero(columns.lengths)
+        for run in runs_within(columns.lengths[sentences], _COUNTING_WORDS):
+            filled = slots.lay_out(columns, rows, sentences[run], work).slots
+            counts += np.bincount(filled[filled != NONE], minlength=slots.count)
     return counts

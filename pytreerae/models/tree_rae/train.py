@@ -19,6 +19,7 @@ from pytreerae.models.tree_rae.slots import choose_slots
 from pytreerae.nn.word_tables import Vectors, with_vectors
 from pytreerae.text.contractions import count_contractions, usual_contractions
 from pytreerae.text.corpus import Columns
+from pytreerae.text.spilled_trees import Trees, parts_of
 from pytreerae.text.vocabulary import (
     UNKNOWN_ID,
     Vocabulary,
@@ -26,17 +27,19 @@ from pytreerae.text.vocabulary import (
     merged,
     vocabulary_of,
 )
+from pytreerae.training.batching import Scaling
 from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.loop import FINE_TUNING_SCALE, Plan, fit
 from pytreerae.training.run import Run
 
+_SCALING = Scaling(4096, 190)
 _DEV_SENTENCES = 500
 _WATCHED_WORDS = 1000
 _COLLAPSED_SPREAD = 0.5
 
 
 def untrained_network(
-    columns: Columns,
+    columns: Trees,
     vectors: Vectors,
     config: TreeConfig,
     group: ProcessGroup | None = None,
@@ -49,19 +52,20 @@ def untrained_network(
     digest = digest_of({"vectors": vectors.vectors}) if len(vectors) else ""
     tags = _common_tags(columns, config, group) if config.siblings_by_pos else []
     slots = choose_slots(columns, config, group)
-    contractions = group.total(count_contractions(columns))
+    contractions = group.total(map(count_contractions, parts_of(columns)))
     schema = TreeSchema(config, vocabulary, slots, tags, usual_contractions(contractions), digest)
     return TreeNetwork(schema, initial_values(schema, vectors))
 
 
 def continued_network(
-    columns: Columns, start: TreeNetwork, config: TreeConfig, group: ProcessGroup
+    columns: Trees, start: TreeNetwork, config: TreeConfig, group: ProcessGroup
 ) -> TreeNetwork:
     """A trained network that also knows the new text's words, which start at random."""
     old = start.schema.vocabulary
     vocabulary = merged(old, _vocabulary(columns, config.max_words or None, group))
     contractions = (
-        usual_contractions(group.total(count_contractions(columns))) | start.schema.contractions
+        usual_contractions(group.total(map(count_contractions, parts_of(columns))))
+        | start.schema.contractions
     )
     values = start.values
     if config.has_transforms != start.config.has_transforms:  # only full matrices can be trained
@@ -75,8 +79,8 @@ def continued_network(
     return TreeNetwork(schema, values)
 
 
-def _vocabulary(columns: Columns, limit: int | None, group: ProcessGroup) -> Vocabulary:
-    counts = group.total(count_forms(columns))
+def _vocabulary(columns: Trees, limit: int | None, group: ProcessGroup) -> Vocabulary:
+    counts = group.total(map(count_forms, parts_of(columns)))
     if not counts:
         raise UsageError("there are no sentences to train on")
     return vocabulary_of(counts, limit)
@@ -84,7 +88,7 @@ def _vocabulary(columns: Columns, limit: int | None, group: ProcessGroup) -> Voc
 
 def train_network(
     network: TreeNetwork,
-    columns: Columns,
+    columns: Trees,
     dev: Columns | None,
     run: Run,
     data: dict[str, str],
@@ -92,15 +96,17 @@ def train_network(
 ) -> list[dict[str, float]]:
     """Trains in place, leaves the result in `network.values`, and returns each epoch's figures.
 
-    Only the leader reads `dev`.
+    `columns` is this rank's shard, and every rank holds all of `dev`.
     """
     config, words = network.config, network.values["L"]
     spread, collapsed = _spread(words), False
-    if dev is not None and run.group.leads:
+    if dev is not None:
         sentences = np.flatnonzero(dev.lengths)
         if not len(sentences):
             raise UsageError("the dev set has no sentences")
-        dev = dev.take(sentences[:: -(-len(sentences) // _DEV_SENTENCES)])
+        dev = dev.take(
+            sentences[:: -(-len(sentences) // _DEV_SENTENCES)][run.group.rank :: run.group.size]
+        )
 
     def assess() -> dict[str, float]:
         nonlocal collapsed
@@ -110,14 +116,16 @@ def train_network(
                 f"the words get worse; train without {argument('train_embeddings', True)}, "
                 "or with the default preset"
             )
-        return {} if dev is None else _dev_figures(Coder(network), dev)
+        return {} if dev is None else _dev_figures(Coder(network), dev, run.group)
 
-    plan = Plan(config, assess, data, rate_scale=FINE_TUNING_SCALE if continuing else 1.0)
+    plan = Plan(
+        config, assess, data, rate_scale=FINE_TUNING_SCALE if continuing else 1.0, scaling=_SCALING
+    )
     return fit(autoencoder_objective(network, columns), plan, run)
 
 
-def _common_tags(columns: Columns, config: TreeConfig, group: ProcessGroup) -> list[str]:
-    counts = group.total(columns.upos.counts())
+def _common_tags(columns: Trees, config: TreeConfig, group: ProcessGroup) -> list[str]:
+    counts = group.total(part.upos.counts() for part in parts_of(columns))
     return sorted(tag for tag, count in counts.items() if count >= config.min_slot_count)
 
 
@@ -126,14 +134,15 @@ def _spread(words: Floats) -> float:
     return float(np.sqrt(words[:_WATCHED_WORDS].var(axis=0).sum()))
 
 
-def _dev_figures(coder: Coder, dev: Columns) -> dict[str, float]:
+def _dev_figures(coder: Coder, dev: Columns, group: ProcessGroup) -> dict[str, float]:
     truth = coder.schema.vocabulary.ids(dev.forms[:])
     known, vectors = truth != UNKNOWN_ID, coder.encode(dev)
 
     def accuracy(refine: bool) -> float:
         readings = coder.decode(vectors, dev, refine)
-        guess = np.concatenate([reading.words for reading in readings if reading])
-        return float(np.sum(known & (guess == truth)) / max(1, known.sum()))
+        guess = np.concatenate([truth[:0], *(reading.words for reading in readings if reading)])
+        right, total = np.sum(group.gather((np.sum(known & (guess == truth)), known.sum())), axis=0)
+        return float(right / max(1, total))
 
     figures = {"dev_word_accuracy": accuracy(refine=True)}
     if coder.config.refine_steps:

@@ -12,11 +12,11 @@ import numpy as np
 
 from pytreerae import _core
 from pytreerae.arrays import Array, Floats, Longs, offsets_of, places_in_runs, ranges
-from pytreerae.lazy import cached_property
 from pytreerae.models.writer.network import Source
 from pytreerae.models.writer.readout import LEAST_AMOUNT, MOST_WORDS, Readout
 from pytreerae.nn.tape import Tape
 from pytreerae.text.sequences import Sequences
+from pytreerae.training.distributed.group import ProcessGroup
 
 _NEIGHBOURS, _SEARCHED_ROWS = 16, 16_384
 # How many others are blended in, and how often. The second kind takes a stranger, not a neighbour.
@@ -31,21 +31,22 @@ class Blends:
     bags: Array  # of unit length
     structures: Array
 
-    @cached_property
-    def neighbours(self) -> Longs:
+    def neighbours(self, group: ProcessGroup) -> Longs:
         """Of each sentence, within a random part of the corpus."""
         order = np.random.default_rng(0).permutation(len(self.bags))
         found = np.zeros((len(order), _NEIGHBOURS), np.int64)
         for rows in np.array_split(order, -(-len(order) // _SEARCHED_ROWS)):
             bags = self.bags[rows].astype(np.float32)
-            nearest, _ = _core.top_k(bags, bags, None, min(_NEIGHBOURS + 1, len(rows)))
+            own = np.array_split(bags, group.size)[group.rank]
+            nearest, _ = _core.top_k(own, bags, None, min(_NEIGHBOURS + 1, len(rows)))
+            nearest = np.concatenate(group.gather(nearest))
             found[rows] = rows[nearest.take(range(1, _NEIGHBOURS + 1), axis=1, mode="wrap")]
         return found
 
     def alone(self, rows: Longs) -> Source:
         return self._source(np.arange(len(rows)), rows, np.ones(len(rows)), None)
 
-    def draw(self, rows: Longs, tape: Tape) -> Source:
+    def draw(self, rows: Longs, neighbours: Longs, tape: Tape) -> Source:
         kinds = np.searchsorted(_SHARES, tape.draw(np.arange(len(rows))))
         owners = np.repeat(np.arange(len(rows)), 1 + _OTHERS[kinds])
         places = places_in_runs(owners)
@@ -53,10 +54,8 @@ class Blends:
             (_NEIGHBOURS * tape.draw(np.arange(len(rows))) ** 2).astype(int)[owners] + places - 1
         )
         strangers = (len(self.bags) * tape.draw(owners)).astype(np.int64) % len(self.bags)
-        neighbours = self.neighbours[rows[owners], turns % _NEIGHBOURS]
-        members = np.select(
-            [places == 0, kinds[owners] == 1], [rows[owners], strangers], neighbours
-        )
+        near = neighbours[rows[owners], turns % _NEIGHBOURS]
+        members = np.select([places == 0, kinds[owners] == 1], [rows[owners], strangers], near)
         weights = np.where(places == 0, 1, np.minimum(1, 0.2 + 1.6 * tape.draw(owners)))
         return self._source(owners, members, weights, tape)
 

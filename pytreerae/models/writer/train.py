@@ -15,10 +15,13 @@ from pytreerae.models.writer.readout import Dictionary
 from pytreerae.nn.parameters import starting_values
 from pytreerae.nn.tape import Tape
 from pytreerae.nn.workspace import Workspace
+from pytreerae.training.batching import Scaling
+from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.learner import Objective
 from pytreerae.training.loop import Figures, Plan, fit
 from pytreerae.training.run import Run
 
+_SCALING = Scaling(256, 500, 0.5)
 _DEV_WORDS = 2048
 
 
@@ -36,22 +39,33 @@ def train_writer(
         """At the values so far."""
         return WriterNetwork(config, dictionary, values)
 
-    plan = Plan(config, lambda: _dev_figures(network(), dev) if dev else {}, data, 0.9, warmup=0.02)
-    history = fit(writer_objective(network(), blends).shard(run.group), plan, run)
+    plan = Plan(
+        config,
+        lambda: _dev_figures(network(), dev, run.group) if dev else {},
+        data,
+        0.9,
+        warmup=0.02,
+        scaling=_SCALING,
+    )
+    history = fit(writer_objective(network(), blends, run.group).shard(run.group), plan, run)
     return network(), history
 
 
-def writer_objective(network: WriterNetwork, blends: Blends) -> Objective:
+def writer_objective(
+    network: WriterNetwork, blends: Blends, group: ProcessGroup | None = None
+) -> Objective:
+    neighbours = blends.neighbours(group or ProcessGroup())
+
     def loss(tape: Tape, rows: Longs) -> float:
-        return network.loss(tape, blends.draw(rows, tape), blends.sentences.take(rows))
+        return network.loss(tape, blends.draw(rows, neighbours, tape), blends.sentences.take(rows))
 
     return Objective(network.parameters, blends.sentences.lengths, loss)
 
 
-def _dev_figures(network: WriterNetwork, dev: Blends) -> Figures:
+def _dev_figures(network: WriterNetwork, dev: Blends, group: ProcessGroup) -> Figures:
     """Of each sentence given its own vector."""
     work, loss, lengths = Workspace(), 0.0, dev.sentences.lengths + 1
-    for run in runs_within(lengths, _DEV_WORDS):
+    for run in list(runs_within(lengths, _DEV_WORDS))[group.rank :: group.size]:
         rows = np.arange(run.start, run.stop)
         loss += network.loss(Tape(work), dev.alone(rows), dev.sentences.take(rows))
-    return {"dev_perplexity": math.exp(loss / lengths.sum())}
+    return {"dev_perplexity": math.exp(sum(group.gather(loss)) / lengths.sum())}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -69,19 +70,20 @@ def learn(
     run: Run,
     synonyms: Synonyms | None = None,
 ) -> dict[str, Any]:
-    """Fills in what is `known`, and returns a record. `vectors` gives those of some words."""
+    """Fills in what is `known`, and returns a record. `vectors` gives those of some words.
+
+    Every rank holds all the sentences.
+    """
     vocabulary, groups = known.vocabulary, components(paired.pairs, len(paired.trees.lengths))
     # The rewordings of one sentence would count its other words many times over.
     plain = _sampled(Columns.concatenate([text, paired.trees.take(np.unique(groups))]))
-    known.fluency, known.tags = Fluency.learn(plain, vocabulary), WordTags.learn(plain, vocabulary)
-    known.habits = Habits.learn(plain, vocabulary)
-    if not known.language.has_fixed_order:
-        rows = np.flatnonzero(plain.lengths)
-        known.outlines = Outlines.learn(
-            corpus_of(plain.take(rows[:: 1 + len(rows) // _OUTLINED_SENTENCES]))
-        )
+    tasks: list[Callable[[], Any]] = [
+        functools.partial(kind.learn, plain, vocabulary) for kind in (Fluency, Habits, WordTags)
+    ]
+    tasks.append(lambda: known.outlines if known.language.has_fixed_order else _outlines(plain))
+    known.fluency, known.habits, known.tags, known.outlines = run.group.share(tasks)
     if len(paired.pairs):
-        known.wordings = Wordings(Miner(*paired, groups).wordings(vectors, synonyms))
+        known.wordings = Wordings(Miner(*paired, groups, run.group).wordings(vectors, synonyms))
         run.say(f"the pairs teach other wordings of {len(known.wordings.phrases):,} phrases")
     if known.wordings.table and config.examples:
         trees = Columns.concatenate([text, paired.trees])
@@ -92,6 +94,11 @@ def learn(
             words, trees.absolute_heads(), trees.upos.ids, spans, start, config, run.stage("critic")
         )
     return {"wordings": len(known.wordings.table)}
+
+
+def _outlines(trees: Columns) -> Outlines:
+    rows = np.flatnonzero(trees.lengths)
+    return Outlines.learn(corpus_of(trees.take(rows[:: 1 + len(rows) // _OUTLINED_SENTENCES])))
 
 
 def _sampled(trees: Columns) -> Columns:

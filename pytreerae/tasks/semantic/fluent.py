@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import itertools
 import math
 from collections.abc import Callable
@@ -25,6 +26,7 @@ from pytreerae.text.corpus import Columns, columns_of, corpus_of
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.tree import UNSPECIFIED
+from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.loop import Figures
 from pytreerae.training.run import Run
 
@@ -57,10 +59,13 @@ def learn_writer(
     if not len(trees.heads):
         return None, []
     epochs = min(config.epochs, max(1, round(most_words / len(trees.heads))))
-    blends, dev = _blends(meaning, trees), dev and _writable(meaning, dev, most_words // 100)
+    blends, dev = (
+        _blends(meaning, trees, run.group),
+        dev and _writable(meaning, dev, most_words // 100),
+    )
     network, history = train_writer(
         blends,
-        _blends(meaning, dev) if dev and len(dev.heads) else None,
+        _blends(meaning, dev, run.group) if dev and len(dev.heads) else None,
         Dictionary(*meaning.dictionary()),
         dataclasses.replace(config, epochs=epochs),
         run,
@@ -83,16 +88,17 @@ def _writable(meaning: MeaningNetwork, trees: Columns, most_words: int) -> Colum
     return trees.take(np.sort(order[np.cumsum(trees.lengths[order]) <= most_words]))
 
 
-def _blends(meaning: MeaningNetwork, trees: Columns) -> Blends:
-    parts = [
-        [
-            part.astype(np.float16)
-            for part in _parted(meaning, meaning.encode(trees.take(np.arange(run.start, run.stop))))
-        ]
-        for run in runs_within(trees.lengths, 1 << 18)
-    ]
+def _blends(meaning: MeaningNetwork, trees: Columns, group: ProcessGroup) -> Blends:
+    def encoded(run: slice) -> list[Array]:
+        part = trees.take(np.arange(run.start, run.stop))
+        halves = (own.astype(np.float16) for own in _parted(meaning, meaning.encode(part)))
+        return [meaning.amounts(part), *halves]
+
+    runs = runs_within(trees.lengths, 1 << 16)
+    parts = group.share([functools.partial(encoded, run) for run in runs])
+    amounts, bags, structures = map(np.concatenate, zip(*parts, strict=True))
     sentences = Sequences(meaning.rows_of(trees.forms), trees.offsets)
-    return Blends(sentences, meaning.amounts(trees), *map(np.concatenate, zip(*parts, strict=True)))
+    return Blends(sentences, amounts, bags, structures)
 
 
 def _parted(meaning: MeaningNetwork, vectors: Floats) -> tuple[Floats, Floats]:

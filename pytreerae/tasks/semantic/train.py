@@ -58,7 +58,7 @@ def train_semantic(
         paired = trees.take(np.unique(examples.sides) if corpora.tables else np.arange(0))
         writer, record["writer_history"] = learn_writer(
             *(meaning, corpora.text, paired, corpora.dev),
-            *(config.writer, config.writer_words, run.stage("writer", run.group)),
+            *(config.writer, config.writer_words, run.stage("writer")),
         )
         if writer is None:
             warn("the model has no writer, since no sentence is short and of common words alone")
@@ -69,7 +69,7 @@ def train_semantic(
             epochs=config.responder_epochs, hidden=512, dropout=0.1, seed=config.seed
         )
         responder, record["responder_history"] = train_bridge(
-            responses, prompts, np.arange(len(prompts)), settings, run.stage("responder", run.group)
+            responses, prompts, np.arange(len(prompts)), settings, run.stage("responder")
         )
         parts.append(responder.file())
     file = ModelFile(KIND, {"training": record, "config": dataclasses.asdict(config)})

@@ -3,21 +3,30 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 from pytreerae.arrays import Array
 from pytreerae.threads import available_cores
 
 _Value = TypeVar("_Value")
+_MERGED_ROWS = 4096  # of each rank at a time
+Arrival = Callable[[], list[Array]]  # waits for each rank's message to this one
+
+
+class Usage(NamedTuple):
+    seconds: float
+    computing: float  # by the CPU clock of all its threads
+    waiting: float  # for other ranks and their messages, by the wall clock
+    bytes_sent: int  # by `post`
 
 
 class ProcessGroup:
     """Every rank must make the same calls in the same order. Rank 0 leads."""
 
     rank, size = 0, 1
-    bytes_sent = 0  # of arrays, as a ring would send them from this rank
 
     @property
     def leads(self) -> bool:
@@ -39,26 +48,50 @@ class ProcessGroup:
         """What `make` gives on the leader, on every rank."""
         return make()
 
-    def total(self, counts: Counter[_Value]) -> Counter[_Value]:
-        total = Counter[_Value]()
-        for part in self.gather(counts):
-            total.update(part)
-        return total
+    def total(self, counts: Counter[_Value] | Iterator[Counter[_Value]]) -> Counter[_Value]:
+        """Of all ranks, each of which may count its shard in parts."""
+        return _sum(self.gather(counts if isinstance(counts, Counter) else _sum(counts)))
 
     def interleave(self, rows: list[_Value]) -> list[_Value]:
         """Each rank's first row, then each one's second, and so on, on every rank."""
-        parts = self.gather(rows)
-        return [part[n] for n in range(max(map(len, parts))) for part in parts if n < len(part)]
+        return _in_turn(self.gather(rows))
 
-    def start_sum(self, array: Array) -> Callable[[], None]:
-        """Starts to sum the array over the ranks, in place. Call the result to wait for it."""
-        return lambda: None
+    def merged(self, parts: Iterable[Iterable[_Value]]) -> Iterator[Iterable[_Value]]:
+        """The same for streams of rows, on the leader alone. Every rank must run through it."""
+        if self.size == 1:
+            yield from parts
+            return
+        rows = itertools.chain.from_iterable(parts)
+        while any(self.gather(len(own := list(itertools.islice(rows, _MERGED_ROWS))))):
+            if found := _in_turn(self.collect(own)):
+                yield found
 
-    def exchange(self, array: Array, sizes: list[int]) -> list[Array]:
-        """Each rank's flat array, of the given sizes. They are valid until the next call."""
-        return [array]
+    def share(self, tasks: Sequence[Callable[[], _Value]]) -> list[_Value]:
+        """The ranks take the tasks in turn, and all get every result."""
+        return self.interleave([task() for task in tasks[self.rank :: self.size]])
+
+    def post(self, name: str, messages: list[Array]) -> Arrival:
+        """Starts to send each rank its message, of bytes, which must stay as it is until the
+        arrival. What arrives is valid until the name is next used."""
+        return lambda: messages
+
+    def usage(self) -> Usage:
+        """This rank's, so far."""
+        return Usage(0.0, 0.0, 0.0, 0)
 
     @contextlib.contextmanager
     def together(self) -> Iterator[None]:
         """An error on one rank within this block is raised on all."""
         yield
+
+
+def _in_turn(parts: list[list[_Value]]) -> list[_Value]:
+    longest = max(map(len, parts), default=0)
+    return [part[n] for n in range(longest) for part in parts if n < len(part)]
+
+
+def _sum(parts: Iterable[Counter[_Value]]) -> Counter[_Value]:
+    total = Counter[_Value]()
+    for part in parts:
+        total.update(part)
+    return total

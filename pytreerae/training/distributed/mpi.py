@@ -3,32 +3,48 @@
 from __future__ import annotations
 
 import contextlib
-import functools
+import itertools
 import os
 import socket
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 from mpi4py import MPI
 from mpi4py.util import pkl5
 
-from pytreerae import _core
-from pytreerae.arrays import Array, offsets_of
-from pytreerae.errors import Error, UsageError
+from pytreerae.arrays import Array
+from pytreerae.errors import Error
 from pytreerae.lazy import cached_property
+from pytreerae.nn.workspace import Workspace
 from pytreerae.threads import allowed_cores, core_quota, warn_if_bound
-from pytreerae.training.distributed.group import ProcessGroup
+from pytreerae.training.distributed.group import Arrival, ProcessGroup, Usage
 
 _Value = TypeVar("_Value")
 _FAILURE_TAG = 1
-_LISTENING_SECONDS = 0.1
+_MESSAGE_TAGS = range(2, 1000)
+_SPINNING_SECONDS = 0.01
 _yield_core = getattr(os, "sched_yield", lambda: time.sleep(0))
+
+
+def _clocks() -> Array:
+    return np.array([time.monotonic(), time.process_time()])
 
 
 class RankError(Error):
     """Another rank failed."""
+
+
+@dataclass
+class _Transfer:
+    name: str
+    tag: int
+    sent: list[Array]
+    arrived: list[Array]
+    requests: list[Any]
+    unheard: int  # how many ranks have yet to start sending
 
 
 class MpiGroup(ProcessGroup):
@@ -40,58 +56,59 @@ class MpiGroup(ProcessGroup):
             raise TypeError(f"comm must be an mpi4py communicator, not {type(comm).__name__}")
         self._comm, self.rank, self.size = comm.Dup(), comm.rank, comm.size
         self._objects = pkl5.Intracomm(self._comm)  # which may be over 2 GiB, even before MPI 4
-        self._received = np.zeros(0, np.uint8)
-        self._unfinished: list[object] = []  # MPI may still write to these after a failure
+        self._inbox, self._tags = Workspace(), itertools.cycle(_MESSAGE_TAGS)
+        # After a failure these stay, since MPI may still use their memory.
+        self._transfers: dict[int, _Transfer] = {}
+        self._unfinished: list[object] = []
+        self._started, self._waited, self._bytes_sent = _clocks(), np.zeros(2), 0
 
     def cores(self) -> int:
         return self._cores
 
     @cached_property
     def _cores(self) -> int:
-        own = socket.gethostname(), allowed_cores(), _core.active_isa()
-        ranks = self.gather(own)
-        if len({isa for _, _, isa in ranks}) > 1:
-            raise UsageError(
-                "the ranks' processors differ; set PYTREERAE_ISA to what they all have"
-            )
-        neighbours = [cores for host, cores, _ in ranks if host == own[0]]
+        own = socket.gethostname(), allowed_cores()
+        neighbours = [cores for host, cores in self.gather(own) if host == own[0]]
         if self.leads:
             warn_if_bound(set().union(*neighbours))
         sharing = sum(not cores.isdisjoint(own[1]) for cores in neighbours)
         return max(1, min(len(own[1]) // sharing, core_quota() // len(neighbours)))
 
     def gather(self, value: _Value) -> list[_Value]:
-        self._meet()
-        return list(self._objects.allgather(value))
+        with self._meeting():
+            return list(self._objects.allgather(value))
 
     def collect(self, value: _Value) -> list[_Value]:
-        self._meet()
-        return list(self._objects.gather(value) or ())
+        with self._meeting():
+            return list(self._objects.gather(value) or ())
 
     def from_leader(self, make: Callable[[], _Value]) -> _Value:
         value = make() if self.leads else None
-        self._meet()
-        received: _Value = self._objects.bcast(value)
+        with self._meeting():
+            received: _Value = self._objects.bcast(value)
         return received
 
-    def start_sum(self, array: Array) -> Callable[[], None]:
-        self.bytes_sent += 2 * array.nbytes * (self.size - 1) // self.size
-        return functools.partial(self._wait, self._comm.Iallreduce(MPI.IN_PLACE, array), array)
+    def post(self, name: str, messages: list[Array]) -> Arrival:
+        transfer = _Transfer(name, next(self._tags), messages, list(messages), [], self.size - 1)
+        self._transfers[transfer.tag] = transfer
+        with self._waiting():
+            for step in range(1, self.size):  # so that they do not all begin with one rank
+                rank = (self.rank + step) % self.size
+                transfer.requests.append(self._comm.Isend(messages[rank], rank, transfer.tag))
+                self._bytes_sent += messages[rank].nbytes
+            self._poll()
+        return lambda: self._arrival(transfer)
 
-    def exchange(self, array: Array, sizes: list[int]) -> list[Array]:
-        offsets = offsets_of(np.array(sizes))
-        if len(self._received) < offsets[-1] * array.itemsize:
-            self._received = np.zeros(2 * offsets[-1] * array.itemsize, np.uint8)
-        joined = self._received[: offsets[-1] * array.itemsize].view(array.dtype)
-        self.bytes_sent += joined.nbytes * (self.size - 1) // self.size
-        self._wait(self._comm.Iallgatherv(array, (joined, sizes)), (array, joined))
-        return np.split(joined, offsets[1:-1])
+    def usage(self) -> Usage:
+        (seconds, used), (waiting, wasted) = _clocks() - self._started, self._waited
+        return Usage(seconds, used - wasted, waiting, self._bytes_sent)
 
     @contextlib.contextmanager
     def together(self) -> Iterator[None]:
         try:
             yield
-            self._meet()
+            with self._meeting():
+                pass
         except RankError:
             raise
         except BaseException as error:
@@ -107,21 +124,44 @@ class MpiGroup(ProcessGroup):
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
         self._comm.Abort(status)
 
-    def _meet(self) -> None:
-        request, start = self._comm.Ibarrier(), time.monotonic()
-        while not request.Test():
-            self._listen()
-            time.sleep(min(0.05, (time.monotonic() - start) / 20))
+    @contextlib.contextmanager
+    def _waiting(self) -> Iterator[None]:
+        start = _clocks()
+        yield
+        self._waited += _clocks() - start
 
-    def _wait(self, request: Any, buffers: object) -> None:
-        """A transfer moves only while it is polled, so this never sleeps."""
-        self._unfinished.append(buffers)
-        start = time.monotonic()
-        while not request.Test():
-            _yield_core()
-            if time.monotonic() - start > _LISTENING_SECONDS:
+    @contextlib.contextmanager
+    def _meeting(self) -> Iterator[None]:
+        with self._waiting():
+            request, start = self._comm.Ibarrier(), time.monotonic()
+            while not request.Test():
                 self._listen()
-        self._unfinished.pop()
+                time.sleep(min(0.05, (time.monotonic() - start) / 20))
+            yield
+
+    def _poll(self) -> None:
+        """Messages move only while they are polled."""
+        status = MPI.Status()
+        for own in self._transfers.values():
+            while own.unheard and (found := self._comm.Improbe(tag=own.tag, status=status)):
+                rank, size = status.Get_source(), status.Get_count()
+                own.arrived[rank] = self._inbox.vector(f"{own.name} {rank}", size, np.uint8)
+                own.requests.append(found.Irecv(own.arrived[rank]))
+                own.unheard -= 1
+            if own.requests and MPI.Request.Testall(own.requests):
+                own.requests.clear()
+
+    def _arrival(self, transfer: _Transfer) -> list[Array]:
+        """It naps only while some rank has not even begun to send."""
+        with self._waiting():
+            start = time.monotonic()
+            while transfer.unheard or transfer.requests:
+                _yield_core()
+                if (waited := time.monotonic() - start) > _SPINNING_SECONDS:
+                    self._listen()
+                    time.sleep(min(0.002, waited / 100) * bool(transfer.unheard))
+                self._poll()
+        return self._transfers.pop(transfer.tag).arrived
 
     def _listen(self) -> None:
         if self._comm.iprobe(tag=_FAILURE_TAG):

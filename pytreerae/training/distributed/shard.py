@@ -8,7 +8,8 @@ import numpy as np
 
 from pytreerae.arrays import Array, Longs, find_sorted, hash_of, hashes_of, ranges, runs_within
 from pytreerae.lazy import cached_property
-from pytreerae.text.corpus import Columns, Strings
+from pytreerae.text.corpus import Columns
+from pytreerae.text.spilled_trees import Trees, parts_of
 from pytreerae.training.distributed.group import ProcessGroup
 
 _HASHED_WORDS = 1 << 18
@@ -41,15 +42,15 @@ class Shard:
         rows, found = find_sorted(self.numbers, numbers)
         return rows[found]
 
-    def collect(self, columns: Columns, numbers: Longs | None = None) -> Columns:
-        """Some distinct sentences of the whole, or all: on the leader, and none elsewhere."""
-        if self.group.size == 1:
-            return columns if numbers is None else columns.take(numbers)
+    def gather(self, columns: Trees, numbers: Longs | None = None) -> Columns:
+        """Some distinct sentences of the whole, or all, on every rank."""
+        if self.group.size == 1 and numbers is None and isinstance(columns, Columns):
+            return columns
         numbers = np.arange(len(self.lengths)) if numbers is None else numbers
+        if self.group.size == 1:
+            return columns.take(numbers)
         own = self.own(numbers)
-        parts = self.group.collect((self.numbers[own], columns.take(own)))
-        if not parts:
-            return columns.take(own[:0])
+        parts = self.group.gather((self.numbers[own], columns.take(own).compacted()))
         found = np.concatenate([part[0] for part in parts])
         order = np.argsort(found)
         return Columns.concatenate([part[1] for part in parts]).take(
@@ -71,13 +72,24 @@ class Shard:
         return functools.reduce(np.add, before)
 
 
-def sentence_hashes(columns: Columns) -> Array:
+def whole(trees: Columns, group: ProcessGroup) -> Columns:
+    """The sentences of all ranks, on each."""
+    return Shard(group, trees.lengths).gather(trees)
+
+
+def sentence_hashes(trees: Trees) -> Array:
     """Of all that training reads in each sentence."""
+    parts, named = parts_of(trees), trees.take(np.arange(0))
+    names = [
+        np.array([hash_of(name) for name in column.names], np.uint64)
+        for column in (named.forms, named.tags, named.relations)
+    ]
+    return np.concatenate([np.zeros(0, np.uint64), *(_hashes(part, names) for part in parts)])
 
-    def name_hashes(column: Strings) -> Array:
-        return np.array([hash_of(name) for name in column.names], np.uint64)
 
-    texts = [(name_hashes(c), c.ids) for c in (columns.forms, columns.tags, columns.relations)]
+def _hashes(columns: Columns, name_hashes: list[Array]) -> Array:
+    ids = columns.forms.ids, columns.tags.ids, columns.relations.ids
+    texts = list(zip(name_hashes, ids, strict=True))
     lengths = columns.lengths
     hashes = np.zeros(len(lengths), np.uint64)
     for run in runs_within(lengths, _HASHED_WORDS):
@@ -87,8 +99,8 @@ def sentence_hashes(columns: Columns) -> Array:
             | columns.heads[words].astype(np.int64) << 1
         )
         mixed = hashes_of(keys | columns.space_after[words])
-        for names, ids in texts:
-            mixed = hashes_of(mixed + names[ids[words]])
+        for names, own in texts:
+            mixed = hashes_of(mixed + names[own[words]])
         totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed, dtype=np.uint64)])
         hashes[run] = np.diff(totals[columns.offsets[run.start : run.stop + 1] - words.start])
     return hashes

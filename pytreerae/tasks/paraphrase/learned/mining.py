@@ -27,6 +27,7 @@ from pytreerae.tasks.paraphrase.learned.wordings import (
 )
 from pytreerae.text.corpus import Columns, Strings
 from pytreerae.text.tree import UNSPECIFIED, fine_tag
+from pytreerae.training.distributed.group import ProcessGroup
 
 Synonyms = Callable[[str, str, str], bool]  # of two lemmas, and their part of speech
 _LEAST_GROUPS, _STEM = 3, 4
@@ -42,8 +43,12 @@ class Entry(NamedTuple):
 
 
 class Miner:
-    def __init__(self, trees: Columns, pairs: Longs, groups: Longs) -> None:
-        """`groups` has a number for each sentence."""
+    def __init__(
+        self, trees: Columns, pairs: Longs, groups: Longs, ranks: ProcessGroup | None = None
+    ) -> None:
+        """`groups` has a number for each sentence. The `ranks` each align some of the pairs."""
+        self._ranks = ranks = ranks or ProcessGroup()
+        pairs = np.array_split(pairs, ranks.size)[ranks.rank]
         self._trees, self._groups, self._pairs = trees, groups, pairs
         lower = Strings.of(name.lower().replace("’", "'") for name in trees.forms.names)
         self._words = Strings(lower.ids[trees.forms.ids], lower.names)
@@ -64,9 +69,8 @@ class Miner:
     ) -> WordingsByPhrase:
         """`vectors` gives words rows of unit length, or of zeros."""
         table: WordingsByPhrase = defaultdict(list)
-        for penalty, phrase, kind, other in sorted(
-            [*self._phrases(vectors, synonyms), *self._patterns()]
-        ):
+        entries = self._ranks.gather(list(self._phrases(vectors, synonyms)))
+        for penalty, phrase, kind, other in sorted(itertools.chain(*entries, self._patterns())):
             if penalty <= _MOST_PENALTY and len(table[phrase, kind, ""]) < _MOST_WORDINGS:
                 table[phrase, kind, ""].append((tuple(other.split(" ")), penalty))
         return dict(table)
@@ -75,7 +79,7 @@ class Miner:
         self, vectors: Callable[[list[str]], Floats], synonyms: Synonyms | None
     ) -> Iterator[Entry]:
         """All the forms of a lemma pool their evidence."""
-        rows, upos = self._differences.phrases, self._upos
+        rows, upos = np.concatenate(self._ranks.gather(self._differences.phrases)), self._upos
         is_barred = upos.is_among(*_NEVER_REWORDED, "PRON") | self._has_feature("=Neg")
         is_barred |= self._has_feature("PronType=Int") | self._has_feature("PronType=Rel")
         is_barred |= ~self._words.is_among(*filter(str.isalpha, self._words.names))
@@ -93,6 +97,8 @@ class Miner:
         together = _group_counts(edits, self._groups[self._owners[rows[:, 1]]])
         kept = np.flatnonzero((together >= _LEAST_GROUPS - bool(synonyms)) & (sources != targets))
         uses, joined = self._uses(tokens, np.unique(sources[kept])), self._joined()
+        # One rank meets all the rows of a phrase, and so takes the same first one as any would.
+        kept = kept[self._words.ids[rows[kept, 1]] % self._ranks.size == self._ranks.rank]
         seen, counts = set[tuple[str, ...]](), self._words.counts()
         for row, (_, i, i_end, j, j_end) in zip(kept.tolist(), rows[kept].tolist(), strict=True):
             a, b = slice(i, i_end), slice(j, j_end)
@@ -120,15 +126,18 @@ class Miner:
 
     def _patterns(self) -> Iterator[Entry]:
         """A pattern is a whole sentence but for its stop, with a slot for one subtree."""
-        uses, together = defaultdict(set), defaultdict(set)
+        uses, together = (defaultdict[tuple[str, ...], set[int]](set) for _ in range(2))
         for pair, *bounds in self._differences.slots.tolist():
-            sentences, group = self._pairs[pair].tolist(), self._groups[self._pairs[pair, 0]]
+            sentences, group = self._pairs[pair].tolist(), int(self._groups[self._pairs[pair, 0]])
             frames = list(filter(None, map(self._frame, sentences, bounds[::2], bounds[1::2])))
             for frame in frames:
                 uses[frame.pattern, frame.kind].add(group)
             for a, b in itertools.permutations(frames, 2):
                 if a.may_become(b):
                     together[a.pattern, a.kind, b.pattern].add(group)
+        for found in (uses, together):
+            for key, groups in itertools.chain(*self._ranks.gather(list(found.items()))):
+                found[key] |= groups
         for (old, kind, new), groups in together.items():
             if len(groups) >= _LEAST_GROUPS:
                 evidence = Evidence(len(groups), len(uses[old, kind]), len(uses[new, kind]))
@@ -183,7 +192,7 @@ class Miner:
     def _uses(self, tokens: Longs, wanted: Array) -> dict[int, int]:
         """How many groups have each of the sorted keys."""
         counts = np.zeros(len(wanted), np.int64)
-        for size in range(1, LONGEST_PHRASE + 1):
+        for size in range(1, LONGEST_PHRASE + 1)[self._ranks.rank :: self._ranks.size]:
             starts = np.flatnonzero(
                 self._owners[size - 1 :] == self._owners[: len(tokens) - size + 1]
             )
@@ -192,7 +201,8 @@ class Miner:
             counts += np.bincount(
                 np.unique(places[found] << 32 | groups) >> 32, minlength=len(wanted)
             )
-        return dict(zip(wanted.tolist(), counts.tolist(), strict=True))
+        totals = np.sum(self._ranks.gather(counts), axis=0)
+        return dict(zip(wanted.tolist(), totals.tolist(), strict=True))
 
 
 def _are_other_words(first: set[str], second: set[str], ends: set[str]) -> bool:

@@ -1,0 +1,72 @@
+"""Which examples go into each batch, and how large a batch may grow."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pytreerae.arrays import NONE, Longs, places_in_runs
+from pytreerae.training.run import Run
+
+_LEAST_DRAWS = 16  # from each lane in a batch, or its lengths would vary too little
+_LONGEST = 255  # longer examples count as of one length
+
+
+class Scaling(NamedTuple):
+    """How far a model's batch can grow with no loss of accuracy. The rates grow with it."""
+
+    most_batch: int = 4096
+    least_steps: int = 2000  # of a whole run
+    rate_power: float = 0.25  # of the factor
+
+
+def batch_factor(run: Run, scaling: Scaling, batch_size: int, steps: int) -> int:
+    """How many batches make one step, for a run that would take `steps` with one."""
+    ranks, period = run.group.size, run.sync_every or 0
+    if run.batch_factor or ranks == 1 or period == 1:
+        return run.batch_factor or 1
+    limit = min(scaling.most_batch // batch_size, steps // scaling.least_steps)
+    factor = min(period, 2 * limit) if period else min(ranks, limit)
+    # The ranks' shares are equal if their number divides the lanes.
+    return factor - factor % ranks if factor >= ranks else 1 << max(0, factor.bit_length() - 1)
+
+
+def epoch_batches(
+    lengths: Longs,
+    batch_size: int,
+    seed: int,
+    epoch: int,
+    strata: Longs | None = None,
+    factor: int = 1,
+) -> list[Longs]:
+    """With `strata`, a batch keeps to one stratum, and examples that have NONE go into any."""
+    random = np.random.default_rng([seed, epoch])
+    order = random.permutation(np.flatnonzero(lengths))
+    factor = min(factor, max(1, len(order)))
+    if factor > 1:
+        most = 1 << max(0, (batch_size // _LEAST_DRAWS).bit_length() - 1)
+        order = _balanced(order, lengths, factor * math.gcd(batch_size, most), random)
+    size = factor * batch_size
+    starts = np.arange(0, len(order), size)
+    if strata is not None and len(hosts := strata[strata != NONE]):
+        keys = np.where(strata[order] == NONE, random.choice(hosts, len(order)), strata[order])
+        order, starts = order[np.argsort(keys, kind="stable")], random.permutation(starts)
+    return [order[start : start + size] for start in starts.tolist()]
+
+
+def _balanced(order: Longs, lengths: Longs, lanes: int, random: np.random.Generator) -> Longs:
+    """Example n is in lane n % lanes, and each turn takes one of about the same length from every
+    lane. Ranks hold the examples in turn, so each gets an equal part of any batch."""
+    keys = order % lanes * (_LONGEST + 1) + lengths[order].clip(max=_LONGEST)
+    order = order[np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")]
+    turns = places_in_runs(order % lanes)
+    grid = np.full((turns.max(initial=0) + 1, lanes), NONE, np.int64)
+    grid[random.permutation(len(grid))[turns], order % lanes] = order
+    return np.asarray(grid[grid != NONE])
+
+
+def fitting_batch_size(lengths: Longs, most: int) -> int:
+    """Small enough that an epoch of few examples still takes about a hundred steps."""
+    return min(most, max(32, int(np.count_nonzero(lengths)) // 100))
