@@ -21,7 +21,6 @@ from corpora import GLOVE, WIKI
 from semantic import pair_files, rows_of
 
 import pytreerae as rae
-from pytreerae.formats.lines import lines_of
 from pytreerae.tasks.classify.scoring import spearman
 
 MPIEXEC = Path(sys.executable).with_name("mpiexec")
@@ -77,7 +76,9 @@ def translator(data: Path, folder: Path) -> None:
 def semantic(data: Path, folder: Path) -> None:
     def thinned(path: Path) -> Path:
         """A table keeps its header. Rows go in runs, since neighbours share sentences."""
-        lines = (line for n, line in enumerate(lines_of(path)) if n // 100 % SEMANTIC_SHARE == 0)
+        lines = (
+            line for n, line in enumerate(rae.read_lines(path)) if n // 100 % SEMANTIC_SHARE == 0
+        )
         (own := folder / f"some-{path.parent.name}-{path.stem}").write_text(
             "\n".join(lines), "utf-8"
         )

@@ -19,7 +19,7 @@ from pytreerae.formats.wordnet import read_wordnet
 from pytreerae.models.udpipe.trainer import train_udpipe
 from pytreerae.progress import say
 from pytreerae.tasks.semantic.config import PRESET
-from pytreerae.training.checkpoint import shards_of
+from pytreerae.training.checkpoint import remove_shards
 from pytreerae.training.curves import check_can_plot, plot_curves
 from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.run import checkpoints_of, start_run
@@ -77,8 +77,8 @@ class TrainingJob:
         if self._plot:
             plot_curves(model.info()["history"], self._plot)
         for path in reversed(self._checkpoints):
-            for file in (path, *shards_of(path)):
-                file.unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
+            remove_shards(path)
 
 
 def _terminate(*_: object) -> None:

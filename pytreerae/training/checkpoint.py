@@ -21,6 +21,7 @@ from pytreerae.formats.model_file import (
     refusing_damage,
     write_model_file,
 )
+from pytreerae.formats.partial_files import reclaim_partial_files
 from pytreerae.nn.parameters import Specs
 from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.distributed.slices import joined, shard_shape
@@ -77,13 +78,15 @@ def save_checkpoint(checkpoint: Checkpoint, specs: Specs, path: Path, group: Pro
     except Error:
         _remove(paths)
         raise
-    _remove(set(shards_of(path)) - set(paths))
+    remove_shards(path, kept=paths)
 
 
-def shards_of(path: Path) -> list[Path]:
-    """With any that a killed rank left half written."""
+def remove_shards(path: Path, kept: Iterable[Path] = ()) -> None:
+    """Of this checkpoint, with any that a killed rank left half written."""
     pattern = f"{glob.escape(path.name)}.shard-{'[0-9a-f]' * 8}-[0-9]*"
-    return [*path.parent.glob(pattern), *path.parent.glob(f".{pattern}.part")]
+    _remove(set(path.parent.glob(pattern)) - set(kept))
+    for partial in list(path.parent.glob(f".{pattern}.part")):
+        reclaim_partial_files(partial.with_name(partial.name[1:].rsplit(".", 3)[0]))
 
 
 def _shard_path(path: Path, token: str, rank: int) -> Path:

@@ -24,7 +24,7 @@ from pytreerae.training.run import Run
 from pytreerae.training.signals import held_signals, stop_for
 
 Figures = dict[str, float]
-_WARMUP_STEPS = 10  # at the least, where the batch has grown
+_WARMUP_STEPS = 5  # at the least, where the batch has grown
 # A trained model has lost AdaGrad's sums, whose first steps would otherwise undo its training.
 FINE_TUNING_SCALE = 0.25
 
@@ -119,16 +119,9 @@ class _Training:
 
     def _rate_scale(self, step: int) -> float:
         plan, steps = self._plan, self._config.epochs * self._epoch_steps
-        import os
-
-        rising = (step + 1) / max(
-            float(os.environ.get("WARM", _WARMUP_STEPS)) if self._factor > 1 else 1,
-            plan.warmup * steps,
-        )
+        rising = (step + 1) / max(_WARMUP_STEPS if self._factor > 1 else 1, plan.warmup * steps)
         falling = (steps - step) / max(1.0, plan.cooldown * steps)
-        scale: float = plan.rate_scale * self._factor ** float(
-            os.environ.get("POWER", plan.scaling.rate_power)
-        )
+        scale: float = plan.rate_scale * self._factor**plan.scaling.rate_power
         return scale * min(1.0, rising, falling)
 
     def _train_epoch(self) -> None:

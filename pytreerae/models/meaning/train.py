@@ -19,7 +19,6 @@ from pytreerae.models.meaning.sentences import Sentences
 from pytreerae.nn.losses import pair_softmax
 from pytreerae.nn.parameters import starting_values
 from pytreerae.nn.tape import Mixture, Tape, Value
-from pytreerae.nn.word_tables import Vectors
 from pytreerae.nn.workspace import Workspace
 from pytreerae.text.corpus import Columns
 from pytreerae.training.batching import fitting_batch_size
@@ -83,10 +82,9 @@ def _thinned(examples: Examples) -> Longs:
 
 
 def train_meaning(
-    trees: Columns, examples: Examples, vectors: Vectors, config: MeaningConfig, run: Run
+    trees: Columns, examples: Examples, lexicon: Lexicon, config: MeaningConfig, run: Run
 ) -> tuple[ModelFile, list[Figures]]:
     """Every rank holds all the examples, and learns from its shard of them."""
-    lexicon = Lexicon.learn(trees, vectors, config)
     config = dataclasses.replace(config, word_size=lexicon.vectors.shape[1])
     values = starting_values(meaning_specs(config, lexicon), np.random.default_rng(config.seed))
     network = MeaningNetwork(config, lexicon, values)

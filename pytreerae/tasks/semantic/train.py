@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from pytreerae.formats.model_file import ModelFile
 from pytreerae.models.bridge.config import BridgeConfig
 from pytreerae.models.bridge.network import train_bridge
 from pytreerae.models.form.code import learn_form
+from pytreerae.models.meaning.lexicon import Lexicon
 from pytreerae.models.meaning.network import MeaningNetwork
 from pytreerae.models.meaning.train import PairTable, gathered, train_meaning
 from pytreerae.nn.word_tables import Vectors
@@ -43,7 +44,12 @@ def train_semantic(
     trees, examples = gathered(corpora.text, corpora.tables)
     if not len(trees.heads):
         raise UsageError("there are no sentences to train on")
-    meaning_file, history = train_meaning(trees, examples, vectors, config, run)
+    tasks: list[Callable[[], Any]] = [
+        lambda: Lexicon.learn(trees, vectors, config),
+        lambda: learn_form(trees, config.form_size),
+    ]
+    lexicon, form = run.group.share(tasks)
+    meaning_file, history = train_meaning(trees, examples, lexicon, config, run)
     meaning = MeaningNetwork.get(meaning_file)
     config = dataclasses.replace(config, word_size=meaning.config.word_size)
     record: dict[str, Any] = {
@@ -53,7 +59,7 @@ def train_semantic(
         "words": len(trees.heads),
         "pairs": sum(len(table.is_like) for table in corpora.tables),
     }
-    parts: list[ModelFile | None] = [meaning_file, learn_form(trees, config.form_size)]
+    parts: list[ModelFile | None] = [meaning_file, form]
     if config.writer_epochs:
         paired = trees.take(np.unique(examples.sides) if corpora.tables else np.arange(0))
         writer, record["writer_history"] = learn_writer(
