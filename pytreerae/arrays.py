@@ -56,6 +56,12 @@ def runs_within(lengths: Array, budget: int) -> list[slice]:
     return runs
 
 
+def sorted_set(values: Array) -> Array:
+    """`np.unique`, whose hashing is many times slower than a sort for millions of integers."""
+    ordered = np.sort(values, axis=None)
+    return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
+
+
 def find_sorted(keys: Array, wanted: Array) -> tuple[Longs, Mask]:
     """Where each wanted value is among sorted keys, and whether it is there at all."""
     rows = np.searchsorted(keys, wanted)

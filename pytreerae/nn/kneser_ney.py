@@ -39,10 +39,13 @@ class KneserNey:
         for n in range(1, order + 1):
             ends = np.flatnonzero(positions >= n - 1)
             keys = grams[ends - 1] * (words + 1) + ids[ends]
-            values[f"keys.{n}"], firsts, numbers, count = np.unique(keys, True, True, True)
-            counts.append(count * (positions[ends[firsts]] > 0))  # the start is never predicted
-            opens.append(positions[ends[firsts]] == n - 1)
-            suffixes.append(grams[ends[firsts]])
+            values[f"keys.{n}"], numbers, count = np.unique(keys, False, True, True)
+            # Any place of an n-gram will do, and finding the first would take a far slower sort.
+            places = np.empty(len(count), np.int64)
+            places[numbers] = ends
+            counts.append(count * (positions[places] > 0))  # the start is never predicted
+            opens.append(positions[places] == n - 1)
+            suffixes.append(grams[places])
             grams[ends] = numbers
         kept = [np.ones(1, bool), *((c >= least) | (n == 0) for n, c in enumerate(counts))]
         for n in range(1, order + 1):

@@ -20,6 +20,7 @@ class Scaling(NamedTuple):
     most_batch: int = 4096
     least_steps: int = 2000  # of a whole run
     rate_power: float = 0.25  # of the factor
+    batches_a_rank: int = 1  # more, where one is too little work to pay for its exchange
 
 
 def batch_factor(run: Run, scaling: Scaling, batch_size: int, steps: int) -> int:
@@ -28,7 +29,7 @@ def batch_factor(run: Run, scaling: Scaling, batch_size: int, steps: int) -> int
     if run.batch_factor or ranks == 1 or period == 1:
         return run.batch_factor or 1
     limit = min(scaling.most_batch // batch_size, steps // scaling.least_steps)
-    factor = min(period, 2 * limit) if period else min(ranks, limit)
+    factor = min(period, 2 * limit) if period else min(scaling.batches_a_rank * ranks, limit)
     # The ranks' shares are equal if their number divides the lanes.
     return factor - factor % ranks if factor >= ranks else 1 << max(0, factor.bit_length() - 1)
 

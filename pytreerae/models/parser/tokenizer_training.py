@@ -26,6 +26,7 @@ from pytreerae.nn.softmax import softmax
 from pytreerae.nn.tape import Tape
 from pytreerae.nn.workspace import Workspace
 from pytreerae.text.tree import Tree
+from pytreerae.training.batching import Scaling
 from pytreerae.training.learner import Objective
 from pytreerae.training.loop import Plan, fit
 from pytreerae.training.run import Run
@@ -33,6 +34,7 @@ from pytreerae.training.run import Run
 # Bits of a token's first character, beside what starts there.
 _STARTS, _EXPANDS, _MAY_EXPAND, _OPENS_SENTENCE = 3, 4, 8, 16
 _RATE, _BATCH_SIZE = 0.15, 32
+_SCALING = Scaling(256, 400, batches_a_rank=4)
 _FEWEST_BITS, _MOST_BITS = 12, 17  # of a row in the largest table, which grows with the text
 _SURE = 0.995  # most places are, and their updates would be nearly all the work
 STOPS = (".", "?", "!")
@@ -83,7 +85,7 @@ def train_tokenizer(
     own = dataclasses.replace(
         config, epochs=config.tokenizer_epochs, batch_size=_BATCH_SIZE, patience=0
     )
-    fit(objective, Plan(own, data=data, cooldown=0.5), run)
+    fit(objective, Plan(own, data=data, cooldown=0.5, scaling=_SCALING), run)
     return tokenizer
 
 

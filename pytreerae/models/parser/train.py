@@ -28,7 +28,7 @@ from pytreerae.training.learner import Objective
 from pytreerae.training.loop import Figures, Plan, check_patience, fit
 from pytreerae.training.run import Run
 
-_SCALING = Scaling(112, 1000, 0.5)
+_SCALING = Scaling(112, 2000, 0.5)
 _DEV_WORDS = 2048
 _CAPITALS = 0.2  # of the retyped sentences; the rest are in lower case
 

@@ -14,7 +14,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Array, Longs
+from pytreerae.arrays import Array, Longs, sorted_set
 from pytreerae.nn.workspace import Workspace
 from pytreerae.training.distributed.group import Arrival
 from pytreerae.training.distributed.shard import Shard
@@ -83,7 +83,7 @@ class ShardedLearner(Learner):
         keys, owners, size = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)], self._group.size
         for (step, loaded), (number, name) in itertools.product(upcoming, enumerate(self._shards)):
             if loaded and name in self.objective.reads:
-                ids = np.unique(self.objective.reads[name](loaded[1], step)).astype(np.int64)
+                ids = sorted_set(self.objective.reads[name](loaded[1], step)).astype(np.int64)
                 keys.append(number << 32 | ids // size)
                 owners.append(ids % size)
         wanted, owner = np.concatenate(keys), np.concatenate(owners)

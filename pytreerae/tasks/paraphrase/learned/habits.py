@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from pytreerae.arrays import Array, Ints, Longs, find_sorted
+from pytreerae.arrays import Array, Ints, Longs, find_sorted, sorted_set
 from pytreerae.lazy import cached_property
 from pytreerae.text.corpus import Columns, Strings
 from pytreerae.text.vocabulary import UNKNOWN_ID, Vocabulary
@@ -55,7 +55,7 @@ class Habits:
         for column, use in enumerate(_USES):
             users = words[heads[columns.relations.is_among(use)]]
             rows.append((_key(_Kind.WORD, users, 0 * users), np.full(len(users), column)))
-        keys = np.unique(np.concatenate([np.unique(keys) for keys, _ in rows]))
+        keys = sorted_set(np.concatenate([sorted_set(keys) for keys, _ in rows]))
         counts = np.zeros((len(keys), 3), np.int32)
         for some, column_of in rows:
             np.add.at(counts, (find_sorted(keys, some)[0], column_of), 1)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pytreerae.arrays import Array, Floats, Longs, find_sorted, hashes_of
+from pytreerae.arrays import Array, Floats, Longs, find_sorted, hashes_of, sorted_set
 from pytreerae.tasks.paraphrase.learned.alignment import differences_of
 from pytreerae.tasks.paraphrase.learned.evidence import Evidence, Frame
 from pytreerae.tasks.paraphrase.learned.wordings import (
@@ -199,7 +199,7 @@ class Miner:
             places, found = find_sorted(wanted, _keys(tokens, starts, starts + size))
             groups = self._groups[self._owners[starts[found]]]
             counts += np.bincount(
-                np.unique(places[found] << 32 | groups) >> 32, minlength=len(wanted)
+                sorted_set(places[found] << 32 | groups) >> 32, minlength=len(wanted)
             )
         totals = np.sum(self._ranks.gather(counts), axis=0)
         return dict(zip(wanted.tolist(), totals.tolist(), strict=True))
@@ -230,4 +230,4 @@ def _keys(tokens: Longs, starts: Longs, ends: Longs) -> Array:
 def _group_counts(keys: Array, groups: Longs) -> Longs:
     """For each key, the number of groups that have it."""
     _, places = np.unique(keys, return_inverse=True)
-    return np.bincount(np.unique(places << 32 | groups) >> 32)[places]
+    return np.bincount(sorted_set(places << 32 | groups) >> 32)[places]
