@@ -61,11 +61,12 @@ def rows() -> dict[str, Settings]:
     }
     for name, change in STEPS.items():
         settings = table[name] = settings | change
-    table["7. Marks, spares, every word: the default preset"] = {"hidden": 300}
-    table["Default preset, small"] = {"hidden": 100}
-    table["Default preset, as it comes"] = {}
-    table["Default preset, large"] = {"hidden": 512}
-    return table | {name: {"hidden": 100} | change for name, change in VARIANTS.items()}
+    full = {"correction_rank": 0}  # as in the rows above
+    table["7. Marks, spares, every word: the default preset"] = full | {"hidden": 300}
+    table["Default preset, small"] = small = full | {"hidden": 100}
+    table["Default preset, as it comes"] = full
+    table["Default preset, large"] = full | {"hidden": 512}
+    return table | {name: small | change for name, change in VARIANTS.items()}
 
 
 def measure(data: Path, row: tuple[str, Settings]) -> list[list[str]]:

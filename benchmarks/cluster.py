@@ -9,6 +9,7 @@ The first four set two ranks beside one. `semantic` reads its text with the mode
 from __future__ import annotations
 
 import gzip
+import itertools
 import os
 import subprocess
 import sys
@@ -107,9 +108,12 @@ def tenfold(data: Path, folder: Path) -> None:
         gzip.decompress((data / WIKI.format("train")).read_bytes())
     )
     options = "--vectors", data / GLOVE, "--hidden", 64, "--epochs", 1, "--batch-factor", 4
-    for copies in (1, 10):
-        seconds, memory = timed(2, "train", *[corpus] * copies, *options, "-o", folder / "tenfold")
-        print(f"| {copies} x | {seconds:.0f} s | {memory:.0f} MB a rank |", flush=True)
+    for learns, copies in itertools.product(("true", "false"), (1, 10)):
+        command = "train", *[corpus] * copies, *options, "--set", f"paraphraser={learns}"
+        seconds, memory = timed(2, *command, "-o", folder / "tenfold")
+        print(
+            f"| paraphraser={learns} | {copies} x | {seconds:.0f} s | {memory:.0f} MB |", flush=True
+        )
 
 
 if __name__ == "__main__":

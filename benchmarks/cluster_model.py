@@ -132,7 +132,7 @@ def measure(
         for _ in range(1 + (ranks == 1))
     ]
     lines = [run.communicate()[0].splitlines()[0] for run in runs]
-    return Measured(*np.mean(list(map(json.loads, lines)), axis=0))
+    return Measured(*np.mean(list(map(json.loads, lines)), axis=0).tolist())
 
 
 def step_seconds(step: Measured, cores: int, bits_a_second: float, latency: float) -> float:

@@ -30,7 +30,8 @@ print(own_bytes() - start)
 @pytest.fixture(scope="module")
 def folder(corpus, tmp_path_factory):
     folder = tmp_path_factory.mktemp("sharing")
-    rae.TreeRAE.train(corpus[SENTENCES:], epochs=1).save(folder / "model")
+    # Full matrices, which are too large to pack.
+    rae.TreeRAE.train(corpus[SENTENCES:], epochs=1, correction_rank=0).save(folder / "model")
     rae.write_conllu(corpus[:SENTENCES], folder / "trees")
     return folder
 

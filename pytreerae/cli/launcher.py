@@ -94,7 +94,7 @@ def sharing(reader: Any, path: str, threads: int | None) -> Iterator[tuple[Any, 
         with launched_group(progress=False) as group:
             own = Path(path).stat() if Path(path).is_file() else None
             given = {k: v for k, v in click.get_current_context().params.items() if k != "reader"}
-            task = repr((Path.cwd(), given, own and (own.st_size, own.st_mtime_ns)))
+            task = repr((Path.cwd(), given, reader.parser, own and (own.st_size, own.st_mtime_ns)))
             if len(set(group.gather(task))) == 1:
                 check_shared_inputs(group, [path] if own or not Path(path).exists() else ["-"])
                 yield reader.shared_by(group), threads or group.cores()

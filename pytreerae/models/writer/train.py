@@ -21,7 +21,7 @@ from pytreerae.training.learner import Objective
 from pytreerae.training.loop import Figures, Plan, fit
 from pytreerae.training.run import Run
 
-_SCALING = Scaling(256, 250, 0.5)
+_SCALING = Scaling(256, 2000, 0.5)
 _DEV_WORDS = 2048
 
 
