@@ -211,14 +211,28 @@ sys.exit("numpy" in sys.modules)
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
-def test_the_demo_gets_its_unseen_sentences_back():
-    rows = [line.split("  ", 1) for line in lines("demo") if "  " in line]
-    original, rebuilt, paraphrase = (
-        [text.strip() for label, text in rows if label == wanted]
-        for wanted in ("original", "reconstruction", "paraphrase")
-    )
-    assert len(original) == 5 and original == rebuilt and all(paraphrase)
-    assert set(paraphrase) - {"(none found)", *original}
+def demo_rows(*arguments):
+    shown = lines("demo", *arguments)
+    return shown, [(line[:16].strip(), line[18:]) for line in shown if line.startswith("  ")]
+
+
+def test_the_demo_searches_blends_paraphrases_and_gets_its_sentences_back():
+    shown, rows = demo_rows()
+    rows = dict(rows)
+    assert "300 of the 300 come back exactly from their vectors." in shown
+    assert {"mended", "violin"} <= set(rows["hit 1"].strip(".").split())
+    assert rows["original"] == rows["decoded"] and rows["paraphrase"] not in ("", rows["sentence"])
+    first, middle, last = (set(rows[n].strip(".").split()) for n in ("from", "midpoint", "to"))
+    assert middle & (first - last) and middle & (last - first)
+
+
+def test_the_demo_gives_back_a_line_of_ones_own_and_can_keep_an_autoencoder(tmp_path, unseen):
+    own = ["Zażółć gęślą jaźń,  said Quixote's 2nd lawyer. " * 12, "-1"]
+    _, rows = demo_rows("-o", tmp_path / "m", "--", *own)
+    for label in ("original", "decoded"):
+        assert [text for name, text in rows if name == label] == own
+    model = rae.load(tmp_path / "m")
+    assert model.decode(model.encode([unseen[0].text]), unseen[:1]) == [unseen[0].text]
 
 
 @pytest.mark.parametrize("rows", [1, 2])

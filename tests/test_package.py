@@ -1,22 +1,18 @@
 import ast
 import graphlib
-import json
-import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from support import command_lines, run_command
 
 import pytreerae as rae
+from pytreerae import api
+from pytreerae.api import settings
+from pytreerae.cli import options
 from pytreerae.cli.rctm import train as rctm_train
-from pytreerae.models.bridge.config import BridgeConfig
-from pytreerae.models.parser.config import ParserConfig
 from pytreerae.models.translation import config as rctm_config
-from pytreerae.models.tree_rae.config import TreeConfig
-from pytreerae.tasks.classify.config import ActsConfig, ClassifierConfig, PairsConfig
-from pytreerae.tasks.search.config import EncoderConfig
-from pytreerae.tasks.semantic.config import SemanticConfig
 
 PACKAGE = Path(__file__).parents[1] / "pytreerae"
 
@@ -51,23 +47,14 @@ def test_the_stubs_name_what_the_native_modules_hold():
         assert subprocess.run([sys.executable, "-c", script]).returncode == 0, module
 
 
-@pytest.mark.parametrize(
-    ("page", "configs"),
-    [
-        ("autoencoder", [TreeConfig(), TreeConfig.of({}, "paper")]),
-        ("semantic", [SemanticConfig()]),
-        ("writing", [BridgeConfig()]),
-        ("parsing", [ParserConfig()]),
-        ("translation", [rctm_config.TranslationConfig()]),
-        ("classifiers", [EncoderConfig(), ClassifierConfig(), PairsConfig(), ActsConfig()]),
-    ],
-)
-def test_the_manual_gives_every_setting_as_it_is(page, configs):
-    manual = (PACKAGE.parent / f"docs/{page}.md").read_text(encoding="utf-8")
-    for name in {name for config in configs for name in vars(config)} - {"kind"}:
-        cells = map(str.strip, re.search(rf"^\| `{name}` \|(.*)", manual, re.M)[1].split("|"))
-        for cell, value in zip(cells, (getattr(c, name, "") for c in configs), strict=False):
-            assert (cell if isinstance(value, str) else json.loads(cell)) == value, name
+@pytest.mark.parametrize("name", api.training_commands())
+def test_every_setting_is_explained_with_a_default_that_can_be_given_back(name):
+    command, config = settings._MODELS[name]
+    given = [line.split()[0] for line in command_lines("settings", name)]
+    read = options._read_settings(None, None, given)
+    assert read == {own: value for own, value in vars(config).items() if own != "kind"}
+    assert f"pytreerae {command}" in run_command("settings").stdout
+    assert run_command(*command.split(), "--help").stdout
 
 
 def test_the_command_offers_every_kind():

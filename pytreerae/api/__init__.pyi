@@ -27,6 +27,9 @@ from .searches import search_gallery as search_gallery
 from .searches import topics_of_file as topics_of_file
 from .searches import train_bridge_on_table as train_bridge_on_table
 from .searches import write_across as write_across
+from .settings import explain_settings as explain_settings
+from .settings import training_commands as training_commands
+from .setup import set_up as set_up
 from .tables import LabelledRows as LabelledRows
 from .tables import compare_table as compare_table
 from .tables import correlate_table as correlate_table

@@ -57,7 +57,7 @@ class Bridge(Saved):
         **settings: Any,
     ) -> Bridge:
         """Sentence i goes with row `rows[i]` of `outside`, an array or a `.npy` file; by default
-        with row i. docs/writing.md lists the settings."""
+        with row i. `pytreerae settings bridge` lists the settings."""
         if not isinstance(model, TreeRAE):
             raise TypeError(f"expected a TreeRAE, not {type(model).__name__}")
         engine, config = model._semantic("a bridge"), BridgeConfig.of(settings)

@@ -12,7 +12,7 @@ from pytreerae.api.pairs import pair_table, read_pairs
 from pytreerae.api.parser_training import is_native_name, train_native
 from pytreerae.api.paths import check_files
 from pytreerae.api.saved import Saved
-from pytreerae.api.tree_rae import TreeRAE, check_training
+from pytreerae.api.tree_rae import TreeRAE, checked_preset
 from pytreerae.errors import argument
 from pytreerae.formats.source import is_stream
 from pytreerae.formats.wordnet import read_wordnet
@@ -98,13 +98,14 @@ def train_autoencoder(
 ) -> TreeRAE:
     """With no `paths`, it trains on the paraphrases, or else on the responses or the pairs."""
     model = None if init is None else reader.load(init, TreeRAE)
-    check_training(options["preset"], settings, model, bool(pairs))
+    has_vectors = options["vectors"] is not None
+    preset = checked_preset(options["preset"], settings, model, bool(pairs), has_vectors)
     if options["wordnet"] is not None:
         read_wordnet(options["wordnet"])  # for its faults, before minutes of parsing
     rows = [read_pairs(path, reader.encoding, reader.skip_invalid) for path in pairs]
     dev_trees = None if dev is None else reader.whole([dev])
     aligned, turns = reader.aligned(paraphrases), reader.dialogue(dialogue) if dialogue else None
-    read = reader.whole if options["preset"] == PRESET else reader.spilled
+    read = reader.whole if preset == PRESET else reader.spilled
     trees = turns[1] if turns and not (paths or paraphrases) else read(paths or paraphrases)
     tables = [
         pair_table(reader.share(own), functools.partial(reader.parse, source=path))

@@ -63,7 +63,7 @@ class Labeller(Saved, Generic[_Row]):
         """A row whose label is None or blank still trains what needs no label.
 
         `init` is a semantic model to start from, which makes the most of few examples.
-        docs/classifiers.md lists the settings, and docs/clusters.md explains the options from
+        `pytreerae settings` lists the settings, and docs/clusters.md explains the options from
         `checkpoint` to `exchange_bits`.
         """
         every = listed(rows, cls._type.width)

@@ -100,9 +100,9 @@ class Parser:
     ) -> Parser:
         """Trains a parser on a treebank, writes it to `path`, and opens it.
 
-        A name in `.safetensors` gets the native parser; docs/parsing.md lists its settings. Any
-        other gets UDPipe, which takes only `dev` and the strings of options for its three stages,
-        and holds the GIL until it is done.
+        A name in `.safetensors` gets the native parser, whose settings `pytreerae settings parse`
+        lists. Any other gets UDPipe, which takes only `dev` and the strings of options for its
+        three stages, and holds the GIL until it is done.
         """
         run_options = (
             checkpoint,

@@ -58,8 +58,8 @@ class RCTM(Saved):
         progress: bool = False,
         **settings: Any,
     ) -> RCTM:
-        """Trains a model, by default of the kind "attention". docs/translation.md lists the kinds
-        and the settings, and docs/clusters.md the options from `init` to `exchange_bits`."""
+        """Trains a model, by default of the kind "attention". `pytreerae settings KIND` lists the
+        settings, and docs/clusters.md the options from `init` to `exchange_bits`."""
         if not isinstance(init, RCTM | None):
             raise TypeError(f"init must be an RCTM, not {type(init).__name__}")
         with (

@@ -7,17 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from pytreerae.api.tree_training import Material, check_aligned
+from pytreerae.api.tree_training import LEFT_BEHIND, Material, check_aligned
 from pytreerae.arrays import Floats
-from pytreerae.errors import UsageError
+from pytreerae.errors import warn
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.models.bridge import network as bridge
 from pytreerae.models.critic.network import CriticConfig
 from pytreerae.models.meaning import network as meaning
 from pytreerae.models.meaning.train import PairTable
-from pytreerae.nn.word_tables import put_vocabulary
+from pytreerae.nn.word_tables import Vectors, get_vocabulary, put_vocabulary
 from pytreerae.tasks.paraphrase.knowledge import PART, Knowledge
-from pytreerae.tasks.paraphrase.train import Paired, learn
-from pytreerae.tasks.semantic.config import SemanticConfig, semantic_config
+from pytreerae.tasks.paraphrase.learned.mining import Synonyms
+from pytreerae.tasks.paraphrase.train import Paired, add_wordings, learn
+from pytreerae.tasks.semantic.config import SemanticConfig, continued_config, semantic_config
 from pytreerae.tasks.semantic.train import Corpora, train_semantic
 from pytreerae.text.corpus import Columns, columns_of
 from pytreerae.text.tree import Tree
@@ -29,9 +31,13 @@ _PARAPHRASER_WORDS = 60_000
 
 
 def train_semantic_rae(
-    material: Material, tables: list[PairTable], settings: dict[str, Any], run: Run
+    material: Material,
+    tables: list[PairTable],
+    settings: dict[str, Any],
+    run: Run,
+    init: ModelFile | None,
 ) -> ModelFile:
-    """The material is this rank's shard."""
+    """The material is this rank's shard. `init` is the file of a model to adapt."""
     group = run.group
 
     def gathered(trees: Iterable[Tree] | Columns) -> Columns:
@@ -62,19 +68,41 @@ def train_semantic_rae(
         dialogue,
         None if material.dev is None else gathered(material.dev),
     )
-    config = semantic_config(settings)
-    file = train_semantic(corpora, material.vectors, config, run)
-    if settings.get("word_size") not in (None, size := file.settings["config"]["word_size"]):
-        raise UsageError(f"word_size is {settings['word_size']}, but the vectors have {size}")
+    return train_on(corpora, material.vectors, material.synonyms, settings, run, init)
+
+
+def train_on(
+    corpora: Corpora,
+    vectors: Vectors,
+    synonyms: Synonyms | None,
+    settings: dict[str, Any],
+    run: Run,
+    init: ModelFile | None = None,
+) -> ModelFile:
+    config = (
+        continued_config(init.settings["config"], settings) if init else semantic_config(settings)
+    )
+    if init and bridge.KIND in init.settings and not corpora.dialogue:
+        warn(LEFT_BEHIND.format("dialogue"))
+    file = train_semantic(corpora, vectors, config, run, settings.get("word_size"), init)
     if config.paraphraser:
-        file.put_part(PART, _paraphraser(file, corpora, material, config, run))
+        start = init.part(PART) if init else None
+        file.put_part(PART, _paraphraser(file, corpora, synonyms, config, run, start))
+    if init and (licences := init.settings["training"].get("licences")):
+        file.settings["training"]["licences"] = licences
     return file
 
 
 def _paraphraser(
-    file: ModelFile, corpora: Corpora, material: Material, config: SemanticConfig, run: Run
+    file: ModelFile,
+    corpora: Corpora,
+    synonyms: Synonyms | None,
+    config: SemanticConfig,
+    run: Run,
+    start: ModelFile | None,
 ) -> ModelFile:
-    """It has a vocabulary of its own, which knows each word's usual case."""
+    """It has a vocabulary of its own, which knows each word's usual case. One that is given as
+    the `start` only gains wordings."""
     tables, lexicon = (
         corpora.tables,
         meaning.MeaningNetwork.get(file.needed_part(meaning.KIND)).lexicon,
@@ -82,15 +110,19 @@ def _paraphraser(
     sides = Columns.concatenate([*(t.first for t in tables), *(t.second for t in tables)])
     is_like = np.concatenate([np.zeros(0, bool), *(table.is_like for table in tables)])
     paired = Paired.of(sides, np.arange(len(sides.lengths)).reshape(2, -1).T[is_like])
-    counts = count_forms(corpora.text) + count_forms(paired.trees)
-    known = Knowledge.unlearned(vocabulary_of(counts, _PARAPHRASER_WORDS))
 
     def vectors(words: list[str]) -> Floats:
         return lexicon.vectors.take(lexicon.vocabulary.ids(words), 0, mode="clip").astype(
             np.float32
         )
 
-    settings = CriticConfig(config.critic_examples, config.seed)
-    learn(known, corpora.text, paired, vectors, settings, run, material.synonyms)
+    if start:
+        known = Knowledge.get(start, get_vocabulary(start), None)
+        add_wordings(known, paired, vectors, run, synonyms)
+    else:
+        counts = count_forms(corpora.text) + count_forms(paired.trees)
+        known = Knowledge.unlearned(vocabulary_of(counts, _PARAPHRASER_WORDS))
+        settings = CriticConfig(config.critic_examples, config.seed)
+        learn(known, corpora.text, paired, vectors, settings, run, synonyms)
     put_vocabulary(part := known.file(), known.vocabulary)
     return part

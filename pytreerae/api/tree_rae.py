@@ -41,7 +41,7 @@ from pytreerae.tasks.paraphrase.paraphraser import Options
 from pytreerae.tasks.paraphrase.request import Filler, Proposer, Ranker, Request
 from pytreerae.tasks.search.stored import Duplicate, Hits, Store, Stored
 from pytreerae.tasks.semantic import train as semantic
-from pytreerae.tasks.semantic.config import PRESET, semantic_config
+from pytreerae.tasks.semantic.config import PRESET, continued_config, semantic_config
 from pytreerae.tasks.semantic.topics import Topic, clusters_of
 from pytreerae.text.concerns import Concern
 from pytreerae.text.corpus import Corpus
@@ -57,21 +57,29 @@ TOO_LONG = (
 _MOST_STEPS = 100_000
 
 
-def check_training(
-    preset: str | None, settings: dict[str, Any], init: TreeRAE | None, has_pairs: bool
-) -> None:
+def checked_preset(
+    preset: str | None,
+    settings: dict[str, Any],
+    init: TreeRAE | None,
+    has_pairs: bool,
+    has_vectors: bool,
+) -> str:
     """Finds the mistakes that would otherwise show after minutes of parsing."""
     if init is not None and not isinstance(init, TreeRAE):
         raise TypeError(f"init must be a TreeRAE, not {type(init).__name__}")
-    if init and PRESET in (preset, init._training["preset"]):
-        raise UsageError(f"a semantic model is trained from the start, so drop {argument('init')}")
-    check_choice("preset", preset or "default", [*TreeConfig.presets, PRESET])
-    if preset == PRESET:
+    usual: str = init._training["preset"] if init else "default"
+    check_choice("preset", preset := preset or usual, [*TreeConfig.presets, PRESET])
+    if init and (has_vectors or preset != usual):
+        raise UsageError("a trained model keeps its preset and its word vectors; give neither")
+    if preset == PRESET and init:
+        continued_config(init._file.settings["config"], settings)
+    elif preset == PRESET:
         semantic_config(settings)
     elif has_pairs:
         raise UsageError(f"{argument('pairs')} needs {argument('preset', PRESET)}")
     elif init is None:
-        TreeConfig.of(settings, preset or "default")
+        TreeConfig.of(settings, preset)
+    return preset
 
 
 class TreeRAE(Saved):
@@ -115,16 +123,18 @@ class TreeRAE(Saved):
     ) -> TreeRAE:
         """Trains a model. `preset` is "semantic", "default" or "paper".
 
-        `settings` change the preset's: `hidden`, `epochs`, `batch_size`, `seed` and the others in
-        docs/semantic.md and docs/autoencoder.md. Given a path, `vectors` keeps in memory only the
-        words it needs. `pairs` is one table or a list of them, each a path, a DataFrame, or rows of
-        two sentences and perhaps a label.
+        `settings` change the preset's: `hidden`, `epochs`, `seed` and the others that `pytreerae
+        settings PRESET` lists. `init` is a model to go on from, which keeps its preset.
+        Given a path, `vectors` keeps in memory only the words it needs.
+        `pairs` is one table or a list of them, each a path, a DataFrame, or rows of two sentences
+        and perhaps a label.
         `paraphrases` is two or more aligned corpora, and `dialogue` is prompts and their responses.
         `wordnet` is the folder of a WordNet, which vouches for synonyms that the pairs suggest.
         A `parser` reads any strings, and the model carries it if it is a native one.
-        docs/clusters.md explains the options from `init` to `exchange_bits`.
+        docs/clusters.md explains the options from `checkpoint` to `exchange_bits`.
         """
-        check_training(preset, settings, init, pairs is not None)
+        preset = checked_preset(preset, settings, init, pairs is not None, vectors is not None)
+        start = init._file if init else None
         with (
             running(init, threads=threads),
             start_run(
@@ -153,9 +163,9 @@ class TreeRAE(Saved):
             )
             if preset == PRESET:
                 tables = [] if pairs is None else pair_tables(pairs, read)
-                file = train_semantic_rae(material, tables, settings, run)
+                file = train_semantic_rae(material, tables, settings, run, start)
             else:
-                file = train_tree_rae(material, preset, settings, run, init._file if init else None)
+                file = train_tree_rae(material, preset, settings, run, start)
             return cls(carrying(file, own))
 
     def __repr__(self) -> str:

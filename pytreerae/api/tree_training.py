@@ -32,6 +32,7 @@ from pytreerae.training.loop import check_patience
 from pytreerae.training.run import Run
 
 KIND = "tree-rae"
+LEFT_BEHIND = "what the model learned from its {} is left behind, unless you give that again"
 _MEAN_SENTENCES = 2000
 
 
@@ -53,7 +54,7 @@ def check_aligned(sides: Sequence[Columns], name: str) -> None:
 
 def train_tree_rae(
     material: Material,
-    preset: str | None,
+    preset: str,
     settings: dict[str, Any],
     run: Run,
     init: ModelFile | None,
@@ -110,9 +111,7 @@ def train_tree_rae(
 
     lengths = shard.lengths
     record: dict[str, Any] = {
-        "preset": init.settings["training"]["preset"] if init else preset or "default"
-    }
-    record |= {
+        "preset": preset,
         "history": history,
         "sentences": int(np.count_nonzero(lengths)),
         "words": int(lengths.sum()),
@@ -143,12 +142,10 @@ def train_tree_rae(
 
 
 def _config(
-    material: Material, preset: str | None, settings: dict[str, Any], init: ModelFile | None
+    material: Material, preset: str, settings: dict[str, Any], init: ModelFile | None
 ) -> TreeConfig:
     if init is None:
-        config = TreeConfig.of(settings, preset or "default")
-    elif material.vectors is not None or preset not in (None, init.settings["training"]["preset"]):
-        raise UsageError("a trained model keeps its preset and its word vectors; give neither")
+        config = TreeConfig.of(settings, preset)
     else:
         config = get_network(init).config.continued(settings)
         had = {
@@ -156,8 +153,6 @@ def _config(
             "dialogue": "responder" in init.settings,
         }
         for name in (name for name in had if had[name] and not getattr(material, name)):
-            warn(
-                f"what the model learned from its {name} is left behind, unless you give that again"
-            )
+            warn(LEFT_BEHIND.format(name))
     check_patience(config.patience, material.dev is not None)
     return config

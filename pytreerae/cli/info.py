@@ -20,6 +20,7 @@ def command(model_path: str | None, as_json: bool) -> None:
     histories = {"": history} | {
         f"{n} ": rows.pop(f"{n}_history", []) for n in ("writer", "responder")
     }
+    rows |= {f"licence of {name}": text for name, text in rows.pop("licences", {}).items()}
     for name, own in histories.items():
         rows |= {f"{name}epoch {n}": describe_figures(epoch) for n, epoch in enumerate(own, 1)}
     rows |= {f"--set {name}": json.dumps(value) for name, value in settings.items()}

@@ -31,6 +31,8 @@ from pytreerae.cli import (
     reconstruct,
     respond,
     search,
+    settings,
+    setup,
     show,
     similarity,
     topics,
@@ -86,11 +88,11 @@ def _as_flag(name: str, value: object) -> str:
 @click.group(
     cls=_Commands,
     commands=[
-        *(m.command for m in (demo, fetch, parse, train, encode, decode, search, duplicates)),
+        *(m.command for m in (demo, setup, train, encode, decode, search, duplicates)),
         *(m.command for m in (interpolate, topics, bridge, images, reconstruct, evaluate)),
-        *(m.command for m in (show, paraphrase, augment, respond, rctm, similarity)),
+        *(m.command for m in (show, paraphrase, augment, respond, parse, rctm, similarity)),
         *labelling.commands,
-        info.command,
+        *(m.command for m in (fetch, info, settings)),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -104,4 +106,5 @@ def main() -> None:
     \b
     Example:
       pytreerae demo
+      pytreerae setup english
     """

@@ -67,18 +67,19 @@ text_options = together(
 )
 hidden_option = number_option("--hidden", "The size of the model's states.")
 vectors_option = file_option("--vectors", "FILE", "Word vectors: GloVe, word2vec or fastText .vec.")
+set_option = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_read_settings,
+    help="Change a setting; `pytreerae settings` explains them.",
+)
 learning_options = together(
     number_option("--epochs", "Passes over the input."),
     number_option("--batch-size", "Sentences in a batch."),
     number_option("--seed", "One seed gives one model  [default: 0]"),
-    click.option(
-        "--set",
-        "settings",
-        multiple=True,
-        metavar="NAME=VALUE",
-        callback=_read_settings,
-        help="Change any other setting; `pytreerae info MODEL` lists them.",
-    ),
+    set_option,
     click.option("-q", "--quiet", is_flag=True, help="Show no progress."),
     threads_option,
 )

@@ -1,4 +1,4 @@
-"""The files that `fetch` knows by name, and where it keeps them."""
+"""The files that `fetch` and `setup` know by name, and where they keep them."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ class Download(NamedTuple):
     checksum: str  # as ALGORITHM:DIGEST
 
 
+MODELS = ("english",)
 _EWT = {
     "train": "3fb78e2b55482c8ee00caa653af436c88c9e5bc9a73ce26e4ae3ddc79d2b7e7b",
     "dev": "531a54ff90d6ab12201c5a50c3e78e6ddac4de69abc4bce5d275d3cd29efe2b6",
@@ -96,23 +97,32 @@ def place_of(name: str) -> Path:
     return cache_folder() / "downloads" / name
 
 
+def model_place(name: str) -> Path:
+    """Not among the user's caches, which get cleared: stored vectors need their very model."""
+    folder = Path(platformdirs.user_data_dir("pytreerae"))
+    return (cache_folder() if os.environ.get("PYTREERAE_CACHE") else folder) / f"{name}.safetensors"
+
+
 def located(path: str | os.PathLike[str]) -> Path:
-    """The path, unless no file has that name and a download does. It never downloads."""
+    """The path, unless no file has that name and a download or a model does. It never downloads."""
+    if (name := os.fspath(path)) in MODELS and (Path(name).is_dir() or not os.path.lexists(name)):
+        if not model_place(name).is_file():
+            raise InputError(path, None, f"this has not been set up; run `pytreerae setup {name}`")
+        return model_place(name)
     name, *member = Path(path).parts or ("",)
     if name not in DOWNLOADS or os.path.lexists(name):
         return Path(path)
     place, remedy = place_of(name), f"run `pytreerae fetch {name}`"
     if not place.is_file():
         raise InputError(path, None, f"this has not been fetched; {remedy}")
-    if not is_sound(place, name):
+    if not is_sound(place, DOWNLOADS[name].checksum):
         raise InputError(path, None, f"the fetched copy is damaged; {remedy} again")
     return place.joinpath(*member)
 
 
-def is_sound(file: Path, name: str) -> bool:
-    """Whether the file has that download's checksum."""
+def is_sound(file: Path, checksum: str) -> bool:
     status = file.stat()
-    return _matches(file, DOWNLOADS[name].checksum, (status.st_size, status.st_mtime_ns))
+    return _matches(file, checksum, (status.st_size, status.st_mtime_ns))
 
 
 @functools.cache

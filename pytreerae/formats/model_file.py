@@ -12,7 +12,6 @@ import weakref
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -21,6 +20,7 @@ import safetensors.numpy
 
 from pytreerae.arrays import Array
 from pytreerae.errors import Error, InputError
+from pytreerae.formats.downloads import located
 from pytreerae.formats.output import atomic_write
 from pytreerae.formats.source import PathLike, is_stream, unreadable
 
@@ -149,10 +149,11 @@ def read_model_file(path: PathLike) -> ModelFile:
     """The tensors are read-only views of the mapped file, which processes share."""
     if is_stream(path):
         raise InputError(path, None, "a model is mapped into memory, so it must be a plain file")
+    place = located(path)
     try:
-        with Path(path).open("rb") as file:
+        with place.open("rb") as file:
             # The library checks the layout, but would copy each tensor.
-            with safetensors.safe_open(str(path), "np") as checked:
+            with safetensors.safe_open(str(place), "np") as checked:
                 metadata = checked.metadata() or {}
             content = _content_of(path, file)
     except OSError as error:

@@ -65,6 +65,11 @@ def check_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         raise _Discard
 
 
+def make_folder(path: Path) -> None:
+    with _naming_failure(path):
+        path.mkdir(parents=True, exist_ok=True)
+
+
 class _Discard(Exception):
     pass
 

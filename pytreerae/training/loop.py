@@ -49,7 +49,7 @@ def fit(objective: Objective, plan: Plan, run: Run) -> list[Figures]:
         history = _Training(objective, plan, run, signals).go()
     if signals:
         if run.group.leads:
-            say(f"Stopped and saved after the last epoch; go on with {argument('resume', True)}.")
+            say(f"Stopped and saved after the last epoch; {run.way_on}.")
         raise stop_for(signals[0])
     return history
 
@@ -154,6 +154,8 @@ class _Training:
             speed += f", {sent / max(1, len(batches)) / 1e6:.2f} MB sent a batch by each rank"
         learner.store()
         figures = {"loss": at.loss / self._examples, **self._plan.assess()}
+        if run.time_left:
+            speed += f"; {run.time_left.at(run.title.strip(), at.epoch / config.epochs)}"
         run.say(f"{title}: {describe_figures(figures)}, {speed}")
         if self._patience and (
             not at.best_epoch or _merit(figures) > _merit(at.history[at.best_epoch - 1])
@@ -171,7 +173,7 @@ class _Training:
         self._save(must=True)
         if self._group.leads:
             at = f"{self._run.title}epoch {self._at.epoch}, batch {self._at.batches}"
-            say(f"Stopped and saved at {at}; go on with {argument('resume', True)}.")
+            say(f"Stopped and saved at {at}; {self._run.way_on}.")
         self._group.gather(None)
         raise stop_for(number)
 

@@ -10,12 +10,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pytreerae.errors import UsageError
+from pytreerae.errors import UsageError, argument
 from pytreerae.formats.output import check_writable
 from pytreerae.formats.source import PathLike
 from pytreerae.progress import say
 from pytreerae.threads import use_threads
 from pytreerae.training.distributed.group import ProcessGroup, Usage
+from pytreerae.training.time_left import TimeLeft
 
 CHECKPOINT_SECONDS = 300.0
 # Each has a checkpoint of its own.
@@ -33,11 +34,19 @@ class Run:
     title: str = ""
     batch_factor: int | None = None
     is_halved: bool = False  # whether the ranks exchange 16 bits a number
+    time_left: TimeLeft | None = None  # whose stages are the titles
 
     def stage(self, name: str) -> Run:
         """The run of a lesser network."""
         checkpoint = self.checkpoint and checkpoints_of(self.checkpoint)[1 + STAGES.index(name)]
         return replace(self, checkpoint=checkpoint, title=f"{name} ")
+
+    @property
+    def way_on(self) -> str:
+        """For a message: how to go on after a stop."""
+        return (
+            "run this again to go on" if self.resume else f"go on with {argument('resume', True)}"
+        )
 
     def say(self, message: str) -> None:
         if self.progress:

@@ -18,7 +18,14 @@ Width = Annotated[int, Meta(ge=1, le=4096)]
 Rate = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 Dropout = Annotated[float, Meta(ge=0, le=0.9)]
+SEED = "decides the start, the order of the examples and dropout"
+PATIENCE = "epochs with no gain on --dev before training stops; 0 never stops early"
 _Self = TypeVar("_Self", bound="Settings")
+
+
+def setting(default: Any, meaning: str) -> Any:
+    """A field with its explanation. One that a subclass declares again keeps the explanation."""
+    return dataclasses.field(default=default, metadata={"meaning": meaning})
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,6 +57,16 @@ class Settings:
             if given[name] != (held := getattr(self, name)):
                 raise UsageError(f"{name} cannot change in a trained model, which has {held!r}")
         return dataclasses.replace(self, **{"patience": 0} | given)
+
+    @classmethod
+    def meanings(cls) -> dict[str, str]:
+        """Of the settings that users may give."""
+        return {
+            field.name: field.metadata["meaning"]
+            for owner in reversed(cls.__mro__)
+            for field in vars(owner).get("__dataclass_fields__", {}).values()
+            if field.metadata
+        }
 
     @classmethod
     def _given(cls, settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -16,23 +16,21 @@ from pytreerae.text.vocabulary import Vocabulary, vocabulary_of
 from pytreerae.training.learner import Objective
 from pytreerae.training.loop import Figures, Plan, fit
 from pytreerae.training.run import Run
-from pytreerae.training.settings import Count, Positive, Rate, Settings, Width
+from pytreerae.training.settings import SEED, Count, Positive, Rate, Settings, Width, setting
 
 _Config = TypeVar("_Config", bound="SmallModelConfig")
 
 
 @dataclasses.dataclass(frozen=True)
 class SmallModelConfig(Settings):
-    """docs/classifiers.md explains each setting."""
-
-    word_size: Width = 100
-    unseen_words: Count = 50_000
-    extras: bool = True
-    epochs: Count = 3
-    batch_size: Positive = 64
-    learning_rate: Rate = 0.02
-    embedding_rate: Rate = 0.0
-    seed: Count = 0
+    word_size: Width = setting(100, "numbers in a word vector; a vector file decides it")
+    unseen_words: Count = setting(50_000, "the most words to add from the vector file")
+    extras: bool = setting(True, "use the extra features beside the model")
+    epochs: Count = setting(3, "passes over the input")
+    batch_size: Positive = setting(64, "examples in a step")
+    learning_rate: Rate = setting(0.02, "AdaGrad's, for matrices")
+    embedding_rate: Rate = setting(0.0, "for word vectors; 0 fixes them")
+    seed: Count = setting(0, SEED)
 
     def spec(self, *shape: int, start: Start | None = None, of_words: bool = False) -> Spec:
         return Spec(shape, start, self.embedding_rate if of_words else self.learning_rate, 1e-2)

@@ -1,15 +1,15 @@
-"""The settings of a bridge. docs/writing.md explains each."""
+"""The settings of a bridge."""
 
 from dataclasses import dataclass
 
-from pytreerae.training.settings import Count, Dropout, Rate, Settings, Width
+from pytreerae.training.settings import SEED, Count, Dropout, Rate, Settings, Width, setting
 
 
 @dataclass(frozen=True)
 class BridgeConfig(Settings):
-    hidden: Width = 1024
-    dropout: Dropout = 0.3
-    epochs: Count = 10
-    batch_size: Count = 0  # 0 suits it to the number of examples
-    learning_rate: Rate = 0.015
-    seed: Count = 0
+    hidden: Width = setting(1024, "the hidden layer of either side")
+    dropout: Dropout = setting(0.3, "on its input and output")
+    epochs: Count = setting(10, "passes over the table")
+    batch_size: Count = setting(0, "rows in a step; 0 takes a hundredth of them, from 32 to 1,024")
+    learning_rate: Rate = setting(0.015, "AdaGrad's")
+    seed: Count = setting(0, SEED)

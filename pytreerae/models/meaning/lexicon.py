@@ -22,7 +22,7 @@ from pytreerae.nn.word_tables import (
 )
 from pytreerae.text.corpus import Columns
 from pytreerae.text.sequences import Sequences
-from pytreerae.text.vocabulary import Vocabulary, vocabulary_of, word_key
+from pytreerae.text.vocabulary import Vocabulary, merged, vocabulary_of, word_key
 
 KINDS = 8  # letters, a number, a mixture or symbols; each with a given vector or without
 _MOST_LETTERS = 64
@@ -57,9 +57,7 @@ class Lexicon:
 
     @staticmethod
     def learn(trees: Columns, vectors: Vectors, config: MeaningConfig) -> Lexicon:
-        counts, negating = Counter[tuple[str, bool]](), Counter[str]()
-        for form, count in trees.forms.counts().items():
-            counts[key_of(form), False] += count
+        counts, negating = _counts_of(trees), Counter[str]()
         is_negative = trees.tags.is_among(*(tag for tag in trees.tags.names if "=Neg" in tag))
         for form, count in trees.forms.take(is_negative).counts().items():
             negating[key_of(form)] += count
@@ -72,6 +70,14 @@ class Lexicon:
         table[ids] = _half_whitened(given)
         negators = sorted({*learned, *_ENGLISH_NEGATORS})
         return Lexicon(vocabulary, table, negators, sorted(trees.relations.counts()))
+
+    def extended(self, trees: Columns) -> Lexicon:
+        """With their words too, which count for at least as much as all the text before."""
+        old, own = self.vocabulary, vocabulary_of(_counts_of(trees), None)
+        factor = max(1, int(old._counts.sum() // own._counts.sum()))
+        vocabulary = merged(old, Vocabulary(own._forms, factor * own._counts))
+        rows = old.ids(vocabulary._forms) if len(self.vectors) > 1 else [0]
+        return Lexicon(vocabulary, self.vectors[rows], self.negators, self.relations)
 
     def put(self, file: ModelFile) -> None:
         put_vocabulary(file, self.vocabulary)
@@ -96,6 +102,13 @@ class Lexicon:
         kinds = 2 * np.fromiter(map(_kind_of, keys), int, len(keys)) + has_vector
         negates = np.fromiter(map(negators.__contains__, keys), bool, len(keys))
         return Words(ids, kinds, negates, _ngrams(keys, ngram_rows))
+
+
+def _counts_of(trees: Columns) -> Counter[tuple[str, bool]]:
+    counts = Counter[tuple[str, bool]]()
+    for form, count in trees.forms.counts().items():
+        counts[key_of(form), False] += count
+    return counts
 
 
 def _kind_of(word: str) -> int:

@@ -32,6 +32,7 @@ from pytreerae.text.corpus import Columns, Strings
 
 KIND = "meaning"
 _HALVED = ("L", "G")  # stored in 16 bits
+_BY_WORD = ("L", "A", "B")
 _HALF_WEIGHT_FREQUENCY = 5e-4  # at the start (Arora, Liang and Ma 2017)
 _PART_WORDS = 1 << 15
 
@@ -123,6 +124,16 @@ class MeaningNetwork:
         values = {
             name: file.tensor(name, np.float16 if name in _HALVED else np.float32, spec.shape)
             for name, spec in meaning_specs(config, lexicon).items()
+        }
+        return MeaningNetwork(config, lexicon, values)
+
+    def carried_to(self, config: MeaningConfig, lexicon: Lexicon) -> MeaningNetwork:
+        """A copy to train, with other words. One that gains a row starts from the shared one."""
+        words = lexicon.vocabulary._forms[: meaning_specs(config, lexicon)["L"].shape[0]]
+        rows = self.rows_of(Strings.of(words))
+        values = {
+            name: np.array(own[rows] if name in _BY_WORD else own, np.float32)
+            for name, own in self.values.items()
         }
         return MeaningNetwork(config, lexicon, values)
 

@@ -24,7 +24,7 @@ from pytreerae.text.corpus import Columns
 from pytreerae.training.batching import fitting_batch_size
 from pytreerae.training.distributed.shard import sentence_hashes
 from pytreerae.training.learner import Objective
-from pytreerae.training.loop import Figures, Plan, fit
+from pytreerae.training.loop import FINE_TUNING_SCALE, Figures, Plan, fit
 from pytreerae.training.run import Run
 
 _SHARPNESS, _MARGIN = 20.0, 0.2
@@ -82,24 +82,33 @@ def _thinned(examples: Examples) -> Longs:
 
 
 def train_meaning(
-    trees: Columns, examples: Examples, lexicon: Lexicon, config: MeaningConfig, run: Run
+    trees: Columns,
+    examples: Examples,
+    lexicon: Lexicon,
+    config: MeaningConfig,
+    run: Run,
+    start: MeaningNetwork | None = None,
 ) -> tuple[ModelFile, list[Figures]]:
     """Every rank holds all the examples, and learns from its shard of them."""
     config = dataclasses.replace(config, word_size=lexicon.vectors.shape[1])
-    values = starting_values(meaning_specs(config, lexicon), np.random.default_rng(config.seed))
-    network = MeaningNetwork(config, lexicon, values)
+    if start:
+        network = start.carried_to(config, lexicon)
+    else:
+        specs, random = meaning_specs(config, lexicon), np.random.default_rng(config.seed)
+        network = MeaningNetwork(config, lexicon, starting_values(specs, random))
     objective = meaning_objective(network, trees, examples)
     data = {
         "training text": digest_of({"trees": sentence_hashes(trees)}),
         "paired text": digest_of(examples._asdict()),
         "file of word vectors": digest_of({"vectors": lexicon.vectors}),
-    }
+    } | ({"starting model": digest_of(start.values)} if start else {})
     # Negatives of one table are the hardest. Tables with labels are small, and join every batch.
     size = config.batch_size or fitting_batch_size(objective.lengths, 2048)
     plan = Plan(
         dataclasses.replace(config, batch_size=size),
         data=data,
         cooldown=0.5,
+        rate_scale=FINE_TUNING_SCALE if start else 1.0,
         warmup=0.02,
         strata=np.where(examples.is_labelled, NONE, examples.tables),
     )

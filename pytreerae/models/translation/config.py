@@ -1,4 +1,4 @@
-"""The settings of the language and translation models. docs/translation.md explains each."""
+"""The settings of the language and translation models."""
 
 import sys
 from dataclasses import dataclass
@@ -7,7 +7,18 @@ from typing import Annotated, Any, ClassVar, Literal
 from msgspec import Meta
 
 from pytreerae.errors import check_choice
-from pytreerae.training.settings import Count, Dropout, Fraction, Positive, Rate, Settings, Width
+from pytreerae.training.settings import (
+    PATIENCE,
+    SEED,
+    Count,
+    Dropout,
+    Fraction,
+    Positive,
+    Rate,
+    Settings,
+    Width,
+    setting,
+)
 
 # What each kind changes from the defaults below.
 KINDS: dict[str, dict[str, Any]] = {
@@ -37,32 +48,53 @@ class TranslationConfig(Settings):
     kind: str = "attention"
 
     # Text
-    text: Literal["auto", "raw", "tokenised"] = "auto"
-    lowercase: bool = False
-    min_count: Positive = 3
-    subwords: Count = 0
+    text: Literal["auto", "raw", "tokenised"] = setting(
+        "auto", "raw or tokenised; auto guesses from the training text"
+    )
+    lowercase: bool = setting(False, "ignore case")
+    min_count: Positive = setting(3, "a rarer word is unknown")
+    subwords: Count = setting(0, "byte-pair pieces to learn for each side; 0 for whole words")
 
     # Neural kinds
-    hidden: Width = 256
-    recurrence: Literal["plain", "gated"] = "plain"
-    context: Annotated[int, Meta(ge=1, le=32)] = 4
-    source: Literal["sum", "csm", "cgm"] = "sum"
-    softmax: Literal["classes", "full"] = "classes"
-    frequent_words: Annotated[int, Meta(ge=2)] = 1024
-    word_dropout: Dropout = 0.15
-    dropout: Dropout = 0.25
-    epochs: Count = 10
-    batch_size: Positive = 64
-    learning_rate: Rate = 0.02
-    embedding_rate: Rate = 0.2
-    initial_squares: Annotated[float, Meta(ge=1e-12, le=sys.float_info.max)] = 0.05
-    cooldown: Fraction = 0.5
-    seed: Count = 0
-    patience: Count = 0
+    hidden: Width = setting(256, "the size of states and word vectors")
+    recurrence: Literal["plain", "gated"] = setting(
+        "plain",
+        "plain, or gated, which turns each f(x + H h) into x + LSTM(x): better, and half as fast",
+    )
+    context: Annotated[int, Meta(ge=1, le=32)] = setting(
+        4, "earlier words that lbl, nlm and additive see"
+    )
+    source: Literal["sum", "csm", "cgm"] = setting(
+        "sum", "the source term of additive: sum, csm or cgm"
+    )
+    softmax: Literal["classes", "full"] = setting(
+        "classes", "classes for two levels, or full, which is far slower on a large vocabulary"
+    )
+    frequent_words: Annotated[int, Meta(ge=2)] = setting(
+        1024, "words with a class of their own; fewer is faster, and a little worse"
+    )
+    word_dropout: Dropout = setting(0.15, "on word vectors")
+    dropout: Dropout = setting(0.25, "before the softmax, and round a gated recurrence")
+    epochs: Count = setting(10, "passes over the pairs, or rounds of EM")
+    batch_size: Positive = setting(64, "pairs in a step; the loss is summed over their words")
+    learning_rate: Rate = setting(0.02, "AdaGrad's, for matrices")
+    embedding_rate: Rate = setting(
+        0.2, "AdaGrad's, for the vectors of input words, positions and labels"
+    )
+    initial_squares: Annotated[float, Meta(ge=1e-12, le=sys.float_info.max)] = setting(
+        0.05, "where AdaGrad's sums start"
+    )
+    cooldown: Fraction = setting(
+        0.5, "the last share of the steps, over which the rates fall to zero"
+    )
+    seed: Count = setting(0, SEED)
+    patience: Count = setting(0, PATIENCE)
 
     # Baselines
-    order: Annotated[int, Meta(ge=1, le=12)] = 5
-    smoothing: Annotated[float, Meta(ge=1e-9, le=1)] = 0.05
+    order: Annotated[int, Meta(ge=1, le=12)] = setting(5, "of kn")
+    smoothing: Annotated[float, Meta(ge=1e-9, le=1)] = setting(
+        0.05, "the share of the unigram distribution in ibm1 and fast-align"
+    )
 
     def __post_init__(self) -> None:
         check_choice("kind", self.kind, KINDS)

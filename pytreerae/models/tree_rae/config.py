@@ -1,4 +1,4 @@
-"""The autoencoder's settings and presets. docs/autoencoder.md explains each."""
+"""The autoencoder's settings and presets."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
@@ -6,7 +6,16 @@ from typing import Annotated, Any, ClassVar
 from msgspec import Meta
 
 from pytreerae.errors import UsageError
-from pytreerae.training.settings import Count, Positive, Rate, Settings, Width
+from pytreerae.training.settings import (
+    PATIENCE,
+    SEED,
+    Count,
+    Positive,
+    Rate,
+    Settings,
+    Width,
+    setting,
+)
 
 _PAPER: dict[str, Any] = {
     "hidden": 100,
@@ -42,48 +51,84 @@ class TreeConfig(Settings):
     ).split()
     formerly: ClassVar = {"correction_rank": 0}
 
-    hidden: Width = 384
-    word_size: Annotated[int, Meta(ge=1, le=16_384)] = 100
+    hidden: Width = setting(384, "numbers in a sentence vector")
+    word_size: Annotated[int, Meta(ge=1, le=16_384)] = setting(
+        100, "numbers in a word vector; a vector file decides it"
+    )
 
     # Words
-    max_words: Count = 0  # 0 keeps every training word
-    unseen_words: Count = 100_000
-    join_names: bool = False
-    whiten: bool = True
-    train_embeddings: bool = True
+    max_words: Count = setting(0, "the commonest training words to know; 0 for all")
+    unseen_words: Count = setting(
+        100_000, "the most words to add from the vector file, in its order"
+    )
+    join_names: bool = setting(False, "make one word of a name, as in james_joyce")
+    whiten: bool = setting(True, "centre and whiten the given vectors")
+    train_embeddings: bool = setting(True, "train the word vectors L")
 
     # Output and loss
-    linear_output: bool = True
-    negatives: Annotated[int, Meta(ge=0, le=65_536)] = 256  # 0 for the squared distance
-    sharpness: Rate = 10.0
-    unfold: bool = False
+    linear_output: bool = setting(True, "no tanh on a decoded word vector, and a bias of its own")
+    negatives: Annotated[int, Meta(ge=0, le=65_536)] = setting(
+        256,
+        "sampled words in the softmax, drawn by the root of their frequency; 0 for the squared "
+        "distance",
+    )
+    sharpness: Rate = setting(10.0, "the factor on the softmax's logits")
+    unfold: bool = setting(False, "decode from every inner node, not only from the root")
 
     # Edges
-    split_sides: bool = True
-    ranks: Annotated[int, Meta(ge=1, le=64)] = 8
-    min_slot_count: Positive = 2
-    max_slots: Count = 96  # 0 for no limit
-    spares: Annotated[int, Meta(ge=0, le=64)] = 4  # for each side; 0 gives rare edges one matrix
-    orthogonal_gain: Rate = 0.6  # 0 for Glorot starts
-    correction_rank: Annotated[int, Meta(ge=0, le=128)] = 16  # 0 for full matrices
-    sibling_weight: Rate = 1.0
-    siblings_by_pos: bool = False
-    marks: bool = True
-    mark_weight: Rate = 0.25
+    split_sides: bool = setting(True, "edge types differ left and right of the head")
+    ranks: Annotated[int, Meta(ge=1, le=64)] = setting(
+        8,
+        "and by this many ranks among siblings of one relation, counted outwards; later "
+        "siblings count as rare",
+    )
+    min_slot_count: Positive = setting(
+        2, "an edge type that occurs less often is rare, and has no matrices of its own"
+    )
+    max_slots: Count = setting(
+        96, "the most edge types with matrices of their own, which bounds the file; 0 for all"
+    )
+    spares: Annotated[int, Meta(ge=0, le=64)] = setting(
+        4, "matrices on each side that rare edge types take in turn; 0 for one that all share"
+    )
+    orthogonal_gain: Rate = setting(
+        0.6,
+        "the scale of the orthogonal start; 0 for Glorot. Lower suits long sentences, and "
+        "higher suits noisy vectors",
+    )
+    correction_rank: Annotated[int, Meta(ge=0, le=128)] = setting(
+        16,
+        "the rank of what the decoder learns for each edge type; 0 for full matrices, which "
+        "take five times the room",
+    )
+    sibling_weight: Rate = setting(1.0, "the factor on the left sibling's state")
+    siblings_by_pos: bool = setting(
+        False, "a sibling matrix for each UPOS tag; decoding without a tree uses the shared one"
+    )
+    marks: bool = setting(
+        True,
+        "encode each node's structure bits, which decoding without a tree needs. They number 17"
+        " more than the edge types, and hidden should exceed them plus word_size",
+    )
+    mark_weight: Rate = setting(0.25, "the weight of their cross-entropy in the loss")
 
     # Decoding
-    refine_steps: Count = 60
-    bank_size: Positive = 20_000
-    paraphraser: bool = True
+    refine_steps: Count = setting(60, "the most steps of refinement")
+    bank_size: Positive = setting(
+        20_000, "training trees kept, without their words, for --method random-tree"
+    )
+    paraphraser: bool = setting(True, "also learn to paraphrase")
 
     # Training
-    epochs: Count = 2
-    batch_size: Positive = 256
-    learning_rate: Rate = 0.005
-    encoder_rate: Rate = 0.0
-    embedding_rate: Rate = 0.05
-    seed: Count = 0
-    patience: Count = 0
+    epochs: Count = setting(2, "passes over the input")
+    batch_size: Positive = setting(256, "sentences in a step")
+    learning_rate: Rate = setting(0.005, "AdaGrad's, for the decoder")
+    encoder_rate: Rate = setting(
+        0.0, "for the encoder; 0 fixes it, and more gives it full matrices"
+    )
+    embedding_rate: Rate = setting(0.05, "for the word vectors")
+    seed: Count = setting(0, SEED)
+    patience: Count = setting(0, PATIENCE)
 
     @property
     def has_transforms(self) -> bool:

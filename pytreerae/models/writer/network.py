@@ -72,6 +72,22 @@ class WriterNetwork:
         self.parameters = Parameters(writer_specs(config, dictionary), values)
         self.common = len(values["L"]) - 1
 
+    def carried_to(self, ids: Array) -> dict[str, Floats]:
+        """A copy of the values, for a dictionary whose words have these ids here, or 0.
+
+        A word that becomes common starts with the input of rare ones, and an unlikely output.
+        """
+        own = ids[: self.config.common_words + 1]
+        is_new = (own >= self.common) | (own == 0) & (np.arange(len(own)) > 0)
+        rows = np.where(is_new, self.common, own)
+        columns = np.append(rows, self.common + np.arange(MOST_WORDS))
+        values = {name: np.array(value) for name, value in self.parameters.values.items()}
+        values["L"] = values["L"][np.append(rows, self.common)]
+        values["Out"], bias = values["Out"].take(columns, 1), values["Out_bias"].take(columns, 1)
+        values["Out"][0, np.flatnonzero(is_new)] = 0
+        bias[0, np.flatnonzero(is_new)] = bias.min()
+        return values | {"Out_bias": bias}
+
     def words(self, tape: Tape, ids: Array) -> Value:
         """x, for each."""
         distinct, rows = np.unique(ids, return_inverse=True)

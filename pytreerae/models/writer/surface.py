@@ -61,6 +61,22 @@ class Surface:
                 pairs.append([*own, *map(index.__getitem__, both), space])
         return Surface(usual, np.array(pairs, np.int32).reshape(-1, 5), is_spaced)
 
+    def backed_by(self, old: Surface, ids: Array, is_seen: Array) -> Surface:
+        """With the forms and pairs of an earlier one, for words that were not seen here.
+
+        `ids` has each word's place in the earlier one, or 0.
+        """
+        forms, places = list(self.forms), np.zeros(len(old.forms), np.int32)
+        for word in np.flatnonzero((ids > 0) & ~is_seen).tolist():
+            forms[word] = old.forms[ids[word]]
+        places[ids] = np.arange(len(ids)) * (ids > 0)
+        pairs = old.pairs[places[old.pairs[:, :2]].all(axis=1)]
+        others = np.unique(pairs[:, 2:4])
+        pairs[:, :2] = places[pairs[:, :2]]
+        pairs[:, 2:4] = len(forms) + np.searchsorted(others, pairs[:, 2:4])
+        forms += [old.forms[form] for form in others.tolist()]
+        return Surface(forms, np.concatenate([pairs, self.pairs]), self.is_spaced)
+
     def put(self, file: ModelFile) -> None:
         file.put_strings("surface.forms", self.forms)
         file.tensors["surface.pairs"], file.settings["is_spaced"] = self.pairs, self.is_spaced

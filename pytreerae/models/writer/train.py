@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from pytreerae.arrays import Longs, runs_within
+from pytreerae.arrays import Floats, Longs, runs_within
 from pytreerae.formats.model_file import digest_of
 from pytreerae.models.writer.blends import Blends
 from pytreerae.models.writer.config import WriterConfig
@@ -18,7 +18,7 @@ from pytreerae.nn.workspace import Workspace
 from pytreerae.training.batching import Scaling
 from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.learner import Objective
-from pytreerae.training.loop import Figures, Plan, fit
+from pytreerae.training.loop import FINE_TUNING_SCALE, Figures, Plan, fit
 from pytreerae.training.run import Run
 
 _SCALING = Scaling(256, 2000, 0.5)
@@ -26,14 +26,20 @@ _DEV_WORDS = 2048
 
 
 def train_writer(
-    blends: Blends, dev: Blends | None, dictionary: Dictionary, config: WriterConfig, run: Run
+    blends: Blends,
+    dev: Blends | None,
+    dictionary: Dictionary,
+    config: WriterConfig,
+    run: Run,
+    start: dict[str, Floats] | None = None,
 ) -> tuple[WriterNetwork, list[Figures]]:
     """Every rank holds all the sentences, and learns from its shard of them."""
-    values = starting_values(writer_specs(config, dictionary), np.random.default_rng(config.seed))
+    specs, random = writer_specs(config, dictionary), np.random.default_rng(config.seed)
+    values = start or starting_values(specs, random)
     data = {
         "training text": digest_of({"words": blends.sentences.ids, "amounts": blends.amounts}),
         "dev text": digest_of({"words": dev.sentences.ids}) if dev else "",
-    }
+    } | ({"starting model": digest_of(start)} if start else {})
 
     def network() -> WriterNetwork:
         """At the values so far."""
@@ -44,6 +50,7 @@ def train_writer(
         lambda: _dev_figures(network(), dev, run.group) if dev else {},
         data,
         0.9,
+        FINE_TUNING_SCALE if start else 1.0,
         warmup=0.02,
         scaling=_SCALING,
     )

@@ -1,4 +1,4 @@
-"""The settings of each classifier. docs/classifiers.md explains them."""
+"""The settings of each classifier."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -6,31 +6,37 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from pytreerae.models.binary_rae.config import BinaryConfig
-from pytreerae.training.settings import Count, Dropout, Fraction, Positive, Rate, Width
+from pytreerae.training.settings import Count, Dropout, Fraction, Positive, Rate, Width, setting
 from pytreerae.training.small_models import SmallModelConfig
 
 
 @dataclass(frozen=True)
 class ClassifierConfig(BinaryConfig):
-    encoder: Literal["binary", "tree"] = "binary"
-    reconstruction: Fraction = 0.2
-    dropout: Dropout = 0.3
+    encoder: Literal["binary", "tree"] = setting(
+        "binary", "binary, or tree for the dependency autoencoder, which needs a parser"
+    )
+    reconstruction: Fraction = setting(0.2, "its share of the loss")
+    dropout: Dropout = setting(0.3, "before the softmax")
     learning_rate: Rate = 0.05
     embedding_rate: Rate = 0.005
 
 
 @dataclass(frozen=True)
 class PairsConfig(BinaryConfig):
-    grid: Annotated[int, Meta(ge=1, le=64)] = 15
+    grid: Annotated[int, Meta(ge=1, le=64)] = setting(
+        15, "the side of the pooled square of distances"
+    )
 
 
 @dataclass(frozen=True)
 class ActsConfig(SmallModelConfig):
-    hidden: Width = 128
-    turns: Positive = 16
-    cue_rows: Annotated[int, Meta(ge=1, le=1 << 24)] = 65_536
-    dropout: Dropout = 0.45
-    act_dropout: Dropout = 0.5
+    hidden: Width = setting(128, "the size of the recurrence")
+    turns: Positive = setting(16, "in one training example")
+    cue_rows: Annotated[int, Meta(ge=1, le=1 << 24)] = setting(
+        65_536, "vectors into which the extra features are hashed"
+    )
+    dropout: Dropout = setting(0.45, "on word vectors, and before the softmax")
+    act_dropout: Dropout = setting(0.5, "how often training hides the last act")
     epochs: Count = 4
     batch_size: Positive = 16
     learning_rate: Rate = 0.03

@@ -82,9 +82,7 @@ def learn(
     ]
     tasks.append(lambda: known.outlines if known.language.has_fixed_order else _outlines(plain))
     known.fluency, known.habits, known.tags, known.outlines = run.group.share(tasks)
-    if len(paired.pairs):
-        known.wordings = Wordings(Miner(*paired, groups, run.group).wordings(vectors, synonyms))
-        run.say(f"the pairs teach other wordings of {len(known.wordings.phrases):,} phrases")
+    add_wordings(known, paired, vectors, run, synonyms)
     if known.wordings.table and config.examples:
         trees = Columns.concatenate([text, paired.trees])
         words = Sequences(word_ids(trees, vocabulary), trees.offsets)
@@ -94,6 +92,21 @@ def learn(
             words, trees.absolute_heads(), trees.upos.ids, spans, start, config, run.stage("critic")
         )
     return {"wordings": len(known.wordings.table)}
+
+
+def add_wordings(
+    known: Knowledge,
+    paired: Paired,
+    vectors: Callable[[list[str]], Floats],
+    run: Run,
+    synonyms: Synonyms | None,
+) -> None:
+    """What the pairs say of a phrase replaces what was known of it."""
+    if len(paired.pairs):
+        groups = components(paired.pairs, len(paired.trees.lengths))
+        found = Wordings(Miner(*paired, groups, run.group).wordings(vectors, synonyms))
+        run.say(f"the pairs teach other wordings of {len(found.phrases):,} phrases")
+        known.wordings = Wordings(known.wordings.table | found.table)
 
 
 def _outlines(trees: Columns) -> Outlines:

@@ -1,4 +1,4 @@
-"""The sentence encoder's settings. docs/classifiers.md explains them."""
+"""The sentence encoder's settings."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,33 +1,52 @@
-"""The settings of the semantic preset. docs/semantic.md explains each."""
+"""The settings of the semantic preset."""
 
 from dataclasses import dataclass, fields
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from msgspec import Meta
 
 from pytreerae.errors import UsageError
 from pytreerae.models.meaning.config import MeaningConfig
 from pytreerae.models.writer.config import Hidden, WriterConfig
-from pytreerae.training.settings import Count, Dropout, Positive, Rate
+from pytreerae.training.settings import Count, Dropout, Positive, Rate, setting
 
 PRESET = "semantic"
+_ADAPTING_WORDS = 800_000
 
 
 @dataclass(frozen=True)
 class SemanticConfig(MeaningConfig):
-    form_size: Annotated[int, Meta(ge=8, le=4096)] = 256
+    changeable: ClassVar = (
+        "trained_words epochs batch_size learning_rate embedding_rate word_dropout seed patience "
+        "writer_epochs writer_words writer_batch_size writer_learning_rate writer_dropout "
+        "responder_epochs"
+    ).split()
 
-    writer_hidden: Hidden = WriterConfig.hidden
-    writer_epochs: Count = WriterConfig.epochs  # 0 for no writer
-    writer_words: Positive = 4_000_000
-    writer_common_words: Positive = WriterConfig.common_words
-    writer_batch_size: Positive = WriterConfig.batch_size
-    writer_learning_rate: Rate = WriterConfig.learning_rate
-    writer_dropout: Dropout = WriterConfig.dropout
-    patience: Count = 0
-    responder_epochs: Count = 3
-    paraphraser: bool = True
-    critic_examples: Count = 2_500_000
+    form_size: Annotated[int, Meta(ge=8, le=4096)] = setting(
+        256, "numbers in the form part, a multiple of 8; with --hidden, a third of that"
+    )
+
+    writer_hidden: Hidden = setting(WriterConfig.hidden, "the size of the writer's state")
+    writer_epochs: Count = setting(
+        WriterConfig.epochs, "its most passes over the text; 0 for no writer"
+    )
+    writer_words: Positive = setting(
+        4_000_000, "about the most words that it reads, over all passes; with --init, 800,000"
+    )
+    writer_common_words: Positive = setting(
+        WriterConfig.common_words, "words that it may write though the vector lacks them"
+    )
+    writer_batch_size: Positive = setting(WriterConfig.batch_size, "sentences in its step")
+    writer_learning_rate: Rate = setting(WriterConfig.learning_rate, "RMSProp's")
+    writer_dropout: Dropout = setting(WriterConfig.dropout, "on its inputs and states")
+    patience: Count = setting(
+        0, "its epochs with no gain on --dev before it stops; 0 never stops early"
+    )
+    responder_epochs: Count = setting(3, "passes over --dialogue")
+    paraphraser: bool = setting(True, "also learn to paraphrase")
+    critic_examples: Count = setting(
+        2_500_000, "the most that the paraphraser's critic reads; 0 for no critic"
+    )
 
     @property
     def writer(self) -> WriterConfig:
@@ -52,3 +71,12 @@ def semantic_config(settings: dict[str, Any]) -> SemanticConfig:
     if given.setdefault("meaning_size", hidden - form_size) != hidden - form_size:
         raise UsageError("hidden must be the sum of meaning_size and form_size")
     return SemanticConfig.of(given | {"form_size": form_size})
+
+
+def continued_config(stored: dict[str, Any], settings: dict[str, Any]) -> SemanticConfig:
+    """That of a trained model which is to be adapted. Its writer has less to learn."""
+    config = SemanticConfig(**stored)
+    given = {name: value for name, value in settings.items() if value is not None}
+    if given.pop("hidden", size := config.meaning_size + config.form_size) != size:
+        raise UsageError(f"hidden cannot change in a trained model, which has {size}")
+    return config.continued({"writer_words": min(config.writer_words, _ADAPTING_WORDS)} | given)

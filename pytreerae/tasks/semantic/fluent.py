@@ -22,7 +22,7 @@ from pytreerae.models.writer.model import MOST_WRITTEN_WORDS, Beam, Writer
 from pytreerae.models.writer.readout import Dictionary
 from pytreerae.models.writer.surface import Surface
 from pytreerae.models.writer.train import train_writer
-from pytreerae.text.corpus import Columns, columns_of, corpus_of
+from pytreerae.text.corpus import Columns, Strings, columns_of, corpus_of
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.tree import UNSPECIFIED
@@ -47,6 +47,7 @@ def learn_writer(
     config: WriterConfig,
     most_words: int,
     run: Run,
+    start: Fluent | None = None,
 ) -> tuple[ModelFile | None, list[Figures]]:
     """From the `text`, and from no more words of the `others`. All epochs read `most_words`.
 
@@ -63,15 +64,21 @@ def learn_writer(
         _blends(meaning, trees, run.group),
         dev and _writable(meaning, dev, most_words // 100),
     )
+    dictionary = Dictionary(*meaning.dictionary())
+    words = meaning.lexicon.vocabulary._forms[: len(dictionary.weights)]
+    ids = start._meaning.rows_of(Strings.of(words)) if start else np.zeros(0)
     network, history = train_writer(
         blends,
         _blends(meaning, dev, run.group) if dev and len(dev.heads) else None,
-        Dictionary(*meaning.dictionary()),
+        dictionary,
         dataclasses.replace(config, epochs=epochs),
         run,
+        start._writer.network.carried_to(ids) if start else None,
     )
-    words = meaning.lexicon.vocabulary._forms[: len(network.dictionary.weights)]
     surface = Surface.learn(trees, blends.sentences.ids, words)
+    if start:
+        is_seen = np.isin(np.arange(len(words)), blends.sentences.ids)
+        surface = surface.backed_by(start._writer.surface, ids, is_seen)
     return Writer(
         network, surface, Collocations.learn(blends.sentences, len(words))
     ).file(), history

@@ -12,13 +12,16 @@ from pytreerae.errors import UsageError, warn
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.models.bridge.config import BridgeConfig
 from pytreerae.models.bridge.network import train_bridge
+from pytreerae.models.form.code import KIND as FORM
 from pytreerae.models.form.code import learn_form
 from pytreerae.models.meaning.lexicon import Lexicon
+from pytreerae.models.meaning.network import KIND as MEANING
 from pytreerae.models.meaning.network import MeaningNetwork
 from pytreerae.models.meaning.train import PairTable, gathered, train_meaning
+from pytreerae.models.writer.model import KIND as WRITER
 from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.semantic.config import PRESET, SemanticConfig
-from pytreerae.tasks.semantic.fluent import learn_writer
+from pytreerae.tasks.semantic.fluent import Fluent, learn_writer
 from pytreerae.text.corpus import Columns
 from pytreerae.training.loop import check_patience
 from pytreerae.training.run import Run
@@ -33,23 +36,39 @@ class Corpora(NamedTuple):
     tables: Sequence[PairTable]
     dialogue: Sequence[Columns]  # prompts and their responses, or nothing
     dev: Columns | None
+    prose: Columns | None = None  # what the writer learns from, if not the text and the pairs
 
 
 def train_semantic(
-    corpora: Corpora, vectors: Vectors, config: SemanticConfig, run: Run
+    corpora: Corpora,
+    vectors: Vectors,
+    config: SemanticConfig,
+    run: Run,
+    word_size: int | None,
+    init: ModelFile | None,
 ) -> ModelFile:
+    """`word_size` is the one that the user asked for, if any. `init` is a model to adapt."""
     check_patience(config.patience, corpora.dev is not None)
     if corpora.dialogue and not config.writer_epochs:
         raise UsageError("responses need a writer, so writer_epochs cannot be 0")
     trees, examples = gathered(corpora.text, corpora.tables)
     if not len(trees.heads):
         raise UsageError("there are no sentences to train on")
-    tasks: list[Callable[[], Any]] = [
-        lambda: Lexicon.learn(trees, vectors, config),
-        lambda: learn_form(trees, config.form_size),
-    ]
-    lexicon, form = run.group.share(tasks)
-    meaning_file, history = train_meaning(trees, examples, lexicon, config, run)
+    old = old_writer = None
+    if init:
+        old, own = MeaningNetwork.get(init.needed_part(MEANING)), init.part(WRITER)
+        old.check_relations(trees)
+        old_writer = Fluent(own, old) if own else None
+        lexicon, form = old.lexicon.extended(trees), init.needed_part(FORM)
+    else:
+        tasks: list[Callable[[], Any]] = [
+            lambda: Lexicon.learn(trees, vectors, config),
+            lambda: learn_form(trees, config.form_size),
+        ]
+        lexicon, form = run.group.share(tasks)
+    if word_size not in (None, size := lexicon.vectors.shape[1]):
+        raise UsageError(f"word_size is {word_size}, but the vectors have {size}")
+    meaning_file, history = train_meaning(trees, examples, lexicon, config, run, old)
     meaning = MeaningNetwork.get(meaning_file)
     config = dataclasses.replace(config, word_size=meaning.config.word_size)
     record: dict[str, Any] = {
@@ -61,10 +80,11 @@ def train_semantic(
     }
     parts: list[ModelFile | None] = [meaning_file, form]
     if config.writer_epochs:
-        paired = trees.take(np.unique(examples.sides) if corpora.tables else np.arange(0))
+        is_paired = corpora.tables and corpora.prose is None
+        paired = trees.take(np.unique(examples.sides) if is_paired else np.arange(0))
         writer, record["writer_history"] = learn_writer(
-            *(meaning, corpora.text, paired, corpora.dev),
-            *(config.writer, config.writer_words, run.stage("writer")),
+            *(meaning, corpora.prose or corpora.text, paired, corpora.dev),
+            *(config.writer, config.writer_words, run.stage("writer"), old_writer),
         )
         if writer is None:
             warn("the model has no writer, since no sentence is short and of common words alone")

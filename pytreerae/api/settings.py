@@ -1,0 +1,39 @@
+"""The settings of every model, by the name that a user knows it by."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pytreerae.errors import check_choice
+from pytreerae.models.bridge.config import BridgeConfig
+from pytreerae.models.parser.config import ParserConfig
+from pytreerae.models.translation.config import KINDS, TranslationConfig
+from pytreerae.models.tree_rae.config import TreeConfig
+from pytreerae.tasks.classify.config import ActsConfig, ClassifierConfig, PairsConfig
+from pytreerae.tasks.search.config import EncoderConfig
+from pytreerae.tasks.semantic.config import PRESET, SemanticConfig
+from pytreerae.training.settings import Settings
+
+# Each with the command that trains it.
+_MODELS: dict[str, tuple[str, Settings]] = {
+    PRESET: (f"train --preset {PRESET}", SemanticConfig()),
+    **{name: (f"train --preset {name}", TreeConfig.of({}, name)) for name in TreeConfig.presets},
+    "parse": ("parse train", ParserConfig()),
+    "bridge": ("bridge train", BridgeConfig()),
+    "similarity": ("similarity train", EncoderConfig()),
+    "classify": ("classify train", ClassifierConfig()),
+    "pairs": ("pairs train", PairsConfig()),
+    "acts": ("acts train", ActsConfig()),
+    **{kind: (f"rctm train --kind {kind}", TranslationConfig.of({}, kind)) for kind in KINDS},
+}
+
+
+def training_commands() -> dict[str, str]:
+    return {name: command for name, (command, _) in _MODELS.items()}
+
+
+def explain_settings(name: str) -> dict[str, tuple[Any, str]]:
+    """The default and the meaning of each."""
+    check_choice("model", name, _MODELS)
+    config = _MODELS[name][1]
+    return {own: (getattr(config, own), meaning) for own, meaning in config.meanings().items()}

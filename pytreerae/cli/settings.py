@@ -1,0 +1,24 @@
+import json
+
+import click
+
+from pytreerae import api
+from pytreerae.cli import base, printing
+
+
+@base.command("settings", example="semantic")
+@click.argument("name", required=False)
+def command(name: str | None) -> None:
+    """Explain what --set can change in a kind of model, or without a NAME, list the kinds.
+
+    In Python, each setting is a keyword of `train`.
+    """
+    if name is None:
+        printing.print_table({n: f"pytreerae {c}" for n, c in api.training_commands().items()})
+        return
+    printing.print_table(
+        {
+            f"{own}={value if isinstance(value, str) else json.dumps(value)}": meaning
+            for own, (value, meaning) in api.explain_settings(name).items()
+        }
+    )
