@@ -7,6 +7,7 @@ leaves there, and takes the outputs. With `dev`, the dev sets stand in for the t
 """
 
 import dataclasses
+import json
 import random
 import subprocess
 import sys
@@ -36,15 +37,20 @@ def sources(data, split):
 
 
 def judge(model, lines, stem, **options):
-    """Also keeps fifty of the answers, drawn at random, for reading."""
-    outputs = ["".join(found) for found in model.paraphrase(lines, **options)]
+    judged(lines, ["".join(found) for found in model.paraphrase(lines, **options)], stem)
+
+
+def judged(lines, outputs, stem):
+    """The figures. It also keeps fifty of the answers, drawn at random, for reading."""
     answers = [f"{a}\t{b}" for a, b in zip(lines, outputs, strict=True) if b]
-    files = {"sources": lines, "outputs": outputs, "sample": random.Random(1).sample(answers, 50)}
+    sample = random.Random(1).sample(answers, min(50, len(answers)))
+    files = {"sources": lines, "outputs": outputs, "sample": sample}
     for suffix, texts in files.items():
         stem.with_suffix(f".{suffix}").write_text("".join(f"{t}\n" for t in texts), "utf-8")
-    print(stem.name, end=" ", flush=True)
     paths = stem.with_suffix(".sources"), stem.with_suffix(".outputs")
-    subprocess.run([sys.executable, JUDGE, *paths], check=True)
+    figures = json.loads(subprocess.check_output([sys.executable, JUDGE, *paths]))
+    print(stem.name, figures, flush=True)
+    return figures
 
 
 def quality(model, data, folder, split):

@@ -58,7 +58,7 @@ def auc(scores, is_like):
 def meaning_figures(encode, data):
     def cosines(rows):
         a, b = (encode([row[side] for row in rows]) for side in (1, 2))
-        return np.einsum("ij,ij->i", a, b)
+        return np.asarray(a.multiply(b).sum(1) if hasattr(a, "nnz") else (a * b).sum(1)).ravel()
 
     def pair_auc(rows):
         return auc(cosines(rows), np.array([row[0] in ("1", "entailment") for row in rows]))
@@ -68,7 +68,7 @@ def meaning_figures(encode, data):
         zip(*rows_of(data / f"banking77/{name}.tsv.gz", "label", "text"), strict=True)
         for name in ("train", "test")
     )
-    nearest = (encode(list(asked)) @ encode(list(known)).T).argmax(axis=1)
+    nearest = np.asarray((encode(list(asked)) @ encode(list(known)).T).argmax(axis=1)).ravel()
     figures = {
         "STS-B": spearman(cosines(sts), np.array([float(row[0]) for row in sts])),
         "PAWS": pair_auc(rows_of(data / "paws/dev.tsv.gz", *PAIR)),
@@ -114,7 +114,10 @@ def as_int8(vectors):
 
 
 def exact(data, parser, folder):
-    model = rae.load(folder / "semantic.safetensors")
+    exactness(rae.load(folder / "semantic.safetensors"), data)
+
+
+def exactness(model, data):
     for name, lines in {
         "wiki-trivia": rae.read_lines(data / "wiki-trivia/test.txt.gz"),
         "ud-ewt": [tree.text for tree in rae.read_conllu(data / "ud-ewt/test.conllu.gz")],

@@ -80,17 +80,19 @@ def test_spellings_that_the_new_text_lacks_are_kept():
     pairs = np.array([[1, 2, 4, 2, 1]], np.int32)
     old = Surface(["<unk>", "new", "York", "NASA", "New"], pairs, True)
     new = Surface(["<unk>", "york", "nasa", "new", "eBay"], pairs[:0], True)
-    both = new.backed_by(old, np.array([0, 2, 3, 1, 0]), np.array([False, False, False, True, True]))
+    both = new.backed_by(
+        old, np.array([0, 2, 3, 1, 0]), np.array([False, False, False, True, True])
+    )
     assert both.written([2, 3, 1, 3, 4])[0] == ["NASA", "New", "York", "new", "eBay"]
 
 
 def test_pairs_teach_it_what_is_alike(base, training):
     lines = [tree.text for tree in training if "lantern" in tree.words]
-    pairs = [(line, line.replace("lantern", "torch")) for line in lines]
+    pairs = [(line, line.replace("lantern", "kettle")) for line in lines]
     taught = rae.TreeRAE.train([], pairs=pairs, init=base, epochs=6, writer_epochs=0)
-    before, after = (np.dot(*model.encode(["lantern", "torch"])) for model in (base, taught))
+    before, after = (np.dot(*model.encode(["lantern", "kettle"])) for model in (base, taught))
     assert after > before + 0.2
-    assert any("torch" in p for found in taught.paraphrase(lines[:20], 3) for p in found)
+    assert any("kettle" in p for found in taught.paraphrase(lines[:20], 3) for p in found)
 
 
 @pytest.mark.parametrize(

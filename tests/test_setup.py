@@ -57,7 +57,7 @@ def test_the_name_then_stands_for_the_model(server):
     assert "already set up" in run_command(*SETUP).stderr
     assert "its vectors need it" in run_command(*SETUP, "--commercial", status=1).stderr
     run_command(*SETUP, "--commercial", "-o", "free")
-    assert list(rae.load("free").info()["licences"]) == ["UD English-EWT", "GloVe 6B"]
+    assert set(rae.load("free").info()["licences"]) == {"UD English-EWT", "GloVe 6B"}
     assert (len(server.asked), model_place("english").read_bytes()) == (asked, stored)
 
 

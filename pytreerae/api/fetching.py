@@ -48,6 +48,8 @@ def _download(name: str, url: str, checksum: str, place: Path, progress: bool) -
         try:
             download(url, str(partial), None)
         except (OSError, ValueError) as error:
+            if (response := getattr(error, "response", None)) is not None:
+                response.close()  # pooch leaves it open
             raise Error(f"{name}: the download failed ({error}). {remedy}") from None
         if not is_sound(partial, checksum):
             cause = "what came has the wrong checksum, as a web page or a cut download would"

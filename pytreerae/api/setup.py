@@ -35,8 +35,7 @@ from pytreerae.text.corpus import Columns, Corpus, Strings, columns_of
 from pytreerae.training.run import Run, start_run
 from pytreerae.training.time_left import TimeLeft
 
-_PARSER_EPOCHS = 24
-_SETTINGS = {"writer_words": 6_000_000}
+_PARSER_EPOCHS = 20
 _CHECKPOINT_SECONDS = 60
 Rows = list[tuple[str, ...]]  # the sentences of each say the same
 
@@ -50,7 +49,7 @@ def set_up(
     threads: int | None,
 ) -> Path:
     """The model's path. A stored model is never replaced, since only it can read its vectors."""
-    semantic_config(settings := _SETTINGS | settings)
+    semantic_config(settings)
     files = _chosen(files, commercial)
     place = model_place(name)
     recipe = _digest([[(file.group, file.checksum) for file in files], settings])
@@ -117,7 +116,7 @@ def _train(files: list[DataFile], settings: dict[str, Any], work: Path, run: Run
     for group, source in {file.group: file.source for file in files}.items():
         sources.setdefault(source, []).extend(scan_aligned(groups.get(group, []), None, False))
     paired = sum(line.count(" ") + 2 for rows in sources.values() for r in rows for line in r)
-    left = _time_left(treebank.word_count, paired, settings["writer_words"])
+    left = _time_left(treebank.word_count, paired, semantic_config(settings).writer_words)
     run = dataclasses.replace(run, time_left=left)
 
     say(f"Step 2 of 4: training the parser on {len(treebank):,} trees; {left.at('tokenizer')}.")
@@ -126,6 +125,8 @@ def _train(files: list[DataFile], settings: dict[str, Any], work: Path, run: Run
     corpora = _corpora(parser, treebank, [rows for rows in sources.values() if rows])
     say(f"Step 4 of 4: training the meaning, the writer and the paraphraser; {left.at('meaning')}.")
     run = dataclasses.replace(run, title="meaning ")
+    if vectors and not corpora.tables:  # so little plain text only blurs the word vectors
+        settings = {"epochs": 0} | settings
     return carrying(train_on(corpora, vectors, None, settings, run), parser)
 
 
@@ -133,12 +134,12 @@ def _time_left(treebank_words: int, paired_words: int, writer_words: int) -> Tim
     """The factors are seconds for a million words, on two cores."""
     gold, paired, threads = treebank_words / 1e6, paired_words / 1e6, _core.thread_count()
     costs = {
-        "tokenizer": 100 * gold,
-        "parser": 65 * gold * _PARSER_EPOCHS,
-        "parsing": 20 * (gold + paired),
-        "meaning": 25 * (gold + paired),
-        "writer": 60 * min(writer_words / 1e6, 12 * (gold + paired)),
-        "critic": 30 * paired,
+        "tokenizer": 60 * gold,
+        "parser": 40 * gold * _PARSER_EPOCHS,
+        "parsing": 13 * (gold + paired),
+        "meaning": 16 * (gold + paired),
+        "writer": 75 * min(writer_words / 1e6, 12 * (gold + paired)),
+        "critic": 22 * paired,
     }
     return TimeLeft({stage: cost * (2 / threads) ** 0.7 for stage, cost in costs.items()})
 

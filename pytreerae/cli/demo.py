@@ -10,7 +10,7 @@ import pytreerae as rae
 from pytreerae.cli import base, options, printing
 from pytreerae.progress import say
 
-_TREEBANK, _TEXT, _UNSEEN, _AUTOENCODED = 2000, 8000, 300, 20_000
+_TREEBANK, _TEXT, _UNSEEN, _AUTOENCODED = 1500, 4000, 300, 20_000
 _PARSER: dict[str, Any] = {"hidden": 48, "word_size": 32, "epochs": 6, "tokenizer_epochs": 2}
 _MODEL: dict[str, Any] = {"meaning_size": 256, "ngram_rows": 4096, "writer_hidden": 128}
 _QUERY = "who mended the violin"
@@ -44,7 +44,7 @@ def command(lines: tuple[str, ...], output: str | None, threads: int | None) -> 
         parser = rae.Parser.train(corpus[:_TREEBANK], path, threads=threads, **_PARSER)
         shared: dict[str, Any] = {"parser": parser, "threads": threads}
         say(f"Training a model on {_TEXT:,} plain sentences of that grammar.")
-        own = _for_lines(lines) if lines else {"writer_epochs": 4, "writer_batch_size": 32}
+        own = _for_lines(lines) if lines else {"writer_epochs": 5, "writer_batch_size": 32}
         model = rae.TreeRAE.train(texts[:_TEXT], preset="semantic", **_MODEL, **own, **shared)
         if output:
             say(f"Training the default preset on {_AUTOENCODED:,} of its trees.")

@@ -1,0 +1,187 @@
+"""The model of `setup english`, beside the tools that a user would pick instead.
+
+    python benchmarks/english.py DATA FOLDER STAGE...
+
+The stages are setup, commercial, meaning, exact, speed, parsing, paraphrases and adapt. FOLDER is
+the cache folder, and keeps the models. `setup` downloads from a local server, whose files are cut
+from DATA. It needs the `bench` extra, and spaCy's en_core_web_lg and en_core_web_sm.
+"""
+
+import itertools
+import os
+import runpy
+import sys
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+from commands import run
+from paraphrases import judged, sources
+from parsing import race, show_rates
+from semantic import exactness, meaning_figures, peer, rows_of
+from writing import bleu
+
+import pytreerae as rae
+from pytreerae.arrays import unit_rows
+
+SERVER = Path(__file__).parents[1] / "tools/serve_data.py"
+FLAN, DEV_LINES = "google/flan-t5-base", 60
+# Its prompt, and the length of the runs of tokens that it may not copy.
+FLAN_SETTINGS = [
+    ("Paraphrase this sentence: {}", 0),
+    ("Paraphrase this sentence: {}", 8),
+    ("Write the following sentence in other words, and keep its meaning.\n\n{}", 0),
+]
+
+
+def setup(data, folder, *options):
+    with runpy.run_path(str(SERVER))["serving"](folder / "served", data):
+        command = "setup", "english", "--sources", folder / "served/sources.tsv", *options
+        print("{1:.0f} s, {2:.0f} MB".format(*run(*command)))
+
+
+def commercial(data, folder):
+    setup(data, folder, "--commercial", "-o", path := folder / "commercial.safetensors")
+    print(meaning_figures(rae.load(path).encode, data))
+
+
+def tf_idf(data, **options):
+    """It is fitted on every text that it will be asked about, as a user's would be."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    texts = []
+    meaning_figures(lambda own: texts.extend(own) or np.ones((len(own), 1)), data)
+    vectorizer = TfidfVectorizer(sublinear_tf=True, dtype=np.float32, **options).fit(texts)
+    return vectorizer.transform
+
+
+def spacy_vectors():
+    """The mean of a document's word vectors, which needs only the tokenizer."""
+    import spacy
+
+    nlp = spacy.load("en_core_web_lg")
+    return lambda texts: unit_rows(np.array([doc.vector for doc in nlp.tokenizer.pipe(texts)]))
+
+
+def encoders(data):
+    return {
+        "english": rae.load("english").encode,
+        "MiniLM": peer().encode,
+        "tf-idf of words": tf_idf(data),
+        "tf-idf of letters": tf_idf(data, analyzer="char_wb", ngram_range=(3, 4)),
+        "spaCy": spacy_vectors(),
+    }
+
+
+def meaning(data, folder):
+    for name, encode in encoders(data).items():
+        print(f"{name:18}", meaning_figures(encode, data), flush=True)
+
+
+def exact(data, folder):
+    exactness(rae.load("english"), data)
+
+
+def speed(data, folder):
+    lines = rae.read_lines(data / "wiki-trivia/train.txt.gz")[:12_000]
+    runs = {
+        name: (encode, lines[:3000] if name == "MiniLM" else lines)
+        for name, encode in encoders(data).items()
+    }
+    show_rates(race(runs, len), "sentences")
+
+
+def parsing(data, folder):
+    import spacy
+
+    parser = rae.Parser("english", jobs=1)
+    print(parser.evaluate(rae.read_conllu(data / "ud-ewt/test.conllu.gz")))
+    nlp = spacy.load("en_core_web_sm", exclude=["ner", "lemmatizer"])
+    lines = rae.read_lines(data / "wiki-trivia/train.txt.gz")[:12_000]
+    runs = {"english": (parser.parse, lines)} | {
+        f"spaCy, batches of {size}": (
+            lambda own, n=size: list(nlp.pipe(own, batch_size=n)),
+            lines[:3000],
+        )
+        for size in (64, 256)
+    }
+    show_rates(race(runs, len), "sentences")
+
+
+def flan():
+    """It gives the best of four beams whose words differ from the source's."""
+    import transformers
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(FLAN)
+    network = transformers.AutoModelForSeq2SeqLM.from_pretrained(FLAN)
+
+    def letters(text):
+        return "".join(filter(str.isalnum, text.lower()))
+
+    def write(lines, prompt, longest_copy):
+        found = [""] * len(lines)
+        for rows in np.array_split(np.argsort(list(map(len, lines))), len(lines) // 12):
+            batch = tokenizer(
+                [prompt.format(lines[r]) for r in rows], return_tensors="pt", padding=True
+            )
+            search = {"num_beams": 4, "num_return_sequences": 4}
+            search["max_new_tokens"] = batch.input_ids.shape[1] + 8
+            written = network.generate(**batch, **search, encoder_no_repeat_ngram_size=longest_copy)
+            texts = tokenizer.batch_decode(written, skip_special_tokens=True)
+            for row, text in reversed(list(zip(rows.repeat(4), texts, strict=True))):
+                found[row] = text if letters(text) != letters(lines[row]) else found[row]
+        return found
+
+    return write
+
+
+def paraphrases(data, folder):
+    dev, lines = sources(data, "dev")["news"][::5][:DEV_LINES], sources(data, "test")["news"]
+    write, model = flan(), rae.load("english")
+    best = max(
+        FLAN_SETTINGS, key=lambda own: judged(dev, write(dev, *own), folder / "flan-dev")["sound"]
+    )
+    model.paraphrase(dev)
+    for name, work in {
+        "english": lambda: ["".join(found) for found in model.paraphrase(lines)],
+        "flan": lambda: write(lines, *best),
+    }.items():
+        start, outputs = time.perf_counter(), work()
+        print(f"{name}: {len(lines) / (time.perf_counter() - start):.1f} lines a second")
+        judged(lines, outputs, folder / name)
+
+
+def adapt(data, folder):
+    """To Banking77's training queries: as plain text, and with each paired within its intent."""
+    rows = rows_of(data / "banking77/train.tsv.gz", "label", "text")
+    asked = [text for (text,) in rows_of(data / "banking77/test.tsv.gz", "text")][::6]
+    pairs = [f"{a}\t{b}" for (x, a), (y, b) in itertools.pairwise(rows) if x == y]
+    for name, lines in (("queries", [r[1] for r in rows]), ("pairs", ["text_a\ttext_b", *pairs])):
+        (folder / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    for name, options in {
+        "english": None,
+        "text": (),
+        "pairs": ("--pairs", folder / "pairs"),
+    }.items():
+        path = name if options is None else folder / f"adapted-{name}.safetensors"
+        if options is not None:
+            command = "train", folder / "queries", "--init", "english", "-q", "-o", path, *options
+            print("{1:.0f} s, {2:.0f} MB".format(*run(*command)))
+        model = rae.load(path)
+        written = model.decode(model.encode(asked, part="meaning"))
+        print(
+            name,
+            meaning_figures(model.encode, data),
+            f" BLEU {bleu(written, asked):.1f}",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", rae.PytreeraeWarning)
+    data, folder = map(Path, sys.argv[1:3])
+    folder.mkdir(exist_ok=True)
+    os.environ["PYTREERAE_CACHE"] = str(folder)
+    for stage in sys.argv[3:]:
+        globals()[stage](data, folder)
