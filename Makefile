@@ -37,11 +37,12 @@ format: $(VENV)/.test
 bench: $(VENV)/.plot $(VENV)/.test
 	$(BIN)/pytest benchmarks --quiet --benchmark-quiet $(ARGS)
 
-# The wheel is built from the sdist, which shows that the sdist is whole.
+# The wheel is built from the sdist. With REUSE=1 it takes the objects of the editable build.
 dist: $(VENV)/.tools
 	$(BIN)/python -m pip install --quiet build auditwheel patchelf
 	rm -rf dist build/dist
-	$(BIN)/python -m build --outdir build/dist
+	PATH="$(abspath $(BIN)):$$PATH" python -m build --outdir build/dist \
+		$(if $(REUSE),--sdist --wheel --no-isolation --config-setting=build-dir=$(BUILD))
 	PATH="$(abspath $(BIN)):$$PATH" auditwheel repair --wheel-dir dist build/dist/*.whl
 	mv build/dist/*.tar.gz dist
 

@@ -51,7 +51,7 @@ def tf_idf(data, **options):
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     texts = []
-    meaning_figures(lambda own: texts.extend(own) or np.ones((len(own), 1)), data)
+    meaning_figures(lambda own: texts.extend(own) or np.arange(len(own))[:, None], data)
     vectorizer = TfidfVectorizer(sublinear_tf=True, dtype=np.float32, **options).fit(texts)
     return vectorizer.transform
 

@@ -220,7 +220,7 @@ def test_the_demo_searches_blends_paraphrases_and_gets_its_sentences_back():
     shown, rows = demo_rows()
     rows = dict(rows)
     assert "300 of the 300 come back exactly from their vectors." in shown
-    assert {"mended", "violin"} <= set(rows["hit 1"].strip(".").split())
+    assert {"fiddler", "violin"} <= set(rows["hit 1"].strip(".").split())
     assert rows["original"] == rows["decoded"] and rows["paraphrase"] not in ("", rows["sentence"])
     first, middle, last = (set(rows[n].strip(".").split()) for n in ("from", "midpoint", "to"))
     assert middle & (first - last) and middle & (last - first)

@@ -2,39 +2,28 @@
 
 import itertools
 import re
-import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+import run_examples
 from PIL import Image
-from support import run_command, toy_pairs
+from support import toy_pairs
 
 import pytreerae as rae
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-DOWNLOADING = ("fetch", "images")
-BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.M | re.S)
-
-
-def examples_of(page):
-    """Python blocks, and single commands. Downloads have tests of their own."""
-    for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
-        if language == "python":
-            yield code
-        else:
-            commands = (
-                shlex.split(line, comments=True) for line in code.replace("\\\n", "").split("\n")
-            )
-            yield from (
-                c[1:] for c in commands if c[:1] == ["pytreerae"] and c[1] not in DOWNLOADING
-            )
+# tools/check_install.sh runs the README's, and the demo has tests of its own.
+OTHERS = "README architecture benchmarks installing models untested".split()
+TASKS = [page for page in PAGES if page.stem not in OTHERS]
 
 
 @pytest.fixture
-def files(workshop, training, parser_path, native_path, semantic_path, monkeypatch):
+def files(workshop, training, semantic_path):
     texts, pairs = [tree.text for tree in training[:120]], toy_pairs(120)
     sources, targets = zip(*pairs, strict=True)
     words = sorted({word.lower() for tree in training[:120] for word in tree.words})
@@ -45,7 +34,8 @@ def files(workshop, training, parser_path, native_path, semantic_path, monkeypat
         "dialogue.tsv": ["prompt\tresponse", *map("\t".join, itertools.pairwise(texts))],
         "pairs.tsv": ["text_a\ttext_b", *(f"{text}\t{text.replace('The', 'A')}" for text in texts)],
         "captions.tsv": ["row\ttext", *(f"{n % 3}\t{text}" for n, text in enumerate(texts[:30]))],
-        "prompts.txt": texts[:2],
+        "multi30k-train.en": sources,
+        "multi30k-train.fr": targets,
     }
     for part, size in (("train", 120), ("dev", 8), ("test", 4)):
         contents |= {
@@ -66,25 +56,21 @@ def files(workshop, training, parser_path, native_path, semantic_path, monkeypat
     for name in "abc":
         Image.new("RGB", (4, 4)).save(f"photos/{name}.png")
     np.save("images.npy", np.eye(3))
-    shutil.copy(native_path, "english.safetensors")
-    shutil.copy(semantic_path, "m.safetensors")
-    shutil.copy(parser_path, "udpipe-english")
-    monkeypatch.setenv("PYTREERAE_PARSER", "udpipe-english")
+    shutil.copy(semantic_path, "english")
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if list(examples_of(p))], ids=lambda p: p.stem)
-def test_the_examples_run(page, files, model, unseen):
-    names = {"rae": rae, "model": model, "trees": unseen}
-    for example in examples_of(page):
-        if isinstance(example, str):
-            exec(example, names)
-        else:
-            result = run_command(*example)
-            assert (
-                Path(example[example.index("-o") + 1]).exists()
-                if "-o" in example
-                else result.stdout
-            )
+@pytest.mark.parametrize("page", TASKS, ids=lambda page: page.stem)
+def test_a_page_opens_with_an_example_and_its_output_and_all_its_examples_run(page, files):
+    text = page.read_text(encoding="utf-8")
+    assert run_examples.BLOCK.match(text, text.index("\n\n") + 2)[3].strip("`\n") != "text"
+    done = subprocess.run([sys.executable, run_examples.__file__, page], capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+
+
+@pytest.mark.parametrize("example", ["```sh\nfalse | cat\n```\n", "```sh\n:\n```\n\n```text\na\n```\n"])
+def test_an_example_that_fails_or_lacks_its_output_is_noticed(example):
+    with pytest.raises(SystemExit, match="failed, or printed nothing"):
+        run_examples.BLOCK.sub(run_examples.run, example)
 
 
 def test_links_lead_somewhere():

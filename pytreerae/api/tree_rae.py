@@ -330,8 +330,26 @@ class TreeRAE(Saved):
         """Up to `n` distinct paraphrases of each sentence, best first.
 
         The method "best" searches among edits of the sentence's own tree, and gives `Paraphrase`
-        objects; docs/paraphrasing.md explains its options. "random-tree" is the paper's method,
-        and the default only of a model with no fluency model.
+        objects, whose `distance` is one less their cosine to the source. "random-tree" is the
+        paper's method, and the default only of a model with no fluency model.
+
+        Each stage takes your own functions:
+          proposers   from a sentence's Tree to trees; the fluency model fills a word "_"
+          fillers     from a Tree and a word's index to other words for it
+          rankers     from the source and a list of candidate trees to a number for each
+
+        `weights` changes the sum that ranks the candidates. The names and defaults are:
+          trust 1        how safe the edits are, by their rules, the pairs and the corpus
+          critic 1       how much better the new words fit than the old
+          meaning 3      the cosine to the source, less one
+          roles 3        the same between the structure meant and the one that the parser reads
+          fluency 0.55   the 4-gram model's gain
+          rescorer 0.15  the gain by the `rescorer`, given the source
+          difference 9   the share of words edited, with less for each further one
+          rewording 1    whether a content word changed
+          likeness 6     nearness to the syntax of `like`
+          rankers 1      your own scores
+        "decomposition" is accepted, and does nothing.
         """
         if not isinstance(rescorer, RCTM | None):
             raise TypeError(f"a rescorer is an RCTM, not {type(rescorer).__name__}")

@@ -60,9 +60,15 @@ class Settings:
 
     @classmethod
     def meanings(cls) -> dict[str, str]:
-        """Of the settings that users may give."""
+        """Of the settings that users may give, with the range of any that has an upper limit."""
+        limits = {
+            field.name: f" [{bounds.ge} to {bounds.le:,}]"
+            for field in dataclasses.fields(cls)
+            for bounds in get_args(field.type)
+            if isinstance(bounds, Meta) and bounds.le not in (None, sys.float_info.max)
+        }
         return {
-            field.name: field.metadata["meaning"]
+            field.name: field.metadata["meaning"] + limits.get(field.name, "")
             for owner in reversed(cls.__mro__)
             for field in vars(owner).get("__dataclass_fields__", {}).values()
             if field.metadata
