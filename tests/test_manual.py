@@ -67,7 +67,9 @@ def test_a_page_opens_with_an_example_and_its_output_and_all_its_examples_run(pa
     assert done.returncode == 0, done.stderr.decode()
 
 
-@pytest.mark.parametrize("example", ["```sh\nfalse | cat\n```\n", "```sh\n:\n```\n\n```text\na\n```\n"])
+@pytest.mark.parametrize(
+    "example", ["```sh\nfalse | cat\n```\n", "```sh\n:\n```\n\n```text\na\n```\n"]
+)
 def test_an_example_that_fails_or_lacks_its_output_is_noticed(example):
     with pytest.raises(SystemExit, match="failed, or printed nothing"):
         run_examples.BLOCK.sub(run_examples.run, example)
