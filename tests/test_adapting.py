@@ -45,18 +45,26 @@ def test_it_learns_to_write_new_words_and_keeps_the_old(base, adapted):
     assert adapted.info()["preset"] == "semantic" and set(base.vocabulary) < set(adapted.vocabulary)
 
 
-def test_it_still_reads_the_vectors_of_its_start(base, adapted, unseen):
-    lines = [NEW, *(tree.text for tree in unseen[:20])]
-    assert adapted.decode(base.encode(lines), method="exact") == lines
-    assert adapted.decode(adapted.encode(lines)) == lines
-    assert adapted.paraphrase(lines[1:]) != [[]] * 20
+def test_without_pairs_the_vectors_stay_as_they_were(base, adapted, unseen):
+    lines = [NEW, "Zebras yawn.", *(tree.text for tree in unseen)]
+    assert list(adapted.vocabulary)[:40] != list(base.vocabulary)[:40]
+    np.testing.assert_array_equal(adapted.encode(lines), base.encode(lines))
+    assert adapted.decode(base.encode(lines)) == lines
+    assert adapted.paraphrase(lines) == base.paraphrase(lines) != [[]] * len(lines)
 
 
-def test_with_no_steps_the_meanings_are_as_before(base, own_text, unseen):
-    same = rae.TreeRAE.train(own_text, init=base, epochs=0, writer_epochs=0)
-    assert list(same.vocabulary)[:40] != list(base.vocabulary)[:40]
-    for lines in (unseen, [NEW]):
-        np.testing.assert_allclose(same.encode(lines), base.encode(lines), atol=1e-6)
+def test_new_words_push_no_trained_one_out(training, own_text, native_path):
+    options = QUICK_SEMANTIC | {"trained_words": 50, "writer_epochs": 0, "parser": native_path}
+    small = rae.TreeRAE.train(training[:200], **options)
+    vectors = rae.TreeRAE.train(["Zebras yawn loudly."], init=small).encode(own_text)
+    np.testing.assert_array_equal(vectors, small.encode(own_text))
+
+
+def test_a_start_that_was_not_trained_still_learns_from_pairs(training, own_text, native_path):
+    options = QUICK_SEMANTIC | {"epochs": 0, "writer_epochs": 0, "parser": native_path}
+    start = rae.TreeRAE.train(training[:50], **options)
+    pairs = [(line, line.lower()) for line in own_text[:9]]
+    assert len(rae.TreeRAE.train([], pairs=pairs, init=start).info()["history"]) == 2
 
 
 def test_the_writers_values_follow_their_words(base):
@@ -92,6 +100,7 @@ def test_pairs_teach_it_what_is_alike(base, training):
     taught = rae.TreeRAE.train([], pairs=pairs, init=base, epochs=6, writer_epochs=0)
     before, after = (np.dot(*model.encode(["lantern", "kettle"])) for model in (base, taught))
     assert after > before + 0.2
+    assert taught.decode(base.encode(lines), method="exact") == lines
     assert any("kettle" in p for found in taught.paraphrase(lines[:20], 3) for p in found)
 
 
@@ -114,7 +123,7 @@ def test_the_command_needs_no_preset_and_says_what_is_left_behind(
 ):
     monkeypatch.chdir(tmp_path)
     Path("own").write_text("\n".join(own_text[:9]))
-    told = run_command("train", "own", "--init", semantic_path, "-o", "m").stderr
+    told = run_command("train", "own", "--init", semantic_path, "-o", "m", "--plot", "p.svg").stderr
     assert "from its dialogue is left behind" in told
     run_command("encode", "m", "own", "-o", "v.npy")
     assert command_lines("decode", "m", "v.npy") == own_text[:9]

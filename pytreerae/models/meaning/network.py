@@ -128,7 +128,11 @@ class MeaningNetwork:
         return MeaningNetwork(config, lexicon, values)
 
     def carried_to(self, config: MeaningConfig, lexicon: Lexicon) -> MeaningNetwork:
-        """A copy to train, with other words. One that gains a row starts from the shared one."""
+        """A copy to train, with more words, which gives the same vectors. No word loses its rows,
+        and one that gains some starts from the shared ones."""
+        trained = lexicon.vocabulary.ids(self.lexicon.vocabulary._forms[: len(self.values["L"])])
+        count = max(config.trained_words, int(trained.max()))
+        config = dataclasses.replace(config, trained_words=count)
         words = lexicon.vocabulary._forms[: meaning_specs(config, lexicon)["L"].shape[0]]
         rows = self.rows_of(Strings.of(words))
         values = {

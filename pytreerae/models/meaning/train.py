@@ -22,17 +22,14 @@ from pytreerae.nn.tape import Mixture, Tape, Value
 from pytreerae.nn.workspace import Workspace
 from pytreerae.text.corpus import Columns
 from pytreerae.training.batching import fitting_batch_size
-from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.distributed.shard import sentence_hashes
 from pytreerae.training.learner import Objective
 from pytreerae.training.loop import Figures, Plan, fit
-from pytreerae.training.neighbours import neighbours_of
 from pytreerae.training.run import Run
 
 _SHARPNESS, _MARGIN = 20.0, 0.2
 _RANKING_SHARPNESS = 3.0
 _REPEATS = 2
-_NEAR = 0.6
 
 
 class PairTable(NamedTuple):
@@ -84,17 +81,6 @@ def _thinned(examples: Examples) -> Longs:
     return np.append(np.unique(order[firsts // 2]), np.flatnonzero(is_labelled).repeat(_REPEATS))
 
 
-def near_pairs(network: MeaningNetwork, trees: Columns, group: ProcessGroup) -> Examples:
-    """For adapting a trained model where there are no pairs: each sentence with its nearest other,
-    if that is near. Pairing a sentence with itself would make such a model worse."""
-    vectors = network.encode(trees)
-    others = neighbours_of(vectors, 1, group).ravel()
-    cosines = np.einsum("ij,ij->i", vectors, vectors[others])
-    rows = np.flatnonzero(cosines >= min(_NEAR, cosines.max()))
-    sides = np.unique(np.sort(np.column_stack([rows, others[rows]])), axis=0)
-    return Examples(sides, np.ones(len(sides), bool), np.zeros(len(sides), np.int64))
-
-
 def train_meaning(
     trees: Columns,
     examples: Examples,
@@ -102,7 +88,6 @@ def train_meaning(
     config: MeaningConfig,
     run: Run,
     start: MeaningNetwork | None,
-    rate_scale: float,
 ) -> tuple[ModelFile, list[Figures]]:
     """Every rank holds all the examples, and learns from its shard of them."""
     config = dataclasses.replace(config, word_size=lexicon.vectors.shape[1])
@@ -123,7 +108,6 @@ def train_meaning(
         dataclasses.replace(config, batch_size=size),
         data=data,
         cooldown=0.5,
-        rate_scale=rate_scale,
         warmup=0.02,
         strata=np.where(examples.is_labelled, NONE, examples.tables),
     )

@@ -10,15 +10,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pytreerae import _core
 from pytreerae.arrays import Array, Floats, Longs, offsets_of, places_in_runs, ranges
 from pytreerae.models.writer.network import Source
 from pytreerae.models.writer.readout import LEAST_AMOUNT, MOST_WORDS, Readout
 from pytreerae.nn.tape import Tape
 from pytreerae.text.sequences import Sequences
 from pytreerae.training.distributed.group import ProcessGroup
-from pytreerae.training.neighbours import neighbours_of
 
-_NEIGHBOURS = 16
+_NEIGHBOURS, _SEARCHED_ROWS = 16, 16_384
 # How many others are blended in, and how often. The second kind takes a stranger, not a neighbour.
 _OTHERS = np.array([0, 1, 1, 2, 4, 8, 16])
 _SHARES = np.cumsum([0.36, 0.2, 0.08, 0.08, 0.14, 0.08])
@@ -32,7 +32,16 @@ class Blends:
     structures: Array
 
     def neighbours(self, group: ProcessGroup) -> Longs:
-        return neighbours_of(self.bags, _NEIGHBOURS, group)
+        """Of each sentence, within a random part of the corpus."""
+        order = np.random.default_rng(0).permutation(len(self.bags))
+        found = np.zeros((len(order), _NEIGHBOURS), np.int64)
+        for rows in np.array_split(order, -(-len(order) // _SEARCHED_ROWS)):
+            bags = self.bags[rows].astype(np.float32)
+            own = np.array_split(bags, group.size)[group.rank]
+            nearest, _ = _core.top_k(own, bags, None, min(_NEIGHBOURS + 1, len(rows)))
+            nearest = np.concatenate(group.gather(nearest))
+            found[rows] = rows[nearest.take(range(1, _NEIGHBOURS + 1), axis=1, mode="wrap")]
+        return found
 
     def alone(self, rows: Longs) -> Source:
         return self._source(np.arange(len(rows)), rows, np.ones(len(rows)), None)

@@ -79,4 +79,8 @@ def continued_config(stored: dict[str, Any], settings: dict[str, Any]) -> Semant
     given = {name: value for name, value in settings.items() if value is not None}
     if given.pop("hidden", size := config.meaning_size + config.form_size) != size:
         raise UsageError(f"hidden cannot change in a trained model, which has {size}")
-    return config.continued({"writer_words": min(config.writer_words, _ADAPTING_WORDS)} | given)
+    words, epochs = (
+        min(config.writer_words, _ADAPTING_WORDS),
+        config.epochs or SemanticConfig.epochs,
+    )
+    return config.continued({"writer_words": words, "epochs": epochs} | given)

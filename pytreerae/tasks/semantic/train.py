@@ -17,13 +17,13 @@ from pytreerae.models.form.code import learn_form
 from pytreerae.models.meaning.lexicon import Lexicon
 from pytreerae.models.meaning.network import KIND as MEANING
 from pytreerae.models.meaning.network import MeaningNetwork
-from pytreerae.models.meaning.train import PairTable, gathered, near_pairs, train_meaning
+from pytreerae.models.meaning.train import PairTable, gathered, train_meaning
 from pytreerae.models.writer.model import KIND as WRITER
 from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.semantic.config import PRESET, SemanticConfig
 from pytreerae.tasks.semantic.fluent import Fluent, learn_writer
 from pytreerae.text.corpus import Columns
-from pytreerae.training.loop import FINE_TUNING_SCALE, check_patience
+from pytreerae.training.loop import check_patience
 from pytreerae.training.run import Run
 
 KIND = "semantic-rae"
@@ -54,14 +54,15 @@ def train_semantic(
     trees, examples = gathered(corpora.text, corpora.tables)
     if not len(trees.heads):
         raise UsageError("there are no sentences to train on")
-    old, old_writer, rate_scale = None, None, 1.0
+    old, old_writer, own_config = None, None, config
     if init:
         old, own = MeaningNetwork.get(init.needed_part(MEANING)), init.part(WRITER)
         old.check_relations(trees)
         old_writer = Fluent(own, old) if own else None
         lexicon, form = old.lexicon.extended(trees), init.needed_part(FORM)
-        if not corpora.tables:  # guessed pairs deserve less trust
-            examples, rate_scale = near_pairs(old, trees, run.group), FINE_TUNING_SCALE
+        # Plain text makes a trained meaning worse, whether it is paired with itself or with its
+        # neighbours: it spreads the vectors evenly, which breaks up their clusters.
+        own_config = config if corpora.tables else dataclasses.replace(config, epochs=0)
     else:
         tasks: list[Callable[[], Any]] = [
             lambda: Lexicon.learn(trees, vectors, config),
@@ -70,9 +71,9 @@ def train_semantic(
         lexicon, form = run.group.share(tasks)
     if word_size not in (None, size := lexicon.vectors.shape[1]):
         raise UsageError(f"word_size is {word_size}, but the vectors have {size}")
-    meaning_file, history = train_meaning(trees, examples, lexicon, config, run, old, rate_scale)
+    meaning_file, history = train_meaning(trees, examples, lexicon, own_config, run, old)
     meaning = MeaningNetwork.get(meaning_file)
-    config = dataclasses.replace(config, word_size=meaning.config.word_size)
+    config = dataclasses.replace(config, word_size=size, trained_words=meaning.config.trained_words)
     record: dict[str, Any] = {
         "preset": PRESET,
         "history": history,
