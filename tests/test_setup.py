@@ -105,6 +105,7 @@ Run.say = lambda run, text: text.startswith({stage!r}) and os.kill(os.getpid(), 
     ("old", "new", "cause"),
     [
         ("http://", "file://", "sources.tsv, line 2: the address must be an http"),
+        ("GloVe 6B", "", "line 3: the source must be a name"),
         ("sha256:", "", "line 2: the checksum must be sha256: or md5:"),
         ("\tyes\t", "\tperhaps\t", "line 2: the commercial must be yes or no"),
         ("\ttreebank\t", "\tvectors\t", "needs a file in the group treebank"),

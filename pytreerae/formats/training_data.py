@@ -13,6 +13,8 @@ from pytreerae.formats.table import scan_table
 
 TREEBANK, VECTORS = "treebank", "vectors"  # the files of any other group are line-aligned
 _RULES = {
+    "source": (".+", "a name"),
+    "licence": (".+", "some words, such as `not stated`"),
     "commercial": ("yes|no", "yes or no"),
     "group": (".+", f"{TREEBANK}, {VECTORS}, or a name for some line-aligned files"),
     "address": (r"https?://\S+", "an http or https address"),
