@@ -13,7 +13,7 @@ from pytreerae.progress import say
 _TREEBANK, _TEXT, _UNSEEN, _AUTOENCODED = 1500, 4000, 300, 20_000
 _PARSER: dict[str, Any] = {"hidden": 48, "word_size": 32, "epochs": 6, "tokenizer_epochs": 2}
 _MODEL: dict[str, Any] = {"meaning_size": 256, "ngram_rows": 4096, "writer_hidden": 128}
-_QUERY = "a fiddler with a green violin"
+_QUERY = "the fiddler mended a violin"
 _ENDS = "The baker carried a red lantern.", "The tired sailor slept near the bridge."
 _REWORDED = "The poet opened the parcel after Greta arrived."
 _MESSY = "Order A7X-99231 is  LATE 😡 (naïve café, 東京)"
@@ -30,9 +30,9 @@ _MESSY = "Order A7X-99231 is  LATE 😡 (naïve café, 東京)"
 )
 @options.threads_option
 def command(lines: tuple[str, ...], output: str | None, threads: int | None) -> None:
-    """Train a parser and a model on a synthetic corpus, and show them at work. Needs no download.
+    """Train on a synthetic corpus, and show the model at work.
 
-    Given a LINE, it shows only what comes back from that line's vector.
+    It needs no download. Given a LINE, it shows only what comes back from that line's vector.
     """
     from pytreerae.text.synthetic import synthetic_corpus
 

@@ -9,9 +9,9 @@ from pytreerae.cli import base, printing
 @base.command("settings", example="semantic")
 @click.argument("name", required=False)
 def command(name: str | None) -> None:
-    """Explain what --set can change in a kind of model, or without a NAME, list the kinds.
+    """Explain what --set can change in a kind of model.
 
-    In Python, each setting is a keyword of `train`.
+    Without a NAME, it lists the kinds. In Python, each setting is a keyword of `train`.
     """
     if name is None:
         printing.print_table({n: f"pytreerae {c}" for n, c in api.training_commands().items()})

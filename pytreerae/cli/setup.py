@@ -16,9 +16,10 @@ from pytreerae.progress import say
 @options.set_option
 @options.threads_option
 def command(name: str, lists: bool, sources: str | None, **given: Any) -> None:
-    """Download public data, and train a parser and a semantic model on it.
+    """Download public data, and train a model on it.
 
-    The name then stands for MODEL in every command. If it is stopped, run it again to go on.
+    It is a semantic model with its parser, and the name then stands for MODEL in every command.
+    If it is stopped, run it again to go on.
     """
     from pytreerae.formats.training_data import DataFile, english_files, read_data_files
 

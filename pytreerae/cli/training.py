@@ -18,7 +18,8 @@ patience_option = options.number_option(
     "--patience", "Stop after N epochs with no gain on --dev, and keep the best."
 )
 continuing_options = options.together(
-    patience_option, options.file_option("--init", "MODEL", "Go on training this model.")
+    patience_option,
+    options.file_option("--init", "MODEL", "Go on training this model, or adapt it."),
 )
 run_options = options.together(
     click.option(
