@@ -4,7 +4,7 @@
 
 The stages are setup, commercial, meaning, exact, speed, parsing, paraphrases and adapt. FOLDER is
 the cache folder, and keeps the models. `setup` downloads from a local server, whose files are cut
-from DATA. It needs the `bench` extra, and spaCy's en_core_web_lg and en_core_web_sm.
+from DATA. It needs the `bench` extra, and spaCy's en_core_web_lg.
 """
 
 import itertools
@@ -93,20 +93,8 @@ def speed(data, folder):
 
 
 def parsing(data, folder):
-    import spacy
-
-    parser = rae.Parser("english", jobs=1)
-    print(parser.evaluate(rae.read_conllu(data / "ud-ewt/test.conllu.gz")))
-    nlp = spacy.load("en_core_web_sm", exclude=["ner", "lemmatizer"])
-    lines = rae.read_lines(data / "wiki-trivia/train.txt.gz")[:12_000]
-    runs = {"english": (parser.parse, lines)} | {
-        f"spaCy, batches of {size}": (
-            lambda own, n=size: list(nlp.pipe(own, batch_size=n)),
-            lines[:3000],
-        )
-        for size in (64, 256)
-    }
-    show_rates(race(runs, len), "sentences")
+    """parsing.py measures the speed, which is the same for any parser of this size."""
+    print(rae.Parser("english").evaluate(rae.read_conllu(data / "ud-ewt/test.conllu.gz")))
 
 
 def flan():

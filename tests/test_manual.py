@@ -65,6 +65,9 @@ def test_a_page_opens_with_an_example_and_its_output_and_all_its_examples_run(pa
     assert run_examples.BLOCK.match(text, text.index("\n\n") + 2)[3].strip("`\n") != "text"
     done = subprocess.run([sys.executable, run_examples.__file__, page], capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
+    code = "".join(block[2] for block in run_examples.BLOCK.finditer(text))
+    for output in re.findall(r" -o (\S+)", code):
+        assert Path(output).exists() != output.startswith("bad."), output
 
 
 @pytest.mark.parametrize(

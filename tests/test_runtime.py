@@ -30,9 +30,7 @@ def test_every_other_instruction_set_matches_the_twins(isa):
         for name in "kernels text_kernels transforms searches network rctm_network "
         "semantics_network sharded".split()
     ]
-    # These spend their time in the twins, and other tests reach all their kernels.
-    wanted = "not test_twin_gradients and not match_the_twins_full_matrices"
-    options = "-q", "-p", "no:cacheprovider", "-k", wanted
+    options = "-q", "-p", "no:cacheprovider", "-k", "not test_twin_gradients"
     result = run_python("-m", "pytest", *options, *files, isa=isa)
     assert result.returncode == 0, result.stdout
 

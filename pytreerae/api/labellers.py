@@ -63,8 +63,8 @@ class Labeller(Saved, Generic[_Row]):
         """A row whose label is None or blank still trains what needs no label.
 
         `init` is a semantic model to start from, which makes the most of few examples.
-        `pytreerae settings` lists the settings, and docs/clusters.md explains the options from
-        `checkpoint` to `exchange_bits`.
+        `pytreerae settings` lists the settings. docs/training.md and docs/clusters.md explain the
+        options from `checkpoint` to `exchange_bits`.
         """
         every = listed(rows, cls._type.width)
         if init is not None:

@@ -59,7 +59,7 @@ class RCTM(Saved):
         **settings: Any,
     ) -> RCTM:
         """Trains a model, by default of the kind "attention". `pytreerae settings KIND` lists the
-        settings, and docs/clusters.md the options from `init` to `exchange_bits`."""
+        settings. docs/training.md and docs/clusters.md explain the options from `init` on."""
         if not isinstance(init, RCTM | None):
             raise TypeError(f"init must be an RCTM, not {type(init).__name__}")
         with (

@@ -19,7 +19,7 @@ from pytreerae.nn.word_tables import Vectors, get_vocabulary, put_vocabulary
 from pytreerae.tasks.paraphrase.knowledge import PART, Knowledge
 from pytreerae.tasks.paraphrase.learned.mining import Synonyms
 from pytreerae.tasks.paraphrase.train import Paired, add_wordings, learn
-from pytreerae.tasks.semantic.config import SemanticConfig, continued_config, semantic_config
+from pytreerae.tasks.semantic.config import SemanticConfig, semantic_config
 from pytreerae.tasks.semantic.train import Corpora, train_semantic
 from pytreerae.text.corpus import Columns, columns_of
 from pytreerae.text.tree import Tree
@@ -79,9 +79,7 @@ def train_on(
     run: Run,
     init: ModelFile | None = None,
 ) -> ModelFile:
-    config = (
-        continued_config(init.settings["config"], settings) if init else semantic_config(settings)
-    )
+    config = semantic_config(settings, init)
     if init and bridge.KIND in init.settings and not corpora.dialogue:
         warn(LEFT_BEHIND.format("dialogue"))
     file = train_semantic(corpora, vectors, config, run, settings.get("word_size"), init)

@@ -26,7 +26,7 @@ from pytreerae.formats.model_file import ModelFile, read_model_file, write_model
 from pytreerae.formats.output import check_writable, make_folder
 from pytreerae.formats.parallel import scan_aligned
 from pytreerae.formats.source import PathLike
-from pytreerae.formats.training_data import TREEBANK, VECTORS, DataFile
+from pytreerae.formats.training_data import TREEBANK, VECTORS, DataFile, allowed
 from pytreerae.models.meaning.train import PairTable
 from pytreerae.progress import say
 from pytreerae.tasks.semantic.config import semantic_config
@@ -89,7 +89,7 @@ def _chosen(files: Sequence[DataFile], commercial: bool) -> list[DataFile]:
         remark = "left out" if commercial else f"{argument('commercial', True)} leaves it out"
         remark = "" if is_free == "yes" else f" Not free for commercial use: {remark}."
         say(f"The licence of {source}: {licence}.{remark}")
-    files = [file for file in files if file.commercial == "yes" or not commercial]
+    files = allowed(files, commercial)
     groups = [file.group for file in files]
     if TREEBANK not in groups or groups.count(VECTORS) > 1:
         raise UsageError(

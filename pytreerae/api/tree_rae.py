@@ -41,7 +41,7 @@ from pytreerae.tasks.paraphrase.paraphraser import Options
 from pytreerae.tasks.paraphrase.request import Filler, Proposer, Ranker, Request
 from pytreerae.tasks.search.stored import Duplicate, Hits, Store, Stored
 from pytreerae.tasks.semantic import train as semantic
-from pytreerae.tasks.semantic.config import PRESET, continued_config, semantic_config
+from pytreerae.tasks.semantic.config import PRESET, semantic_config
 from pytreerae.tasks.semantic.topics import Topic, clusters_of
 from pytreerae.text.concerns import Concern
 from pytreerae.text.corpus import Corpus
@@ -71,10 +71,8 @@ def checked_preset(
     check_choice("preset", preset := preset or usual, [*TreeConfig.presets, PRESET])
     if init and (has_vectors or preset != usual):
         raise UsageError("a trained model keeps its preset and its word vectors; give neither")
-    if preset == PRESET and init:
-        continued_config(init._file.settings["config"], settings)
-    elif preset == PRESET:
-        semantic_config(settings)
+    if preset == PRESET:
+        semantic_config(settings, init._file if init else None)
     elif has_pairs:
         raise UsageError(f"{argument('pairs')} needs {argument('preset', PRESET)}")
     elif init is None:
@@ -131,7 +129,7 @@ class TreeRAE(Saved):
         `paraphrases` is two or more aligned corpora, and `dialogue` is prompts and their responses.
         `wordnet` is the folder of a WordNet, which vouches for synonyms that the pairs suggest.
         A `parser` reads any strings, and the model carries it if it is a native one.
-        docs/clusters.md explains the options from `checkpoint` to `exchange_bits`.
+        docs/training.md and docs/clusters.md explain the options from `checkpoint` on.
         """
         preset = checked_preset(preset, settings, init, pairs is not None, vectors is not None)
         start = init._file if init else None

@@ -21,11 +21,11 @@ def command(name: str, lists: bool, sources: str | None, **given: Any) -> None:
     It is a semantic model with its parser, and the name then stands for MODEL in every command.
     If it is stopped, run it again to go on.
     """
-    from pytreerae.formats.training_data import DataFile, english_files, read_data_files
+    from pytreerae.formats.training_data import DataFile, allowed, english_files, read_data_files
 
     files = english_files() if sources is None else read_data_files(sources)
     if lists:
-        kept = (file for file in files if file.commercial == "yes" or not given["commercial"])
+        kept = allowed(files, given["commercial"])
         printing.print_lines(map(printing.columns, [DataFile._fields, *kept]))
     else:
         say(f"The model is in {api.set_up(name, files, **given)}.")

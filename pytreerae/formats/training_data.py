@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pytreerae.errors import InputError
@@ -54,3 +55,7 @@ def read_data_files(path: PathLike) -> list[DataFile]:
                 raise InputError(path, row.line, f"the {column} must be {wanted}, not {cell!r}")
         files.append(file)
     return files
+
+
+def allowed(files: Iterable[DataFile], commercial: bool) -> list[DataFile]:
+    return [file for file in files if file.commercial == "yes" or not commercial]

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar
 from msgspec import Meta
 
 from pytreerae.errors import UsageError
+from pytreerae.formats.model_file import ModelFile
 from pytreerae.models.meaning.config import MeaningConfig
 from pytreerae.models.writer.config import Hidden, WriterConfig
 from pytreerae.training.settings import Count, Dropout, Positive, Rate, setting
@@ -60,9 +61,12 @@ class SemanticConfig(MeaningConfig):
             raise UsageError(f"form_size must be a multiple of 8, not {self.form_size}")
 
 
-def semantic_config(settings: dict[str, Any]) -> SemanticConfig:
-    """`hidden` is the length of the whole vector. Unless told, the form takes a third of it."""
+def semantic_config(settings: dict[str, Any], init: ModelFile | None = None) -> SemanticConfig:
+    """`hidden` is the length of the whole vector. Unless told, the form takes a third of it.
+    `init` is the file of a model to adapt."""
     given = {name: value for name, value in settings.items() if value is not None}
+    if init:
+        return _continued(SemanticConfig(**init.settings["config"]), given)
     if (hidden := given.pop("hidden", None)) is None:
         return SemanticConfig.of(given)
     if not isinstance(hidden, int) or hidden < 24:
@@ -73,10 +77,8 @@ def semantic_config(settings: dict[str, Any]) -> SemanticConfig:
     return SemanticConfig.of(given | {"form_size": form_size})
 
 
-def continued_config(stored: dict[str, Any], settings: dict[str, Any]) -> SemanticConfig:
-    """That of a trained model which is to be adapted. Its writer has less to learn."""
-    config = SemanticConfig(**stored)
-    given = {name: value for name, value in settings.items() if value is not None}
+def _continued(config: SemanticConfig, given: dict[str, Any]) -> SemanticConfig:
+    """A trained model's writer has less to learn."""
     if given.pop("hidden", size := config.meaning_size + config.form_size) != size:
         raise UsageError(f"hidden cannot change in a trained model, which has {size}")
     words, epochs = (
