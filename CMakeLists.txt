@@ -49,14 +49,17 @@ file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
 # No link-time optimisation: it could move code between instruction sets.
 pybind11_add_module(_core NO_EXTRAS ${core_sources} ${binding_sources})
 target_link_libraries(_core PRIVATE core_settings)
-# pybind11's headers take most of a binding's time to compile, so the bindings are compiled as one.
-set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+# pybind11's headers take most of a binding's time to compile, so the bindings are compiled as one,
+# unless that is turned off to work on a single one.
+option(PYTREERAE_UNITY "Compile the bindings as one file" ON)
+set_target_properties(_core PROPERTIES UNITY_BUILD ${PYTREERAE_UNITY} UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${binding_sources} PROPERTIES UNITY_GROUP bindings)
 install(TARGETS _core DESTINATION pytreerae)
 
-# One source, built for each instruction set, in a namespace of its own (Eigen's too).
+# These sources are built for each instruction set, in a namespace of its own (Eigen's too).
+file(GLOB kernel_sources CONFIGURE_DEPENDS csrc/kernels/simd/*.cpp)
 function(add_kernels isa)
-  add_library(kernels_${isa} OBJECT csrc/kernels/simd/variant.cpp)
+  add_library(kernels_${isa} OBJECT ${kernel_sources})
   target_link_libraries(kernels_${isa} PRIVATE core_settings)
   target_compile_definitions(kernels_${isa} PRIVATE PYTREERAE_ISA=${isa} Eigen=Eigen_${isa})
   target_compile_options(kernels_${isa} PRIVATE ${ARGN})

@@ -26,7 +26,7 @@ from cluster import MPIEXEC
 from corpora import WIKI
 
 from pytreerae import _core
-from pytreerae.api.inputs import TreeReader
+from pytreerae.jobs.inputs import TreeReader
 from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.models.tree_rae.loss import autoencoder_objective
 from pytreerae.models.tree_rae.train import untrained_network

@@ -20,8 +20,8 @@ import sacrebleu
 from semantic import GLOVE, peer, rows_of
 
 import pytreerae as rae
-from pytreerae.api.inputs import TreeReader
 from pytreerae.arrays import unit_rows
+from pytreerae.jobs.inputs import TreeReader
 
 LANGUAGE_MODEL = "distilbert/distilgpt2"
 POINTS, READ = 500, 50

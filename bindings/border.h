@@ -193,5 +193,6 @@ void bind_coding(py::module_& module);
 void bind_writing(py::module_& module);
 void bind_refinement(py::module_& module);
 void bind_translation(py::module_& module);
+void bind_transformer(py::module_& module);
 
 }  // namespace pytreerae::bindings

@@ -17,4 +17,5 @@ PYBIND11_MODULE(_core, module) {
   bind_writing(module);
   bind_refinement(module);
   bind_translation(module);
+  bind_transformer(module);
 }

@@ -1,6 +1,7 @@
 """Inputs and helpers that several test files share."""
 
 import dataclasses
+from pathlib import Path
 
 import numpy as np
 from click.testing import CliRunner
@@ -9,6 +10,9 @@ import pytreerae as rae
 from pytreerae.cli.main import main
 from pytreerae.text.detokenise import spacing_by_rule
 
+ROOT = Path(__file__).parents[1]
+INPUTS = ROOT / "tests/inputs"
+STORED = ROOT / "tests/stored"
 RELATIONS = ["nsubj", "obj", "amod", "obl", "obl:tmod"]
 
 

@@ -1,6 +1,6 @@
-"""The public classes, and the work of the commands.
+"""The public classes. Each checks its arguments, and calls one task.
 
-`__init__.pyi` lists what the commands call. Each name is imported on first use.
+`__init__.pyi` lists what the commands call besides. Each name is imported on first use.
 """
 
 import lazy_loader

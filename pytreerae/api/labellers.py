@@ -21,7 +21,7 @@ from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.classify import acts, classifier, pairs, started
 from pytreerae.tasks.classify.labels import Label, LabelModel, label_texts
 from pytreerae.tasks.classify.scoring import Accuracy, accuracy_of, folds_of
-from pytreerae.text.concerns import counting_concerns
+from pytreerae.text.counted_warnings import counting_warnings
 from pytreerae.text.words import Text, listed
 from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
 
@@ -163,7 +163,7 @@ class Classifier(Labeller[Text]):
     _type, _started_type = classifier.SentenceLabeller, started.StartedSentenceLabeller
 
     @classmethod
-    @counting_concerns()
+    @counting_warnings()
     def cross_validate(
         cls,
         rows: Iterable[Text],

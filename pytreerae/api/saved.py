@@ -9,7 +9,7 @@ from typing import Any
 
 from pytreerae.formats.model_file import ModelFile, write_model_file
 from pytreerae.formats.source import PathLike
-from pytreerae.text.concerns import counting_concerns
+from pytreerae.text.counted_warnings import counting_warnings
 from pytreerae.threads import use_threads
 
 
@@ -49,7 +49,7 @@ def running(*models: Saved | None, threads: int | None) -> Iterator[None]:
     files = [model._file for model in models if model is not None]
     for file in files:
         file.check_unchanged()
-    with use_threads(threads), counting_concerns():
+    with use_threads(threads), counting_warnings():
         yield
         for file in files:
             file.check_unchanged()

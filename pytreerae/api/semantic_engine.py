@@ -27,16 +27,16 @@ from pytreerae.tasks.paraphrase.paraphraser import Paraphraser
 from pytreerae.tasks.semantic.config import SemanticConfig
 from pytreerae.tasks.semantic.fluent import Fluent, Judge, check_count
 from pytreerae.tasks.semantic.vectors import SemanticVectors
-from pytreerae.text.concerns import Concern
 from pytreerae.text.corpus import Columns, Corpus, columns_of
+from pytreerae.text.counted_warnings import CountedWarning
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.tree import Tree
 
 _OWN_DISTANCE = 0.2  # between meanings; rounding to four bits a number moves one less
-_CUT = Concern(
+_CUT = CountedWarning(
     "{count} of {total} vectors hold only the start of a line that was too long, such as {examples}"
 )
-_NO_SENTENCE = Concern(
+_NO_SENTENCE = CountedWarning(
     "{count} of {total} vectors hold no exact sentence, and give a blank; "
     "they may be another model's, altered, or the meaning part alone"
 )

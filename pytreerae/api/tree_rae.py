@@ -10,7 +10,6 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pytreerae.api.masked_critic import masked_critic
 from pytreerae.api.pairs import Pairs, pair_tables
 from pytreerae.api.parser import (
     Parser,
@@ -37,14 +36,15 @@ from pytreerae.formats.vectors import WordVectors
 from pytreerae.formats.wordnet import read_wordnet
 from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.models.tree_rae.evaluation import Evaluation
+from pytreerae.tasks.paraphrase.masked_critic import masked_critic
 from pytreerae.tasks.paraphrase.paraphraser import Options
 from pytreerae.tasks.paraphrase.request import Filler, Proposer, Ranker, Request
 from pytreerae.tasks.search.stored import Duplicate, Hits, Store, Stored
 from pytreerae.tasks.semantic import train as semantic
 from pytreerae.tasks.semantic.config import PRESET, semantic_config
 from pytreerae.tasks.semantic.topics import Topic, clusters_of
-from pytreerae.text.concerns import Concern
 from pytreerae.text.corpus import Corpus
+from pytreerae.text.counted_warnings import CountedWarning
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.spilled_trees import SpilledTrees
 from pytreerae.text.vocabulary import Vocabulary
@@ -200,7 +200,7 @@ class TreeRAE(Saved):
         width = self._width_of(part)
         with running(self, threads=threads):
             vectors, is_cut = self._engine.encode(self._read(trees, threads), width)
-            Concern(TOO_LONG).note(
+            CountedWarning(TOO_LONG).note(
                 int(is_cut.sum()), len(is_cut), (np.flatnonzero(is_cut) + 1).tolist()
             )
             return vectors

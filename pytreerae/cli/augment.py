@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, options
 
 
@@ -18,4 +18,4 @@ from pytreerae.cli import base, options
 @options.reader_options
 def command(model_path: str, **given: Any) -> None:
     """Add paraphrases to a table. Each row is followed by copies with its text reworded."""
-    api.augment_table(given["reader"].load(model_path, rae.TreeRAE), **given)
+    jobs.augment_table(given["reader"].load(model_path, rae.TreeRAE), **given)

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from pytreerae import api
+from pytreerae import jobs
 
 # The types of parameters that name files.
 INPUT, OUTPUT = click.types.StringParamType(), click.types.StringParamType()
@@ -31,7 +31,7 @@ class Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         given = ctx.params
         if "encoding" in given:
-            given["reader"] = api.TreeReader(
+            given["reader"] = jobs.TreeReader(
                 given.pop("parser", None),
                 given.pop("jobs", None) or given.get("threads"),
                 not given.pop("no_cache", False),
@@ -45,7 +45,7 @@ class Command(click.Command):
     def run(self, ctx: click.Context) -> Any:
         if outputs := self.files(ctx, OUTPUT):
             reader = ctx.params.get("reader")
-            api.check_files(outputs, self.files(ctx, INPUT), reader and reader.parser)
+            jobs.check_files(outputs, self.files(ctx, INPUT), reader and reader.parser)
         return super().invoke(ctx)
 
     def files(self, ctx: click.Context, kind: object) -> list[str]:

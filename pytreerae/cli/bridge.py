@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import api, jobs
 from pytreerae.cli import base, options, printing, training
 
 command = base.Group(
@@ -45,8 +45,8 @@ def train(
     model_path: str,
     path: str,
     outside: str,
-    job: api.TrainingJob,
-    reader: api.TreeReader,
+    job: jobs.TrainingJob,
+    reader: jobs.TreeReader,
     **given: Any,
 ) -> None:
     """Learn from a table with the columns `text` and `row`, a row of OUTSIDE from 0. With no such
@@ -55,7 +55,7 @@ def train(
         options.all_settings(given, rae.Bridge.train),
         reader.load(model_path, rae.TreeRAE),
     )
-    job.save(api.train_bridge_on_table(model, reader, path, outside, **job.run, **settings))
+    job.save(jobs.train_bridge_on_table(model, reader, path, outside, **job.run, **settings))
 
 
 @command.command(example="b.safetensors images.npy queries.txt -k 5")
@@ -73,9 +73,9 @@ def search(
     """Print a line for each query: the row, from 0, and the score of the vectors that fit it."""
     _check_gallery(output, images)
     bridge = given["reader"].load(model_path, rae.Bridge)
-    found = api.search_across(bridge, **given)
+    found = jobs.search_across(bridge, **given)
     if output and images:
-        api.search_gallery(bridge, given["outside"], images, found, output)
+        jobs.search_gallery(bridge, given["outside"], images, found, output)
     for _, hits in found:
         printing.print_hits(hits, None, as_json)
 
@@ -93,8 +93,8 @@ def write(
     """Print a sentence for each vector."""
     _check_gallery(output, images)
     bridge = api.load_as(model_path, rae.Bridge)
-    found = api.write_across(bridge, **given)
+    found = jobs.write_across(bridge, **given)
     if output and images:
-        api.caption_gallery(bridge, given["outside"], images, found, output)
+        jobs.caption_gallery(bridge, given["outside"], images, found, output)
     for sentences in found:
         printing.print_choices([sentences], "sentences", False, as_json)

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, options, printing
 
 
@@ -31,7 +31,7 @@ from pytreerae.cli import base, options, printing
 @options.reader_options
 def command(model_path: str, tokens: bool, as_json: bool, **given: Any) -> None:
     """Print the sentence of each vector. Without --trees, the tree is decoded too."""
-    for part in api.decode_file(given["reader"].load(model_path, rae.TreeRAE), **given):
+    for part in jobs.decode_file(given["reader"].load(model_path, rae.TreeRAE), **given):
         if given["n"] > 1:
             printing.print_choices(part, "sentences", tokens, as_json)
         else:

@@ -3,7 +3,7 @@ from __future__ import annotations
 import click
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import api, jobs
 from pytreerae.cli import base, options, printing
 
 
@@ -18,7 +18,7 @@ def command(
     model_path: str, path: str, threshold: float, decode: bool, as_json: bool, threads: int | None
 ) -> None:
     """Find stored vectors that are near. Each line has two rows, from 0, and their cosine."""
-    stored = api.StoredVectors(api.load_as(model_path, rae.TreeRAE), path, threads)
+    stored = jobs.StoredVectors(api.load_as(model_path, rae.TreeRAE), path, threads)
     for pairs in stored.duplicates(threshold):
         texts = stored.texts([row for pair in pairs for row in pair[:2]]) if decode else []
         printing.print_lines(

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, options, printing
 
 
@@ -24,7 +24,7 @@ def command(
     no_trees: bool,
     no_refine: bool,
     as_json: bool,
-    reader: api.TreeReader,
+    reader: jobs.TreeReader,
     **given: Any,
 ) -> None:
     """Measure how much of each sentence comes back."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, options, printing
 
 command = base.Group(
@@ -29,5 +29,5 @@ def embed(**given: Any) -> None:
     """Write a vector for each picture, and print their names, which give the order."""
     if given["output"] == "-":
         raise click.UsageError("The names go to standard output, so -o must be a file.")
-    api.check_files([given["output"]], [given["path"]] * given["path"].endswith(".zip"), None)
-    printing.print_lines(api.embed_images(progress=sys.stderr.isatty(), **given))
+    jobs.check_files([given["output"]], [given["path"]] * given["path"].endswith(".zip"), None)
+    printing.print_lines(jobs.embed_images(progress=sys.stderr.isatty(), **given))

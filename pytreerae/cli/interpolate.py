@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, options, printing
 
 
@@ -17,5 +17,5 @@ from pytreerae.cli import base, options, printing
 @options.reader_options
 def command(model_path: str, tokens: bool, as_json: bool, **given: Any) -> None:
     """Print the sentences between two sentences."""
-    found = api.interpolate_texts(given["reader"].load(model_path, rae.TreeRAE), **given)
+    found = jobs.interpolate_texts(given["reader"].load(model_path, rae.TreeRAE), **given)
     printing.print_sentences(found, tokens, as_json)

@@ -15,7 +15,7 @@ import click
 
 from pytreerae.errors import Error, warn
 from pytreerae.progress import say
-from pytreerae.text.concerns import pool_concerns
+from pytreerae.text.counted_warnings import pool_warnings
 
 _OVERRIDE = "PYTREERAE_MPI"
 _ALONE = f"set {_OVERRIDE}=0 for each process to work alone"
@@ -115,7 +115,7 @@ def _warning_once(group: Any) -> Iterator[None]:
     warnings.showwarning = note
     try:
         yield
-        pool_concerns(group.collect)
+        pool_warnings(group.collect)
         for rank, theirs in enumerate(group.collect(list(messages))):
             for message in (message for message in theirs if message not in messages):
                 messages.append(message)

@@ -40,7 +40,7 @@ from pytreerae.cli import (
 )
 from pytreerae.errors import Error, PytreeraeWarning, argument_style, is_closed_pipe
 from pytreerae.progress import say
-from pytreerae.text.concerns import counting_concerns
+from pytreerae.text.counted_warnings import counting_warnings
 
 
 class _Commands(click.Group):
@@ -60,7 +60,7 @@ class _Commands(click.Group):
             warnings.simplefilter("default", PytreeraeWarning)
             warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
             try:
-                with counting_concerns():
+                with counting_warnings():
                     result = super().invoke(ctx)
                 sys.stdout.flush()
                 return result

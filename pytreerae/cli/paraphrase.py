@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, options, printing
 from pytreerae.cli.launcher import sharing
 
@@ -37,10 +37,10 @@ from pytreerae.cli.launcher import sharing
 @options.threads_option
 @options.reader_options
 def command(
-    model_path: str, path: str, tokens: bool, as_json: bool, reader: api.TreeReader, **given: Any
+    model_path: str, path: str, tokens: bool, as_json: bool, reader: jobs.TreeReader, **given: Any
 ) -> None:
     """Say each sentence another way. With no good paraphrase, the line is blank."""
     with sharing(reader, path, given.pop("threads")) as (reader, threads):
         model = reader.load(model_path, rae.TreeRAE)
-        for part in api.paraphrase_file(model, reader, path, threads=threads, **given):
+        for part in jobs.paraphrase_file(model, reader, path, threads=threads, **given):
             printing.print_choices(part, "paraphrases", tokens, as_json)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, options, printing, training
 from pytreerae.cli.launcher import sharing
 
@@ -52,10 +52,10 @@ class _Parse(base.Group):
 )
 @click.option("--split", is_flag=True, help="Find the sentences in running text.")
 @options.reader_options
-def command(text_path: str, output: str, split: bool, reader: api.TreeReader) -> None:
+def command(text_path: str, output: str, split: bool, reader: jobs.TreeReader) -> None:
     """Parse text, one sentence a line, into CoNLL-U. `parse train` makes a parser."""
     with sharing(reader, text_path, None) as (reader, _):
-        api.parse_file(reader, text_path, output, split)
+        jobs.parse_file(reader, text_path, output, split)
 
 
 @command.command(
@@ -74,8 +74,8 @@ def command(text_path: str, output: str, split: bool, reader: api.TreeReader) ->
 def train(
     treebanks: tuple[str, ...],
     dev: str | None,
-    job: api.TrainingJob,
-    reader: api.TreeReader,
+    job: jobs.TrainingJob,
+    reader: jobs.TreeReader,
     **given: Any,
 ) -> None:
     """Train a parser on CoNLL-U treebanks.
@@ -85,14 +85,14 @@ def train(
     """
     stages = [given.pop(f"{stage}_options") for stage in _STAGES]
     settings = options.all_settings(given, rae.Parser.train)
-    api.train_parser(job, reader, treebanks, dev, stages, **settings)
+    jobs.train_parser(job, reader, treebanks, dev, stages, **settings)
 
 
 @command.command(example="test.conllu --parser en.safetensors")
 @click.argument("path", type=base.INPUT, metavar="GOLD.conllu")
 @options.json_option
 @options.reader_options
-def evaluate(path: str, as_json: bool, reader: api.TreeReader) -> None:
+def evaluate(path: str, as_json: bool, reader: jobs.TreeReader) -> None:
     """Parse each sentence of a treebank from its text, and score the result."""
     facts = vars(reader.evaluate(path))
     rows = {

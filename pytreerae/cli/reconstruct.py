@@ -3,7 +3,7 @@ from __future__ import annotations
 import click
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, options, printing
 
 
@@ -21,7 +21,7 @@ def command(
     model_path: str,
     path: str,
     no_copy: bool,
-    reader: api.TreeReader,
+    reader: jobs.TreeReader,
     threads: int | None,
     **style: bool,
 ) -> None:

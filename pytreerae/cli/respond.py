@@ -3,7 +3,7 @@ from __future__ import annotations
 from typing import Any
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, options, printing
 
 
@@ -17,7 +17,7 @@ from pytreerae.cli import base, options, printing
 @options.threads_option
 @options.reader_options
 def command(
-    model_path: str, path: str, tokens: bool, as_json: bool, reader: api.TreeReader, **given: Any
+    model_path: str, path: str, tokens: bool, as_json: bool, reader: jobs.TreeReader, **given: Any
 ) -> None:
     """Answer each prompt. The model must come from `train --dialogue`."""
     model = reader.load(model_path, rae.TreeRAE)

@@ -3,7 +3,7 @@ from __future__ import annotations
 import click
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, options, printing
 
 
@@ -25,10 +25,10 @@ def command(
     k: int,
     decode: bool,
     as_json: bool,
-    reader: api.TreeReader,
+    reader: jobs.TreeReader,
     threads: int | None,
 ) -> None:
     """Find the nearest stored vectors. A query's line has their rows, from 0, and cosines."""
-    stored = api.StoredVectors(reader.load(model_path, rae.TreeRAE), path, threads)
+    stored = jobs.StoredVectors(reader.load(model_path, rae.TreeRAE), path, threads)
     for hits in stored.search(reader, queries, k):
         printing.print_hits(hits, stored.texts(hits.rows) if decode else None, as_json)

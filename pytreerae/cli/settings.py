@@ -2,7 +2,7 @@ import json
 
 import click
 
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, printing
 
 
@@ -14,11 +14,11 @@ def command(name: str | None) -> None:
     Without a NAME, it lists the kinds. In Python, each setting is a keyword of `train`.
     """
     if name is None:
-        printing.print_table({n: f"pytreerae {c}" for n, c in api.training_commands().items()})
+        printing.print_table({n: f"pytreerae {c}" for n, c in jobs.training_commands().items()})
         return
     printing.print_table(
         {
             f"{own}={value if isinstance(value, str) else json.dumps(value)}": meaning
-            for own, (value, meaning) in api.explain_settings(name).items()
+            for own, (value, meaning) in jobs.explain_settings(name).items()
         }
     )

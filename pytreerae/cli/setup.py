@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, options, printing
 from pytreerae.progress import say
 
@@ -28,4 +28,4 @@ def command(name: str, lists: bool, sources: str | None, **given: Any) -> None:
         kept = allowed(files, given["commercial"])
         printing.print_lines(map(printing.columns, [DataFile._fields, *kept]))
     else:
-        say(f"The model is in {api.set_up(name, files, **given)}.")
+        say(f"The model is in {jobs.set_up(name, files, **given)}.")

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, options
 
 
@@ -24,4 +24,4 @@ def command(paths: tuple[str, ...], **given: Any) -> None:
     if len(paths) > 2 or paths[-1].endswith(".safetensors"):
         raise click.UsageError("Expected an input, or a model and an input.")
     model = given["reader"].load(paths[0], rae.TreeRAE) if len(paths) == 2 else None
-    api.draw_file(model, path=paths[-1], **given)
+    jobs.draw_file(model, path=paths[-1], **given)

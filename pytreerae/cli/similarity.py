@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import api, jobs
 from pytreerae.cli import base, options, printing, training
 
 _COMPOSITIONS = "sum product kronecker linear tensor matrix-vector".split()
@@ -36,7 +36,7 @@ command = base.Group(
 @training.run_options
 @options.text_options
 def train(
-    paths: tuple[str, ...], job: api.TrainingJob, reader: api.TreeReader, **given: Any
+    paths: tuple[str, ...], job: jobs.TrainingJob, reader: jobs.TreeReader, **given: Any
 ) -> None:
     """Make a sentence encoder from text, which needs no labels and no parser."""
     texts = reader.share(line for path in paths for line in reader.sentences(path))
@@ -64,9 +64,9 @@ def compare(model_path: str, a: str, b: str) -> None:
 def table(model_path: str, path: str, evaluate: bool, **given: Any) -> None:
     """Print the cosine of the two texts in each row of a TSV or CSV table."""
     columns = [given.pop(f"{name}_column") for name in _COLUMNS][: 3 if evaluate else 2]
-    parts = api.compare_table(api.load_encoder(model_path), path=path, columns=columns, **given)
+    parts = jobs.compare_table(api.load_encoder(model_path), path=path, columns=columns, **given)
     if evaluate:
-        rows, correlation = api.correlate_table(path, parts)
+        rows, correlation = jobs.correlate_table(path, parts)
         printing.print_table({"rows": rows, "Spearman": f"{correlation:.4f}"})
     else:
         for _, cosines in parts:
@@ -88,7 +88,7 @@ def nearest(
     corpus: str,
     queries: tuple[str, ...],
     as_json: bool,
-    reader: api.TreeReader,
+    reader: jobs.TreeReader,
     **given: Any,
 ) -> None:
     """Print the corpus's nearest sentences: cosine, number and text, with tabs between."""

@@ -1,7 +1,7 @@
 from typing import Any
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, options, printing
 
 
@@ -19,7 +19,7 @@ from pytreerae.cli import base, options, printing
 @options.reader_options
 def command(model_path: str, members: int, as_json: bool, **given: Any) -> None:
     """Cluster the sentences. Print each cluster's size, a sentence written for it, and members."""
-    found = api.topics_of_file(
+    found = jobs.topics_of_file(
         given["reader"].load(model_path, rae.TreeRAE), shown=members, **given
     )
     for topic, texts in [] if given["output"] else found:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, options, training
 
 _NOT_SETTINGS = "paths dev pairs paraphrases dialogue wordnet init vectors preset threads".split()
@@ -52,10 +52,10 @@ _NOT_SETTINGS = "paths dev pairs paraphrases dialogue wordnet init vectors prese
 @training.continuing_options
 @training.run_options
 @options.reader_options
-def command(job: api.TrainingJob, reader: api.TreeReader, **given: Any) -> None:
+def command(job: jobs.TrainingJob, reader: jobs.TreeReader, **given: Any) -> None:
     """Train an autoencoder. With no INPUT, it trains on the paraphrases, responses or pairs."""
     if not (given["paths"] or given["paraphrases"] or given["dialogue"] or given["pairs"]):
         raise click.UsageError("Missing argument 'INPUT...'.")
     others = {name: given.pop(name) for name in _NOT_SETTINGS}
     settings = options.all_settings(given, rae.TreeRAE.train)
-    job.save(api.train_autoencoder(reader, settings=settings, **others, **job.run))
+    job.save(jobs.train_autoencoder(reader, settings=settings, **others, **job.run))

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, options
 from pytreerae.cli.launcher import (
     check_one_job,
@@ -78,7 +78,7 @@ class TrainCommand(base.Command):
                 raise Error("the model and the result of --folds cannot share standard output")
             check_one_job(group, given["output"])
             run = {name: given.pop(name) for name in _OF_JOB}
-            job = given["job"] = api.TrainingJob(group, progress=progress, **run)
+            job = given["job"] = jobs.TrainingJob(group, progress=progress, **run)
             job.check(inputs, reader.parser)
             given["reader"] = reader.shared_by(group)
             with job.stoppable():

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, options, printing, training
 from pytreerae.cli.labelling.tools import TOOLS, Tool
 
@@ -24,7 +24,7 @@ def _group_of(tool: Tool) -> click.Group:
     @tool.training_options
     @training.run_options
     @tool.table_options("label")
-    def train(path: str, job: api.TrainingJob, folds: int | None = None, **given: Any) -> None:
+    def train(path: str, job: jobs.TrainingJob, folds: int | None = None, **given: Any) -> None:
         """Train on a TSV or CSV table with a header. Rows may lack a label."""
         table = tool.table(path, given)
         settings = table.training_settings(options.all_settings(given, tool.kind.train))

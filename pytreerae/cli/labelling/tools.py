@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import options
 from pytreerae.cli.options import Decorator
 
@@ -32,11 +32,11 @@ class Tool:
         columns = map(options.column_option, (*self.columns, *label))
         return options.together(*columns, options.reader_options)
 
-    def table(self, path: str, given: dict[str, Any]) -> api.LabelledRows:
+    def table(self, path: str, given: dict[str, Any]) -> jobs.LabelledRows:
         """Takes the `table_options` out of `given`."""
         columns = [given.pop(f"{name}_column") for name in self.columns]
         label = [given.pop("label_column")] if "label_column" in given else []
-        return api.LabelledRows(given.pop("reader"), path, columns, label, _PART_ROWS)
+        return jobs.LabelledRows(given.pop("reader"), path, columns, label, _PART_ROWS)
 
 
 _extras = click.option(

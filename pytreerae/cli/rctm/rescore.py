@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, options, printing
 from pytreerae.cli.rctm import inputs
 
@@ -24,5 +24,5 @@ def command(
     model_path: str, more_paths: tuple[str, ...], whole: bool, as_json: bool, **given: Any
 ) -> None:
     """Print the best hypothesis for each source line; a blank line if it has none."""
-    for lists in api.rescore_files([model_path, *more_paths], **given):
+    for lists in jobs.rescore_files([model_path, *more_paths], **given):
         printing.print_hypotheses(lists, whole, as_json)

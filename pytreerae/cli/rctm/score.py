@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import api, jobs
 from pytreerae.cli import base, options, printing
 from pytreerae.cli.rctm import inputs
 
@@ -30,6 +30,6 @@ def command(model_path: str, words: bool, as_json: bool, threads: int | None, **
         return " ".join(f"{value:.4f}" for value in values)
 
     model = api.load_as(model_path, rae.RCTM)
-    with api.read_pairs(**text) as pairs:
-        for part in api.in_parts(pairs, text["sides"], _PART_LINES):
+    with jobs.read_pairs(**text) as pairs:
+        for part in jobs.in_parts(pairs, text["sides"], _PART_LINES):
             printing.print_lines(map(line, model.score(part, threads=threads)))

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import api, jobs
 from pytreerae.cli import base, options, training
 from pytreerae.cli.rctm import inputs
 
@@ -34,12 +34,12 @@ _KINDS = "attention rctm2 rctm1 additive rlm nlm lbl kn ibm1 fast-align".split()
 @training.continuing_options
 @training.run_options
 @options.text_options
-def command(job: api.TrainingJob, reader: api.TreeReader, init: str | None, **given: Any) -> None:
+def command(job: jobs.TrainingJob, reader: jobs.TreeReader, init: str | None, **given: Any) -> None:
     """Train on line-aligned text, raw or tokenised. A language model needs only one file."""
     dev, dev_labels = [path for path in given.pop("dev") or () if path], given.pop("dev_labels")
     with (
-        api.read_pairs(reader, dev, dev_labels) as dev_pairs,
-        api.read_pairs(reader, given.pop("sides"), given.pop("labels")) as pairs,
+        jobs.read_pairs(reader, dev, dev_labels) as dev_pairs,
+        jobs.read_pairs(reader, given.pop("sides"), given.pop("labels")) as pairs,
     ):
         model = rae.RCTM.train(
             pairs,

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import pytreerae as rae
-from pytreerae import api
+from pytreerae import api, jobs
 from pytreerae.cli import base, options, printing
 from pytreerae.cli.rctm import inputs
 
@@ -32,5 +32,5 @@ def command(model_path: str, count: int | None, sample: bool, as_json: bool, **g
     model = api.load_as(model_path, rae.RCTM)
     if sample and given["temperature"] is None:
         given["temperature"] = 1.0
-    for lists in api.translate_file(model, n=1 if count is None else count, **given):
+    for lists in jobs.translate_file(model, n=1 if count is None else count, **given):
         printing.print_hypotheses(lists, count is not None, as_json)

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from pytreerae import api
+from pytreerae import jobs
 from pytreerae.cli import base, options
 from pytreerae.cli.rctm import inputs
 from pytreerae.progress import say
@@ -21,6 +21,6 @@ from pytreerae.progress import say
 @options.text_options
 def command(model_path: str, more_paths: tuple[str, ...], **given: Any) -> None:
     """Tune rescoring weights for BLEU on a Moses, cdec, Marian or fairseq list."""
-    result = api.tune_files([model_path, *more_paths], **given)
+    result = jobs.tune_files([model_path, *more_paths], **given)
     figures = f"{result.bleu_before:.2f} before, {result.bleu_after:.2f} tuned"
     say(f"BLEU on this list: {figures}")

@@ -27,8 +27,8 @@ from pytreerae.models.meaning.sentences import Sentences, distinct
 from pytreerae.nn.parameters import Parameters, Shape, Spec, Specs, Start
 from pytreerae.nn.tape import Mixture, Tape, Value
 from pytreerae.nn.workspace import Workspace
-from pytreerae.text.concerns import STRANGE_RELATIONS
 from pytreerae.text.corpus import Columns, Strings
+from pytreerae.text.counted_warnings import STRANGE_RELATIONS
 
 KIND = "meaning"
 _HALVED = ("L", "G")  # stored in 16 bits

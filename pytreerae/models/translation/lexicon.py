@@ -15,8 +15,8 @@ import numpy as np
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.lazy import cached_property
 from pytreerae.models.translation.config import TranslationConfig
-from pytreerae.models.translation.subwords import learn_pieces, splitter_of
 from pytreerae.text.sequences import END, Sequences
+from pytreerae.text.subwords import learn_pieces, splitter_of
 from pytreerae.text.tokenise import detokenise, looks_raw, tokenise
 from pytreerae.text.vocabulary import UNKNOWN, UNKNOWN_ID, TokenVocabulary
 from pytreerae.text.words import ids_of

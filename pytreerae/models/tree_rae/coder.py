@@ -19,19 +19,19 @@ from pytreerae.models.tree_rae.reading import NEARLY_EXACT, Reading
 from pytreerae.models.tree_rae.scaling import at_any_scale
 from pytreerae.models.tree_rae.writing import write
 from pytreerae.nn.workspace import Workspace
-from pytreerae.text.concerns import Concern
 from pytreerae.text.corpus import Columns, columns_of, corpus_of
+from pytreerae.text.counted_warnings import CountedWarning
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.names import join_names
 from pytreerae.text.tree import Tree
 from pytreerae.text.vocabulary import UNKNOWN_ID
 
 _GROWN_SENTENCES = 384
-_UNKNOWN_WORDS = Concern(
+_UNKNOWN_WORDS = CountedWarning(
     "{count} of {total} words are unknown to the model, which encodes them all as <unk>; "
     "among them {examples}"
 )
-_INEXACT = Concern(
+_INEXACT = CountedWarning(
     "{count} of {total} vectors did not decode exactly; they may be another model's, altered, "
     "given the wrong trees, or of sentences too long for this model",
     tolerated=0.2,

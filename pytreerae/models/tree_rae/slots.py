@@ -11,8 +11,8 @@ from pytreerae.arrays import NONE, Floats, Ints, Longs, Mask, count_values, runs
 from pytreerae.lazy import cached_property
 from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.nn.workspace import Workspace
-from pytreerae.text.concerns import STRANGE_RELATIONS
 from pytreerae.text.corpus import Columns
+from pytreerae.text.counted_warnings import STRANGE_RELATIONS
 from pytreerae.text.spilled_trees import Trees, parts_of
 from pytreerae.training.distributed.group import ProcessGroup
 
@@ -88,13 +88,13 @@ class Slots:
 
     def check_relations(self, columns: Columns, at_once: bool = False) -> None:
         """Warns of trees in another scheme than that of training."""
-        concern = replace(STRANGE_RELATIONS, at_once=True) if at_once else STRANGE_RELATIONS
+        warning = replace(STRANGE_RELATIONS, at_once=True) if at_once else STRANGE_RELATIONS
         if all(map(self._index.__contains__, names := columns.relations.names)):
-            return concern.note(0, int(np.count_nonzero(columns.heads)))
+            return warning.note(0, int(np.count_nonzero(columns.heads)))
         edges = columns.relations.ids[columns.heads > 0]
         counts = count_values(edges, len(names)) * (self.rows_for(names) == len(self.relations))
         commonest = (names[row] for row in np.argsort(-counts, kind="stable") if counts[row])
-        concern.note(int(counts.sum()), len(edges), commonest)
+        warning.note(int(counts.sum()), len(edges), commonest)
 
     def lay_out(self, columns: Columns, rows: Ints, sentences: Longs, work: Workspace) -> Nodes:
         """`rows` comes from `rows_for`. No sentence may be empty."""

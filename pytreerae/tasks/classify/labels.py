@@ -21,7 +21,7 @@ from pytreerae.nn.parameters import Parameters, Specs
 from pytreerae.nn.tape import Mixture, Tape, Value
 from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.classify.config import ClassifierConfig
-from pytreerae.text.concerns import Concern
+from pytreerae.text.counted_warnings import CountedWarning
 from pytreerae.text.rows import rows_of
 from pytreerae.training.loop import Figures
 from pytreerae.training.run import Run
@@ -40,11 +40,14 @@ _NO_LABEL = (
     "{count} of {total} rows have no label, since {examples} marks a missing value; "
     "if it names a class, rename it"
 )
-_MISSING_IN_TRAINING, _MISSING_IN_SCORING = Concern(_NO_LABEL, at_once=True), Concern(_NO_LABEL)
-_LOOKALIKES = Concern(
+_MISSING_IN_TRAINING, _MISSING_IN_SCORING = (
+    CountedWarning(_NO_LABEL, at_once=True),
+    CountedWarning(_NO_LABEL),
+)
+_LOOKALIKES = CountedWarning(
     "labels that differ only in case or a stop are separate classes: {examples}", at_once=True
 )
-_STRANGERS = Concern(
+_STRANGERS = CountedWarning(
     "{count} of {total} rows have a label that the model lacks, and count as wrong: {examples}"
 )
 

@@ -1,0 +1,7 @@
+#include "border.h"
+
+namespace pytreerae::bindings {
+
+void bind_transformer(py::module_&) {}
+
+}  // namespace pytreerae::bindings

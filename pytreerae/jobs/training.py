@@ -1,0 +1,150 @@
+"""Training from files to a file."""
+
+import contextlib
+import functools
+import signal
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from pytreerae.api.pairs import pair_table, read_pairs
+from pytreerae.api.parser_training import is_native_name, train_native
+from pytreerae.api.saved import Saved
+from pytreerae.api.tree_rae import TreeRAE, checked_preset
+from pytreerae.errors import argument
+from pytreerae.formats.source import is_stream
+from pytreerae.formats.wordnet import read_wordnet
+from pytreerae.jobs.inputs import TreeReader
+from pytreerae.jobs.paths import check_files
+from pytreerae.models.udpipe.trainer import train_udpipe
+from pytreerae.progress import say
+from pytreerae.tasks.semantic.config import PRESET
+from pytreerae.training.checkpoint import remove_shards
+from pytreerae.training.curves import check_can_plot, plot_curves
+from pytreerae.training.distributed.group import ProcessGroup
+from pytreerae.training.run import checkpoints_of, start_run
+from pytreerae.training.signals import stop_for
+
+
+class TrainingJob:
+    """The files of a run, which the leader alone writes. `run` holds the keywords for `train`."""
+
+    def __init__(self, group: ProcessGroup, output: str, plot: str | None, **run: Any) -> None:
+        self.leads, self.output, self._plot = group.leads, output, plot
+        checkpoint = None if is_stream(output) else Path(f"{output}.checkpoint")
+        self._checkpoints = checkpoints_of(checkpoint) if checkpoint else []
+        self.run: dict[str, Any] = run | {"checkpoint": checkpoint, "comm": group}
+
+    def check(self, inputs: Sequence[str], parser: str | None) -> None:
+        if self.leads:
+            if self._plot:
+                check_can_plot(self._plot)
+            outputs = [self.output, *map(str, self._checkpoints), *filter(None, [self._plot])]
+            check_files(outputs, inputs, parser)
+
+    @contextlib.contextmanager
+    def stoppable(self) -> Iterator[None]:
+        """Says how to go on after a signal outside the epochs, which save and say so themselves.
+
+        SIGUSR1 acts as SIGTERM, since Open MPI passes that one on with no kill to follow.
+        """
+
+        def stop(number: int, _: object) -> None:
+            if self.leads and any(path.exists() for path in self._checkpoints):
+                stopped.append(number)
+            raise stop_for(number)
+
+        stopped: list[int] = []
+        handlers: dict[str, Any] = {"SIGINT": stop, "SIGTERM": stop, "SIGUSR1": _terminate}
+        with contextlib.ExitStack() as stack:
+            for name, handler in handlers.items():
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) not in (None, signal.SIG_IGN):
+                    with contextlib.suppress(ValueError):  # only the main thread has signals
+                        stack.callback(signal.signal, number, signal.signal(number, handler))
+            try:
+                yield
+            finally:
+                if stopped:
+                    say(
+                        f"Stopped, with the checkpoint kept; go on with {argument('resume', True)}."
+                    )
+
+    def save(self, model: Saved) -> None:
+        if not self.leads:
+            return
+        model.save(self.output)
+        if self._plot:
+            plot_curves(model.info()["history"], self._plot)
+        for path in reversed(self._checkpoints):
+            path.unlink(missing_ok=True)
+            remove_shards(path)
+
+
+def _terminate(*_: object) -> None:
+    signal.raise_signal(signal.SIGTERM)
+
+
+def train_autoencoder(
+    reader: TreeReader,
+    paths: Sequence[str],
+    dev: str | None,
+    paraphrases: Sequence[str],
+    dialogue: str | None,
+    pairs: Sequence[str],
+    init: str | None,
+    settings: dict[str, Any],
+    **options: Any,
+) -> TreeRAE:
+    """With no `paths`, it trains on the paraphrases, or else on the responses or the pairs."""
+    model = None if init is None else reader.load(init, TreeRAE)
+    has_vectors = options["vectors"] is not None
+    preset = checked_preset(options["preset"], settings, model, bool(pairs), has_vectors)
+    if options["wordnet"] is not None:
+        read_wordnet(options["wordnet"])  # for its faults, before minutes of parsing
+    rows = [read_pairs(path, reader.encoding, reader.skip_invalid) for path in pairs]
+    dev_trees = None if dev is None else reader.whole([dev])
+    aligned, turns = reader.aligned(paraphrases), reader.dialogue(dialogue) if dialogue else None
+    read = reader.whole if preset == PRESET else reader.spilled
+    trees = turns[1] if turns and not (paths or paraphrases) else read(paths or paraphrases)
+    tables = [
+        pair_table(reader.share(own), functools.partial(reader.parse, source=path))
+        for path, own in zip(pairs, rows, strict=True)
+    ]
+    return TreeRAE.train(
+        trees,
+        pairs=tables or None,
+        dev=dev_trees,
+        paraphrases=aligned,
+        dialogue=turns,
+        init=model,
+        parser=reader.parser_to_carry(),
+        **options,
+        **settings,
+    )
+
+
+def train_parser(
+    job: TrainingJob,
+    reader: TreeReader,
+    paths: Sequence[str],
+    dev: str | None,
+    stages: Sequence[str],
+    vectors: str | None = None,
+    threads: int | None = None,
+    **settings: Any,
+) -> None:
+    """The output's name chooses the kind. `stages` has UDPipe's options."""
+    uses_loop = job.run["resume"] or job._plot or reader.group.size > 1
+    is_native = is_native_name(job.output, bool(vectors or settings or uses_loop), any(stages))
+    trees, dev_trees = reader.treebank(paths), reader.treebank([dev]) if dev else None
+    if is_native:
+        with start_run(threads=threads, batch_size=settings.get("batch_size"), **job.run) as run:
+            model = train_native(trees, dev_trees, vectors, settings, run)
+        job.save(model)
+        return
+    with contextlib.ExitStack() as stack:
+        # UDPipe never returns to Python while it trains, so Python's handlers would not run.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            stack.callback(signal.signal, number, signal.signal(number, signal.SIG_DFL))
+        train_udpipe(trees, job.output, dev_trees or (), *stages)

@@ -1,0 +1,105 @@
+"""Runs each file of examples/ on toy data."""
+
+import os
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import launching
+import numpy as np
+import pytest
+from support import PEOPLE, ROOT, toy_pairs
+
+import pytreerae as rae
+
+EXAMPLES = ROOT / "examples"
+
+
+@pytest.fixture
+def run(workshop, monkeypatch, capsys):
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+        return capsys.readouterr().out.splitlines()
+
+    return run
+
+
+def write(name, lines):
+    Path(name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def labelled(training):
+    """Sentences with just one of the people, and that one."""
+    found = ((tree.text, set(tree.words) & set(PEOPLE)) for tree in training)
+    return [(text, *people) for text, people in found if len(people) == 1]
+
+
+def test_every_example_has_a_test():
+    for path in EXAMPLES.glob("*.*"):
+        assert f"test_{path.name.removesuffix('.py').replace('.', '_')}" in globals()
+
+
+def test_search_faiss(run, semantic_path, unseen):
+    write("lines", [unseen[0].text, unseen[1].text])
+    found = run("search_faiss.py", semantic_path, "lines", unseen[1].text.lower())
+    assert [line.split("\t")[1] for line in found] == [unseen[1].text, unseen[0].text]
+
+
+def test_topics(run, semantic_path):
+    write("lines", ["A baker slept.", "The baker slept.", "Ada sold a map.", "Ada sold the map."])
+    found = run("topics.py", semantic_path, "lines", "-k", 2)
+    assert len(found) == 6 and found[0].startswith("2 lines: ")
+    assert {("baker" in found[n], "baker" in found[n + 1]) for n in (1, 4)} == {(1, 1), (0, 0)}
+
+
+def test_augment_intents(run, semantic_path, labelled):
+    for name, rows in (("train.tsv", labelled[:60]), ("dev.tsv", labelled[60:100])):
+        write(name, ["text\tlabel", *map("\t".join, rows)])
+    *shown, alone, added = run("augment_intents.py", semantic_path, "train.tsv", "dev.tsv")
+    assert len(shown) == 3 and alone.startswith("as given: 60 rows")
+    rows, accuracy = map(float, re.findall(r"[\d.]+", added))
+    assert rows > 60 and accuracy > 60
+
+
+def test_image_search(run, semantic_path, labelled):
+    write(
+        "captions.tsv", ["row\ttext", *(f"{PEOPLE.index(who)}\t{text}" for text, who in labelled)]
+    )
+    write("names", [f"{who}.png" for who in PEOPLE])
+    np.save("images.npy", np.eye(4))
+    found = run("image_search.py", semantic_path, "captions.tsv", "images.npy", "names", "a poet")
+    assert len(found) == 3 and found[0].startswith("poet.png\t") and "poet" in found[0][9:]
+
+
+def test_rescore(run):
+    pairs = toy_pairs(440, words=12)
+    for part, own in (("train", pairs[:400]), ("dev", pairs[400:430]), ("test", pairs[430:])):
+        for suffix, side in zip("ab", zip(*own, strict=True), strict=True):
+            write(f"{part}.{suffix}", side)
+        lists = [(" ".join(t.split()[::-1]), t) for _, t in own]
+        rows = (f"{n} ||| {t} ||| {-r}" for n, both in enumerate(lists) for r, t in enumerate(both))
+        write(f"{part}.nbest", rows)
+    found = run("rescore.py", ".", "a", "b")
+    assert sum(line == target for line, (_, target) in zip(found, pairs[430:], strict=True)) >= 8
+
+
+@pytest.mark.skipif(not launching.MPIEXEC, reason="mpiexec is absent")
+def test_train_slurm(workshop):
+    """A stand-in for srun notes its options, and starts two ranks."""
+    script = f"""#!/bin/bash
+while [[ $1 == --* ]]; do echo "$1" >>options; shift; done
+exec {shlex.quote(launching.MPIEXEC)} -n 2 "$@"
+"""
+    Path("srun").write_text(script)
+    Path("srun").chmod(0o755)
+    path = os.pathsep.join([str(workshop), str(Path(sys.executable).parent), os.environ["PATH"]])
+    command = ["bash", EXAMPLES / "train.slurm", *map(str, launching.AUTOENCODER[1:]), "-o", "m"]
+    environment = os.environ | {"PATH": path, "SLURM_CPUS_PER_TASK": "1"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0 and "by each rank" in done.stderr, done.stderr
+    assert "--cpus-per-task=1" in Path("options").read_text() and rae.load("m").hidden == 24
