@@ -13,7 +13,7 @@ from PIL import Image
 from support import PEOPLE, QUICK_SEMANTIC, command_lines, run_command
 
 import pytreerae as rae
-from pytreerae.api import images
+from pytreerae.jobs import images
 from pytreerae.models.writer.surface import Surface
 from pytreerae.text.corpus import columns_of
 from pytreerae.text.tree import flat_tree
