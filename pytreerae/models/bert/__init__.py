@@ -1,0 +1,1 @@
+"""Pretrained sentence encoders of the BERT family."""
