@@ -1,7 +1,9 @@
 """What the native core offers, for the tests that must try all of it."""
 
+import ast
 import functools
 import inspect
+from pathlib import Path
 
 import pytest
 
@@ -21,12 +23,27 @@ def native_names():
     }
 
 
-compared = set()
+def comparing_files():
+    """For each test file that uses `compares`, the operators that it names there."""
+    found = {}
+    for path in sorted(Path(__file__).parent.rglob("test_*.py")):
+        source = path.read_text(encoding="utf-8")
+        if "@compares(" in source:
+            found[path] = {
+                ast.literal_eval(argument)
+                for node in ast.walk(ast.parse(source))
+                if isinstance(node, ast.Call) and getattr(node.func, "id", None) == "compares"
+                for argument in node.args
+            }
+    return found
 
 
 def compares(*names):
-    """Marks the test of these operators. It fails unless it calls them all."""
-    compared.update(names)
+    """Marks the test of these operators. It fails unless it calls them all.
+
+    The names are read from the source, so write them out. The test's whole file is run again at
+    every other instruction set.
+    """
 
     def decorate(test):
         @functools.wraps(test)

@@ -60,7 +60,7 @@ def test_transforms_depend_on_their_seed_alone():
 def test_a_corrected_transform_learns_as_its_full_matrix_does(rank):
     (places, signs), size, nodes = random_transforms(3, 53, 0), 53, 200
     up, down = normal(3, size, rank) / 9, normal(3, rank, size) / 9
-    bases = np.array([transform_matrix(*own, size).T for own in zip(places, signs, strict=True)])
+    bases = np.array([transform_matrix(*row, size).T for row in zip(places, signs, strict=True)])
     factors, matrices = [_core.Weights(up), _core.Weights(down)], (bases + up @ down).astype("f")
     corrected = _core.Corrected(_core.Transforms(places, signs, size), *factors)
     full, gradients = _core.Weights(matrices), _core.Gradients()

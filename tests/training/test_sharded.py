@@ -53,14 +53,11 @@ class Rank:
 
 
 @compares(
-    *(
-        f"ShardedOptimiser.{name}"
-        for name in "pack_gradients update pack_values unpack_values store".split()
-    )
-)
-@pytest.mark.parametrize("halved", [False, True])
-@pytest.mark.parametrize(
-    ("size", "outputs", "inputs"), [(1, 5, 3), (2, 170, 111), (3, 53, 20), (7, 1, 2), (16, 100, 1)]
+    "ShardedOptimiser.pack_gradients",
+    "ShardedOptimiser.update",
+    "ShardedOptimiser.pack_values",
+    "ShardedOptimiser.unpack_values",
+    "ShardedOptimiser.store",
 )
 def test_a_sharded_step_matches_the_twin(size, outputs, inputs, halved):
     random = np.random.default_rng(size)

@@ -89,8 +89,8 @@ def test_beam_search_matches_the_twin(beam):
     keys = network.keys(Tape(Workspace()), source).unpadded.reshape(len(words.ids), 3, -1)
     fixed = network.parameters.values, inputs[:, :9], additions, network.common, UNUSED_WEIGHT
     for row, found in enumerate(writer.search(bags, source, beam)):
-        own = slice(*words.offsets[row : row + 2])
-        read = words.ids[own].tolist(), network.columns(words)[own].tolist(), keys[own]
+        span = slice(*words.offsets[row : row + 2])
+        read = words.ids[span].tolist(), network.columns(words)[span].tolist(), keys[span]
         expected = writing.write(*fixed, bags[row], *read, *beam)
         assert [s[0] for s in found] == [s[0] for s in expected]
         np.testing.assert_allclose([s[1:] for s in found], [s[1:] for s in expected], atol=1e-4)
