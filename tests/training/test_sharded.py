@@ -59,6 +59,10 @@ class Rank:
     "ShardedOptimiser.unpack_values",
     "ShardedOptimiser.store",
 )
+@pytest.mark.parametrize("halved", [False, True])
+@pytest.mark.parametrize(
+    ("size", "outputs", "inputs"), [(1, 5, 3), (2, 170, 111), (3, 53, 20), (7, 1, 2), (16, 100, 1)]
+)
 def test_a_sharded_step_matches_the_twin(size, outputs, inputs, halved):
     random = np.random.default_rng(size)
 
