@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from pytreerae.errors import UsageError
 from pytreerae.text.documents import is_document, text_of
-from pytreerae.text.rows import rows_of
+from pytreerae.text.rows import blank_if_missing, rows_of
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.tokenise import tokenise
 from pytreerae.text.tree import MOST_WORDS, Tree
@@ -20,16 +20,23 @@ Text = str | Tree
 
 
 def listed(rows: Iterable[_Row], width: int = 1) -> list[_Row]:
-    """A table must have `width` columns."""
+    """The rows as a list. A table must have `width` columns. A missing text is blank."""
     if isinstance(rows, (str, Tree)):
         raise TypeError("expected a sequence; put a single text in a list")
-    return list(rows_of(rows, width))
+    found: list[Any] = list(rows_of(rows, width))
+    return [_without_gaps(row) for row in found]
+
+
+def _without_gaps(row: Any) -> Any:
+    if isinstance(row, tuple | list):
+        return tuple(map(blank_if_missing, row))
+    return blank_if_missing(row)
 
 
 def words_of(texts: Iterable[Text]) -> list[list[str]]:
     """In lower case. A tree is read as its text, so that it gives what that would."""
     sentences = []
-    for text in texts:
+    for text in map(blank_if_missing, texts):
         text = text_of(text) if not isinstance(text, str) and is_document(text) else text
         if not isinstance(text, (str, Tree)):
             raise TypeError(f"expected texts, not {type(text).__name__}")
