@@ -113,7 +113,7 @@ def test_broken_sentences_are_skipped_with_a_count(model_path, parser_path):
         ("parse text --parser trees", "trees: not a UDPipe"),
         ("decode MODEL text", "text: not a whole .npy"),
         ("decode MODEL narrow.npy", "narrow.npy: the model needs rows of 256"),
-        ("decode MODEL nan.npy", "nan.npy: row 2 holds NaN"),
+        ("decode MODEL nan.npy", "nan.npy: row 1, counting from 0, holds NaN"),
         ("decode MODEL two.npy --trees trees", "two.npy has 2 vectors, but trees has 5 trees"),
         ("encode MODEL trees -o trees", "trees: this is also an input"),
         ("train trees -o absent/model", "absent/model: cannot be written"),
