@@ -14,6 +14,7 @@ from typing import IO, Any
 from xopen import xopen
 
 from pytreerae.errors import InputError
+from pytreerae.formats.not_text import refuse_zipped_document
 
 # Past this size, an archive may unpack to only so many times its own. Real text stays under 20.
 _FREELY_UNPACKED_BYTES, _MOST_EXPANSION = 128 << 20, 200
@@ -102,8 +103,7 @@ def _chosen(path: _Name, names: list[str], member: str | None) -> str:
         return names[0]
     if member in names:
         return member
-    if "[Content_Types].xml" in names:
-        raise InputError(path, None, "this is an Office file; save it as CSV or plain text")
+    refuse_zipped_document(path, names)
     holds = ", ".join(names[:10]) or "no file"
     raise InputError(path, None, f"the archive holds {holds}; name one as ARCHIVE.zip/NAME")
 

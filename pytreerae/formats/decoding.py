@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterator
 
 from pytreerae.errors import InputError, UsageError, argument, warn
+from pytreerae.formats.not_text import refusing_documents
 from pytreerae.formats.source import PathLike, read_chunks
 
 MOST_LINE_BYTES = 1 << 24
@@ -18,7 +19,8 @@ SKIPPED_LINE = "\0"
 
 def read_blocks(path: PathLike, encoding: str | None, skip_invalid: bool) -> Iterator[bytes]:
     """Blocks of whole lines of valid UTF-8 with no NUL, except for each `SKIPPED_LINE`."""
-    for line, block in whole_lines(path, as_utf8(read_chunks(path), encoding)):
+    chunks = refusing_documents(path, read_chunks(path))
+    for line, block in whole_lines(path, as_utf8(chunks, encoding)):
         yield block if _is_clean(block) else _mend(block, path, line, encoding, skip_invalid)
 
 
