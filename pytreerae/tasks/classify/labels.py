@@ -15,6 +15,7 @@ import numpy as np
 
 from pytreerae.arrays import Array, Floats, Longs
 from pytreerae.errors import UsageError
+from pytreerae.formats.cells import marks_no_value
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.nn.losses import cross_entropy
 from pytreerae.nn.parameters import Parameters, Specs
@@ -22,7 +23,7 @@ from pytreerae.nn.tape import Mixture, Tape, Value
 from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.classify.config import ClassifierConfig
 from pytreerae.text.counted_warnings import CountedWarning
-from pytreerae.text.rows import rows_of
+from pytreerae.text.rows import is_missing, rows_of
 from pytreerae.training.loop import Figures
 from pytreerae.training.run import Run
 from pytreerae.training.small_models import SmallModelConfig
@@ -33,11 +34,9 @@ Label = str | int | None
 _MOST_LABELS = 1000
 _SHARPNESS = 8.0  # nodes have about unit length, and their mean far less
 
-# What R, pandas and spreadsheets write in a cell that has no value. Case matters: "na" is an act.
-_MISSING_MARKS = frozenset("NA <NA> NaN nan NaT N/A #N/A".split())
 _LABELS_SHOWN = 50
 _NO_LABEL = (
-    "{count} of {total} rows have no label, since {examples} marks a missing value; "
+    "{count} of {total} rows have no label, since {examples} marks a missing value or an error; "
     "if it names a class, rename it"
 )
 _MISSING_IN_TRAINING, _MISSING_IN_SCORING = (
@@ -55,10 +54,10 @@ _STRANGERS = CountedWarning(
 def label_texts(labels: Iterable[Label], count: int, known: Sequence[str] = ()) -> list[str]:
     """Blank where a row has none. There must be `count`. `known` are the labels of the model that
     is to be scored, which keep their meaning and their spelling."""
-    texts = list(map(_text_of, rows_of(labels)))
+    texts = list(map(_text_of, rows_of(labels, column="label")))
     if len(texts) != count:
         raise UsageError(f"there are {count:,} rows but {len(texts):,} labels")
-    missing = _MISSING_MARKS.difference(known)
+    missing = {text for text in set(texts) if marks_no_value(text)}.difference(known)
     marks = [text for text in texts if text in missing]
     (_MISSING_IN_SCORING if known else _MISSING_IN_TRAINING).note(len(marks), count, marks)
     spelt = {_text_of(label): label for label in known} | {label: label for label in known}
@@ -72,8 +71,7 @@ def label_texts(labels: Iterable[Label], count: int, known: Sequence[str] = ()) 
 def _text_of(label: Any) -> str:
     if isinstance(label, (list, tuple, Set, Mapping)) or getattr(label, "ndim", 0) > 0:
         raise TypeError(f"a row has one label, a string or a number, not {reprlib.repr(label)}")
-    # A column with gaps comes out of pandas with NaN, NaT or NA, none of which equals itself.
-    if label is None or str(label == label) in ("False", "<NA>"):
+    if is_missing(label):
         return ""
     if isinstance(label, numbers.Real) and not isinstance(label, (bool, np.bool_)):
         return f"{float(label):.15g}"
