@@ -50,11 +50,11 @@ _UNIT_SPELLINGS = """
     metre m meter meters, kilometre km kilometer kilometers, inch inches, foot ft feet, yard yd,
     mile mi, acre, hectare ha, mph, kph kmh, knot, millisecond ms, second sec secs,
     minute min mins, hour h hr hrs, day, week wk wks, month, year yr yrs, decade, century,
-    dollar $ usd bucks, euro € eur, yen ¥ jpy, rupee ₹ inr, franc chf, cad, aud, cent ¢, penny pence,
-    percent % pct, celsius c centigrade, fahrenheit f, kelvin, byte, kilobyte kb, megabyte mb,
-    gigabyte gb, terabyte tb, kbps, mbps, gbps, hertz hz, khz, mhz, ghz, volt v, millivolt mv,
-    kilovolt kv, watt w, kilowatt kw, megawatt mw, kwh, mwh, amp, milliamp ma, calorie cal kcal,
-    mmol, mol, iu, psi, forenoon am, afternoon pm
+    dollar $ usd bucks, euro € eur, yen ¥ jpy, rupee ₹ inr, franc chf, cad, aud, cent ¢,
+    penny pence, percent % pct, celsius c centigrade, fahrenheit f, kelvin, byte, kilobyte kb,
+    megabyte mb, gigabyte gb, terabyte tb, kbps, mbps, gbps, hertz hz, khz, mhz, ghz, volt v,
+    millivolt mv, kilovolt kv, watt w, kilowatt kw, megawatt mw, kwh, mwh, amp,
+    milliamp ma, calorie cal kcal, mmol, mol, iu, psi, forenoon am, afternoon pm
 """
 _UNIT_OF = {
     spelling: spellings.split()[0]

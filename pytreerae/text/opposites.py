@@ -44,7 +44,7 @@ _SCALES = """
     sender | recipient, push | pull, credit | debit, deposit | withdraw withdrawal,
     accept approve allow permit grant admit confirm | reject deny refuse decline forbid ban
     prohibit block cancel, support | oppose, cause | prevent, remember | forget, show | hide,
-    arrive come enter | depart leave exit go, arrival | departure, hire | fire, attack | defend,
+    arrive come enter | depart leave exit, arrival | departure, hire | fire, attack | defend,
     ascend | descend, attach | detach, multiply | divide, sit | stand, laugh smile | cry,
     ask question | answer, war | peace, login | logout, online | offline,
     man male boy | woman female girl, husband | wife, father dad | mother mom mum,
@@ -75,7 +75,7 @@ _OPPOSED_PREFIXES = (
 _NOT_NEGATED = stems(
     "inflammable invaluable inside income inhabit inhabitant unless until unloosen depart "
     "defraud delimit denote devote disclose discover display around await awake arise along "
-    "ahead aboard alike alive aloud amid apart aside asleep away alone"
+    "ahead aboard alike alive aloud amid apart aside asleep away alone across"
 )
 
 

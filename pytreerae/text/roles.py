@@ -26,9 +26,9 @@ _PREPOSITIONS = stems(
 _SAME_PREPOSITION = {"into": "to", "onto": "to", "toward": "to"}
 # These stand inside a phrase, and have no role.
 _FILLERS = stems(
-    "the an be have do will would shall should can could may might must not never this these "
-    "those my your his its our their some any very just also still already now then today "
-    "tonight yesterday tomorrow here there please again often always sometimes ever even yet so"
+    "the an be have do will would shall should can could may might must need not never this "
+    "these those my your his its our their some any very just also still already now then "
+    "today tonight yesterday tomorrow here there please again often always sometimes ever even yet"
 )
 _CONJUNCTIONS = stems("and or but nor that which who when while if because although versus vs")
 _NUMBER_JOINERS = ("-", "/", ":", "⁄", ".", ",")
@@ -108,17 +108,23 @@ def roles_in_order(terms: Sequence[str]) -> Roles:
     for position, term in enumerate(terms):
         if term in _PREPOSITIONS:
             role = Role(_SAME_PREPOSITION.get(term, term))
-            for word in _phrase(terms, position + 1, step=1):
+            for word in _phrase(terms, position + 1, step=1, ends_at_article=True):
                 roles[word].add(role)
-        elif term in _NUMBER_JOINERS and 0 < position < len(terms) - 1:
-            if is_number(terms[position - 1]) and is_number(terms[position + 1]):
-                roles[terms[position - 1]].add(Role("before", term))
-                roles[terms[position + 1]].add(Role("after", term))
+        elif _joins_numbers(terms, position):
+            roles[terms[position - 1]].add(Role("before", term))
+            roles[terms[position + 1]].add(Role("after", term))
         if term in _SYMMETRIC or not (is_content(term) or term in ("to", "than", "'s")):
             continue
         for word, role in _neighbours(terms, position):
             roles[word].add(role)
     return dict(roles)
+
+
+def _joins_numbers(terms: Sequence[str], position: int) -> bool:
+    """Whether this is a mark within a date, a time or a score."""
+    if terms[position] not in _NUMBER_JOINERS or not 0 < position < len(terms) - 1:
+        return False
+    return is_number(terms[position - 1]) and is_number(terms[position + 1])
 
 
 def _neighbours(terms: Sequence[str], position: int) -> Iterator[tuple[str, Role]]:
@@ -137,15 +143,17 @@ def _neighbours(terms: Sequence[str], position: int) -> Iterator[tuple[str, Role
         yield word, Role("after", head)
 
 
-def _phrase(terms: Sequence[str], start: int, step: int) -> list[str]:
+def _phrase(terms: Sequence[str], start: int, step: int, ends_at_article: bool = False) -> list[str]:
     """The content words from `start` on, as far as a preposition, conjunction or punctuation."""
-    words = []
+    words: list[str] = []
     for position in range(start, start + step * 2 * _LONGEST_PHRASE, step):
         if not 0 <= position < len(terms) or len(words) == _LONGEST_PHRASE:
             break
         term = terms[position]
         if is_content(term) or _is_letter_name(terms, position):
             words.append(term)
+        elif words and ends_at_article and term in ("the", "a", "an"):  # as in "to open the door"
+            break
         elif term not in _FILLERS and term != "a" and not _is_adverb(term):
             break
     return words

@@ -71,6 +71,8 @@ I don&#39;t know. | <p>I do not know.</p>
 I have no money. | I don't have any money.
 I like neither tea nor milk. | I don't like tea or milk.
 It is not safe. | It is unsafe.
+I could not pay. | I was unable to pay.
+I am not worried at all. | I am not at all worried.
 It's cold, isn't it? | It is cold.
 The dog chased the cat. | The cat was chased by the dog.
 Flights from Lisbon to Oslo | Flights to Oslo from Lisbon
