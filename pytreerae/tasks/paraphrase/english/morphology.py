@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
+from pytreerae.tasks.paraphrase.english.dictionary import Forms, forms_of, lemmas_of
 from pytreerae.text.tree import UNSPECIFIED
 
 FINITE = ("VBZ", "VBP", "VBD")
@@ -16,28 +17,31 @@ _PARTICIPLES |= {"bust": "busted", "swell": "swollen", "smell": "smelled", "spel
 
 
 @functools.lru_cache(_CACHED_WORDS)
-def _forms(stem: str, upos: str) -> dict[str, tuple[str, ...]]:
-    import lemminflect  # its tables take a second to load
-
-    forms: dict[str, tuple[str, ...]] = lemminflect.getAllInflections(stem, upos)
-    participles = (_PARTICIPLES[stem],) if upos == "VERB" and stem in _PARTICIPLES else ()
-    return forms | {"VBN": participles + forms.get("VBN", forms.get("VBD", ()))}
+def _forms(stem: str, upos: str) -> Forms:
+    forms = forms_of(stem, upos)
+    participles = forms.get("VBN", forms.get("VBD", ()))
+    if upos == "VERB" and stem in _PARTICIPLES:
+        participles = (_PARTICIPLES[stem], *participles)
+    return forms | {"VBN": participles}
 
 
 @functools.lru_cache(_CACHED_WORDS)
 def lemma(word: str, upos: str, tag: str = "") -> str | None:
-    """None for a word not known as such. `tag` tells "found" the past from "found" the stem."""
-    import lemminflect
+    """The lemma of a lower-case noun or verb, or None for a word not known as such.
 
-    stems: tuple[str, ...] = lemminflect.getAllLemmas(word, upos).get(upos, ())
-    return next(
-        (stem for stem in stems if not tag or word in _forms(stem, upos).get(tag, ())), None
-    )
+    `tag` tells "found" the past from "found" the stem.
+    """
+    for stem in lemmas_of(word, upos):
+        if not tag or word in _forms(stem, upos).get(tag, ()):
+            return stem
+    return None
 
 
 def inflect(verb: str, tag: str, given_tag: str = "") -> str | None:
+    """The form for a Penn `tag` of a verb that has `given_tag`, or None if there is none."""
     stem = lemma(verb, "VERB", given_tag)
-    return next(iter(_forms(stem, "VERB").get(tag, ())), None) if stem else None
+    forms = _forms(stem, "VERB").get(tag, ()) if stem else ()
+    return forms[0] if forms else None
 
 
 def plural_of(noun: str) -> str:
