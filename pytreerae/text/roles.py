@@ -143,19 +143,24 @@ def _neighbours(terms: Sequence[str], position: int) -> Iterator[tuple[str, Role
         yield word, Role("after", head)
 
 
-def _phrase(terms: Sequence[str], start: int, step: int, ends_at_article: bool = False) -> list[str]:
+def _phrase(
+    terms: Sequence[str], start: int, step: int, ends_at_article: bool = False
+) -> list[str]:
     """The content words from `start` on, as far as a preposition, conjunction or punctuation."""
     words: list[str] = []
     for position in range(start, start + step * 2 * _LONGEST_PHRASE, step):
         if not 0 <= position < len(terms) or len(words) == _LONGEST_PHRASE:
             break
         term = terms[position]
+        is_article = term in ("the", "a", "an")
         if is_content(term) or _is_letter_name(terms, position):
             words.append(term)
-        elif words and ends_at_article and term in ("the", "a", "an"):  # as in "to open the door"
+        elif is_article and words and ends_at_article:  # as in "to open the door"
             break
-        elif term not in _FILLERS and term != "a" and not _is_adverb(term):
-            break
+        else:
+            is_skipped = is_article or term in _FILLERS or _is_adverb(term)
+            if not is_skipped:
+                break
     return words
 
 

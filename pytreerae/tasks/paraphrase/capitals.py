@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
-from pytreerae.models.parser.whole_tokens import whole_spans
 from pytreerae.tasks.paraphrase.learned.habits import Habits
+from pytreerae.tasks.paraphrase.markup import verbatim_spans
 from pytreerae.text.detokenise import capitalise_opening
 from pytreerae.text.tree import Tree
 
@@ -15,8 +15,19 @@ _SMALL_WORD = 3  # letters, which a title may leave in lower case
 
 
 class Capitals:
-    def __init__(self, tree: Tree, habits: Habits) -> None:
-        self._habits, self._written = habits, {word.lower(): word for word in tree.words[1:]}
+    """A line's use of capitals.
+
+    Attributes:
+        is_style: Whether it has them throughout, or on each word.
+        mark_names: Whether a name would stand out in it by its capital.
+    """
+
+    def __init__(self, tree: Tree, habits: Habits, markup: Collection[int] = ()) -> None:
+        """`markup` has the positions of the words that are no part of the prose."""
+        self._habits = habits
+        prose = [position for position in range(len(tree)) if position not in markup]
+        self._opening = prose[0] if prose else 0
+        self._as_written = {word.lower(): word for word in tree.words[self._opening + 1 :]}
         words = [word for word in tree.words if word.isalpha() and word.lower() != word.upper()]
         capitalised = [word for word in words[1:] if word[0].isupper()]
         self._is_upper = len(words) >= _LEAST_WORDS and all(map(str.isupper, words))
@@ -29,12 +40,18 @@ class Capitals:
         self.mark_names = not self.is_style and not all(map(str.islower, words))
 
     def removed(self, tree: Tree) -> Tree:
+        """The line's tree in ordinary case."""
         if not self.is_style:
             return tree
         plain = _recased(tree, self._plain)
-        return dataclasses.replace(plain, words=capitalise_opening(plain.words))
+        words = plain.words[: self._opening]
+        prose = plain.words[self._opening :]
+        for word, capitalised in zip(prose, capitalise_opening(prose), strict=True):
+            words.append(word if verbatim_spans(word) else capitalised)
+        return dataclasses.replace(plain, words=words)
 
     def restored(self, tree: Tree) -> Tree:
+        """A tree in ordinary case, put into the line's style."""
         return _recased(tree, self._styled) if self.is_style else tree
 
     def _plain(self, word: str) -> str:
@@ -47,18 +64,15 @@ class Capitals:
         if self._is_upper:
             return word.upper()
         is_new = word.islower() and word.isalpha()
-        return self._written.get(word, word.title() if is_new else word)
+        return self._as_written.get(word, word.title() if is_new else word)
 
 
 def _recased(tree: Tree, change: Callable[[str], str]) -> Tree:
-    """A slot, an address or a code stays as it is."""
-    words = [word if whole_spans(word) else change(word) for word in tree.words]
-    multiwords = [
-        (
-            a,
-            b,
-            "".join(words[a - 1 : b]) if text == "".join(tree.words[a - 1 : b]) else change(text),
-        )
-        for a, b, text in tree.multiwords
-    ]
+    """A slot, an address or code stays as it is."""
+    words = [word if verbatim_spans(word) else change(word) for word in tree.words]
+    multiwords = []
+    for first, last, text in tree.multiwords:
+        is_run_together = text == "".join(tree.words[first - 1 : last])
+        recased = "".join(words[first - 1 : last]) if is_run_together else change(text)
+        multiwords.append((first, last, recased))
     return dataclasses.replace(tree, words=words, multiwords=multiwords)

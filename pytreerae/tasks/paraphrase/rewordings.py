@@ -60,7 +60,11 @@ def rewordings(
             (span, words, penalty), gain = scored[at]
             if costs[at] > bound or len(edits) == breadth * _MOST_IN_SENTENCE + 2 * request.count:
                 break
-            if taken[span.start] < breadth * _MOST_AT_WORD + request.count // 2:
+            if taken[
+                span.start
+            ] < breadth * _MOST_AT_WORD + request.count // 2 and known.language.may_reword(
+                s, span, words
+            ):
                 for edit in filter(s.allows, s.reword("wording", penalty, span, words)):
                     edit.fit, taken[span.start] = gain, taken[span.start] + 1
                     edits.append(edit)
@@ -135,6 +139,8 @@ def patterns(s: Sentence, known: Knowledge) -> Iterator[Edit]:
             for words, penalty in wordings.of(
                 pattern, slot_kind(s.heads, s.upos, s.tags, slot), ""
             ):
+                if not known.language.keeps_quantities(pattern.split(), words):
+                    continue
                 usual = [
                     known.vocabulary._forms[i] if i else w
                     for w, i in zip(words, known.vocabulary.ids(words), strict=True)

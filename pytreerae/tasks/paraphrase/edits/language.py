@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Generic, TypeVar
 
 from pytreerae.tasks.paraphrase.edits.edit import Edit
@@ -26,6 +26,22 @@ class Language(Generic[_Sentence]):
     def mobility(self, marker: str) -> float:
         """In nats: how freely the phrases that this word opens move about their clause."""
         return 0.0
+
+    def governs(self, sentence: _Sentence, verb: int, preposition: int) -> bool:
+        """Whether a preposition belongs to the verb, as in "look after"."""
+        return False
+
+    def narrows(self, sentence: _Sentence, span: range) -> bool:
+        """Whether a word here denies or singles out what follows it, as "few" and "only" do."""
+        return False
+
+    def may_reword(self, sentence: _Sentence, span: range, words: Sequence[str]) -> bool:
+        """Whether a learned wording may take the place of `span`."""
+        return True
+
+    def keeps_quantities(self, old: Sequence[str], new: Sequence[str]) -> bool:
+        """Whether the words of two patterns agree on how many and how often."""
+        return True
 
     def edits(self, sentence: _Sentence) -> Iterator[Edit]:
         return iter(())

@@ -33,6 +33,8 @@ def bring_forward(s: Sentence) -> Iterator[Edit]:
         phrase = marked_phrase(s, node) if s.roles[node] in ("obl", "nmod", "advcl") else None
         if not phrase or phrase.span.start <= verb or not _ends_cleanly(s, phrase):
             continue
+        if _is_in_scope(s, phrase):
+            continue
         if phrase.is_clause and phrase.marker in s.language.subordinators:
             # In "tell me if it works", the clause is what is told.
             is_told = (
@@ -56,6 +58,18 @@ def bring_forward(s: Sentence) -> Iterator[Edit]:
         yield s.edit(
             "move-forward", penalty, 0, span.stop, span, s.comma(), range(start), links=links
         )
+
+
+def _is_in_scope(s: Sentence, phrase: Phrase) -> bool:
+    """Whether the phrase may be what "only" singles out, or what "nobody" or "few" denies.
+
+    At the front it would be outside their scope. A verb's own "not" is weighed elsewhere.
+    """
+    return any(
+        s.language.narrows(s, range(node, node + 1))
+        for node in range(phrase.span.start)
+        if not (node in s.negations and s.heads[node] == s.root and s.roles[node] == "advmod")
+    )
 
 
 def _penalty_of_oblique(s: Sentence, phrase: Phrase) -> float:
@@ -118,6 +132,8 @@ def send_back(s: Sentence) -> Iterator[Edit]:
         named and named.start == rest and (rest > span.stop or len(span) <= _SHORT_OPENER)
     ):
         return
+    if not _is_whole_opener(s, span, rest):
+        return
     end, is_marked = (
         _end_of_first_clause(s, rest),
         s.pos(0 + (s.pos(0) == "ADV")) in ("ADP", "SCONJ", "PART"),
@@ -141,6 +157,19 @@ def send_back(s: Sentence) -> Iterator[Edit]:
     ):
         penalty = (1.6 if is_marked else 0.4) + 1.5 * s.has_verb(named) + 0.1 * len(named)
         yield s.edit("move-inside", penalty, 0, named.stop, named, s.comma(), span, s.comma())
+
+
+def _is_whole_opener(s: Sentence, span: range, rest: int) -> bool:
+    """Whether an opening phrase ends where the parser says. The main clause begins at `rest`.
+
+    A parser that takes an opening clause's verb for the main one leaves it a stump, such as
+    "Because the road" in "Because the road was closed, we stayed".
+    """
+    if s.upos[span[-1]] in ("DET", "SCONJ", "CCONJ"):
+        return False
+    if rest > span.stop or s.lower[0] not in s.language.subordinators:
+        return True
+    return not s.has_comma(range(rest, s.limit))
 
 
 def _end_of_first_clause(s: Sentence, start: int) -> int:

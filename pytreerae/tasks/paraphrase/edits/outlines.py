@@ -95,6 +95,8 @@ def pour(s: Sentence, outline: Outline, name: str, penalty: float) -> Iterator[E
 def _are_free(s: Sentence, nodes: list[int], by_habit: bool) -> bool:
     """An order that the user asked for need not be one that the corpus likes."""
     phrases = [marked_phrase(s, node) for node in nodes if s.roles[node] in _ADJUNCTS]
+    if any(phrase and s.language.governs(s, s.root, phrase.span.start) for phrase in phrases):
+        return False
     if by_habit:
         return all(phrase and mobility(s, phrase, s.root) > -0.5 for phrase in phrases)
     return all(phrase and s.language.mobility(phrase.marker) > LEAST_MOBILITY for phrase in phrases)

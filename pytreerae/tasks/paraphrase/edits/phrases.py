@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
@@ -35,6 +36,8 @@ def marked_phrase(s: Sentence, node: int) -> Phrase | None:
 
 def mobility(s: Sentence, phrase: Phrase, verb: int) -> float:
     """In nats: about 0 for a phrase that can open its sentence, and far less for an argument."""
+    if not phrase.is_clause and s.language.governs(s, verb, phrase.span.start):
+        return -math.inf
     by_rule = s.language.mobility(phrase.marker)
     if phrase.is_clause and phrase.marker in s.language.subordinators:
         return 0.0

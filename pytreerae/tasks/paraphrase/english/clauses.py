@@ -8,9 +8,11 @@ from pytreerae.tasks.paraphrase.edits.edit import ROOT, Edit
 from pytreerae.tasks.paraphrase.edits.phrases import subject_span
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
 from pytreerae.tasks.paraphrase.english.morphology import lemma
+from pytreerae.tasks.paraphrase.english.scope import has_narrowing_word
 from pytreerae.tasks.paraphrase.english.words import BE, RELATIVES, REPORTING, SENTENCE_ADVERBS
 
 _LONGEST_SUBJECT = 10
+_QUESTION_WORDS = ("if", "whether", "how", "why", "what", "when", "where", "who", "which")
 
 
 def relatives(s: Sentence) -> Iterator[Edit]:
@@ -50,7 +52,7 @@ def _is_subject(s: Sentence, span: range | None) -> bool:
         span
         and is_short
         and s.has_child(s.root, "nsubj")
-        and not (s.has_verb(span) or s.has_comma(span))
+        and not (s.has_verb(span) or s.has_comma(span) or has_narrowing_word(s, span))
     )
 
 
@@ -100,6 +102,9 @@ def reports(s: Sentence) -> Iterator[Edit]:
         named = None if speaker is None else s.span(speaker)
         if not named or s.has_child(verb, "conj", "obl", "advmod", "obj", "aux", "advcl"):
             continue
+        # "It was safe, no official said" asserts what the source denies that anyone said.
+        if has_narrowing_word(s, named):
+            continue
         clause, before = s.child(verb, "ccomp"), min(verb, named.start) - 1
         if (
             named == range(verb)
@@ -108,6 +113,8 @@ def reports(s: Sentence) -> Iterator[Edit]:
             and said == range(verb + 1, s.limit)
         ):
             said = said[s.word(said.start) == "that" and s.roles[said.start] == "mark" :]
+            if s.word(said.start) in _QUESTION_WORDS:
+                continue
             if not (s.has(said, "CCONJ") or s.has_comma(said) or s.enclosed[said.start + 1]):
                 penalty = (
                     0.7
@@ -133,7 +140,7 @@ def reports(s: Sentence) -> Iterator[Edit]:
 
 def adverbs(s: Sentence) -> Iterator[Edit]:
     subject = subject_span(s)
-    if not subject or not s.is_statement or s.negations:
+    if not subject or not s.is_statement or s.negations or has_narrowing_word(s, range(s.root)):
         return
     for adverb in s.dependents(s.root, "advmod"):
         if s.lower[adverb] not in SENTENCE_ADVERBS or (s.children[adverb] and adverb):

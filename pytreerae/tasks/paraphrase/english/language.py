@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pytreerae.tasks.paraphrase.edits.edit import Edit
 from pytreerae.tasks.paraphrase.edits.language import Language
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
+from pytreerae.tasks.paraphrase.english import expressions, scope, substitution
 from pytreerae.tasks.paraphrase.english.clauses import adverbs, asides, relatives, reports
 from pytreerae.tasks.paraphrase.english.morphology import guess_tag
 from pytreerae.tasks.paraphrase.english.nouns import possessives
@@ -38,6 +39,18 @@ class English(Language[Sentence]):
 
     def mobility(self, marker: str) -> float:
         return MOBILITY.get(marker, -1.0)
+
+    def governs(self, sentence: Sentence, verb: int, preposition: int) -> bool:
+        return expressions.governs(sentence, verb, preposition)
+
+    def narrows(self, sentence: Sentence, span: range) -> bool:
+        return scope.has_narrowing_word(sentence, span)
+
+    def may_reword(self, sentence: Sentence, span: range, words: Sequence[str]) -> bool:
+        return substitution.may_reword(sentence, span, words)
+
+    def keeps_quantities(self, old: Sequence[str], new: Sequence[str]) -> bool:
+        return scope.keeps_quantities(old, new)
 
     def edits(self, sentence: Sentence) -> Iterator[Edit]:
         for propose in (

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pytreerae.tasks.paraphrase.edits.edit import Edit
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
 from pytreerae.tasks.paraphrase.english.morphology import inflect, lemma, plural_of
+from pytreerae.tasks.paraphrase.english.substitution import may_reword
 
 # By part of speech and lemma. A verb under VERB+ must have an object, or be passive.
 _SYNONYMS = {
@@ -66,5 +67,6 @@ def synonyms(s: Sentence) -> Iterator[Edit]:
                     if tag == "NNS"
                     else other
                 )
-                if form and form not in s.lower:
-                    yield from s.reword("synonym", 0.9, range(node, node + 1), form.split())
+                span = range(node, node + 1)
+                if form and form not in s.lower and may_reword(s, span, form.split()):
+                    yield from s.reword("synonym", 0.9, span, form.split())

@@ -8,18 +8,26 @@ from collections.abc import Iterator
 from pytreerae.tasks.paraphrase.edits.edit import Edit, New
 from pytreerae.tasks.paraphrase.edits.phrases import is_timed
 from pytreerae.tasks.paraphrase.edits.sentence import NOMINALS, Part, Sentence
+from pytreerae.tasks.paraphrase.english.expressions import is_idiom
 from pytreerae.tasks.paraphrase.english.morphology import FINITE, be, inflect, is_plural, lemma
+from pytreerae.tasks.paraphrase.english.scope import can_change_places
 from pytreerae.tasks.paraphrase.english.words import (
     BE,
     NO_PASSIVE,
     OBJECT_TO_SUBJECT,
     RELATIVES,
+    SENTENCE_ADVERBS,
     SUBJECT_TO_OBJECT,
+    words,
 )
 
 _LONGEST_ARGUMENT = 22
 _PERFECT = ("has", "have", "had")
 _NOT_AGENTS = ("time", "end", "way", "means", "factor", "margin", "score", "side", "year", "day")
+_OPENING_ADVERBS = SENTENCE_ADVERBS | words(
+    "so thus when where while how why once soon again here there meanwhile afterwards instead "
+    "often perhaps maybe yesterday today"
+)
 _NOT_MOVED = (*RELATIVES, "i", "me", "you", "whose", "each", "no", "any", "what")
 
 
@@ -36,7 +44,10 @@ def _argument(s: Sentence, node: int | None) -> range | None:
     if s.lower[node].endswith(("self", "selves")) or (s.has_finite(span) and s.has_comma(span)):
         return None
     if s.roles[node] == "nsubj":
-        return span if s.pos(span.start - 1) in ("", "PUNCT", "SCONJ", "CCONJ", "ADV") else None
+        # Any other adverb may be the subject's, as "almost" is in "almost all voters".
+        follows_opener = s.word(span.start - 1) in _OPENING_ADVERBS
+        is_first = s.pos(span.start - 1) in ("", "PUNCT", "SCONJ", "CCONJ")
+        return span if is_first or follows_opener else None
     markers = [n for n in range(node, span.stop) if s.upos[n] == "ADP" and s.lower[n] != "of"]
     is_dated = markers and is_timed(s, range(markers[0], span.stop))
     return s.cut(span.start, markers[0]) if is_dated and not s.has_verb(span) else span
@@ -94,6 +105,8 @@ def actives(s: Sentence) -> Iterator[Edit]:
         doer = s.cut(by + 1, phrase.stop) if phrase and phrase.start == by > verb else None
         if not patient or not doer or s.has_verb(between) or s.has_comma(between):
             continue
+        if not can_change_places(s, patient, doer):
+            continue
         is_means = s.tags[agent] == "NN" and not s.has(doer, "DET", "PROPN", "PRON")
         group, forms = (
             _verb_group(s, patient, verb),
@@ -147,6 +160,8 @@ def passives(s: Sentence) -> Iterator[Edit]:
             or patient.start != after
             or not _stands_alone(s, verb)
         ):
+            continue
+        if is_idiom(s, verb, target) or not can_change_places(s, doer, patient):
             continue
         participle, group = inflect(s.lower[verb], "VBN", s.tags[verb]), _verb_group(s, doer, verb)
         helpers = _passive_helpers(s, verb, is_plural(s, target))

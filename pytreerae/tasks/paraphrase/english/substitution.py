@@ -1,0 +1,53 @@
+"""Where another wording would break a sentence, however well it does elsewhere."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pytreerae.tasks.paraphrase.edits.sentence import Sentence
+from pytreerae.tasks.paraphrase.english.expressions import splits_expression
+from pytreerae.tasks.paraphrase.english.scope import keeps_quantities
+from pytreerae.tasks.paraphrase.english.words import TIMES, words
+
+_ONLY_CONJUNCTIONS = words(
+    "although though because while whilst whereas if unless when whenever once that whether"
+)
+_ONLY_PREPOSITIONS = words(
+    "of to during despite following upon with without from by in on at amid throughout"
+)
+_CALENDAR_WORDS = ("last", "next", "this")
+
+
+def may_reword(s: Sentence, span: range, new: Sequence[str]) -> bool:
+    """Whether the words of `span` may give way to `new`, as far as English rules can tell."""
+    old = s.lower[span.start : span.stop]
+    # An article just outside tells "a few" from "few".
+    article = ["a"] if s.word(span.start - 1) == "a" else []
+    return (
+        _takes_same_complement(s, span, new)
+        and not _touches_date(s, span)
+        and not splits_expression(s, span)
+        and keeps_quantities([*article, *old], [*article, *new])
+    )
+
+
+def _takes_same_complement(s: Sentence, span: range, new: Sequence[str]) -> bool:
+    """A conjunction and a preposition share a tag, but "ahead of" cannot open a clause."""
+    last = span[-1]
+    marker = s.heads[last] if s.roles[last] == "fixed" else last
+    if s.lower[last] == new[-1] or s.upos[marker] not in ("ADP", "SCONJ"):
+        return True
+    head = s.heads[marker]
+    if s.roles[marker] == "mark" and s.has_child(head, "nsubj", "expl", "csubj"):
+        return new[-1] not in _ONLY_PREPOSITIONS
+    if s.roles[marker] == "case":
+        return new[-1] not in _ONLY_CONJUNCTIONS
+    return True
+
+
+def _touches_date(s: Sentence, span: range) -> bool:
+    """ "Last week" names a week of the calendar, and "the past week" is seven days."""
+    return any(
+        s.word(node) in _CALENDAR_WORDS and s.word(node + 1) in TIMES and s.word(node - 1) != "the"
+        for node in range(span.start - 1, span.stop)
+    )
