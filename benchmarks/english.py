@@ -3,7 +3,7 @@
     python benchmarks/english.py DATA FOLDER STAGE...
 
 The stages are setup, commercial, meaning, exact, speed, parsing, paraphrases and adapt. FOLDER is
-the cache folder, and keeps the models. `setup` downloads from a local server, whose files are cut
+the cache and data folder, for the models. `setup` downloads from a local server, whose files are cut
 from DATA. It needs the `bench` extra, and spaCy's en_core_web_lg.
 """
 
@@ -171,5 +171,6 @@ if __name__ == "__main__":
     data, folder = map(Path, sys.argv[1:3])
     folder.mkdir(exist_ok=True)
     os.environ["PYTREERAE_CACHE"] = str(folder)
+    os.environ["PYTREERAE_HOME"] = str(folder)
     for stage in sys.argv[3:]:
         globals()[stage](data, folder)

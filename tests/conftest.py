@@ -20,6 +20,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 @pytest.fixture(autouse=True)
 def isolated_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTREERAE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("PYTREERAE_HOME", str(tmp_path / "data-folder"))
     monkeypatch.delenv("PYTREERAE_PARSER", raising=False)
 
 

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import functools
+import hashlib
 import os
 from pathlib import Path
 from typing import NamedTuple
 
 import platformdirs
 
-from pytreerae.errors import InputError
+from pytreerae.errors import InputError, no_such
+from pytreerae.formats.kept_models import kept_model
 
 
 class Download(NamedTuple):
+    """A public file that goes by a name."""
+
     group: str  # a name that fetches all its files
     summary: str
     licence: str
@@ -88,31 +92,68 @@ DOWNLOADS = {
 }
 
 
+def names_for(wanted: str) -> list[str]:
+    """The downloads that a name or a group stands for. Raises UsageError if there are none."""
+    names = [name for name, entry in DOWNLOADS.items() if wanted in (name, entry.group)]
+    if not names:
+        groups = dict.fromkeys(entry.group for entry in DOWNLOADS.values())
+        raise no_such("download", wanted, groups)
+    return names
+
+
 def cache_folder() -> Path:
-    folder = os.environ.get("PYTREERAE_CACHE") or platformdirs.user_cache_dir("pytreerae")
+    """The folder of what can be fetched or computed again. `PYTREERAE_CACHE` moves it."""
+    return _folder("PYTREERAE_CACHE", default=platformdirs.user_cache_dir("pytreerae"))
+
+
+def data_folder() -> Path:
+    """The folder of what stored vectors depend on. `PYTREERAE_HOME` moves it."""
+    return _folder("PYTREERAE_HOME", default=platformdirs.user_data_dir("pytreerae"))
+
+
+def _folder(variable: str, default: str) -> Path:
+    folder = os.environ.get(variable) or default
     return Path(os.path.expanduser(folder))  # noqa: PTH111, as Path's refuses an unknown user
 
 
 def place_of(name: str) -> Path:
+    """Where a download is kept, whether or not it has been fetched."""
     return cache_folder() / "downloads" / name
 
 
 def model_place(name: str) -> Path:
-    """Not among the user's caches, which get cleared: stored vectors need their very model."""
-    folder = Path(platformdirs.user_data_dir("pytreerae"))
-    return (cache_folder() if os.environ.get("PYTREERAE_CACHE") else folder) / f"{name}.safetensors"
+    """Where one of `MODELS` is kept, whether or not it has been set up.
+
+    That is the data folder: caches get cleared, and stored vectors need their very model. One
+    that an earlier release left in the cache folder is copied there first.
+    """
+    return kept_model(data_folder() / f"{name}.safetensors", cache_folder())
 
 
 def located(path: str | os.PathLike[str]) -> Path:
-    """The path, unless no file has that name and a download or a model does. It never downloads."""
-    if (name := os.fspath(path)) in MODELS and (Path(name).is_dir() or not os.path.lexists(name)):
-        if not model_place(name).is_file():
+    """The file that a path means. Nothing is downloaded.
+
+    Args:
+        path: A path, or the name of a model or a download. A file of that name comes first.
+
+    Returns:
+        The path itself, or the place of what it names.
+
+    Raises:
+        InputError: If it names what has not been set up or fetched, or a damaged download.
+    """
+    name = os.fspath(path)
+    if name in MODELS and (Path(name).is_dir() or not os.path.lexists(name)):
+        place = model_place(name)
+        if not place.is_file():
             raise InputError(path, None, f"this has not been set up; run `pytreerae setup {name}`")
-        return model_place(name)
-    name, *member = Path(path).parts or ("",)
+        return place
+
+    name, *member = Path(path).parts or ("",)  # as in glove-6b/glove.6B.300d.txt
     if name not in DOWNLOADS or os.path.lexists(name):
         return Path(path)
-    place, remedy = place_of(name), f"run `pytreerae fetch {name}`"
+    place = place_of(name)
+    remedy = f"run `pytreerae fetch {name}`"
     if not place.is_file():
         raise InputError(path, None, f"this has not been fetched; {remedy}")
     if not is_sound(place, DOWNLOADS[name].checksum):
@@ -120,14 +161,22 @@ def located(path: str | os.PathLike[str]) -> Path:
     return place.joinpath(*member)
 
 
+def has_checksum(file: Path, checksum: str) -> bool:
+    """Whether the file's content has a checksum, given as ALGORITHM:DIGEST."""
+    algorithm, digest = checksum.split(":")
+    found = hashlib.new(algorithm, usedforsecurity=False)
+    with file.open("rb") as content:
+        for chunk in iter(functools.partial(content.read, 1 << 20), b""):
+            found.update(chunk)
+    return found.hexdigest() == digest
+
+
 def is_sound(file: Path, checksum: str) -> bool:
+    """As `has_checksum`, but a file is read again only if its size or time has changed."""
     status = file.stat()
-    return _matches(file, checksum, (status.st_size, status.st_mtime_ns))
+    return _version_has_checksum(file, checksum, (status.st_size, status.st_mtime_ns))
 
 
 @functools.cache
-def _matches(file: Path, checksum: str, _version: object) -> bool:
-    import pooch
-
-    algorithm, digest = checksum.split(":")
-    return bool(pooch.file_hash(file, algorithm) == digest)
+def _version_has_checksum(file: Path, checksum: str, _version: object) -> bool:
+    return has_checksum(file, checksum)

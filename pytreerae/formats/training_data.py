@@ -33,15 +33,15 @@ class DataFile(NamedTuple):
 
 
 def english_files() -> list[DataFile]:
-    named = ("UD English-EWT", TREEBANK, "ewt-train"), ("GloVe 6B", VECTORS, "glove-100")
-    return [
-        *(
-            DataFile(source, own.licence, "yes", group, own.url, own.checksum)
-            for source, group, name in named
-            for own in [DOWNLOADS[name]]
-        ),
-        *(DataFile(source, licence, "no", *rest) for source, licence, *rest in pair_files()),
-    ]
+    """The treebank, the word vectors, and then the line-aligned files."""
+    named = [("UD English-EWT", TREEBANK, "ewt-train"), ("GloVe 6B", VECTORS, "glove-100")]
+    files = []
+    for source, group, name in named:
+        entry = DOWNLOADS[name]
+        files.append(DataFile(source, entry.licence, "yes", group, entry.url, entry.checksum))
+    for source, licence, group, address, checksum in pair_files():
+        files.append(DataFile(source, licence, "no", group, address, checksum))
+    return files
 
 
 def read_data_files(path: PathLike) -> list[DataFile]:

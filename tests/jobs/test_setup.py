@@ -11,7 +11,7 @@ from serve_data import QUICK_SETUP, serving
 from support import command_lines, run_command
 
 import pytreerae as rae
-from pytreerae.formats.downloads import cache_folder, model_place
+from pytreerae.formats.downloads import cache_folder, data_folder, model_place
 from pytreerae.formats.training_data import english_files, read_data_files
 
 SETUP = ("setup", "english", "--sources", "served/sources.tsv", *QUICK_SETUP)
@@ -65,7 +65,7 @@ def test_a_file_of_that_name_comes_first_but_a_folder_does_not(
     tmp_path, monkeypatch, semantic, model
 ):
     monkeypatch.chdir(tmp_path)
-    cache_folder().mkdir()
+    data_folder().mkdir()
     semantic.save(model_place("english"))
     Path("english").mkdir()
     assert rae.load("english").parser
@@ -83,6 +83,7 @@ def test_it_goes_on_after_any_interruption_and_ends_with_the_same_bytes(server, 
     run_command(*SETUP)
     whole = model_place("english").read_bytes()
     monkeypatch.setenv("PYTREERAE_CACHE", "second")
+    monkeypatch.setenv("PYTREERAE_HOME", "second-data")
     Path("served/vectors.0").rename("away")
     assert "404" in run_command(*SETUP, status=1).stderr
     Path("away").rename("served/vectors.0")
