@@ -1,7 +1,6 @@
 """The `images` commands."""
 
 import sys
-from typing import Any
 
 import click
 
@@ -25,9 +24,11 @@ command = base.Group(
 )
 @options.number_option("--size", "Pixels a side  [default: the model's]", least=16)
 @options.threads_option
-def embed(**given: Any) -> None:
+def embed(path: str, output: str, model: str, size: int | None, threads: int | None) -> None:
     """Write a vector for each picture, and print their names, which give the order."""
-    if given["output"] == "-":
+    if output == "-":
         raise click.UsageError("The names go to standard output, so -o must be a file.")
-    jobs.check_files([given["output"]], [given["path"]] * given["path"].endswith(".zip"), None)
-    printing.print_lines(jobs.embed_images(progress=sys.stderr.isatty(), **given))
+    names = jobs.embed_images(
+        path, output, model=model, size=size, threads=threads, progress=sys.stderr.isatty()
+    )
+    printing.print_lines(names)

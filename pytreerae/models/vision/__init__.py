@@ -1,0 +1,1 @@
+"""Vectors of pictures, from a pretrained model of transformers. It needs the extra `images`."""
