@@ -16,6 +16,7 @@ from pytreerae.models.udpipe.forks import no_fork
 
 MOST_CACHE_BYTES = 1 << 30
 _KEPT_SECONDS = 30 * 86400  # of a file that no host uses, as of a container that is gone
+_OWNER_ONLY = 0o600
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS parses (key BLOB PRIMARY KEY, used INTEGER, rows BLOB);
@@ -27,8 +28,13 @@ _EVICT = "DELETE FROM parses WHERE rowid IN (SELECT rowid FROM parses ORDER BY u
 class ParseCache:
     """Past `most_bytes`, drops what was used least recently. Processes may share it.
 
-    Each host has a file of its own, since SQLite's locks may not hold over a network.
-    It never fails its caller: on any trouble it warns once and holds nothing.
+    Each host has a file of its own, since SQLite's locks may not hold over a network. A parse
+    holds its sentence, so only the file's owner may read it. The cache never fails its caller: on
+    any trouble it warns once and holds nothing.
+
+    Args:
+        parser_digest: Tells the parser's model from others, whose parses share the file.
+        most_bytes: The size past which parses are dropped.
     """
 
     def __init__(self, parser_digest: bytes, most_bytes: int = MOST_CACHE_BYTES) -> None:
@@ -37,9 +43,12 @@ class ParseCache:
         self._parser_digest = parser_digest
         self._most_bytes = most_bytes
         self._usable = True
+        self._is_prepared = False
 
     def get(self, lines: Sequence[str]) -> dict[str, str]:
-        found, now = {}, time.time_ns()
+        """The CoNLL-U rows of those lines that the cache has, by line."""
+        found = {}
+        now = time.time_ns()
 
         def look_up(database: sqlite3.Connection) -> None:
             for line in lines:
@@ -53,13 +62,17 @@ class ParseCache:
         return found
 
     def put(self, parses: Mapping[str, str]) -> None:
+        """Stores the CoNLL-U rows of each line."""
         now = time.time_ns()
-        rows = [(self._key(line), now, zlib.compress(p.encode())) for line, p in parses.items()]
+        records = [
+            (self._key(line), now, zlib.compress(rows.encode())) for line, rows in parses.items()
+        ]
 
         def store(database: sqlite3.Connection) -> None:
-            database.executemany("INSERT OR REPLACE INTO parses VALUES (?, ?, ?)", rows)
-            while _bytes_used(database) > self._most_bytes and database.execute(_EVICT).rowcount:
-                pass
+            database.executemany("INSERT OR REPLACE INTO parses VALUES (?, ?, ?)", records)
+            while _bytes_used(database) > self._most_bytes:
+                if not database.execute(_EVICT).rowcount:
+                    break
 
         self._transact(store)
 
@@ -78,19 +91,29 @@ class ParseCache:
         with contextlib.suppress(OSError):
             (folder / "parses.sqlite").rename(self.path)
 
+    def _prepare(self) -> None:
+        """Leaves this host's file in place, and it and all others closed to other users."""
+        if not self.path.exists():
+            self._make_room()
+            # SQLite would make it readable by all. It gives its journal the mode of this file.
+            self.path.touch(_OWNER_ONLY)
+        self.path.chmod(_OWNER_ONLY)  # no text goes into a file that cannot be closed
+        for other in self.path.parent.glob("parses*.sqlite*"):  # journals too
+            with contextlib.suppress(OSError):  # it is another user's, or gone
+                other.chmod(_OWNER_ONLY)
+        self._is_prepared = True
+
     def _transact(self, action: Callable[[sqlite3.Connection], None]) -> None:
         if not self._usable:
             return
         try:
-            if not self.path.exists():
-                self._make_room()
-            with (
-                no_fork,
-                contextlib.closing(sqlite3.connect(self.path, timeout=30)) as database,
-                database,
-            ):
-                database.executescript(_SCHEMA)
-                action(database)
+            with no_fork:
+                if not (self._is_prepared and self.path.exists()):
+                    self._prepare()
+                with contextlib.closing(sqlite3.connect(self.path, timeout=30)) as database:
+                    database.executescript(_SCHEMA)
+                    action(database)
+                    database.commit()
         except (OSError, sqlite3.Error, zlib.error) as error:
             self._usable = False
             if not isinstance(error, (OSError, sqlite3.OperationalError)):
@@ -100,8 +123,7 @@ class ParseCache:
 
 
 def _bytes_used(database: sqlite3.Connection) -> int:
-    pages, free, size = (
-        int(database.execute(f"PRAGMA {name}").fetchone()[0])
-        for name in ("page_count", "freelist_count", "page_size")
-    )
-    return (pages - free) * size
+    def pragma(name: str) -> int:
+        return int(database.execute(f"PRAGMA {name}").fetchone()[0])
+
+    return (pragma("page_count") - pragma("freelist_count")) * pragma("page_size")

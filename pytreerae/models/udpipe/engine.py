@@ -18,7 +18,13 @@ _BREAKS = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029\ufeff]")
 
 
 class Engine:
-    """It holds the GIL while it parses. Each call has a tokenizer of its own, so needs no lock."""
+    """A loaded UDPipe model.
+
+    It holds the GIL while it parses. Each call has a tokenizer of its own, so needs no lock.
+
+    Raises:
+        InputError: If the model is damaged, or has no tokenizer.
+    """
 
     def __init__(self, path: str) -> None:
         self._path = path
@@ -29,8 +35,11 @@ class Engine:
             raise InputError(path, None, "the UDPipe model has no tokenizer")
 
     def split(self, paragraph: str) -> list[str]:
-        tokenizer, sentence, sentences = self._model.newTokenizer(""), udpipe.Sentence(), []
+        """The sentences of a paragraph."""
+        tokenizer = self._model.newTokenizer("")
         tokenizer.setText(_cleaned(paragraph))
+        sentence = udpipe.Sentence()
+        sentences = []
         while tokenizer.nextSentence(sentence):
             sentences.append(sentence.getText())
         return sentences
@@ -44,10 +53,11 @@ class Engine:
     def _parse_line(self, line: str, tokenizer: Any, writer: Any) -> str | None:
         if is_too_long(line):
             return None
-        sentence, error = udpipe.Sentence(), udpipe.ProcessingError()
+        sentence = udpipe.Sentence()
+        error = udpipe.ProcessingError()
         tokenizer.setText(_cleaned(line))
         found = tokenizer.nextSentence(sentence, error)
-        if len(sentence.words) - 1 > MOST_PARSED_WORDS:
+        if len(sentence.words) - 1 > MOST_PARSED_WORDS:  # the first is UDPipe's root
             return None
         for stage in (self._model.tag, self._model.parse):
             if found and not error.occurred():

@@ -22,7 +22,8 @@ class EnginePool:
     """Starts up to `jobs` processes, as work arrives for them."""
 
     def __init__(self, path: str, jobs: int) -> None:
-        self._path, self._owner = path, os.getpid()
+        self._path = path
+        self._creator_pid = os.getpid()
         self._threads = ThreadPoolExecutor(jobs)
         self._workers: list[subprocess.Popen[bytes]] = []
         self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
@@ -32,12 +33,14 @@ class EnginePool:
         return self._threads.map(self._parse, tasks)
 
     def close(self) -> None:
-        if os.getpid() != self._owner:
+        """Drops the queued tasks, and ends the processes."""
+        if os.getpid() != self._creator_pid:
             return  # in a forked child, lost threads may hold the pipes' locks
         self._threads.shutdown(wait=False, cancel_futures=True)
         for worker in self._workers:
             worker.kill()
         self._threads.shutdown()
+        # A thread may have started one more meanwhile. Leaving `with` closes pipes, and waits.
         for worker in self._workers:
             with contextlib.suppress(OSError), worker:
                 worker.kill()

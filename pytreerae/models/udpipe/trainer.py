@@ -22,13 +22,28 @@ def train_udpipe(
     tagger: str,
     parser: str,
 ) -> None:
-    """The strings are UDPipe's options for each stage. It logs to standard error."""
+    """Trains a UDPipe model, and writes it. UDPipe logs to standard error.
+
+    Args:
+        trees: The treebank.
+        path: The file to write.
+        dev: Held-out trees, which may be none.
+        tokenizer: UDPipe's options for that stage, as "a=1;b=2".
+        tagger: Likewise.
+        parser: Likewise.
+
+    Raises:
+        UsageError: If a stage is left out, or UDPipe refuses the trees or the options.
+        TypeError: If something other than trees is given.
+        Error: If the file cannot be written.
+    """
     if "none" in (tokenizer, tagger, parser):
         raise UsageError("a parser needs all three stages, so none of them can be 'none'")
     check_writable(path)
-    sentences, error = _sentences(trees), udpipe.ProcessingError()
+    sentences = _sentences(trees)
     if not sentences:
         raise UsageError("there are no sentences to train on")
+    error = udpipe.ProcessingError()
     content = udpipe.Trainer.train(
         "morphodita_parsito", sentences, _sentences(dev), tokenizer, tagger, parser, error
     )
@@ -39,11 +54,14 @@ def train_udpipe(
 
 
 def _sentences(trees: Iterable[Tree]) -> Any:
-    reader, sentences = udpipe.InputFormat.newConlluInputFormat(), udpipe.Sentences()
+    """The trees as UDPipe's `Sentences`, without the empty ones."""
+    reader = udpipe.InputFormat.newConlluInputFormat()
+    sentences = udpipe.Sentences()
     for number, tree in enumerate(trees, 1):
         if not isinstance(tree, Tree):
             raise TypeError(f"expected trees, not {type(tree).__name__}")
-        sentence, error = udpipe.Sentence(), udpipe.ProcessingError()
+        sentence = udpipe.Sentence()
+        error = udpipe.ProcessingError()
         reader.setText(format_tree(tree).replace("\r", " "))  # it hangs on a lone CR
         if tree and reader.nextSentence(sentence, error):
             sentences.append(sentence)
