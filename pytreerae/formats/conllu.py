@@ -35,19 +35,39 @@ _WORD_LINE = re.compile(
 def read_conllu(
     path: PathLike, *, encoding: str | None = None, skip_invalid: bool = False
 ) -> Corpus:
-    """The trees of a CoNLL-U file.
+    """Reads the trees of a CoNLL-U file.
 
-    With `skip_invalid`, a broken sentence reads as an empty tree, and a warning gives the count.
+    Args:
+        path: The file, which may be compressed. `-` is standard input.
+        encoding: The text's encoding, if it is not UTF-8 and has no byte order mark.
+        skip_invalid: Whether a broken sentence reads as an empty tree. A warning gives the count.
+
+    Returns:
+        A tree for each sentence, in order.
+
+    Raises:
+        InputError: If the file cannot be read, or a sentence is broken. It names the line.
     """
     (columns,) = scan_conllu(path, read_blocks(path, encoding, skip_invalid), skip_invalid)
     return corpus_of(columns)
 
 
 def write_conllu(trees: Iterable[Tree], path: PathLike) -> None:
-    """Writes trees as CoNLL-U. An empty tree is a block that holds only `# empty`."""
+    """Writes trees as CoNLL-U. The file is whole or absent.
+
+    A sentence's `# sent_id` is its place among the trees, from 1. An empty tree is a block that
+    holds only `# empty`.
+
+    Args:
+        trees: The trees, which are read once.
+        path: The file, compressed if its name says so. `-` is standard output.
+
+    Raises:
+        Error: If the file cannot be written.
+    """
     with open_output(path) as file:
-        for tree in trees:
-            file.write(format_tree(tree).encode())
+        for block in with_sentence_ids(map(format_tree, trees)):
+            file.write(block.encode())
 
 
 def is_conllu(block: bytes) -> bool:
@@ -73,7 +93,8 @@ def scan_conllu(
     With the `turn` (r, n), only every n-th from the r-th on is wanted, and the rest may be empty.
     """
     # Only a full reading can tell where a broken sentence ends.
-    scanner = Scanner(MOST_WORDS, skip_invalid, *((0, 1) if skip_invalid else turn))
+    first, step = (0, 1) if skip_invalid else turn
+    scanner = Scanner(MOST_WORDS, skip_invalid, first, step)
     try:
         for index, block in enumerate(blocks):
             if index == 0 and ends_lines_with_cr(block):
@@ -90,26 +111,56 @@ def scan_conllu(
     yield _take(scanner)
 
 
+def with_sentence_ids(blocks: Iterable[str]) -> Iterator[str]:
+    """Heads each of `format_tree`'s blocks with the `# sent_id` that UD requires.
+
+    An id is the block's place, from 1, so give all of a file's blocks, in order, to one call. An
+    empty block is no sentence and gets none, but it counts: an id is its text's line number.
+    """
+    for number, block in enumerate(blocks, 1):
+        yield block if block == EMPTY_SENTENCE else f"# sent_id = {number}\n{block}"
+
+
 def format_tree(tree: Tree) -> str:
+    """A tree's block, with the blank line that ends it, and as yet no `# sent_id`."""
     if not tree:
         return EMPTY_SENTENCE
     text = _LINE_ENDS.sub(" ", tree.text).strip() if tree.spaces else tree.text
-    lines, spaces = [f"# text = {text}"], dict(tree.spaces)
-    multiwords = {first: (last, text) for first, last, text in tree.multiwords}
-    misc = ["_" if space else "SpaceAfter=No" for space in tree.space_after]
-    for word in spaces.keys() - {0}:
-        misc[word - 1] = f"SpacesAfter={_escaped(spaces[word])}"
-    if 0 in spaces:
-        first = multiwords.get(1, (1,))[0] - 1
-        misc[first] = f"{misc[first]}|SpacesBefore={_escaped(spaces[0])}".removeprefix("_|")
-    columns = (tree.words, tree.lemmas, tree.upos, tree.xpos, tree.features, tree.heads)
-    for number, fields in enumerate(zip(*columns, tree.relations, strict=True), 1):
+    lines = [f"# text = {text}"]
+    multiwords = {first: (last, token) for first, last, token in tree.multiwords}
+    misc = _spacing(tree)
+    words = zip(
+        tree.words,
+        tree.lemmas,
+        tree.upos,
+        tree.xpos,
+        tree.features,
+        tree.heads,
+        tree.relations,
+        strict=True,
+    )
+    for number, fields in enumerate(words, 1):
         if number in multiwords:
-            last, text = multiwords[number]
-            lines.append("\t".join([f"{number}-{last}", text, *"_" * 7, misc[last - 1]]))
-            misc[number - 1 : last] = "_" * (last - number + 1)
+            # The token's line takes the spacing from its words.
+            last, token = multiwords[number]
+            lines.append("\t".join([f"{number}-{last}", token, *["_"] * 7, misc[last - 1]]))
+            misc[number - 1 : last] = ["_"] * (last - number + 1)
         lines.append("\t".join(map(str, [number, *fields, "_", misc[number - 1]])))
     return "\n".join(lines) + "\n\n"
+
+
+def _spacing(tree: Tree) -> list[str]:
+    """Each word's MISC field. That of a token of several words is on its last."""
+    misc = ["_" if has_space else "SpaceAfter=No" for has_space in tree.space_after]
+    unusual_spaces = dict(tree.spaces)  # by the number of the word that they follow
+    leading = unusual_spaces.pop(0, None)
+    for number, space in unusual_spaces.items():
+        misc[number - 1] = f"SpacesAfter={_escaped(space)}"
+    if leading is not None:
+        token_ends = {first: last for first, last, _ in tree.multiwords}
+        index = token_ends.get(1, 1) - 1
+        misc[index] = f"{misc[index]}|SpacesBefore={_escaped(leading)}".removeprefix("_|")
+    return misc
 
 
 def _escaped(space: str) -> str:
