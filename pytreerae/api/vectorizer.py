@@ -28,8 +28,24 @@ except ImportError:
 
 
 class SentenceVectorizer(*_BASES):  # type: ignore[misc]
-    """A transformer from texts to vectors. It uses `model`, which is a `SentenceEncoder`, a
-    `TreeRAE` or the path of either; or else `fit` trains one with the other arguments."""
+    """A scikit-learn transformer from texts to vectors whose cosine follows their meaning.
+
+    After `set_output(transform="pandas")` it gives a DataFrame with the index of its input.
+
+    Args:
+        model: A `SentenceEncoder`, a `TreeRAE`, or the path of either. With None, `fit` trains a
+            `SentenceEncoder` by the next three arguments, which serve nothing else.
+        vectors: The pretrained word vectors to train from, or their path.
+        composition: How word vectors make one, as in `SentenceEncoder.train`.
+        extras: Whether a vector of the words' spelling joins that of their meaning.
+        threads: How many threads to use. By default, all that are available.
+
+    Attributes:
+        encoder_: The `SentenceEncoder` that `fit` opened or trained.
+
+    Raises:
+        Error: If scikit-learn is not installed.
+    """
 
     def __init__(
         self,
@@ -42,17 +58,35 @@ class SentenceVectorizer(*_BASES):  # type: ignore[misc]
     ) -> None:
         if not _BASES:
             raise Error(MISSING)
-        self.model, self.vectors, self.threads = model, vectors, threads
-        self.composition, self.extras = composition, extras
+        self.model = model
+        self.vectors = vectors
+        self.composition = composition
+        self.extras = extras
+        self.threads = threads
 
     def fit(self, X: Iterable[Text], y: Any = None) -> SentenceVectorizer:
+        """Opens `model`, or if there is none, trains an encoder on the texts.
+
+        Args:
+            X: Strings or trees, or a table with one column of them.
+            y: Ignored.
+
+        Returns:
+            This vectorizer.
+
+        Raises:
+            TypeError: If `model` is neither an encoder, an autoencoder nor a path.
+            InputError: If a model or word vectors cannot be read.
+            UsageError: If the texts or the settings cannot be trained on.
+        """
         if self.model is None:
-            settings: dict[str, Any] = {
-                "composition": self.composition,
-                "extras": self.extras,
-                "threads": self.threads,
-            }
-            self.encoder_ = SentenceEncoder.train(X, vectors=self.vectors, **settings)
+            self.encoder_ = SentenceEncoder.train(
+                X,
+                vectors=self.vectors,
+                composition=self.composition,
+                extras=self.extras,
+                threads=self.threads,
+            )
         elif isinstance(self.model, (str, os.PathLike)):
             self.encoder_ = load_encoder(self.model)
         elif isinstance(self.model, TreeRAE):
@@ -65,13 +99,51 @@ class SentenceVectorizer(*_BASES):  # type: ignore[misc]
         return self
 
     def fit_transform(self, X: Iterable[Text], y: Any = None) -> Floats:
-        texts = listed(X)  # a generator can be read only once
-        return self.fit(texts, y).transform(texts)
+        """Does `fit` and then `transform`, reading the texts only once.
+
+        Args:
+            X: Strings or trees, or a table with one column of them. A generator will do.
+            y: Ignored.
+
+        Returns:
+            What `transform` does.
+
+        Raises:
+            TypeError, InputError, UsageError: As `fit` and `transform` do.
+        """
+        texts = listed(X)
+        self.fit(texts, y)
+        # `set_output` wraps `transform`, which would give this list a new index in place of X's.
+        return self.encoder_.encode(texts, threads=self.threads)
 
     def transform(self, X: Iterable[Text]) -> Floats:
+        """Gives each text its vector.
+
+        Args:
+            X: Strings or trees, or a table with one column of them.
+
+        Returns:
+            A float32 row of unit length for each text, and zeros for a blank one.
+
+        Raises:
+            sklearn.exceptions.NotFittedError: If `fit` has not been called.
+            TypeError: If `X` is a single text, or holds what is no text.
+            UsageError: If `X` is a table of several columns.
+        """
         check_is_fitted(self)
         return self.encoder_.encode(X, threads=self.threads)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Names the columns of the vectors.
+
+        Args:
+            input_features: Ignored.
+
+        Returns:
+            An array of the strings "sentence0", "sentence1" and so on.
+
+        Raises:
+            sklearn.exceptions.NotFittedError: If `fit` has not been called.
+        """
         check_is_fitted(self)
         return np.array([f"sentence{index}" for index in range(self.encoder_.size)], object)
