@@ -17,7 +17,8 @@ jobs:
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
-      - run: pipx run "cibuildwheel>=3,<4" --output-dir dist
+      # From version 4, a Windows wheel carries the C++ runtime that it was built for.
+      - run: pipx run "cibuildwheel>=4,<5" --output-dir dist
       - if: matrix.os == 'ubuntu-latest'
         run: pipx run build --sdist
       - uses: actions/upload-artifact@v4
