@@ -21,10 +21,15 @@ import safetensors.numpy
 from pytreerae.arrays import Array
 from pytreerae.errors import Error, InputError
 from pytreerae.formats.downloads import located
+from pytreerae.formats.migrations.files import (
+    FORMAT_VERSION,
+    NewerFileError,
+    has_checksum,
+    upgraded,
+    upgraded_pickle,
+)
 from pytreerae.formats.output import atomic_write
 from pytreerae.formats.source import PathLike, is_stream, unreadable
-
-FORMAT_VERSION = 3
 
 _METADATA_KEY = "pytreerae"
 
@@ -36,13 +41,14 @@ class ModelFile:
     kind: str
     settings: dict[str, Any] = field(default_factory=dict)
     tensors: dict[str, Array] = field(default_factory=dict)
-    version: int = FORMAT_VERSION  # a file that is read and written again keeps its own
+    version: int = FORMAT_VERSION  # that it was read in, for `info`; it is upgraded by then
 
     def check_unchanged(self) -> None:
         """Raises Error if a file that the tensors are mapped from has been written in place."""
         # Every public call comes here, so the search is made again only for other tensors.
-        known, mapped = vars(self).get("_mapped", ([], set()))
-        if (tensors := list(map(id, self.tensors.values()))) != known:
+        known_tensors, mapped = vars(self).get("_mapped", ([], set()))
+        tensors = list(map(id, self.tensors.values()))
+        if tensors != known_tensors:
             mapped = set(filter(None, map(_file_under, self.tensors.values())))
             vars(self)["_mapped"] = tensors, mapped
         for file in mapped:
@@ -50,7 +56,11 @@ class ModelFile:
 
     def __getstate__(self) -> dict[str, Any]:
         self.check_unchanged()
-        return {name: value for name, value in vars(self).items() if name != "_mapped"}
+        state = {name: value for name, value in vars(self).items() if name != "_mapped"}
+        return state | {"format_version": FORMAT_VERSION}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(upgraded_pickle(state))
 
     def put_part(self, name: str, part: ModelFile) -> None:
         """Holds one model inside another."""
@@ -131,11 +141,11 @@ def _file_under(tensor: Any) -> _MappedFile | None:
 
 
 def write_model_file(model: ModelFile, path: PathLike) -> None:
+    """Writes the file in the current format, whole or not at all."""
     model.check_unchanged()
-    header = {"format_version": model.version, "kind": model.kind, "settings": model.settings}
+    header = {"format_version": FORMAT_VERSION, "kind": model.kind, "settings": model.settings}
     tensors = {name: np.ascontiguousarray(tensor) for name, tensor in model.tensors.items()}
-    if model.version > 1:
-        header["checksum"] = _checksum_of(json.loads(json.dumps(header)), tensors)
+    header["checksum"] = _checksum_of(json.loads(json.dumps(header)), tensors)
     metadata = {_METADATA_KEY: json.dumps(header, sort_keys=True)}
     with atomic_write(path) as partial:
         try:
@@ -146,7 +156,17 @@ def write_model_file(model: ModelFile, path: PathLike) -> None:
 
 
 def read_model_file(path: PathLike) -> ModelFile:
-    """The tensors are read-only views of the mapped file, which processes share."""
+    """Opens a model file or a checkpoint of any release, and upgrades it to the current format.
+
+    Args:
+        path: The file, or the name of a model that is set up.
+
+    Returns:
+        Its content. The tensors are read-only views of the mapped file, which processes share.
+
+    Raises:
+        InputError: If it is absent, damaged, no model file, or from a later release.
+    """
     if is_stream(path):
         raise InputError(path, None, "a model is mapped into memory, so it must be a plain file")
     place = located(path)
@@ -171,19 +191,24 @@ def read_model_file(path: PathLike) -> ModelFile:
 
 
 def _parse(path: PathLike, content: mmap.mmap | bytes) -> tuple[ModelFile, str]:
-    """The model, and its checksum, which the first version does not store."""
+    """The upgraded model, and the checksum of the content."""
     with refusing_damage(path):
         start = 8 + int.from_bytes(content[:8], "little")
         entries = json.loads(content[8:start])
         header = json.loads(entries.pop("__metadata__")[_METADATA_KEY])
-        if (version := header["format_version"]) > FORMAT_VERSION:
-            cause = f"the model has format version {version}, but this pytreerae reads up to"
-            raise InputError(path, None, f"{cause} {FORMAT_VERSION}; upgrade pytreerae")
+        kind = header["kind"]
+        version = header["format_version"]
+        try:
+            settings = upgraded(kind, header["settings"], version)
+        except NewerFileError as error:
+            raise InputError(path, None, str(error)) from None
         tensors = {name: _view(content, start, entry) for name, entry in entries.items()}
-        stored = header.pop("checksum", "")
-        if stored not in ("", checksum := _checksum_of(header, tensors)):
+        stored_checksum = header.pop("checksum", None)
+        checksum = _checksum_of(header, tensors)
+        is_unchecked = stored_checksum is None and not has_checksum(version)
+        if stored_checksum != checksum and not is_unchecked:
             raise ValueError("its checksum is wrong")
-        return ModelFile(header["kind"], header["settings"], tensors, version), checksum
+        return ModelFile(kind, settings, tensors, version), checksum
 
 
 def digest_of(tensors: Mapping[str, Array]) -> str:

@@ -15,7 +15,7 @@ from pathlib import Path
 if sys.platform != "win32":
     import fcntl
 
-_PARTIAL = re.compile(r"\.(.+)\.[0-9a-f]{8}(\.pytreerae)?\.part", re.S)
+_PARTIAL = re.compile(r"\.(.+)\.[0-9a-f]{8}\.pytreerae\.part", re.S)
 _NAME_BYTES = 200
 # Some shared file systems keep locks to one host, so another file's must also be this idle.
 _IDLE_SECONDS = 3600
@@ -45,13 +45,14 @@ def reclaim_partial_files(target: Path) -> None:
     """Removes the abandoned partial files of `target`, and the old ones of the files beside it."""
     with contextlib.suppress(OSError):
         for name in os.listdir(target.parent):  # noqa: PTH208, as a folder may hold millions
-            if match := _PARTIAL.fullmatch(name):
-                partial, is_own = target.with_name(name), match[1] == _stem(target)
-                with contextlib.suppress(OSError):
-                    if is_own and not match[2]:
-                        partial.unlink()  # as version 0.1 named them
-                    elif match[2] and _is_ours(partial) and (is_own or _is_idle(partial)):
-                        _remove_unless_locked(partial)
+            match = _PARTIAL.fullmatch(name)
+            if match is None:
+                continue
+            partial = target.with_name(name)
+            is_of_target = match[1] == _stem(target)
+            with contextlib.suppress(OSError):
+                if _is_ours(partial) and (is_of_target or _is_idle(partial)):
+                    _remove_unless_locked(partial)
 
 
 def _stem(target: Path) -> str:

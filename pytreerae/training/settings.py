@@ -33,7 +33,6 @@ class Settings:
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"default": {}}
     preset_noun: ClassVar[str] = "preset"
     changeable: ClassVar[list[str]] = []  # when a trained model goes on training
-    formerly: ClassVar[Mapping[str, Any]] = {}  # what a file means that is older than a setting
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -48,7 +47,25 @@ class Settings:
 
     @classmethod
     def stored(cls: type[_Self], settings: Mapping[str, Any]) -> _Self:
-        return cls(**{**cls.formerly, **settings})
+        """The settings that a model file holds. No default fills a gap: a migration does that.
+
+        Args:
+            settings: The file's `config`, by name.
+
+        Returns:
+            Exactly those settings.
+
+        Raises:
+            ValueError: If one is missing, unknown or out of range, which is damage.
+        """
+        names = {field.name for field in dataclasses.fields(cls)}
+        missing = sorted(names.difference(settings))
+        if missing:
+            raise ValueError(f"the setting {missing[0]} is missing")
+        unknown = sorted(set(settings) - names)
+        if unknown:
+            raise ValueError(f"the setting {unknown[0]} is unknown")
+        return cls(**settings)
 
     def continued(self: _Self, settings: Mapping[str, Any]) -> _Self:
         """Those of a trained model that goes on training."""

@@ -66,7 +66,8 @@ def test_a_stored_semantic_model_and_its_stored_vectors_still_open():
 
 
 def test_the_current_format_version_has_a_file():
-    assert model_file.FORMAT_VERSION in [entry["format_version"] for entry in RECORDED.values()]
+    versions = {model_file.read_model_file(STORED / name).version for name in RECORDED_SCORES}
+    assert model_file.FORMAT_VERSION in versions
 
 
 def test_a_saved_model_is_the_same_model(model, model_path, unseen, tmp_path):
@@ -109,7 +110,7 @@ def test_other_files_are_refused_by_name(model_path, tmp_path):
 
 def test_a_newer_file_asks_for_an_upgrade(paper_model, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(paper_model._file, "version", 99)
+        patch.setattr(model_file, "FORMAT_VERSION", 99)
         paper_model.save(tmp_path / "newer")
     with pytest.raises(rae.InputError, match=r"version 99.*upgrade"):
         rae.load(tmp_path / "newer")
@@ -118,8 +119,8 @@ def test_a_newer_file_asks_for_an_upgrade(paper_model, tmp_path, monkeypatch):
 def with_cycles(file):
     """Each word but the root becomes its own head."""
     heads, offsets = file.tensors["bank.heads"], file.tensors["bank.offsets"]
-    own = np.arange(len(heads)) + 1 - np.repeat(offsets[:-1], np.diff(offsets))
-    return np.where(heads > 0, own, 0).astype(np.uint16)
+    numbers = np.arange(len(heads)) + 1 - np.repeat(offsets[:-1], np.diff(offsets))
+    return np.where(heads > 0, numbers, 0).astype(np.uint16)
 
 
 @pytest.mark.parametrize(
@@ -186,16 +187,15 @@ def test_damage_that_no_checksum_covers_is_still_an_error(tmp_path, name, damage
         load_and_use(tmp_path / "m")
 
 
-def small_file(value, size=5000, version=2):
-    return model_file.ModelFile("k", {"p": {}}, {"p/w": np.full(size, value, np.float32)}, version)
+def small_file(value, size=5000):
+    return model_file.ModelFile("k", {"p": {}}, {"p/w": np.full(size, value, np.float32)})
 
 
 @pytest.mark.skipif(os.name != "posix", reason="elsewhere a model is read, not mapped")
-@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("size", [5000, 10, 9000])
-def test_a_file_that_is_copied_over_a_loaded_one_is_noticed(tmp_path, size, version):
-    model_file.write_model_file(small_file(1, version=version), path := tmp_path / "m")
-    model_file.write_model_file(small_file(2, size, version), tmp_path / "other")
+def test_a_file_that_is_copied_over_a_loaded_one_is_noticed(tmp_path, size):
+    model_file.write_model_file(small_file(1), path := tmp_path / "m")
+    model_file.write_model_file(small_file(2, size), tmp_path / "other")
     os.utime(path, (0, 0))
     file = model_file.read_model_file(path)
     copies = [copy.deepcopy(file), pickle.loads(pickle.dumps(file))]
@@ -208,9 +208,21 @@ def test_a_file_that_is_copied_over_a_loaded_one_is_noticed(tmp_path, size, vers
     ):
         with pytest.raises(rae.Error, match="m: the file was written over"):
             use()
-    for own in copies:
-        own.check_unchanged()
-        assert (own.tensors["p/w"] == 1).all()
+    for duplicate in copies:
+        duplicate.check_unchanged()
+        assert (duplicate.tensors["p/w"] == 1).all()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="elsewhere a model is read, not mapped")
+def test_a_change_to_a_loaded_file_that_has_no_checksum_is_noticed(tmp_path):
+    path = shutil.copy(STORED / "v1-kn.safetensors", tmp_path / "m")
+    os.utime(path, (0, 0))
+    file = model_file.read_model_file(path)
+    with path.open("r+b") as stream:
+        stream.seek(-1, os.SEEK_END)
+        stream.write(b"?")
+    with pytest.raises(rae.Error, match="m: the file was written over"):
+        file.check_unchanged()
 
 
 def test_a_loaded_file_may_be_touched_saved_over_and_removed(tmp_path):

@@ -118,7 +118,6 @@ model.save({output!r})
 
 
 def test_a_partial_file_in_use_is_left_alone_and_an_old_one_of_any_file_is_reclaimed():
-    Path(".m.0123abcd.part").touch()
     for name in (".old.0123abcd.pytreerae.part", ".new.0123abcd.pytreerae.part"):
         Path(name).mkdir()
     Path(".mine.0123abcd.part").touch()

@@ -47,8 +47,8 @@ DECIDED_BY_ROUNDING = {
     ]
 }
 ROUNDS_AS_RECORDED = _core.active_isa() == "avx512"
-# Keys that CHANGELOG.md has withdrawn, or given a new sense.
-WITHDRAWN = {"decomposition", "format_version"}
+# Keys that CHANGELOG.md has withdrawn.
+WITHDRAWN = {"decomposition"}
 
 
 def recorded_results(record):

@@ -43,7 +43,6 @@ class TranslationConfig(Settings):
         "word_dropout dropout epochs batch_size learning_rate embedding_rate initial_squares "
         "cooldown seed patience"
     ).split()
-    formerly: ClassVar = {"recurrence": "plain"}
 
     kind: str = "attention"
 

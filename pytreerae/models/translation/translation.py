@@ -33,7 +33,7 @@ def translate_lines(
     if shortlist and (temperature is not None or network.is_tied or model.shortlists is None):
         raise UsageError(
             f"{argument('shortlist', True)} needs beam search, and an attention, rctm2 or rctm1 "
-            "model of format version 3 or later"
+            "model that holds shortlists; one that has none gains them when it is trained again"
         )
     for part in in_lists(rows, _OPEN_HYPOTHESES // beam + _core.thread_count()):
         examples = model.read(part)[0]

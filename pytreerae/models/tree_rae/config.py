@@ -49,7 +49,6 @@ class TreeConfig(Settings):
         "epochs batch_size learning_rate encoder_rate embedding_rate seed patience bank_size "
         "paraphraser"
     ).split()
-    formerly: ClassVar = {"correction_rank": 0}
 
     hidden: Width = setting(384, "numbers in a sentence vector")
     word_size: Annotated[int, Meta(ge=1, le=16_384)] = setting(

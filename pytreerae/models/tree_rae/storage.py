@@ -43,8 +43,7 @@ def get_network(file: ModelFile) -> TreeNetwork:
         file.strings("contractions.words"), file.strings("contractions.texts"), strict=True
     )
     schema = TreeSchema(
-        # Version 1 had no paraphraser.
-        TreeConfig.stored({"paraphraser": False} | file.settings["config"]),
+        TreeConfig.stored(file.settings["config"]),
         get_vocabulary(file),
         Slots(relations, table, spares),
         file.names("sibling_tags"),
