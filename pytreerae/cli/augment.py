@@ -12,10 +12,10 @@ from pytreerae.cli import base, options
 @click.argument("path", type=base.INPUT, metavar="TABLE")
 @options.output_option("TABLE")
 @options.number_option("-n", "Up to K paraphrases of each row.", least=1, default=1, metavar="K")
-@options.column_option("text")
+@options.text_column_option
 @options.paraphrase_options
 @options.threads_option
-@options.reader_options
+@options.parser_options
 def command(model_path: str, **given: Any) -> None:
     """Add paraphrases to a table. Each row is followed by copies with its text reworded."""
     jobs.augment_table(given["reader"].load(model_path, rae.TreeRAE), **given)

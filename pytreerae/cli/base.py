@@ -29,17 +29,8 @@ class Command(click.Command):
             formatter.write_text(f"\b\nExample:\n  {self._example.format(name)}")
 
     def invoke(self, ctx: click.Context) -> Any:
-        given = ctx.params
-        if "encoding" in given:
-            given["reader"] = jobs.TreeReader(
-                given.pop("parser", None),
-                given.pop("jobs", None) or given.get("threads"),
-                not given.pop("no_cache", False),
-                given.pop("encoding"),
-                given.pop("skip_invalid"),
-                sys.stderr.isatty(),
-                ctx.get_parameter_source("parser") is click.core.ParameterSource.COMMANDLINE,
-            )
+        if "encoding" in ctx.params:
+            ctx.params["reader"] = _take_reader(ctx)
         return self.run(ctx)
 
     def run(self, ctx: click.Context) -> Any:
@@ -55,6 +46,26 @@ class Command(click.Command):
                 value = ctx.params[parameter.name or ""]
                 found += [value] if isinstance(value, str) else filter(None, value or ())
         return found
+
+
+def _take_reader(ctx: click.Context) -> "jobs.TreeReader":
+    """Takes the options for reading out of the command's parameters."""
+    given = ctx.params
+    if given.get("as_lines") and given.get("text_column"):
+        raise click.UsageError("--lines reads no table, so it cannot go with --text-column.")
+    parser_source = ctx.get_parameter_source("parser")
+    return jobs.TreeReader(
+        parser=given.pop("parser", None),
+        jobs=given.pop("jobs", None) or given.get("threads"),
+        cache=not given.pop("no_cache", False),
+        encoding=given.pop("encoding"),
+        skip_invalid=given.pop("skip_invalid"),
+        progress=sys.stderr.isatty(),
+        is_parser_named=parser_source is click.core.ParameterSource.COMMANDLINE,
+        text_column=given.pop("text_column", None),
+        as_lines=given.pop("as_lines", False),
+        label_column=given.pop("pairs_label_column", None),
+    )
 
 
 def _names_of(ctx: click.Context) -> str:

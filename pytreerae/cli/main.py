@@ -3,6 +3,7 @@
 import functools
 import io
 import os
+import shlex
 import signal
 import sys
 import warnings
@@ -82,7 +83,7 @@ class _Commands(click.Group):
 
 def _as_flag(name: str, value: object) -> str:
     flag = f"--{name.replace('_', '-')}"
-    return flag if value is None or value is True else f"{flag} {value}"
+    return flag if value is None or value is True else f"{flag} {shlex.quote(str(value))}"
 
 
 @click.group(
@@ -100,8 +101,9 @@ def _as_flag(name: str, value: object) -> str:
 def main() -> None:
     """Turn sentences into vectors, and vectors back into sentences.
 
-    An INPUT is CoNLL-U, or text with one sentence a line, which needs --parser or a model that
-    carries one. `-` is standard input, and a .gz file reads like its content.
+    An INPUT is text with one sentence a line, a table (CSV, TSV or JSON lines) with a column
+    `text`, or CoNLL-U. Text needs --parser, or a model that carries one. `-` is standard input,
+    and a .gz file reads like its content.
 
     \b
     Example:

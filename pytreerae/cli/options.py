@@ -61,10 +61,39 @@ def _read_settings(_: click.Context, __: click.Parameter, pairs: list[str]) -> d
     return settings
 
 
-text_options = together(
+# The options for reading, which `base.Command` turns into a `reader`. A command takes one of:
+#   encoding_options   for tables and treebanks
+#   parser_options     the same, and a parser
+#   text_options       for an input of sentences, which may be a table
+#   reader_options     the same, and a parser
+encoding_options = together(
     click.option("--encoding", metavar="NAME", help="The input's encoding, if it is not UTF-8."),
     click.option("--skip-invalid", is_flag=True, help="Read a broken sentence as a blank line."),
 )
+text_column_option = click.option(
+    "--text-column", metavar="NAME", help="A table's column of sentences  [default: text]"
+)
+_table_options = together(
+    text_column_option,
+    click.option(
+        "--lines", "as_lines", is_flag=True, help="Read each line as a sentence, even in a table."
+    ),
+)
+text_options = together(_table_options, encoding_options)
+parser_options = together(
+    click.option(
+        "--parser",
+        metavar="FILE",
+        envvar="PYTREERAE_PARSER",
+        show_envvar=True,
+        help="For input that is text, unless the model carries a parser.",
+    ),
+    number_option("--jobs", "Parser threads or processes  [default: all cores]", least=1),
+    click.option("--no-cache", is_flag=True, help="Neither read nor keep UDPipe's cached parses."),
+    encoding_options,
+)
+reader_options = together(_table_options, parser_options)
+
 hidden_option = number_option("--hidden", "The size of the model's states.")
 vectors_option = file_option("--vectors", "FILE", "Word vectors: GloVe, word2vec or fastText .vec.")
 set_option = click.option(
@@ -97,18 +126,6 @@ paraphrase_options = together(
         metavar="NAME",
         help="A pretrained masked language model, such as distilbert/distilbert-base-uncased.",
     ),
-)
-reader_options = together(
-    click.option(
-        "--parser",
-        metavar="FILE",
-        envvar="PYTREERAE_PARSER",
-        show_envvar=True,
-        help="For input that is text, unless the model carries a parser.",
-    ),
-    number_option("--jobs", "Parser threads or processes  [default: all cores]", least=1),
-    click.option("--no-cache", is_flag=True, help="Neither read nor keep UDPipe's cached parses."),
-    text_options,
 )
 
 

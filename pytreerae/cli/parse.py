@@ -70,7 +70,7 @@ def command(text_path: str, output: str, split: bool, reader: jobs.TreeReader) -
 @training.patience_option
 @training.run_options
 @options.together(*map(_stage_option, _STAGES))
-@options.text_options
+@options.encoding_options
 def train(
     treebanks: tuple[str, ...],
     dev: str | None,
@@ -91,7 +91,7 @@ def train(
 @command.command(example="test.conllu --parser en.safetensors")
 @click.argument("path", type=base.INPUT, metavar="GOLD.conllu")
 @options.json_option
-@options.reader_options
+@options.parser_options
 def evaluate(path: str, as_json: bool, reader: jobs.TreeReader) -> None:
     """Parse each sentence of a treebank from its text, and score the result."""
     facts = vars(reader.evaluate(path))

@@ -60,7 +60,7 @@ def compare(model_path: str, a: str, b: str) -> None:
 @click.option("--evaluate", is_flag=True, help="Print only Spearman's correlation with the scores.")
 @options.together(*map(options.column_option, _COLUMNS))
 @options.threads_option
-@options.text_options
+@options.encoding_options
 def table(model_path: str, path: str, evaluate: bool, **given: Any) -> None:
     """Print the cosine of the two texts in each row of a TSV or CSV table."""
     columns = [given.pop(f"{name}_column") for name in _COLUMNS][: 3 if evaluate else 2]
@@ -96,7 +96,8 @@ def nearest(
     for number, (query, matches) in enumerate(zip(queries, found, strict=True)):
         if as_json:
             records = [
-                {"cosine": round(c, 4), "line": n + 1, "text": text} for n, c, text in matches
+                {"cosine": round(c, 4), "row": n, "line": n + 1, "text": text}
+                for n, c, text in matches
             ]
             printing.print_line(printing.json_line({"query": query, "nearest": records}))
         else:

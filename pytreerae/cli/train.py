@@ -29,6 +29,12 @@ _NOT_SETTINGS = "paths dev pairs paraphrases dialogue wordnet init vectors prese
     cls=base.SeveralNames,
     multiple=True,
 )
+@click.option(
+    "--label-column",
+    "pairs_label_column",
+    metavar="NAME",
+    help="The labels of --pairs; '' if every pair is a like one  [default: label]",
+)
 @options.file_option(
     "--paraphrases",
     "FILE...",

@@ -66,22 +66,32 @@ def cells_of(line: str, delimiter: str) -> list[str]:
 
 
 def rows_under(path: PathLike, header: Header, sample: list[str], rest: Iterable[str]) -> Rows:
-    """The cells of each row, without R's row names. An empty line has none."""
-    body, first = sample[header.line :], header.line + 1
-    lines: Iterable[str] = itertools.chain(body, rest)
-    quotes_names = sample[header.line - 1].startswith('"')
-    if quotes_names and _escapes_quotes(path, body, header.delimiter):
-        rows = _quoted_rows(path, (x.replace('\\"', '""') for x in lines), first, header.delimiter)
-    elif is_quoted(header, sample):
-        rows = _quoted_rows(path, lines, first, header.delimiter)
-    else:
-        rows = enumerate((line.split("\t") if line else [] for line in lines), first)
+    """What `split_rows` gives, without R's row names."""
+    rows = split_rows(path, header, sample, rest)
     start = list(itertools.islice(rows, _ROW_NAME_SAMPLE))
     rows = itertools.chain(start, rows)
-    quotes_rows = quotes_names and "".join(body[:_HEADER_REACH]).startswith('"')
+    body_start = "".join(sample[header.line : header.line + _HEADER_REACH])
+    quotes_rows = sample[header.line - 1].startswith('"') and body_start.startswith('"')
     if _has_row_names([cells for _, cells in start], header.names, quotes_rows):
         return ((line, cells if cells == header.names else cells[1:]) for line, cells in rows)
     return rows
+
+
+def split_rows(path: PathLike, header: Header, sample: list[str], rest: Iterable[str]) -> Rows:
+    """The cells of each row under the header. An empty line has none.
+
+    `sample` holds the file's first lines, from which its quoting is told, and `rest` the others.
+    """
+    body = sample[header.line :]
+    first_line = header.line + 1
+    lines = itertools.chain(body, rest)
+    quotes_names = sample[header.line - 1].startswith('"')
+    if quotes_names and _escapes_quotes(path, body, header.delimiter):
+        doubled = (line.replace('\\"', '""') for line in lines)
+        return _quoted_rows(path, doubled, first_line, header.delimiter)
+    if is_quoted(header, sample):
+        return _quoted_rows(path, lines, first_line, header.delimiter)
+    return enumerate((line.split("\t") if line else [] for line in lines), first_line)
 
 
 def is_quoted(header: Header, sample: list[str]) -> bool:

@@ -35,9 +35,14 @@ def lines_of(path: PathLike, encoding: str | None, skip_invalid: bool) -> Iterat
 
 def rows_of(path: PathLike, encoding: str | None, skip_invalid: bool) -> Iterator[str]:
     """The lines of a table or a list, in which CR alone may also be the file's line end."""
+    return scan_table_lines(path, read_blocks(path, encoding, skip_invalid))
+
+
+def scan_table_lines(path: PathLike, blocks: Iterable[bytes]) -> Iterator[str]:
+    """What `rows_of` gives, from the `blocks` of the file at `path`."""
     blocks = (
         block.replace(b"\r", b"\n") if not index and ends_lines_with_cr(block) else block
-        for index, block in enumerate(read_blocks(path, encoding, skip_invalid))
+        for index, block in enumerate(blocks)
     )
     return (line.rstrip("\r") for line in scan_lines(path, blocks))
 

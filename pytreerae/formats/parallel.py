@@ -21,9 +21,25 @@ def read_parallel(
 def scan_aligned(
     paths: Sequence[PathLike], encoding: str | None, skip_invalid: bool
 ) -> Iterator[tuple[str, ...]]:
+    """A line of each file at a time. Raises as `side_by_side` does."""
+    return side_by_side(paths, [lines_of(path, encoding, skip_invalid) for path in paths])
+
+
+def side_by_side(
+    paths: Sequence[PathLike], files: Sequence[Iterator[str]]
+) -> Iterator[tuple[str, ...]]:
+    """A line of each file at a time.
+
+    Args:
+        paths: The files' names.
+        files: Their lines, as yet unread.
+
+    Raises:
+        InputError: The files are not equally long.
+        UsageError: More than one is standard input.
+    """
     if sum(os.fspath(path) == "-" for path in paths) > 1:
         raise UsageError("only one file can be standard input")
-    files = [lines_of(path, encoding, skip_invalid) for path in paths]
     for number, lines in enumerate(itertools.zip_longest(*files)):
         if None in lines:
             counts = [

@@ -8,6 +8,7 @@ from typing import Any
 
 Record = list[tuple[str, Any]]  # names may repeat
 
+JSON_NAME = re.compile(r"\.(jsonl?|ndjson)(\.(gz|bz2|xz|zst|zip))?$", re.I)
 JSON_START = re.compile(r'\ufeff?\s*(\[\s*)?(\{\s*("[^"]*"\s*:|\})|[\[{]\s*$)')
 FASTTEXT_LABEL = re.compile(r"(?<![^\s\ufeff])__label__(\S+)\s?")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")

@@ -7,11 +7,11 @@ import functools
 import itertools
 import os
 import re
-from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
-from pytreerae.errors import InputError, warn
+from pytreerae.errors import InputError, argument, warn
 from pytreerae.formats import delimited, records
 from pytreerae.formats.columns import no_column, place_of, places_of, plain
 from pytreerae.formats.lines import check_length, rows_of
@@ -19,12 +19,40 @@ from pytreerae.formats.source import PathLike
 
 _TOTALS = re.compile(r"(?:(?:grand )?totals?|sum):?\t[-\d\s.,%]*|```", re.I)
 
-_Rows = Iterator[tuple[int, list[str] | None]]  # by line; None for an empty row
-
 
 class TableRow(NamedTuple):
+    """The wanted cells of a row, and the line that it starts on."""
+
     line: int
     cells: list[str]
+
+
+class FullRow(NamedTuple):
+    """A row's wanted `cells`, of which an empty row has none, and all its names and values."""
+
+    line: int
+    cells: list[str]
+    names: Sequence[str] = ()
+    values: Sequence[Any] = ()
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    columns: Sequence[str]
+    may_be_cut: Collection[str] = ()
+    optional: str | None = None
+    remedy: str = ""  # for a missing column; with none, prose may stand for the column `text`
+
+    def among(self, names: Sequence[str]) -> _Wanted:
+        """With the optional column last, if it is one of `names`."""
+        if self.optional and places_of(self.optional, names):
+            return replace(self, columns=[*self.columns, self.optional])
+        return self
+
+
+class _Table(NamedTuple):
+    rows: Iterator[FullRow]
+    has_one_column: bool = False
 
 
 def scan_table(
@@ -39,9 +67,18 @@ def scan_table(
 ) -> Iterator[TableRow]:
     """The cells of the named columns, in each row. Line breaks and no-break spaces read as spaces.
 
-    A row may lack the columns that `may_be_cut`, which then read as blank. An empty row before the
-    last keeps its place if one column is wanted, or with `keep_empty`; else it is passed over.
-    The `optional` column comes last, if the table has it.
+    Args:
+        path: The table.
+        columns: The names of the wanted columns.
+        may_be_cut: Those that a row may lack, which then read as blank.
+        encoding: The file's, if it is not UTF-8.
+        skip_invalid: Whether a line that cannot be decoded reads as an empty row.
+        keep_empty: Whether an empty row before the last keeps its place, as it always does if one
+            column is wanted. Otherwise it is passed over.
+        optional: A column that comes last, if the table has it.
+
+    Raises:
+        InputError: A column is missing, a row is broken, or a cell is too long for a sentence.
     """
     lines = rows_of(path, encoding, skip_invalid)
     return table_rows(path, lines, columns, may_be_cut, keep_empty, optional)
@@ -55,53 +92,100 @@ def table_rows(
     keep_empty: bool = False,
     optional: str | None = None,
 ) -> Iterator[TableRow]:
-    """The same, from the file's lines."""
-    lines = (line.replace("\r", " ") for line in lines)
-    empty: deque[int] = deque()
-    for line, cells in _rows(path, lines, columns, may_be_cut, optional):
-        if cells is None:
-            if keep_empty or len(columns) == 1:
-                empty.append(line)
+    """What `scan_table` gives, from the `lines` of the file at `path`."""
+    rows = _open(path, lines, _Wanted(columns, may_be_cut, optional)).rows
+    for row in _without_empty_end(rows):
+        if not row.cells and not keep_empty and len(columns) > 1:
             continue
-        while empty:
-            yield TableRow(empty.popleft(), [""] * len(columns))
-        row = TableRow(
-            line, [cell.replace("\n", " ").replace("\xa0", " ").strip() for cell in cells]
-        )
         for cell in row.cells:
-            check_length(path, line, cell)
-        yield row
+            check_length(path, row.line, cell)
+        yield TableRow(row.line, row.cells or [""] * len(columns))
 
 
-def _rows(
-    path: PathLike,
-    lines: Iterator[str],
-    columns: Sequence[str],
-    may_be_cut: Collection[str],
-    optional: str | None,
-) -> _Rows:
+def full_rows(path: PathLike, lines: Iterator[str], columns: Sequence[str]) -> Iterator[FullRow]:
+    """The rows that are not empty, with their other columns too. See `scan_table`."""
+    for row in _open(path, lines, _Wanted(columns)).rows:
+        for cell in row.cells:
+            check_length(path, row.line, cell)
+        if row.cells:
+            yield row
+
+
+def table_texts(path: PathLike, lines: Iterator[str], column: str) -> Iterator[tuple[int, str]]:
+    """The text of each record, however long, and the line that it starts on.
+
+    A record with no text keeps its place. A wholly empty row is no record, unless the table has
+    only one column, where the two cannot be told apart.
+
+    Raises:
+        InputError: There is no such column, or a row is broken.
+    """
+    remedy = (
+        f"; name one by {argument('text_column')}, "
+        f"or pass {argument('lines', True)} to read each line as one text"
+    )
+    table = _open(path, lines, _Wanted([column], remedy=remedy))
+    empty_rows = 0
+    first_empty_line = 0
+    for row in _without_empty_end(table.rows):
+        if row.cells or table.has_one_column:
+            yield row.line, "".join(row.cells)
+        else:
+            empty_rows += 1
+            first_empty_line = first_empty_line or row.line
+    if empty_rows:
+        cause = f"the first of {empty_rows:,} empty row(s), which are not counted as rows"
+        warn(str(InputError(path, first_empty_line, cause)))
+
+
+def _without_empty_end(rows: Iterable[FullRow]) -> Iterator[FullRow]:
+    empty_rows: list[FullRow] = []
+    for row in rows:
+        if row.cells:
+            yield from empty_rows
+            empty_rows.clear()
+            yield row
+        else:
+            empty_rows.append(row)
+
+
+def _as_text(cell: str) -> str:
+    return cell.replace("\n", " ").replace("\xa0", " ").strip()
+
+
+def _open(path: PathLike, lines: Iterator[str], wanted: _Wanted) -> _Table:
+    """Tells the table's form from its first lines."""
+    lines = (line.replace("\r", " ") for line in lines)
     sample = list(itertools.islice(lines, delimited.SAMPLE_LINES))
-    first, everything = next(filter(str.strip, sample), ""), itertools.chain(sample, lines)
-    if records.JSON_START.match(first):
+    first_line = next(filter(str.strip, sample), "")
+    all_lines = itertools.chain(sample, lines)
+    if records.JSON_START.match(first_line):
         with contextlib.suppress(ValueError):  # which is raised again, with its line
-            if optional and places_of(optional, [name for name, _ in records.json_record(first)]):
-                columns = [*columns, optional]
-        return _record_rows(path, records.json_record, everything, columns, may_be_cut)
-    header = delimited.find_header(path, sample, columns)
-    missing = next((name for name in columns if not places_of(name, header.names)), None)
-    if missing is None:
-        if optional and places_of(optional, header.names):
-            columns = [*columns, optional]
+            wanted = wanted.among([name for name, _ in records.json_record(first_line)])
+        return _Table(_record_rows(path, records.json_record, all_lines, wanted))
+
+    header = delimited.find_header(path, sample, wanted.columns)
+    missing = [name for name in wanted.columns if not places_of(name, header.names)]
+    if not missing:
         rows = delimited.rows_under(path, header, sample, lines)
-        return _delimited_rows(path, header, rows, columns, may_be_cut)
-    if records.FASTTEXT_LABEL.search(first):
-        return _record_rows(path, records.fasttext_record, everything, columns, may_be_cut)
-    if list(columns) == ["text"] and _is_prose(path, list(filter(str.strip, sample))):
+        return _Table(
+            _delimited_rows(path, header, rows, wanted.among(header.names)),
+            has_one_column=sum(bool(name.strip()) for name in header.names) == 1,
+        )
+    if records.FASTTEXT_LABEL.search(first_line):
+        return _Table(_record_rows(path, records.fasttext_record, all_lines, wanted))
+    if records.JSON_NAME.search(os.fspath(path)):
+        return _Table(_record_rows(path, records.json_record, all_lines, wanted))
+
+    may_be_prose = list(wanted.columns) == ["text"] and not wanted.remedy
+    if may_be_prose and _is_prose(path, list(filter(str.strip, sample))):
         warn(f"{path} has no header with 'text', so each of its lines is read as one text")
-        return ((number, [line]) for number, line in enumerate(everything, 1))
-    remedy = f"; if each line is one text, put {missing!r} on a line above them"
-    cause = no_column(missing, header.names) + remedy * (len(columns) == 1)
-    raise InputError(path, header.line, cause)
+        numbered = enumerate(all_lines, 1)
+        return _Table(FullRow(number, [_as_text(line)]) for number, line in numbered)
+    remedy = wanted.remedy
+    if not remedy and len(wanted.columns) == 1:
+        remedy = f"; if each line is one text, put {missing[0]!r} on a line above them"
+    raise InputError(path, header.line, no_column(missing[0], header.names) + remedy)
 
 
 def _is_prose(path: PathLike, lines: list[str]) -> bool:
@@ -118,18 +202,18 @@ def _is_prose(path: PathLike, lines: list[str]) -> bool:
 
 
 def _delimited_rows(
-    path: PathLike,
-    header: delimited.Header,
-    rows: delimited.Rows,
-    columns: Sequence[str],
-    may_be_cut: Collection[str],
-) -> _Rows:
-    places = [place_of(path, header.line, name, header.names) or 0 for name in columns]
-    names, width = list(map(plain, header.names)), len(header.names)
-    last, hollow, first_hollow = (0, list[str]()), 0, 0
+    path: PathLike, header: delimited.Header, rows: delimited.Rows, wanted: _Wanted
+) -> Iterator[FullRow]:
+    places = [place_of(path, header.line, name, header.names) or 0 for name in wanted.columns]
+    names = list(map(plain, header.names))
+    width = len(names)
+    last_row = FullRow(0, [])
+    hollow_rows = 0  # which have cells, but none of those wanted
+    first_hollow_line = 0
     for line, cells in rows:
         if not any(map(str.strip, cells)):
-            yield line, cells if width == 1 and cells == [""] else None  # that was written as ""
+            is_quoted_blank = width == 1 and cells == [""]
+            yield FullRow(line, cells if is_quoted_blank else [])
             continue
         if width > 1 and plain(cells[0]) == names[0] and list(map(plain, cells)) == names:
             continue  # the header again, as in joined files
@@ -138,50 +222,54 @@ def _delimited_rows(
             remedy = f"name every column, and quote a cell that holds {header.delimiter!r}"
             raise InputError(path, line, f"{cause}; {remedy}")
         if len(cells) < width:
-            for name, place in zip(columns, places, strict=True):
-                if place >= len(cells) and name not in may_be_cut:
+            for name, place in zip(wanted.columns, places, strict=True):
+                if place >= len(cells) and name not in wanted.may_be_cut:
                     raise InputError(path, line, f"the row ends before its column {name!r}")
             cells = cells + [""] * (width - len(cells))
-        last, wanted = (line, cells), [cells[place] for place in places]
-        if len(wanted) > 1 and not "".join(wanted).strip(" -"):
-            hollow, first_hollow = hollow + 1, first_hollow or line
-        yield line, wanted
-    if hollow:
-        cause = f"the first of {hollow:,} row(s) with nothing in {', '.join(columns)}"
-        warn(str(InputError(path, first_hollow, cause)))
-    if _TOTALS.fullmatch("\t".join(last[1]).lstrip()):
-        warn(str(InputError(path, last[0], "this was read as a row, but looks like a footer")))
+        texts = [_as_text(cells[place]) for place in places]
+        if len(texts) > 1 and not "".join(texts).strip(" -"):
+            hollow_rows += 1
+            first_hollow_line = first_hollow_line or line
+        last_row = FullRow(line, texts, header.names, cells)
+        yield last_row
+    if hollow_rows:
+        cause = f"the first of {hollow_rows:,} row(s) with nothing in {', '.join(wanted.columns)}"
+        warn(str(InputError(path, first_hollow_line, cause)))
+    if _TOTALS.fullmatch("\t".join(last_row.values).lstrip()):
+        warn(
+            str(InputError(path, last_row.line, "this was read as a row, but looks like a footer"))
+        )
 
 
 def _record_rows(
-    path: PathLike,
-    read: Callable[[str], records.Record],
-    lines: Iterable[str],
-    columns: Sequence[str],
-    may_be_cut: Collection[str],
-) -> _Rows:
+    path: PathLike, read: Callable[[str], records.Record], lines: Iterable[str], wanted: _Wanted
+) -> Iterator[FullRow]:
     @functools.lru_cache(64)
     def places_among(names: tuple[str, ...]) -> list[int | None]:
-        return [place_of(path, line, column, names) for column in columns]
+        return [place_of(path, line, column, names) for column in wanted.columns]
 
-    never_seen, names = dict.fromkeys(columns), tuple[str, ...]()
+    never_seen = dict.fromkeys(wanted.columns)
+    names: tuple[str, ...] = ()
     for line, text in enumerate(lines, 1):
         if not text.strip():
-            yield line, None
+            yield FullRow(line, [])
             continue
         try:
-            record, cells = read(text), []
+            record = read(text)
             names = tuple(name for name, _ in record)
-            for column, place in zip(columns, places_among(names), strict=True):
+            cells = []
+            for column, place in zip(wanted.columns, places_among(names), strict=True):
                 if place is not None:
                     never_seen.pop(column, None)
-                elif column not in may_be_cut:
-                    raise ValueError(no_column(column, names))
-                cells.append("" if place is None else records.as_cell(*record[place]))
+                    cells.append(_as_text(records.as_cell(column, record[place][1])))
+                elif column in wanted.may_be_cut:
+                    cells.append("")
+                else:
+                    raise ValueError(no_column(column, names) + wanted.remedy)
         except InputError:
             raise
         except ValueError as error:
             raise InputError(path, line, str(error)) from None
-        yield line, cells
+        yield FullRow(line, cells, names, [value for _, value in record])
     for column in never_seen:
-        raise InputError(path, None, no_column(column, names))
+        raise InputError(path, None, no_column(column, names) + wanted.remedy)

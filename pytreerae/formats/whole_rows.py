@@ -1,4 +1,4 @@
-"""The rows of a table with all their cells, to be written again with one cell changed."""
+"""The rows of a table with all their cells, to be written again with their text changed."""
 
 from __future__ import annotations
 
@@ -9,93 +9,174 @@ import itertools
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
-from pytreerae.errors import InputError, UsageError
+from pytreerae.errors import UsageError
 from pytreerae.formats import delimited, records
-from pytreerae.formats.columns import place_of, places_of
+from pytreerae.formats.columns import places_of
 from pytreerae.formats.lines import rows_of
 from pytreerae.formats.source import PathLike
+from pytreerae.formats.spans import has_spans, with_spans_moved
 from pytreerae.formats.table import TableRow, table_rows
 
-_JSON_NAME = re.compile(r"\.(jsonl?|ndjson)(\.(gz|bz2|xz|zst))?$", re.I)
+_Item = TypeVar("_Item")
 _MEMBER = re.compile(r'[\s\ufeff]*[{,]\s*("(?:[^"\\]|\\.)*")\s*:\s*')
 
 
-class WholeRow(NamedTuple):
+@dataclass(frozen=True)
+class WholeRow:
+    """A row of a table. A header is a row with no text.
+
+    Attributes:
+        text: Its text, as a model reads it.
+        names: The names of its cells.
+        values: All its cells, as the file has them.
+        text_place: Which of them is the text.
+        write: From new cells, by their places, to the row in the output's form, with its line end.
+    """
+
     text: str
-    written: Callable[[str | None], str]  # with another text, or as it is; with its line end
+    names: Sequence[str]
+    values: Sequence[Any]
+    text_place: int
+    write: Callable[[dict[int, Any]], str]
+
+    def as_read(self) -> str:
+        """The row in the output's form, with its line end."""
+        return self.write({})
+
+    def has_spans(self) -> bool:
+        """Whether its other cells point into its text."""
+        return bool(self.text) and has_spans(self.names, self._others(), self._raw_text())
+
+    def reworded(self, text: str) -> str | None:
+        """The row with another text, or None if its spans cannot follow their words there."""
+        others = self._others()
+        moved = with_spans_moved(self.names, others, self._raw_text(), text)
+        if moved is None:
+            return None
+        changes = {place: value for place, value in enumerate(moved) if value != others[place]}
+        return self.write(changes | {self.text_place: text})
+
+    def _raw_text(self) -> str:
+        """Offsets count in this, which has not been stripped."""
+        return str(self.values[self.text_place])
+
+    def _others(self) -> list[Any]:
+        return [None if at == self.text_place else cell for at, cell in enumerate(self.values)]
 
 
 def scan_whole_rows(
     path: PathLike, column: str, output: PathLike, encoding: str | None, skip_invalid: bool
 ) -> Iterator[WholeRow]:
-    """A header is a row with no text. The form stays, but the output's name chooses CSV or TSV."""
+    """The rows of a table, with any header first.
+
+    Args:
+        path: The table.
+        column: The name of its column of text.
+        output: Where the rows will be written. They keep their form, but this name chooses between
+            CSV and TSV.
+        encoding: The table's, if it is not UTF-8.
+        skip_invalid: Whether a line that cannot be decoded reads as an empty row.
+
+    Raises:
+        InputError: The table is broken, or has no such column.
+        UsageError: The output's name asks for a form that the rows cannot take.
+    """
     lines = (line.replace("\r", " ") for line in rows_of(path, encoding, skip_invalid))
     sample = list(itertools.islice(lines, delimited.SAMPLE_LINES))
-    own, again = itertools.tee(itertools.chain(sample, lines))
-    texts = table_rows(path, own, [column])
-    first = next(filter(str.strip, sample), "")
-    is_json, name = records.JSON_START.match(first), delimited.TABLE_NAME.search(os.fspath(output))
+    lines_for_texts, all_lines = itertools.tee(itertools.chain(sample, lines))
+    texts = table_rows(path, lines_for_texts, [column])
+    is_json = records.JSON_START.match(next(filter(str.strip, sample), "")) is not None
+    wants_json = records.JSON_NAME.search(os.fspath(output)) is not None
     header = None if is_json else delimited.find_header(path, sample, [column])
-    if header and places_of(column, header.names) and not _JSON_NAME.search(os.fspath(output)):
-        delimiter = header.delimiter if header.delimiter != " " else "\t"
-        if name and (name[1].lower() == "tsv") != (delimiter == "\t"):
-            delimiter = "\t" if name[1].lower() == "tsv" else ","
-        is_plain = delimiter == "\t" and not delimited.is_quoted(header, sample)
-        write = functools.partial(
-            _delimited,
-            None if is_plain else delimiter,
-            place_of(path, header.line, column, header.names) or 0,
-        )
-        yield WholeRow("", functools.partial(write, header.names))
-        rows = delimited.rows_under(
-            path, header, sample, itertools.islice(again, len(sample), None)
-        )
-        for row in texts:
-            cells = next(cells for line, cells in rows if line == row.line)
-            yield WholeRow(row.cells[0], functools.partial(write, cells))
-    else:
-        for row, line in _with_lines(texts, again):
-            if name or bool(_JSON_NAME.search(os.fspath(output))) > bool(is_json):
-                raise UsageError(
-                    f"{output}: the rows keep the form of {path}; give the output its suffix"
-                )
-            form = functools.partial(_json, path, row.line, column) if is_json else _labelled
-            yield WholeRow(row.cells[0], functools.partial(form, line))
+
+    if header and places_of(column, header.names) and not wants_json:
+        delimiter = _output_delimiter(header, sample, output)
+        place = places_of(column, header.names)[0]
+        rest = itertools.islice(all_lines, len(sample), None)
+        yield _delimited_row("", header.names, header.names, place, delimiter)
+        for text, cells in _beside(texts, delimited.rows_under(path, header, sample, rest)):
+            yield _delimited_row(text, header.names, cells, place, delimiter)
+        return
+    for text, line in _beside(texts, enumerate(all_lines, 1)):
+        if delimited.TABLE_NAME.search(os.fspath(output)) or (wants_json and not is_json):
+            raise UsageError(
+                f"{output}: the rows keep the form of {path}; give the output its suffix"
+            )
+        yield _json_row(text, line, column) if is_json and text else _line_row(text, line)
 
 
-def _with_lines(texts: Iterator[TableRow], lines: Iterator[str]) -> Iterator[tuple[TableRow, str]]:
-    numbered = enumerate(lines, 1)
+def _beside(
+    texts: Iterable[TableRow], numbered: Iterator[tuple[int, _Item]]
+) -> Iterator[tuple[str, _Item]]:
+    """Each row's text, with the item of the same line."""
     for row in texts:
-        yield row, next(line for number, line in numbered if number == row.line)
+        yield row.cells[0], next(item for line, item in numbered if line == row.line)
 
 
-def _delimited(delimiter: str | None, place: int, cells: list[str], text: str | None) -> str:
-    """With no delimiter, as TSV whose quotes are plain characters."""
-    cells = cells if text is None else [*cells[:place], text, *cells[place + 1 :]]
-    if delimiter is None:
-        return "\t".join(cells) + "\n"
-    csv.writer(line := io.StringIO(), delimiter=delimiter, lineterminator="\n").writerow(cells)
-    return line.getvalue()
+def _output_delimiter(header: delimited.Header, sample: list[str], output: PathLike) -> str | None:
+    """None stands for TSV whose quotes are plain characters."""
+    delimiter = "\t" if header.delimiter == " " else header.delimiter
+    name = delimited.TABLE_NAME.search(os.fspath(output))
+    if name and name[1].lower() == "tsv":
+        delimiter = "\t"
+    elif name and delimiter == "\t":
+        delimiter = ","
+    return None if delimiter == "\t" and not delimited.is_quoted(header, sample) else delimiter
 
 
-def _labelled(line: str, text: str | None) -> str:
+def _delimited_row(
+    text: str, names: list[str], cells: list[str], place: int, delimiter: str | None
+) -> WholeRow:
+    def write(changes: dict[int, Any]) -> str:
+        new_cells = [changes.get(at, cell) for at, cell in enumerate(cells)]
+        if delimiter is None:
+            return "\t".join(new_cells) + "\n"
+        line = io.StringIO()
+        csv.writer(line, delimiter=delimiter, lineterminator="\n").writerow(new_cells)
+        return line.getvalue()
+
+    return WholeRow(text, names[: len(cells)], cells[: len(names)], place, write)
+
+
+def _line_row(text: str, line: str) -> WholeRow:
     """A line of fastText's, or a plain one."""
-    labels = [f"__label__{label}" for label in records.FASTTEXT_LABEL.findall(line)]
-    return (line if text is None else " ".join([*labels, text])) + "\n"
+
+    def write(changes: dict[int, Any]) -> str:
+        labels = [f"__label__{label}" for label in records.FASTTEXT_LABEL.findall(line)]
+        return (" ".join([*labels, changes[0]]) if changes else line) + "\n"
+
+    return WholeRow(text, names=["text"], values=[text], text_place=0, write=write)
 
 
-def _json(path: PathLike, number: int, column: str, line: str, text: str | None) -> str:
-    """The other values keep their very spelling."""
-    if text is None:
-        return line + "\n"
-    decoder, end, values = json.JSONDecoder(parse_int=str), 0, {}
+def _json_row(text: str, line: str, column: str) -> WholeRow:
+    """Values that do not change keep their very spelling."""
+    decoder = json.JSONDecoder(parse_int=_json_integer)
+    names = []
+    values = []
+    extents = []
+    end = 0
     while member := _MEMBER.match(line, end):
-        end = decoder.raw_decode(line, member.end())[1]
-        values[json.loads(member[1])] = member.end(), end
-    if (place := place_of(path, number, column, list(values))) is None:
-        raise InputError(path, number, f"there is no {column!r}")
-    start, end = list(values.values())[place]
-    return f"{line[:start]}{json.dumps(text, ensure_ascii=False)}{line[end:]}\n"
+        value, end = decoder.raw_decode(line, member.end())
+        names.append(json.loads(member[1]))
+        values.append(value)
+        extents.append((member.end(), end))
+    write = functools.partial(_changed_json, line, extents)
+    return WholeRow(text, names, values, places_of(column, names)[0], write)
+
+
+def _json_integer(digits: str) -> int | str:
+    """Python refuses to read an integer of thousands of digits."""
+    return int(digits) if len(digits) < 100 else digits
+
+
+def _changed_json(line: str, extents: list[tuple[int, int]], changes: dict[int, Any]) -> str:
+    for place in sorted(changes, reverse=True):
+        start, end = extents[place]
+        value = json.dumps(changes[place], ensure_ascii=False)
+        # Half of a surrogate pair has no UTF-8, and keeps its escape.
+        line = line[:start] + value.encode(errors="backslashreplace").decode() + line[end:]
+    return line + "\n"

@@ -10,10 +10,10 @@ from pytreerae.api.rctm import RCTM, Pair
 from pytreerae.api.rescoring import rescored_parts, tune
 from pytreerae.arrays import in_lists
 from pytreerae.errors import InputError
-from pytreerae.formats.lines import check_length, lines_of
+from pytreerae.formats.lines import lines_of
 from pytreerae.formats.nbest import NBestEntry, scan_nbest
 from pytreerae.formats.nbest_order import sorted_by_id
-from pytreerae.formats.parallel import scan_aligned
+from pytreerae.formats.parallel import side_by_side
 from pytreerae.formats.source import is_stream, is_typed
 from pytreerae.formats.weights import read_weights, write_weights
 from pytreerae.jobs.inputs import TreeReader
@@ -91,15 +91,11 @@ def _rows(
 ) -> Iterator[Iterator[tuple[str, ...]]]:
     """This rank's rows. A fault that a model finds within the block is given its file and line."""
 
-    def checked() -> Iterator[tuple[str, ...]]:
-        rows = scan_aligned([*paths, *filter(None, [labels])], reader.encoding, reader.skip_invalid)
-        for number, row in enumerate(rows, 1):
-            for path, line in zip(paths, row, strict=False):
-                check_length(path, number, line, is_raw=False)
-            yield row
-
+    files = [reader.sentences(path, is_raw=False) for path in paths]
+    if labels:
+        files.append(lines_of(labels, reader.encoding, reader.skip_invalid))
     try:
-        yield reader.share(checked())
+        yield reader.share(side_by_side([*paths, *filter(None, [labels])], files))
     except StrayIds as error:
         raise InputError(nbest[0], None, str(error)) from None
     except LongSentence as error:  # too long only as the model cuts it

@@ -1,10 +1,10 @@
-"""Trees from any input: CoNLL-U as it is, text through the parser."""
+"""Sentences from any input: CoNLL-U as it is, and lines or a table's texts through the parser."""
 
 from __future__ import annotations
 
+import collections
 import itertools
 import os
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -14,9 +14,11 @@ import numpy as np
 from pytreerae.api.loading import load_as
 from pytreerae.api.parser import Parser
 from pytreerae.errors import InputError, UsageError, argument, warn
-from pytreerae.formats.conllu import is_conllu, scan_conllu
+from pytreerae.formats.conllu import scan_conllu
 from pytreerae.formats.decoding import read_blocks
-from pytreerae.formats.lines import check_length, scan_lines
+from pytreerae.formats.lines import check_length
+from pytreerae.formats.pair_labels import LabelledPair, read_pairs
+from pytreerae.formats.sentence_files import SentenceFile
 from pytreerae.formats.source import PathLike, is_typed
 from pytreerae.formats.table import TableRow, scan_table
 from pytreerae.lazy import cached_property
@@ -28,12 +30,29 @@ from pytreerae.training.distributed.group import ProcessGroup
 
 _Row = TypeVar("_Row")
 _Model = TypeVar("_Model")
-_CONLLU_NAME = re.compile(r"\.conllu(\.(gz|bz2|xz|zst))?$", re.I)
+_QUOTED_CHARACTERS = 40
 
 
 @dataclass
 class TreeReader:
-    """How inputs are to be read. The parser is opened only if some input is text."""
+    """How a command's inputs are to be read. The parser is opened only if some input is text.
+
+    An input of sentences is CoNLL-U, a table, or one sentence a line. Every method raises
+    `InputError` for one that is broken, or that is text when there is no parser.
+
+    Attributes:
+        parser: The path of the parser, if there is one.
+        jobs: The parser's threads or processes. By default there is one for each core.
+        cache: Whether UDPipe's parses are cached.
+        encoding: That of the inputs, if it is not UTF-8.
+        skip_invalid: Whether a broken sentence reads as a blank.
+        progress: Whether parsing shows a bar.
+        is_parser_named: Whether the user named the parser. If not, a model's own replaces it.
+        text_column: The column that holds a table's sentences, if it is not `text`.
+        as_lines: Whether each line is one sentence, whatever an input looks like.
+        label_column: The column that holds the labels of pairs, if it is not `label`; "" for none.
+        group: The processes that take the sentences in turn.
+    """
 
     parser: PathLike | None = None
     jobs: int | None = None
@@ -41,28 +60,39 @@ class TreeReader:
     encoding: str | None = None
     skip_invalid: bool = False
     progress: bool = False
-    is_parser_named: bool = False  # and not just the default, which a model's own parser replaces
-    group: ProcessGroup = field(default_factory=ProcessGroup)  # its ranks take sentences in turn
+    is_parser_named: bool = False
+    text_column: str | None = None
+    as_lines: bool = False
+    label_column: str | None = None
+    group: ProcessGroup = field(default_factory=ProcessGroup)
 
     def shared_by(self, group: ProcessGroup) -> TreeReader:
-        jobs, progress = self.jobs or group.cores(), self.progress and group.leads
-        return replace(self, jobs=jobs, progress=progress, group=group)
+        """A reader that gives each rank of the group its share."""
+        return replace(
+            self,
+            jobs=self.jobs or group.cores(),
+            progress=self.progress and group.leads,
+            group=group,
+        )
 
     def unshared(self) -> TreeReader:
+        """A reader that gives this rank everything."""
         return replace(self, group=ProcessGroup())
 
     def share(self, rows: Iterable[_Row]) -> Iterator[_Row]:
+        """This rank's share of any rows."""
         return itertools.islice(rows, self.group.rank, None, self.group.size)
 
     def load(self, path: PathLike, kind: type[_Model]) -> _Model:
-        """A model, whose own parser then reads the text."""
+        """Opens a model of the class `kind`. The parser that it carries then reads the text."""
         model = load_as(path, kind)
-        if (parser := getattr(model, "_parser", None)) and not self.is_parser_named:
-            self._parser = parser._with_jobs(self.jobs)
+        carried = getattr(model, "_parser", None)
+        if carried and not self.is_parser_named:
+            self._parser = carried._with_jobs(self.jobs)
         return model
 
     def parser_to_carry(self) -> Parser | None:
-        """Trees need none, so then one that cannot be opened stops nothing."""
+        """The parser for a new model. Trees need none, so one that cannot be opened is no error."""
         try:
             return self._parser
         except InputError as error:
@@ -70,66 +100,74 @@ class TreeReader:
                 warn(f"{error}; the model will carry no parser")
             return None
 
-    def treebank(self, paths: Iterable[PathLike]) -> Corpus:
-        """This rank's sentences of files that must be CoNLL-U."""
-        parts = [columns for path in paths for columns in self._scan_trees(path, None)]
-        return corpus_of(Columns.concatenate(parts))[self.group.rank :: self.group.size]
+    def texts(self, path: PathLike) -> Iterator[str]:
+        """Each sentence as written, however long, with no parser. Every rank gets them all."""
+        return self._open(path).texts()
 
-    def evaluate(self, path: PathLike) -> ParseEvaluation:
-        """The parser, on a treebank."""
-        if self._parser is None:
-            raise UsageError(f"name the parser to evaluate by {argument('parser')}")
-        parts = self._scan_trees(path, PART_SIZE)
-        return self._parser.evaluate(tree for part in parts for tree in corpus_of(part))
+    def sentences(self, path: PathLike, is_raw: bool = True) -> Iterator[str]:
+        """What `texts` gives, refusing by its line any that is too long for a model.
 
-    def whole(self, paths: Iterable[PathLike]) -> Corpus:
-        return self._counted(paths)[0]
-
-    def spilled(self, paths: Iterable[PathLike]) -> SpilledTrees:
-        """The same, kept on disk."""
-        turns = self._turns()
-        size = 8 * PART_SIZE
-        return SpilledTrees(part for path in paths for part in self._scan(path, size, turns))
-
-    def _counted(self, paths: Iterable[PathLike]) -> tuple[Corpus, int]:
-        """This rank's sentences, and the number of all."""
-        turns = self._turns()
-        part_size = None if self.group.size == 1 else 32 * PART_SIZE
-        parts = [columns for path in paths for columns in self._scan(path, part_size, turns)]
-        return corpus_of(Columns.concatenate(parts)), turns.count
+        Unless the text `is_raw`, only spaces are sure to part its words.
+        """
+        for line, text in self._open(path).numbered_texts():
+            check_length(path, line, text, is_raw)
+            yield text
 
     def parts(self, path: PathLike) -> Iterator[Corpus]:
-        """This rank's sentences, in parts of bounded size. Each line that is typed is a part."""
-        return map(corpus_of, self._scan(path, 1 if is_typed(path) else PART_SIZE, self._turns()))
+        """This rank's trees, in parts of bounded size. Each line that is typed is a part."""
+        part_size = 1 if is_typed(path) else PART_SIZE
+        return map(corpus_of, self._scan(path, part_size, self._turns()))
 
     def trees(self, path: PathLike) -> Iterator[Tree]:
+        """This rank's trees, one at a time."""
         return itertools.chain.from_iterable(self.parts(path))
 
     def split(self, path: PathLike) -> Iterator[Corpus]:
-        """The same, of running text."""
-        sentences = self._parser_for(path).split(self.texts(path))
+        """What `parts` gives, for running text. No sentence runs on from one row of a table."""
+        parser = self._parser_for(path)
+        file = self._open(path)
+        lines = file.texts()
+        if file.is_table:
+            lines = (line for text in lines for line in (text, ""))
+        sentences = enumerate(parser.split(lines), 1)
         return map(corpus_of, self._parsed(path, sentences, PART_SIZE, self._turns()))
+
+    def whole(self, paths: Iterable[PathLike]) -> Corpus:
+        """This rank's trees of several inputs, in memory."""
+        return self._counted(paths)[0]
+
+    def spilled(self, paths: Iterable[PathLike]) -> SpilledTrees:
+        """This rank's trees of several inputs, kept on disk."""
+        turns = self._turns()
+        part_size = 8 * PART_SIZE
+        return SpilledTrees(part for path in paths for part in self._scan(path, part_size, turns))
+
+    def aligned(self, paths: Sequence[PathLike]) -> list[Corpus]:
+        """This rank's trees of each input. Inputs that are not equally long are refused."""
+        corpora = []
+        counts = []
+        for path in paths:
+            corpus, count = self._counted([path])
+            corpora.append(corpus)
+            counts.append(count)
+            if count != counts[0]:
+                cause = f"{count:,} here and {counts[0]:,} in {os.fspath(paths[0])}"
+                raise InputError(path, None, f"the sentence counts differ: {cause}")
+        return corpora
 
     def parse(self, texts: Iterable[str], source: PathLike) -> Corpus:
         """A tree for each text, each distinct one parsed once. `source` names them in errors."""
         distinct = Strings.of(texts)
         scan = self._parser_for(source)._scan
-        (columns,) = scan(source, distinct.names, self.skip_invalid, self.progress, None)
-        return corpus_of(columns.take(distinct.ids))
-
-    def texts(self, path: PathLike) -> Iterator[str]:
-        """Each sentence as written, with no parser."""
-        is_trees, _, blocks = self._open(path)
-        if not is_trees:
-            return scan_lines(path, blocks)
-        parts = scan_conllu(path, blocks, self.skip_invalid, PART_SIZE)
-        return (tree.text for part in parts for tree in corpus_of(part))
-
-    def sentences(self, path: PathLike) -> Iterator[str]:
-        """The same, refusing by its line any that is too long for a model."""
-        for number, text in enumerate(self.texts(path), 1):
-            check_length(path, number, text)
-            yield text
+        try:
+            (trees,) = scan(source, distinct.names, self.skip_invalid, self.progress, None)
+        except InputError as error:
+            if error.line is None:
+                raise
+            # The parser counted the distinct texts, which are not the source's lines.
+            opening = distinct.names[error.line - 1][:_QUOTED_CHARACTERS]
+            raise InputError(source, None, f"at {opening!r}: {error.cause}") from None
+        return corpus_of(trees.take(distinct.ids))
 
     def table(
         self,
@@ -138,85 +176,139 @@ class TreeReader:
         may_be_cut: Collection[str] = (),
         keep_empty: bool = False,
     ) -> Iterator[TableRow]:
-        reading = may_be_cut, self.encoding, self.skip_invalid
-        return self.share(scan_table(path, columns, *reading, keep_empty=keep_empty))
+        """This rank's rows of a table. `scan_table` explains the arguments."""
+        rows = scan_table(
+            path,
+            columns,
+            may_be_cut=may_be_cut,
+            encoding=self.encoding,
+            skip_invalid=self.skip_invalid,
+            keep_empty=keep_empty,
+        )
+        return self.share(rows)
 
-    def aligned(self, paths: Sequence[PathLike]) -> list[Corpus]:
-        counted = [self._counted([path]) for path in paths]
-        for path, (_, count) in zip(paths, counted, strict=True):
-            if count != counted[0][1]:
-                cause = f"{count:,} here and {counted[0][1]:,} in {os.fspath(paths[0])}"
-                raise InputError(path, None, f"the sentence counts differ: {cause}")
-        return [corpus for corpus, _ in counted]
+    def pairs(self, path: PathLike) -> list[LabelledPair]:
+        """The like and unlike pairs of a table, as text. Every rank gets them all."""
+        return read_pairs(path, self.encoding, self.skip_invalid, self.label_column)
 
     def dialogue(self, path: PathLike) -> tuple[Corpus, Corpus]:
-        """The columns `prompt` and `response` of a table."""
+        """This rank's trees of the columns `prompt` and `response` of a table."""
         rows = self.table(path, ["prompt", "response"])
         turns = self.parse((cell for row in rows for cell in row.cells), path)
         return turns[::2], turns[1::2]
 
+    def treebank(self, paths: Iterable[PathLike]) -> Corpus:
+        """This rank's trees of files that must be CoNLL-U."""
+        parts = [part for path in paths for part in self._scan_treebank(path, None)]
+        return corpus_of(Columns.concatenate(parts))[self.group.rank :: self.group.size]
+
+    def evaluate(self, path: PathLike) -> ParseEvaluation:
+        """Scores the parser on a treebank. Raises UsageError if there is no parser."""
+        if self._parser is None:
+            raise UsageError(f"name the parser to evaluate by {argument('parser')}")
+        parts = self._scan_treebank(path, PART_SIZE)
+        return self._parser.evaluate(tree for part in parts for tree in corpus_of(part))
+
     @cached_property
     def _parser(self) -> Parser | None:
-        return (
-            None if self.parser is None else Parser(self.parser, jobs=self.jobs, cache=self.cache)
-        )
+        if self.parser is None:
+            return None
+        return Parser(self.parser, jobs=self.jobs, cache=self.cache)
 
     def _parser_for(self, path: PathLike) -> Parser:
         if self._parser is None:
+            cause = "this is text, not CoNLL-U, so it needs a parser"
             remedy = f"pass one as {argument('parser')}, or set PYTREERAE_PARSER"
-            raise InputError(
-                path, None, f"this is text, not CoNLL-U, so it needs a parser; {remedy}"
-            )
+            raise InputError(path, None, f"{cause}; {remedy}")
         return self._parser
 
-    def _scan_trees(self, path: PathLike, part_size: int | None) -> Iterator[Columns]:
-        blocks = read_blocks(path, self.encoding, self.skip_invalid)
-        return scan_conllu(path, blocks, self.skip_invalid, part_size)
-
-    def _open(self, path: PathLike) -> tuple[bool, bool, Iterator[bytes]]:
-        """Whether the input is CoNLL-U, whether it is all blank, and its blocks."""
-        blocks = read_blocks(path, self.encoding, self.skip_invalid)
-        start, typed = bytearray(), is_typed(path)
-        for block in blocks:
-            start += block
-            if not (block.isspace() or (typed and block.startswith(b"#"))):
-                break
-        first = bytes(start)
-        is_trees = bool(is_conllu(first) or _CONLLU_NAME.search(os.fspath(path)))
-        return is_trees, not first.strip(), itertools.chain([first], blocks)
-
-    def _scan(self, path: PathLike, part_size: int | None, turns: _Turns) -> Iterator[Columns]:
-        is_trees, is_blank, blocks = self._open(path)
-        if is_trees:
-            turn = (turns.rank - turns.count) % turns.ranks, turns.ranks
-            return map(turns.of_part, scan_conllu(path, blocks, self.skip_invalid, part_size, turn))
-        if is_blank:
-            return iter([turns.of_part(columns_of(Tree() for _ in scan_lines(path, blocks)))])
-        return self._parsed(path, scan_lines(path, blocks), part_size, turns)
+    def _open(self, path: PathLike) -> SentenceFile:
+        return SentenceFile(
+            path,
+            encoding=self.encoding,
+            skip_invalid=self.skip_invalid,
+            text_column=self.text_column,
+            as_lines=self.as_lines,
+        )
 
     def _turns(self) -> _Turns:
         return _Turns(self.group.rank, self.group.size)
 
+    def _counted(self, paths: Iterable[PathLike]) -> tuple[Corpus, int]:
+        """This rank's trees, and the number of all."""
+        turns = self._turns()
+        part_size = None if self.group.size == 1 else 32 * PART_SIZE
+        parts = [part for path in paths for part in self._scan(path, part_size, turns)]
+        return corpus_of(Columns.concatenate(parts)), turns.count
+
+    def _scan_treebank(self, path: PathLike, part_size: int | None) -> Iterator[Columns]:
+        blocks = read_blocks(path, self.encoding, self.skip_invalid)
+        return scan_conllu(path, blocks, self.skip_invalid, part_size)
+
+    def _scan(self, path: PathLike, part_size: int | None, turns: _Turns) -> Iterator[Columns]:
+        file = self._open(path)
+        if file.holds_trees:
+            return turns.of_trees(file, part_size)
+        if file.is_blank:  # which needs no parser
+            return iter([turns.of_part(columns_of(Tree() for _ in file.texts()))])
+        return self._parsed(path, file.numbered_texts(), part_size, turns)
+
     def _parsed(
-        self, path: PathLike, texts: Iterable[str], part_size: int | None, turns: _Turns
+        self,
+        path: PathLike,
+        numbered_texts: Iterable[tuple[int, str]],
+        part_size: int | None,
+        turns: _Turns,
     ) -> Iterator[Columns]:
-        # Other ranks' lines go through as blanks, so that an error still names its line.
-        numbered = enumerate(texts, turns.count)
-        lines = (line * (number % turns.ranks == turns.rank) for number, line in numbered)
+        """The trees of this rank's texts.
+
+        The parser names a text by its place, so it gets a blank for every other line of the file:
+        those of other ranks, a table's header, and the later lines of a cell.
+        """
+        is_wanted = collections.deque[bool]()  # for each line whose tree has not come yet
+
+        def lines() -> Iterator[str]:
+            next_line = 1
+            for line, text in numbered_texts:
+                is_wanted.extend([False] * (line - next_line))
+                yield from [""] * (line - next_line)
+                next_line = line + 1
+                is_mine = turns.takes_next()
+                is_wanted.append(is_mine)
+                yield text if is_mine else ""
+
+        def wanted_of(part: Columns) -> Columns:
+            kept = [is_wanted.popleft() for _ in range(len(part.lengths))]
+            return part if all(kept) else part.take(np.flatnonzero(kept))
+
         parts = self._parser_for(path)._scan(
-            path, lines, self.skip_invalid, self.progress, part_size
+            path, lines(), self.skip_invalid, self.progress, part_size
         )
-        return map(turns.of_part, parts)
+        return map(wanted_of, parts)
 
 
 @dataclass
 class _Turns:
+    """Deals sentences to the ranks in turn, across any number of files."""
+
     rank: int
     ranks: int
     count: int = 0  # of the sentences that have gone by
 
+    def takes_next(self) -> bool:
+        is_mine = self._to_wait() == 0
+        self.count += 1
+        return is_mine
+
     def of_part(self, part: Columns) -> Columns:
         size = len(part.lengths)
-        own = np.arange((self.rank - self.count) % self.ranks, size, self.ranks)
+        mine = np.arange(self._to_wait(), size, self.ranks)
         self.count += size
-        return part if self.ranks == 1 else part.take(own)
+        return part if self.ranks == 1 else part.take(mine)
+
+    def of_trees(self, file: SentenceFile, part_size: int | None) -> Iterator[Columns]:
+        return map(self.of_part, file.trees(part_size, turn=(self._to_wait(), self.ranks)))
+
+    def _to_wait(self) -> int:
+        """How many sentences go to other ranks before this one's next."""
+        return (self.rank - self.count) % self.ranks

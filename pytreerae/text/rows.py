@@ -14,7 +14,7 @@ _Row = TypeVar("_Row")
 _NAMES_SHOWN = 20
 
 
-def rows_of(given: Iterable[_Row], *widths: int, column: str = "text") -> Iterable[_Row]:
+def rows_of(given: Iterable[_Row], *widths: int, column: str | None = "text") -> Iterable[_Row]:
     """The cells of a table of one column, or the rows of a wider one.
 
     Iterating over a DataFrame or a dict would give its column names, and over a pyarrow column,
@@ -23,7 +23,8 @@ def rows_of(given: Iterable[_Row], *widths: int, column: str = "text") -> Iterab
     Args:
         given: A table, a column, or any other iterable, which is left as it is, and unread.
         widths: The numbers of columns that will do. By default only one will.
-        column: The column to take from a wider table, where only one will do.
+        column: The column to take from a wider table, where only one will do. With None, a
+            wider table is refused.
 
     Returns:
         A cell for each row if there is one column, and else a tuple of cells.
@@ -131,11 +132,11 @@ def _plain_values(column: Any) -> Any:
     return column.to_pylist() if hasattr(column, "to_pylist") else column
 
 
-def _wrong_width(names: list[str], widths: tuple[int, ...], column: str) -> UsageError:
+def _wrong_width(names: list[str], widths: tuple[int, ...], column: str | None) -> UsageError:
     shown = ", ".join(map(repr, names[:_NAMES_SHOWN]))
     found = f"{len(names):,} ({shown})"
     if widths == (1,):
-        remedy = f"select the one to read, or name it {column!r}"
+        remedy = "select the one to read" + (f", or name it {column!r}" if column else "")
         return UsageError(f"expected a table of 1 column, not {found}; {remedy}")
     wanted = " or ".join(map(str, widths))
     return UsageError(f"expected a table of {wanted} columns, not {found}; select those to read")

@@ -19,11 +19,11 @@ _Row = TypeVar("_Row")
 Text = str | Tree
 
 
-def listed(rows: Iterable[_Row], width: int = 1) -> list[_Row]:
-    """The rows as a list. A table must have `width` columns. A missing text is blank."""
+def listed(rows: Iterable[_Row], width: int = 1, column: str | None = "text") -> list[_Row]:
+    """What `rows_of` gives for rows of that `width`, as a list. A missing text is blank."""
     if isinstance(rows, (str, Tree)):
         raise TypeError("expected a sequence; put a single text in a list")
-    found: list[Any] = list(rows_of(rows, width))
+    found: list[Any] = list(rows_of(rows, width, column=column))
     return [_without_gaps(row) for row in found]
 
 

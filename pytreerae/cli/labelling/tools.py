@@ -30,13 +30,17 @@ class Tool:
 
     def table_options(self, *label: str) -> Decorator:
         columns = map(options.column_option, (*self.columns, *label))
-        return options.together(*columns, options.reader_options)
+        return options.together(*columns, options.parser_options)
 
     def table(self, path: str, given: dict[str, Any]) -> jobs.LabelledRows:
         """Takes the `table_options` out of `given`."""
-        columns = [given.pop(f"{name}_column") for name in self.columns]
+        reader = given.pop("reader")
+        given["text_column"] = reader.text_column
+        columns = [given[f"{name}_column"] for name in self.columns]
+        for name in {"text", *self.columns}:
+            del given[f"{name}_column"]
         label = [given.pop("label_column")] if "label_column" in given else []
-        return jobs.LabelledRows(given.pop("reader"), path, columns, label, _PART_ROWS)
+        return jobs.LabelledRows(reader, path, columns, label, _PART_ROWS)
 
 
 _extras = click.option(
