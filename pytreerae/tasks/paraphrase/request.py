@@ -24,7 +24,6 @@ WEIGHTS = {
     "meaning": 3.0,
     "roles": 3.0,
     "fluency": 0.55,
-    "decomposition": 0.0,  # earlier releases had such a score, which is now always 0
     "rescorer": 0.15,
     "difference": 9.0,
     "rewording": 1.0,

@@ -188,7 +188,6 @@ def _rank(jobs: list[_Job], known: Knowledge, request: Request) -> None:
                             max(edit.penalty, _LEAST_EDIT_COST + edit.fit) for edit in option.edits
                         ),
                         "critic": sum(edit.fit for edit in option.edits),
-                        "decomposition": 0.0,
                         "difference": difference(len(job.words), distance, growth),
                         "rewording": float(option.rewordings > 0),
                     }

@@ -168,10 +168,15 @@ def test_a_users_fillers_and_rankers_take_part(model):
 
 
 def test_the_score_is_the_weighted_sum_and_pickles(model, unseen):
-    names = "trust", "meaning", "fluency", "decomposition", "difference", "rewording", "critic"
+    names = "trust", "meaning", "fluency", "difference", "rewording", "critic"
     weights = dict.fromkeys(names, 0.5)
     found = pickle.loads(pickle.dumps(model.paraphrase([FOUND], weights=weights)))[0][0]
     assert found.score == pytest.approx(sum(found.scores.values()) / 2) and found.edits
+
+
+def test_a_weight_of_no_score_is_refused(model):
+    with pytest.raises(rae.UsageError, match="decomposition"):
+        model.paraphrase([FOUND], weights={"decomposition": 1})
 
 
 def test_a_rescorer_adds_its_score(model, training):
