@@ -80,7 +80,7 @@ _NOT_NEGATED = stems(
 
 
 def _listed_opposites() -> dict[str, set[str]]:
-    opposites = defaultdict(set)
+    opposites: dict[str, set[str]] = defaultdict(set)
     for scale in (*_SCALES.split(","), "|".join(UNITS)):
         everything = stems(scale.replace("|", " "))
         for point in scale.split("|"):

@@ -95,9 +95,9 @@ def roles_in_tree(tree: Tree) -> Roles:
         if tree.relations[phrase] == "conj" and tree.heads[phrase] and phrase not in prepositions:
             phrase = tree.heads[phrase] - 1
         name = role_name(phrase)
-        head = terms[tree.heads[phrase] - 1] if tree.heads[phrase] else ""
-        if name and head not in _SYMMETRIC:
-            roles[term] |= {Role(name), Role(name, head)}
+        governor = terms[tree.heads[phrase] - 1] if tree.heads[phrase] else ""
+        if name and governor not in _SYMMETRIC:
+            roles[term] |= {Role(name), Role(name, governor)}
     return dict(roles)
 
 

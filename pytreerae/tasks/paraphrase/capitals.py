@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Collection
 
-from pytreerae.tasks.paraphrase.learned.habits import Habits
+from pytreerae.tasks.paraphrase.learned.corpus_statistics import CorpusStatistics
 from pytreerae.tasks.paraphrase.markup import verbatim_spans
 from pytreerae.text.detokenise import capitalise_opening
 from pytreerae.text.tree import Tree
@@ -22,9 +22,11 @@ class Capitals:
         mark_names: Whether a name would stand out in it by its capital.
     """
 
-    def __init__(self, tree: Tree, habits: Habits, markup: Collection[int] = ()) -> None:
+    def __init__(
+        self, tree: Tree, statistics: CorpusStatistics, markup: Collection[int] = ()
+    ) -> None:
         """`markup` has the positions of the words that are no part of the prose."""
-        self._habits = habits
+        self._statistics = statistics
         prose = [position for position in range(len(tree)) if position not in markup]
         self._opening = prose[0] if prose else 0
         self._as_written = {word.lower(): word for word in tree.words[self._opening + 1 :]}
@@ -34,7 +36,7 @@ class Capitals:
         is_title = (
             len(capitalised) >= max(_LEAST_WORDS, len(words) / 2)
             and all(word[0].isupper() or len(word) <= _SMALL_WORD for word in words)
-            and not all(map(habits.is_name, capitalised))
+            and not all(map(statistics.is_name, capitalised))
         )
         self.is_style = self._is_upper or is_title
         self.mark_names = not self.is_style and not all(map(str.islower, words))
@@ -55,7 +57,7 @@ class Capitals:
         return _recased(tree, self._styled) if self.is_style else tree
 
     def _plain(self, word: str) -> str:
-        is_name = word.isalpha() and self._habits.is_name(word)
+        is_name = word.isalpha() and self._statistics.is_name(word)
         if self._is_upper:
             return word.title() if is_name else word.lower()
         return word.lower() if word.istitle() and not is_name else word

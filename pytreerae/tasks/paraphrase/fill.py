@@ -10,7 +10,7 @@ from pytreerae.arrays import offsets_of
 from pytreerae.nn.fluency import Fluency
 from pytreerae.nn.lattice import Lattices, best_choices
 from pytreerae.tasks.paraphrase.edits.drafts import Draft
-from pytreerae.tasks.paraphrase.edits.edit import New
+from pytreerae.tasks.paraphrase.edits.edit import NewWord
 from pytreerae.tasks.paraphrase.knowledge import Knowledge
 
 _TRIED_WORDS = 100  # the commonest that take a node's tag
@@ -36,7 +36,7 @@ def fill_open_nodes(drafts: Sequence[Draft], known: Knowledge) -> None:
             added[index] = added[index]._replace(form=words[choice])
 
 
-def _options(node: New, known: Knowledge) -> list[str]:
+def _options(node: NewWord, known: Knowledge) -> list[str]:
     if node.form or node.choices or known.tags is None:
         return list(node.choices)
     among = known.tags.words(node.upos, node.tag)[:_TRIED_WORDS]

@@ -17,43 +17,72 @@ from pytreerae.tasks.paraphrase.edits.language import Language
 from pytreerae.tasks.paraphrase.edits.outlines import Outlines
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
 from pytreerae.tasks.paraphrase.english.language import language_of
-from pytreerae.tasks.paraphrase.learned.habits import Habits
+from pytreerae.tasks.paraphrase.learned.corpus_statistics import CorpusStatistics
+from pytreerae.tasks.paraphrase.learned.phrase_table import PhraseTable
 from pytreerae.tasks.paraphrase.learned.word_tags import WordTags
-from pytreerae.tasks.paraphrase.learned.wordings import Wordings
 from pytreerae.text.vocabulary import Vocabulary
 
 PART = "paraphraser"
+_STATISTICS_KEYS = "habits.keys"
+_STATISTICS_COUNTS = "habits.counts"
 
 
 @dataclass
 class Knowledge:
-    """The search does without any part that is missing."""
+    """The rules, tables and small models of the search, which does without any that is missing.
+
+    Attributes:
+        vocabulary: The words by whose ids the other parts are indexed.
+        language: The rules: English ones, or only those for any language.
+        statistics: Where the corpus puts its phrases, and which of its words are names.
+        meaning: Averaged word vectors, for a model that has no better measure of meaning.
+        fluency: An n-gram model.
+        tags: The words that take each tag, to fill the open nodes of a user's tree.
+        outlines: The corpus's orders of constituents, for a language with free word order.
+        phrase_table: The other wordings that pairs have taught.
+        critic: A network that rates a rewording in its context.
+        rescorer: A translation or language model: the user's, or one that an older file holds.
+    """
 
     vocabulary: Vocabulary
     language: Language[Sentence]
-    habits: Habits
-    meaning: Meaning | None = None  # for a model that has no better measure
+    statistics: CorpusStatistics
+    meaning: Meaning | None = None
     fluency: Fluency | None = None
     tags: WordTags | None = None
     outlines: Outlines = field(default_factory=lambda: Outlines({}))
-    wordings: Wordings = field(default_factory=lambda: Wordings({}))
+    phrase_table: PhraseTable = field(default_factory=lambda: PhraseTable({}))
     critic: critic.CriticNetwork | None = None
-    rescorer: Model | None = None  # the user's, or an older file's own
+    rescorer: Model | None = None
 
     @staticmethod
     def unlearned(vocabulary: Vocabulary, table: Floats | None = None) -> Knowledge:
-        """The rules, and any word vectors."""
-        meaning = None if table is None else Meaning(vocabulary, table)
-        return Knowledge(vocabulary, language_of(vocabulary), Habits.none(vocabulary), meaning)
+        """Start from the rules alone.
+
+        Args:
+            vocabulary: Its counts tell whether the language is English.
+            table: A vector for each of its words, if meaning is to be measured by those.
+
+        Returns:
+            Knowledge for `train.learn` to fill in.
+        """
+        return Knowledge(
+            vocabulary=vocabulary,
+            language=language_of(vocabulary),
+            statistics=CorpusStatistics.none(vocabulary),
+            meaning=None if table is None else Meaning(vocabulary, table),
+        )
 
     def file(self) -> ModelFile:
+        """What has been learned, as a part of a model file. The vocabulary is not in it."""
         assert self.fluency and self.tags
-        part, fluency = ModelFile(PART, {"wordings_by_tags": True}), ModelFile("fluency")
-        part.tensors |= {"habits.keys": self.habits.keys, "habits.counts": self.habits.counts}
-        part.put_strings("wordings", self.wordings.lines())
-        outlines = self.outlines.counts.items()
-        part.put_strings("outlines", ["\t".join([str(n), *outline]) for outline, n in outlines])
+        part = ModelFile(PART, {"wordings_by_tags": True})
+        part.tensors[_STATISTICS_KEYS] = self.statistics.keys
+        part.tensors[_STATISTICS_COUNTS] = self.statistics.counts
+        part.put_strings("wordings", self.phrase_table.lines())
+        part.put_strings("outlines", self.outlines.lines())
         self.tags.put(part)
+        fluency = ModelFile("fluency")
         self.fluency.put(fluency)
         part.put_part("fluency", fluency)
         if self.critic:
@@ -62,21 +91,36 @@ class Knowledge:
 
     @staticmethod
     def get(part: ModelFile | None, vocabulary: Vocabulary, table: Floats | None) -> Knowledge:
+        """Read what `file` wrote.
+
+        Args:
+            part: None for a model that has not learned to paraphrase.
+            vocabulary: The one that it learned with.
+            table: As for `unlearned`.
+
+        Returns:
+            The rules, with all that the part holds.
+
+        Raises:
+            ValueError: If the part is damaged.
+        """
         known = Knowledge.unlearned(vocabulary, table)
         if part is None:
             return known
-        keys = part.tensor("habits.keys", np.int64, (None,))
-        counts = part.tensor("habits.counts", np.int32, (len(keys), 3))
+        keys = part.tensor(_STATISTICS_KEYS, np.int64, (None,))
+        counts = part.tensor(_STATISTICS_COUNTS, np.int32, (len(keys), 3))
         if counts.min(initial=0) < 0:
             raise ValueError("the paraphraser's counts are out of range")
-        outlines = (line.split("\t") for line in part.strings("outlines"))
-        known.habits, known.tags = Habits(vocabulary, keys, counts), WordTags.get(part, vocabulary)
+        known.statistics = CorpusStatistics(vocabulary, keys, counts)
+        known.tags = WordTags.get(part, vocabulary)
         known.fluency = Fluency.get(part.needed_part("fluency"), vocabulary)
-        known.outlines = Outlines({tuple(rest): max(1, int(count)) for count, *rest in outlines})
+        known.outlines = Outlines.from_lines(part.strings("outlines"))
         by_tags = bool(part.settings.get("wordings_by_tags"))
-        known.wordings = Wordings.from_lines(part.strings("wordings"), by_tags)
-        if own := part.part(critic.KIND):
-            known.critic = critic.CriticNetwork.get(own)
-        if own := part.part("rescorer"):
-            known.rescorer = get_model(own)
+        known.phrase_table = PhraseTable.from_lines(part.strings("wordings"), by_tags)
+        critic_part = part.part(critic.KIND)
+        if critic_part:
+            known.critic = critic.CriticNetwork.get(critic_part)
+        rescorer_part = part.part("rescorer")
+        if rescorer_part:
+            known.rescorer = get_model(rescorer_part)
         return known

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 
 from pytreerae.tasks.paraphrase.capitals import Capitals
 from pytreerae.tasks.paraphrase.check import Parse
-from pytreerae.tasks.paraphrase.learned.habits import Habits
+from pytreerae.tasks.paraphrase.learned.corpus_statistics import CorpusStatistics
 from pytreerae.tasks.paraphrase.markup import frames_of, verbatim_spans
 from pytreerae.tasks.paraphrase.request import Paraphrase
 from pytreerae.tasks.paraphrase.retokenise import (
@@ -32,12 +32,12 @@ class Line:
         needs_parsing: Whether the sentences differ from the line that the parser saw.
     """
 
-    def __init__(self, tree: Tree, habits: Habits) -> None:
+    def __init__(self, tree: Tree, statistics: CorpusStatistics) -> None:
         text = tree.text
         frames = frames_of(text)
         tree = with_whole_words(tree, [*frames, *verbatim_spans(text, frames)])
         frame_words = _words_that_are_frames(tree) if frames else set()
-        self.capitals = Capitals(tree, habits, markup=frame_words)
+        self.capitals = Capitals(tree, statistics, markup=frame_words)
         plain = self.capitals.removed(tree)
 
         spans = _parts_of(plain, frame_words)

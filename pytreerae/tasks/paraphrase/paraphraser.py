@@ -1,9 +1,8 @@
-"""The door to paraphrasing, by either method."""
+"""Paraphrasing lines, by the search over edits or by the paper's random trees."""
 
 from __future__ import annotations
 
 import dataclasses
-import itertools
 from typing import NamedTuple
 
 from pytreerae.arrays import in_lists
@@ -19,15 +18,26 @@ from pytreerae.tasks.paraphrase.lines import Line, parse_again
 from pytreerae.tasks.paraphrase.random_tree import paraphrase_by_random_tree
 from pytreerae.tasks.paraphrase.request import Paraphrase, Request
 from pytreerae.tasks.paraphrase.search import search
-from pytreerae.text.corpus import Corpus, columns_of
+from pytreerae.text.corpus import Columns, Corpus, columns_of
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.tree import Tree
 
-_LONGEST_SOURCE = 200
-_PART_LINES = 256
+_LONGEST_SOURCE = 200  # words; a longer line gets no paraphrase from the search
+_BATCH_LINES = 256
 
 
 class Options(NamedTuple):
+    """How a request is met.
+
+    Attributes:
+        method: "best" for the search, or "random-tree". None takes the search, unless the model
+            has a tree bank and has not learned to paraphrase.
+        fallback: What a line with no paraphrase gets: "empty" for nothing, or "copy" for itself.
+        rescorer: A translation or language model that also scores the candidates.
+        seed: For "random-tree".
+        parse: Reads candidates back for their check. None trusts the trees that the edits made.
+    """
+
     method: str | None
     fallback: str
     rescorer: Model | None
@@ -37,7 +47,14 @@ class Options(NamedTuple):
 
 @dataclasses.dataclass
 class Paraphraser:
-    """A semantic model has the `meaning`, and any other the `coder` and the `bank`."""
+    """The parts of a model that paraphrase.
+
+    Attributes:
+        known: The rules, tables and small models of the search.
+        meaning: A semantic model's encoder, which checks each candidate.
+        coder: Any other model's autoencoder, for "random-tree".
+        bank: The training trees through which that decodes.
+    """
 
     known: Knowledge
     meaning: MeaningNetwork | None = None
@@ -45,50 +62,86 @@ class Paraphraser:
     bank: TreeBank | None = None
 
     def paraphrase(self, trees: Corpus, request: Request, options: Options) -> list[list[Decoded]]:
-        method = options.method or (
-            "random-tree" if self.bank and not self.known.fluency else "best"
-        )
+        """Paraphrase each line.
+
+        Args:
+            trees: A tree for each line.
+            request: How many paraphrases, and of what kind.
+            options: The method, and its helpers.
+
+        Returns:
+            For each line, up to `request.count` paraphrases, best first.
+
+        Raises:
+            UsageError: If an option is out of range, or the method or the model cannot honour it.
+        """
+        method = options.method or self._default_method()
         check_choice("method", method, ("best", "random-tree"))
         check_choice("fallback", options.fallback, ("empty", "copy"))
         if request.count < 1 or options.seed < 0:
             given = f"{request.count} and {options.seed}"
             raise UsageError(f"n must be at least 1 and seed at least 0, not {given}")
+        # Either model also checks here that it knows the trees' relations.
         if self.meaning:
             self.meaning.check_relations(columns_of(trees))
         sources = self.coder.prepared(trees) if self.coder else columns_of(trees)
-        if method == "best":
-            parts = (self._best(part, request, options) for part in in_lists(trees, _PART_LINES))
-            results = list(itertools.chain(*parts))
-        elif request.shapes_search or options.rescorer:
-            raise UsageError("of the options, random-tree takes only max_words, fallback and seed")
-        elif self.coder is None or self.bank is None:
-            raise UsageError(
-                f"random-tree needs a model trained with {argument('preset', 'paper')}"
-            )
-        else:
-            draws = request.count, options.seed, request.most_words
-            results = paraphrase_by_random_tree(self.coder, self.bank, sources, *draws)
-        if options.fallback == "empty":
-            return results
-        pairs = zip(results, trees, strict=True)
-        return [found or ([Paraphrase(tree, 0.0, {}, ())] if tree else []) for found, tree in pairs]
 
-    def _best(self, trees: list[Tree], request: Request, options: Options) -> list[list[Decoded]]:
+        if method == "random-tree":
+            results = self._by_random_tree(sources, request, options)
+        else:
+            results = []
+            for batch in in_lists(trees, _BATCH_LINES):
+                results += self._by_search(batch, request, options)
+
+        if options.fallback == "copy":
+            for paraphrases, tree in zip(results, trees, strict=True):
+                if tree and not paraphrases:
+                    paraphrases.append(Paraphrase(tree, score=0.0, scores={}, edits=()))
+        return results
+
+    def _default_method(self) -> str:
+        has_learned = bool(self.known.fluency)
+        return "random-tree" if self.bank and not has_learned else "best"
+
+    def _by_random_tree(
+        self, sources: Columns, request: Request, options: Options
+    ) -> list[list[Decoded]]:
+        if request.shapes_search or options.rescorer:
+            raise UsageError("of the options, random-tree takes only max_words, fallback and seed")
+        if self.coder is None or self.bank is None:
+            preset = argument("preset", "paper")
+            raise UsageError(f"random-tree needs a model trained with {preset}")
+        return paraphrase_by_random_tree(
+            self.coder, self.bank, sources, request.count, options.seed, request.most_words
+        )
+
+    def _by_search(
+        self, trees: list[Tree], request: Request, options: Options
+    ) -> list[list[Decoded]]:
         known = dataclasses.replace(self.known, rescorer=options.rescorer or self.known.rescorer)
         lines = {
-            n: Line(t, known.habits) for n, t in enumerate(trees) if 0 < len(t) <= _LONGEST_SOURCE
+            row: Line(tree, known.statistics)
+            for row, tree in enumerate(trees)
+            if 0 < len(tree) <= _LONGEST_SOURCE
         }
         if options.parse:
             parse_again(list(lines.values()), options.parse)
         sentences = [
-            Sentence(tree, known.language, known.habits, request.kept, line.capitals.mark_names)
+            Sentence(
+                tree,
+                language=known.language,
+                statistics=known.statistics,
+                keep=request.kept,
+                has_capitals=line.capitals.mark_names,
+            )
             for line in lines.values()
             for tree in line.sentences
         ]
         checker = Checker(self.meaning, options.parse) if self.meaning else None
-        found = iter(search(sentences, known, request, checker))
+        by_sentence = iter(search(sentences, known, request, checker))
+
         results: list[list[Decoded]] = [[] for _ in trees]
-        for n, line in lines.items():
-            joined = line.joined([next(found) for _ in line.sentences])
-            results[n] += (text for text in joined if len(text.tree) <= request.most_words)
+        for row, line in lines.items():
+            paraphrases = line.joined([next(by_sentence) for _ in line.sentences])
+            results[row] = [text for text in paraphrases if len(text.tree) <= request.most_words]
         return results

@@ -22,8 +22,8 @@ from pytreerae.text.tree import Tree
 _MOST_GAIN = 1.0  # in nats: being duller than the source is no merit
 
 
-class Groups:
-    """Each source's drafts, after the draft with no edits."""
+class DraftScorer:
+    """Scores a batch of drafts. Each group of them begins with its source's unedited draft."""
 
     def __init__(self, groups: Sequence[Sequence[Draft]], known: Knowledge) -> None:
         self._known, self.drafts = known, [draft for group in groups for draft in group]

@@ -14,8 +14,9 @@ from pytreerae.text.tree import MOST_WORDS, Tree
 Proposer = Callable[[Tree], Iterable[Tree]]
 Filler = Callable[[Tree, int], Iterable[str]]
 Ranker = Callable[[Tree, list[Tree]], Sequence[float]]
-# From a sentence's words, and the start, end and new words of some rewordings, to their gains.
-Critic = Callable[[list[str], Sequence[tuple[int, int, Sequence[str]]]], Sequence[float]]
+Change = tuple[int, int, Sequence[str]]  # the start and end of a phrase, and its new words
+# From a sentence's words and some changes to it, to the gain of each.
+Critic = Callable[[list[str], Sequence[Change]], Sequence[float]]
 
 # Set on dev sets. `trust` is the unit.
 WEIGHTS = {
@@ -35,6 +36,28 @@ _MOST_BOLDNESS = 10
 
 @dataclass
 class Request:
+    """What a user asks of the search.
+
+    Attributes:
+        count: The most paraphrases of a line.
+        like: A tree whose order of constituents they should come nearer to.
+        max_words: The most words in one.
+        keep: Words or phrases that must not change.
+        weights: Of the scores, by name. Those not given are filled in from `WEIGHTS`.
+        proposers: The user's own sources of candidate trees.
+        fillers: The user's own sources of words for a node.
+        rankers: The user's own scores of candidates.
+        boldness: From 0, for the safest edits alone, to 10.
+        critic: A pretrained judge of rewordings.
+        leeway: The factor by which `boldness` scales every bound on a cost.
+        most_words: `max_words`, or the limit of any tree.
+        kept: The words of `keep`, in lower case.
+        shapes_search: Whether anything was asked that only the search can honour.
+
+    Raises:
+        UsageError: If a weight is unknown, or a value is out of range.
+    """
+
     count: int = 1
     like: Tree | None = None
     max_words: int | None = None
@@ -47,6 +70,17 @@ class Request:
     critic: Critic | None = None
 
     def __post_init__(self) -> None:
+        self._check()
+        self.leeway = (1 + self.boldness) / 2
+        self.most_words = self.max_words or MOST_WORDS
+        phrases = [self.keep] if isinstance(self.keep, str) else self.keep
+        self.kept = frozenset(word for phrase in phrases for word in phrase.lower().split())
+        has_users_parts = bool(self.proposers or self.fillers or self.rankers or self.critic)
+        has_settings = bool(self.like or self.kept or self.weights) or self.boldness != 1
+        self.shapes_search = has_users_parts or has_settings
+        self.weights = WEIGHTS | dict(self.weights)
+
+    def _check(self) -> None:
         for name, weight in self.weights.items():
             check_choice("weight", name, WEIGHTS)
             if not isinstance(weight, (int, float)) or not math.isfinite(weight):
@@ -57,19 +91,17 @@ class Request:
             raise UsageError(f"max_words must be at least 1, not {self.max_words}")
         if not isinstance(self.boldness, (int, float)) or not 0 <= self.boldness <= _MOST_BOLDNESS:
             raise UsageError(f"boldness must be from 0 to {_MOST_BOLDNESS}, not {self.boldness!r}")
-        self.leeway = (1 + self.boldness) / 2  # which scales every bound on a cost
-        self.most_words = self.max_words or MOST_WORDS
-        phrases = [self.keep] if isinstance(self.keep, str) else self.keep
-        self.kept = frozenset(word for phrase in phrases for word in phrase.lower().split())
-        parts = (self.proposers, self.fillers, self.rankers, self.critic, self.boldness != 1)
-        self.shapes_search = bool(self.like or self.kept or self.weights or any(parts))
-        self.weights = WEIGHTS | dict(self.weights)
 
 
 class Paraphrase(Decoded):
-    """A new sentence. `score` is the weighted sum of `scores`, and `edits` names what was done.
+    """A new sentence, as a string that also tells how it was made.
 
-    `distance` is one less the cosine of its meaning to the source's. A copy has no edits.
+    Attributes:
+        tree: Its parse.
+        score: The weighted sum of `scores`.
+        scores: Each part of that, by the name of its weight.
+        edits: The names of the changes that were made. A copy has none.
+        distance: One less the cosine of its meaning to the source's.
     """
 
     score: float
@@ -79,10 +111,13 @@ class Paraphrase(Decoded):
     def __new__(
         cls, tree: Tree, score: float, scores: dict[str, float], edits: tuple[str, ...]
     ) -> Paraphrase:
-        made = str.__new__(cls, tree.text)
-        made.tree, made.distance = tree, max(0.0, -scores.get("meaning", 0.0))
-        made.score, made.scores, made.edits = score, scores, edits
-        return made
+        paraphrase = str.__new__(cls, tree.text)
+        paraphrase.tree = tree
+        paraphrase.distance = max(0.0, -scores.get("meaning", 0.0))
+        paraphrase.score = score
+        paraphrase.scores = scores
+        paraphrase.edits = edits
+        return paraphrase
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Paraphrase, (self.tree, self.score, self.scores, self.edits)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -9,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pytreerae.arrays import offsets_of
-from pytreerae.tasks.paraphrase.edits.edit import Edit, New
+from pytreerae.tasks.paraphrase.edits.edit import Edit, NewWord
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
 from pytreerae.tasks.paraphrase.knowledge import Knowledge
-from pytreerae.tasks.paraphrase.learned.wordings import (
+from pytreerae.tasks.paraphrase.learned.phrase_table import (
     COMPLEMENT_ROLES,
     COMPLEMENTS,
     CONTENT,
@@ -20,22 +21,28 @@ from pytreerae.tasks.paraphrase.learned.wordings import (
     LONGEST_PHRASE,
     LONGEST_TAIL,
     SLOT,
-    Wordings,
+    PhraseTable,
     cue_of,
     kind_of,
     slot_kind,
 )
-from pytreerae.tasks.paraphrase.request import Request
+from pytreerae.tasks.paraphrase.request import Change, Request
 from pytreerae.text.sequences import Sequences
 
 _MOST_COST = 2.8
 _COMPOUND_PENALTY = 0.75
-_MOST_IN_SENTENCE, _MOST_AT_WORD = 8, 2
-_NATIVE_SCALE, _MOST_GAIN = 0.3, 1.0
-_PRETRAINED_SCALE, _PRETRAINED_CREDIT = 0.35, 0.9
+_MOST_IN_SENTENCE = 8
+_MOST_AT_WORD = 2
+# From each critic's gain to nats.
+_NATIVE_SCALE = 0.3
+_MOST_NATIVE_GAIN = 1.0
+_PRETRAINED_SCALE = 0.35
+_PRETRAINED_CREDIT = 0.9
 
 
 class _Offer(NamedTuple):
+    """An entry of the phrase table, at a place where its phrase stands."""
+
     span: range
     words: tuple[str, ...]
     penalty: float
@@ -44,108 +51,166 @@ class _Offer(NamedTuple):
 def rewordings(
     sentences: Sequence[Sentence], known: Knowledge, request: Request
 ) -> list[list[Edit]]:
-    """The few likeliest for each sentence."""
-    offers = [list(_offers(s, known.wordings)) for s in sentences]
-    gains = iter(_native_gains(sentences, offers, known))
-    weights, found = request.weights, []
-    breadth, bound = (
-        1 + bool(request.critic),
-        _MOST_COST * request.leeway + _PRETRAINED_CREDIT * bool(request.critic),
-    )
-    for s, own in zip(sentences, offers, strict=True):
-        scored = [(offer, next(gains)) for offer in own]
-        costs = [weights["trust"] * o.penalty - weights["critic"] * gain for o, gain in scored]
-        edits, changes, taken = list[Edit](), [], Counter[int]()
-        for at in sorted(range(len(costs)), key=costs.__getitem__):
-            (span, words, penalty), gain = scored[at]
-            if costs[at] > bound or len(edits) == breadth * _MOST_IN_SENTENCE + 2 * request.count:
-                break
-            if taken[
-                span.start
-            ] < breadth * _MOST_AT_WORD + request.count // 2 and known.language.may_reword(
-                s, span, words
-            ):
-                for edit in filter(s.allows, s.reword("wording", penalty, span, words)):
-                    edit.fit, taken[span.start] = gain, taken[span.start] + 1
-                    edits.append(edit)
-                    changes.append((span.start, span.stop, words))
-        if request.critic and edits:
-            for edit, gain in zip(edits, request.critic(s.words, changes), strict=True):
-                # What it finds as good as the source needs less proof from the pairs.
-                edit.fit = edit.fit / 4 + _PRETRAINED_CREDIT + _PRETRAINED_SCALE * min(0, gain)
-        found.append(edits)
-    return found
+    """Find the few likeliest rewordings of each sentence.
+
+    Args:
+        sentences: The native critic rates all of them in one batch.
+        known: Has the phrase table and that critic.
+        request: Has the weights, and any pretrained critic.
+
+    Returns:
+        Edits for each sentence, with the critics' opinion as their `fit`.
+    """
+    offers = [list(_offers(sentence, known.phrase_table)) for sentence in sentences]
+    all_gains = iter(_native_gains(sentences, offers, known))
+    edits = []
+    for sentence, its_offers in zip(sentences, offers, strict=True):
+        gains = [next(all_gains) for _ in its_offers]
+        edits.append(_likeliest(sentence, its_offers, gains, request))
+    return edits
 
 
-def _offers(s: Sentence, wordings: Wordings) -> Iterator[_Offer]:
-    for start in range(s.size):
-        if s.lower[start] not in wordings.openings or _is_mistagged(s, start):
+def _likeliest(
+    sentence: Sentence, offers: list[_Offer], gains: list[float], request: Request
+) -> list[Edit]:
+    # A pretrained critic is shown more, since it may favour what the pairs do not.
+    breadth = 2 if request.critic else 1
+    most_cost = _MOST_COST * request.leeway + (_PRETRAINED_CREDIT if request.critic else 0)
+    most_edits = breadth * _MOST_IN_SENTENCE + 2 * request.count
+    most_at_word = breadth * _MOST_AT_WORD + request.count // 2
+    costs = [
+        request.weights["trust"] * offer.penalty - request.weights["critic"] * gain
+        for offer, gain in zip(offers, gains, strict=True)
+    ]
+
+    edits: list[Edit] = []
+    changes: list[Change] = []
+    edits_at: Counter[int] = Counter()
+    for index in sorted(range(len(costs)), key=costs.__getitem__):
+        if costs[index] > most_cost or len(edits) == most_edits:
+            break
+        span, words, penalty = offers[index]
+        if edits_at[span.start] >= most_at_word or not sentence.language.may_reword(
+            sentence, span, words
+        ):
             continue
-        for end in range(start + 1, min(s.size, start + LONGEST_PHRASE) + 1):
-            if (phrase := " ".join(s.lower[start:end])) not in wordings.phrases:
+        for edit in filter(sentence.allows, sentence.reword("wording", penalty, span, words)):
+            edit.fit = gains[index]
+            edits.append(edit)
+            changes.append((span.start, span.stop, words))
+            edits_at[span.start] += 1
+
+    if request.critic and edits:
+        for edit, gain in zip(edits, request.critic(sentence.words, changes), strict=True):
+            # What it finds as good as the source needs less proof from the pairs.
+            edit.fit = edit.fit / 4 + _PRETRAINED_CREDIT + _PRETRAINED_SCALE * min(0, gain)
+    return edits
+
+
+def _offers(sentence: Sentence, phrase_table: PhraseTable) -> Iterator[_Offer]:
+    for start in range(sentence.size):
+        if sentence.lower[start] not in phrase_table.openings or _is_mistagged(sentence, start):
+            continue
+        for end in range(start + 1, min(sentence.size, start + LONGEST_PHRASE) + 1):
+            phrase = " ".join(sentence.lower[start:end])
+            if phrase not in phrase_table.phrases:
                 continue
             span = range(start, end)
-            if wordings.by_tags:
-                key = " ".join(s.tags[start:end]) + _complement(s, span), ""
+            if phrase_table.by_tags:
+                kind = " ".join(sentence.tags[start:end]) + _complement(sentence, span)
+                cue = ""
             else:
-                key = kind_of(s.upos, s.tags, start, end), cue_of(s.lower, s.upos, start, end)
-            is_content = s.has(span, *CONTENT)
-            in_compound = s.roles[start] == "compound" or s.has_child(end - 1, "compound")
-            for words, penalty in wordings.of(phrase, *key):
-                # A word that is already in the sentence names something else there.
-                is_used = is_content and len(words) == 1 and words[0] in s.lower
-                is_used |= is_content and set(s.lower[start:end]) < set(words)  # as in "had won"
-                if not (is_used or words[-1] == s.word(end) or words[0] == s.word(start - 1)):
+                kind = kind_of(sentence.upos, sentence.tags, start, end)
+                cue = cue_of(sentence.lower, sentence.upos, start, end)
+            in_compound = sentence.roles[start] == "compound" or sentence.has_child(
+                end - 1, "compound"
+            )
+            for words, penalty in phrase_table.of(phrase, kind, cue):
+                if not _repeats_a_word(sentence, span, words):
                     yield _Offer(span, words, penalty + _COMPOUND_PENALTY * in_compound)
 
 
-def _is_mistagged(s: Sentence, node: int) -> bool:
+def _repeats_a_word(sentence: Sentence, span: range, words: tuple[str, ...]) -> bool:
+    if words[0] == sentence.word(span.start - 1) or words[-1] == sentence.word(span.stop):
+        return True
+    # A word that is already in the sentence names something else there.
+    is_in_use = len(words) == 1 and words[0] in sentence.lower
+    only_adds = set(sentence.lower[span.start : span.stop]) < set(
+        words
+    )  # as "had won" does to "won"
+    return (is_in_use or only_adds) and sentence.has(span, *CONTENT)
+
+
+def _is_mistagged(sentence: Sentence, node: int) -> bool:
     """A participle with a subject and no auxiliary is a past tense."""
-    return s.tags[node] == "VBN" and s.has_child(node, "nsubj") and not s.has_child(node, "aux")
+    return (
+        sentence.tags[node] == "VBN"
+        and sentence.has_child(node, "nsubj")
+        and not sentence.has_child(node, "aux")
+    )
 
 
-def _complement(s: Sentence, span: range) -> str:
-    roles = {s.roles[n] for verb in span if s.upos[verb] == "VERB" for n in s.children[verb]}
-    return COMPLEMENTS[max(n * (role in roles) for n, role in enumerate(COMPLEMENT_ROLES, 1))]
+def _complement(sentence: Sentence, span: range) -> str:
+    """The mark of what completes the phrase's verb."""
+    verbs = [node for node in span if sentence.upos[node] == "VERB"]
+    roles = {sentence.roles[child] for verb in verbs for child in sentence.children[verb]}
+    found = [number for number, role in enumerate(COMPLEMENT_ROLES, 1) if role in roles]
+    return COMPLEMENTS[max(found, default=0)]
 
 
 def _native_gains(
     sentences: Sequence[Sentence], offers: list[list[_Offer]], known: Knowledge
 ) -> list[float]:
-    flat, ids = [offer for own in offers for offer in own], known.vocabulary.ids
-    if known.critic is None or not flat:
-        return [0.0] * len(flat)
-    offsets = offsets_of(np.array([s.size for s in sentences]))
-    words = Sequences(ids(word for s in sentences for word in s.lower), offsets)
-    heads = np.array(
-        [node if head < 0 else head for s in sentences for node, head in enumerate(s.heads)]
-    )
-    firsts = np.repeat(offsets[:-1], list(map(len, offers)))
-    spans = np.array([(o.span.start, o.span.stop) for o in flat]) + firsts[:, None]
-    new = ids(o.words[end] for o in flat for end in (0, -1)).reshape(-1, 2)
-    gains = known.critic.gains(words, heads + offsets[words.owners], spans, new)
-    return list((_NATIVE_SCALE * np.minimum(gains, _MOST_GAIN)).tolist())
+    """In nats, for all the sentences' offers in a row."""
+    all_offers = list(itertools.chain.from_iterable(offers))
+    if known.critic is None or not all_offers:
+        return [0.0] * len(all_offers)
+    offsets = offsets_of(np.array([sentence.size for sentence in sentences]))
+    ids = known.vocabulary.ids(word for sentence in sentences for word in sentence.lower)
+    words = Sequences(ids, offsets)
+    # The critic counts positions across the batch, and takes a root for its own head.
+    local_heads = [
+        node if head < 0 else head
+        for sentence in sentences
+        for node, head in enumerate(sentence.heads)
+    ]
+    heads = np.array(local_heads) + offsets[words.owners]
+    sentence_starts = np.repeat(offsets[:-1], list(map(len, offers)))
+    local_spans = np.array([(offer.span.start, offer.span.stop) for offer in all_offers])
+    spans = local_spans + sentence_starts[:, None]
+    end_words = (offer.words[end] for offer in all_offers for end in (0, -1))
+    end_ids = known.vocabulary.ids(end_words).reshape(-1, 2)
+    gains = known.critic.gains(words, heads, spans, end_ids)
+    return list((_NATIVE_SCALE * np.minimum(gains, _MOST_NATIVE_GAIN)).tolist())
 
 
-def patterns(s: Sentence, known: Knowledge) -> Iterator[Edit]:
-    """Those whose slot takes all the rest of the first statement."""
-    lower, wordings = [word.replace("’", "'") for word in s.lower[: s.limit]], known.wordings
-    for start in range(1, min(LONGEST_OPENING + 1, s.limit)):
-        for end in range(max(start + 1, s.limit - LONGEST_TAIL), s.limit + 1):
-            pattern, slot = " ".join([*lower[:start], SLOT, *lower[end:]]), range(start, end)
-            if pattern not in wordings.phrases or s.cut(start, end) != slot:
+def patterns(sentence: Sentence, known: Knowledge) -> Iterator[Edit]:
+    """The edits by learned patterns whose slot takes all the rest of the first statement."""
+    lower = [word.replace("’", "'") for word in sentence.lower[: sentence.limit]]
+    for start in range(1, min(LONGEST_OPENING + 1, sentence.limit)):
+        for end in range(max(start + 1, sentence.limit - LONGEST_TAIL), sentence.limit + 1):
+            pattern = " ".join([*lower[:start], SLOT, *lower[end:]])
+            slot = range(start, end)
+            if pattern not in known.phrase_table.phrases or sentence.cut(start, end) != slot:
                 continue
-            top = next(node for node in slot if s.heads[node] not in slot)
-            for words, penalty in wordings.of(
-                pattern, slot_kind(s.heads, s.upos, s.tags, slot), ""
-            ):
-                if not known.language.keeps_quantities(pattern.split(), words):
-                    continue
-                usual = [
-                    known.vocabulary._forms[i] if i else w
-                    for w, i in zip(words, known.vocabulary.ids(words), strict=True)
-                ]
-                parts = (slot if word == SLOT else New(word, "X", "dep", top) for word in usual)
-                edit = s.edit("pattern", penalty, 0, s.limit, *parts)
-                edit.rewords = True
-                yield edit
+            kind = slot_kind(sentence.heads, sentence.upos, sentence.tags, slot)
+            for words, penalty in known.phrase_table.of(pattern, kind, ""):
+                if sentence.language.keeps_quantities(pattern.split(), words):
+                    yield _pattern_edit(sentence, slot, _as_usually_written(words, known), penalty)
+
+
+def _pattern_edit(sentence: Sentence, slot: range, words: list[str], penalty: float) -> Edit:
+    top = next(node for node in slot if sentence.heads[node] not in slot)
+    parts = (slot if word == SLOT else NewWord(word, "X", "dep", top) for word in words)
+    edit = sentence.edit("pattern", penalty, 0, sentence.limit, *parts)
+    edit.rewords = True
+    return edit
+
+
+def _as_usually_written(words: Sequence[str], known: Knowledge) -> list[str]:
+    """A pattern is in lower case, but "I" is not."""
+    ids = known.vocabulary.ids(words)
+    return [
+        known.vocabulary._forms[word_id] if word_id else word
+        for word, word_id in zip(words, ids, strict=True)
+    ]

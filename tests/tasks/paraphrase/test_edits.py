@@ -19,8 +19,8 @@ from pytreerae.tasks.paraphrase.edits.outlines import Outlines, outline_of
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
 from pytreerae.tasks.paraphrase.english.language import English
 from pytreerae.tasks.paraphrase.knowledge import Knowledge
-from pytreerae.tasks.paraphrase.learned.habits import Habits
-from pytreerae.tasks.paraphrase.learned.wordings import Wordings
+from pytreerae.tasks.paraphrase.learned.corpus_statistics import CorpusStatistics
+from pytreerae.tasks.paraphrase.learned.phrase_table import PhraseTable
 from pytreerae.tasks.paraphrase.propose import propose
 from pytreerae.tasks.paraphrase.request import Request
 from pytreerae.tasks.paraphrase.rewordings import rewordings
@@ -40,13 +40,13 @@ def knowledge(tree, language=None, **parts):
         for form in forms
     ]
     vocabulary = Vocabulary([*usual, "I"], np.ones(len(usual) + 1, np.int64))
-    return Knowledge(vocabulary, language or English(), Habits.none(vocabulary), **parts)
+    return Knowledge(vocabulary, language or English(), CorpusStatistics.none(vocabulary), **parts)
 
 
 def rewritings(tree, name=None, keep=(), **parts):
     tree = tree_of(tree) if isinstance(tree, str) else tree
     known = knowledge(tree, **parts)
-    source = Sentence(tree, known.language, known.habits, keep)
+    source = Sentence(tree, known.language, known.statistics, keep)
     made = [*propose(source, known, Request()), *rewordings([source], known, Request())[0]]
     return {draft_of(source, [e]).tree().text for e in made if name in (None, e.name)}
 
@@ -160,7 +160,7 @@ def test_every_rule_has_a_case():
     text = "".join(
         path.read_text() for name in ("edits", "english") for path in rules.glob(f"{name}/*.py")
     )
-    assert set(re.findall(r's\.(?:edit|reword)\(\s*"([a-z-]+)"', text)) == {
+    assert set(re.findall(r'sentence\.(?:edit|reword)\(\s*"([a-z-]+)"', text)) == {
         case[0] for case in CASES
     }
 
@@ -177,12 +177,12 @@ def test_every_rule_has_a_case():
 )
 def test_a_learned_wording_needs_its_tags(key, words, expected):
     name = "pattern" if "<X>" in words else "wording"
-    assert rewritings(ACTIVE, name, wordings=Wordings({key: [(words, 1.0)]})) == expected
+    assert rewritings(ACTIVE, name, phrase_table=PhraseTable({key: [(words, 1.0)]})) == expected
 
 
 def test_the_wordings_of_an_older_file_keep_their_cues():
     table = {("found", "VBD+", ""): [(("got",), 1.0)], ("found", "VBD+", "map"): [(("drew",), 1.0)]}
-    assert rewritings(ACTIVE, "wording", wordings=Wordings(table, False)) == {
+    assert rewritings(ACTIVE, "wording", phrase_table=PhraseTable(table, False)) == {
         "The baker drew a map."
     }
 
@@ -202,7 +202,7 @@ def test_verbs_are_inflected_without_fine_tags(name, source, expected):
 def test_the_passive_has_the_passives_tree():
     tree = tree_of(ACTIVE)
     known = knowledge(tree)
-    source = Sentence(tree, known.language, known.habits)
+    source = Sentence(tree, known.language, known.statistics)
     (edit,) = (edit for edit in propose(source, known, Request()) if edit.name == "passive")
     assert outline_of(draft_of(source, [edit]).tree()) == (
         "nsubj:pass",
@@ -242,7 +242,7 @@ def test_edits_combine_when_one_lies_within_what_the_other_keeps():
         "In/IN/2/case 1907/CD/5/obl ,/,/2/punct Ada/NNP/5/nsubj bought/VBD/0/root a/DT/8/det big/JJ/8/amod map/NN/5/obj ././5/punct"
     )
     known = knowledge(tree)
-    source = Sentence(tree, known.language, known.habits)
+    source = Sentence(tree, known.language, known.statistics)
     found = {(edit.name, edit.start): edit for edit in propose(source, known, Request())}
     move, passive, verb, adjective = (
         found[key] for key in (("move-back", 0), ("passive", 3), ("synonym", 4), ("synonym", 6))
@@ -266,13 +266,21 @@ def test_another_language_takes_its_word_order_from_the_bank():
     assert rewritings(inverted, "move-back", language=Language()) == set()
 
 
-def test_habits_tell_an_adjunct_from_an_argument():
+def test_corpus_statistics_tell_an_adjunct_from_an_argument():
     opened = tree_of("In/IN/2/case 1911/CD/4/obl Ada/NNP/4/nsubj sang/VBD/0/root")
     closed = tree_of("Ada/NNP/2/nsubj looked/VBD/0/root at/IN/4/case maps/NNS/2/obl")
     columns = columns_of([opened, closed] * 20 + [tree_of(DATED)] * 20)
-    habits = Habits.learn(columns, vocabulary_of(count_forms(columns), None))
-    assert habits.mobility("in", "1850", "slept") > 0 > -2 > habits.mobility("at", "maps", "looked")
-    assert habits.marker_share("looked", "at") > 0.7 and habits.verbal_share("of", "maps") is None
+    statistics = CorpusStatistics.learn(columns, vocabulary_of(count_forms(columns), None))
+    assert (
+        statistics.mobility("in", "1850", "slept")
+        > 0
+        > -2
+        > statistics.mobility("at", "maps", "looked")
+    )
+    assert (
+        statistics.marker_share("looked", "at") > 0.7
+        and statistics.verbal_share("of", "maps") is None
+    )
 
 
 @given(st.lists(st.integers(0, 3), max_size=70), st.lists(st.integers(0, 3), max_size=70))

@@ -8,7 +8,7 @@ import pytest
 from support import tree_of
 
 from pytreerae.tasks.paraphrase.knowledge import Knowledge
-from pytreerae.tasks.paraphrase.learned.wordings import Wordings
+from pytreerae.tasks.paraphrase.learned.phrase_table import PhraseTable
 from pytreerae.tasks.paraphrase.paraphraser import Options, Paraphraser
 from pytreerae.tasks.paraphrase.request import Request
 from pytreerae.text.corpus import columns_of, corpus_of
@@ -21,7 +21,7 @@ def paraphrases(tree, table=None):
     words = sorted({word.lower() for word in tree.words} - {"the"})
     vocabulary = Vocabulary(["<unk>", "the", *words], np.array([0, 100] + [1] * len(words)))
     knowledge = Knowledge.unlearned(vocabulary)
-    knowledge.wordings = Wordings(table or {})
+    knowledge.phrase_table = PhraseTable(table or {})
     options = Options(method="best", fallback="empty", rescorer=None, seed=0, parse=None)
     corpus = corpus_of(columns_of([tree]))
     return Paraphraser(knowledge).paraphrase(corpus, Request(count=20), options)[0]

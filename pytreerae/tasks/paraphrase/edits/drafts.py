@@ -118,7 +118,7 @@ def draft_of(source: Sentence, edits: Sequence[Edit]) -> Draft | None:
     if len(words) > 1 and words[-1] == "," != source.words[-1]:
         del keys[-1], words[-1]
     pairs = enumerate(itertools.pairwise(keys))
-    source.language.mend(words, [at for at, (a, b) in pairs if b != a + 1 or b in forms])
+    source.language.fix_joins(words, [at for at, (a, b) in pairs if b != a + 1 or b in forms])
     return Draft(source, tuple(edits), keys, words)
 
 

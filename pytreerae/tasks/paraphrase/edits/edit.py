@@ -11,7 +11,7 @@ ROOT = -1
 Links = dict[int, tuple[int, str]]  # by key: the new head and relation
 
 
-class New(NamedTuple):
+class NewWord(NamedTuple):
     """A word that an edit adds. With no `form` it is open: it is filled from `choices`, or with
     none of those, from all the words that take its tag."""
 

@@ -14,13 +14,13 @@ _Sentence = TypeVar("_Sentence")
 class Language(Generic[_Sentence]):
     has_fixed_order = False  # whether subject, verb and object must stay as they are
     negations: frozenset[str] = frozenset()
-    shunned: frozenset[str] = frozenset()  # never brought into a sentence
+    offensive_words: frozenset[str] = frozenset()  # never brought into a sentence
     subordinators: frozenset[str] = frozenset()  # whose clauses can come first or last
     anaphors: frozenset[str] = frozenset()  # words that refer to what came before
     finite_tags: frozenset[str] = frozenset()
     time_words: frozenset[str] = frozenset()
 
-    def mend_tags(self, sentence: _Sentence) -> None:
+    def fill_tags(self, sentence: _Sentence) -> None:
         """Fills in `tags` where the parser gave none."""
 
     def mobility(self, marker: str) -> float:
@@ -46,5 +46,5 @@ class Language(Generic[_Sentence]):
     def edits(self, sentence: _Sentence) -> Iterator[Edit]:
         return iter(())
 
-    def mend(self, words: list[str], joins: list[int]) -> None:
+    def fix_joins(self, words: list[str], joins: list[int]) -> None:
         """Adjusts each word at `joins`, which has a new neighbour on its right."""

@@ -21,167 +21,233 @@ _BOUND_SHARE = 0.3  # of a verb's uses, for a marker to be part of the verb
 _VERBAL_SHARE = 0.55  # of a phrase's uses, for it to be the verb's whatever the parser says
 
 
-def bring_forward(s: Sentence) -> Iterator[Edit]:
-    """In a question or a request, only a clause comes forward."""
-    subject, verb = subject_span(s), s.root
-    has_opener = any(node < verb for node in s.dependents(verb, "obl", "advcl", "cc", "ccomp"))
-    if has_opener or verb >= s.limit or s.has_comma(range(subject.start if subject else verb)):
+def bring_forward(sentence: Sentence) -> Iterator[Edit]:
+    """ "Ada sang in 1907" as "In 1907, Ada sang". In a question or request, only clauses move."""
+    verb = sentence.root
+    subject = subject_span(sentence)
+    has_opener = any(
+        node < verb for node in sentence.dependents(verb, "obl", "advcl", "cc", "ccomp")
+    )
+    if (
+        has_opener
+        or verb >= sentence.limit
+        or sentence.has_comma(range(subject.start if subject else verb))
+    ):
         return
-    is_plain = s.is_statement and subject and not subject.start and s.has_finite(range(verb + 1))
-    is_denied = any(s.heads[node] == verb for node in s.negations)
-    for node in range(verb + 1, s.limit):
-        phrase = marked_phrase(s, node) if s.roles[node] in ("obl", "nmod", "advcl") else None
-        if not phrase or phrase.span.start <= verb or not _ends_cleanly(s, phrase):
+    for node in range(verb + 1, sentence.limit):
+        phrase = (
+            marked_phrase(sentence, node)
+            if sentence.roles[node] in ("obl", "nmod", "advcl")
+            else None
+        )
+        if not phrase or phrase.span.start <= verb or not _ends_cleanly(sentence, phrase):
             continue
-        if _is_in_scope(s, phrase):
-            continue
-        if phrase.is_clause and phrase.marker in s.language.subordinators:
-            # In "tell me if it works", the clause is what is told.
-            is_told = (
-                s.has(range(verb + 1, phrase.span.start), "PRON") or verb + 1 == phrase.span.start
-            )
-            penalty = 0.5 + 2.0 * (s.heads[node] != verb) + 1.5 * is_denied
-            penalty += 2.0 * (is_told and phrase.span.start <= verb + 2 and not subject)
-        elif is_plain and not is_denied and (free := mobility(s, phrase, verb)) >= LEAST_MOBILITY:
-            penalty = 0.5 - 0.5 * free + _penalty_of_oblique(s, phrase)
-        else:
+        penalty = _penalty_of_fronting(sentence, phrase, subject)
+        if penalty is None or _is_in_scope(sentence, phrase):
             continue
         span = phrase.span
         # With another verb between, the phrase may be that one's.
-        before = range(verb + 1, span.start)
-        penalty += 0.8 * (s.has_verb(before) + s.has_finite(before))
-        penalty += (
-            1.2 * s.has_word(span, s.language.anaphors) * s.has(range(span.start), "NOUN", "PROPN")
-        )
-        start = span.start - (s.word(span.start - 1) == "," and s.ends_phrase(span.stop))
+        between = range(verb + 1, span.start)
+        penalty += 0.8 * (sentence.has_verb(between) + sentence.has_finite(between))
+        # A pronoun would come before the noun that it stands for.
+        has_anaphor = sentence.has_word(span, sentence.language.anaphors)
+        penalty += 1.2 * (has_anaphor and sentence.has(range(span.start), "NOUN", "PROPN"))
+        drops_comma = sentence.word(span.start - 1) == "," and sentence.ends_phrase(span.stop)
+        body = range(span.start - drops_comma)
         links = {node: (verb, "advcl" if phrase.is_clause else "obl")}
-        yield s.edit(
-            "move-forward", penalty, 0, span.stop, span, s.comma(), range(start), links=links
+        yield sentence.edit(
+            "move-forward", penalty, 0, span.stop, span, sentence.comma(), body, links=links
         )
 
 
-def _is_in_scope(s: Sentence, phrase: Phrase) -> bool:
+def _penalty_of_fronting(sentence: Sentence, phrase: Phrase, subject: range | None) -> float | None:
+    """None for a phrase that cannot come first."""
+    verb = sentence.root
+    start = phrase.span.start
+    is_denied = any(sentence.heads[node] == verb for node in sentence.negations)
+    if phrase.is_clause and phrase.marker in sentence.language.subordinators:
+        # In "tell me if it works", the clause is what is told.
+        is_told = start == verb + 1 or (start == verb + 2 and sentence.upos[verb + 1] == "PRON")
+        penalty = 0.5 + 2.0 * (sentence.heads[phrase.node] != verb) + 1.5 * is_denied
+        return penalty + 2.0 * (is_told and not subject)
+    is_plain = (
+        sentence.is_statement
+        and subject
+        and subject.start == 0
+        and sentence.has_finite(range(verb + 1))
+    )
+    if not is_plain or is_denied:
+        return None
+    freedom = mobility(sentence, phrase, verb)
+    if freedom < LEAST_MOBILITY:
+        return None
+    return 0.5 - 0.5 * freedom + _penalty_of_oblique(sentence, phrase)
+
+
+def _is_in_scope(sentence: Sentence, phrase: Phrase) -> bool:
     """Whether the phrase may be what "only" singles out, or what "nobody" or "few" denies.
 
     At the front it would be outside their scope. A verb's own "not" is weighed elsewhere.
     """
     return any(
-        s.language.narrows(s, range(node, node + 1))
+        sentence.language.narrows(sentence, range(node, node + 1))
         for node in range(phrase.span.start)
-        if not (node in s.negations and s.heads[node] == s.root and s.roles[node] == "advmod")
+        if not (
+            node in sentence.negations
+            and sentence.heads[node] == sentence.root
+            and sentence.roles[node] == "advmod"
+        )
     )
 
 
-def _penalty_of_oblique(s: Sentence, phrase: Phrase) -> float:
-    span, verb, timed = phrase.span, s.root, is_timed(s, phrase.span)
+def _penalty_of_oblique(sentence: Sentence, phrase: Phrase) -> float:
+    span, verb, timed = phrase.span, sentence.root, is_timed(sentence, phrase.span)
     before, verbal = (
         range(verb + 1, span.start),
-        s.habits.verbal_share(phrase.marker, s.words[phrase.node]),
+        sentence.statistics.verbal_share(phrase.marker, sentence.words[phrase.node]),
     )
     penalty = 3 * max(0, _VERBAL_SHARE - (verbal or _VERBAL_SHARE))
-    if s.heads[phrase.node] != verb:
-        is_near = timed and s.ends_phrase(span.stop) and not s.has(before, "CCONJ", "VERB", "PUNCT")
+    if sentence.heads[phrase.node] != verb:
+        is_near = (
+            timed
+            and sentence.ends_phrase(span.stop)
+            and not sentence.has(before, "CCONJ", "VERB", "PUNCT")
+        )
         penalty += 0.6 if is_near else 3.0
-    if all(s.upos[node] in ("ADP", "ADV") for node in before):  # few verbs can be left bare
-        is_bound = s.habits.marker_share(s.words[verb], phrase.marker) > _BOUND_SHARE
-        penalty += 0.5 + 2 * is_bound + s.ends_phrase(span.stop) * (0.5 if timed else 2.2)
+    if all(sentence.upos[node] in ("ADP", "ADV") for node in before):  # few verbs can be left bare
+        is_bound = (
+            sentence.statistics.marker_share(sentence.words[verb], phrase.marker) > _BOUND_SHARE
+        )
+        penalty += 0.5 + 2 * is_bound + sentence.ends_phrase(span.stop) * (0.5 if timed else 2.2)
     # In "the first dance in this style", and in "years after its launch in 1930", it must stay.
-    is_counted = s.upos[verb] != "VERB" or any(s.tags[node] in ("JJS", "RBS") for node in before)
-    penalty += 2.5 * (is_timed(s, before) if timed else is_counted)
-    penalty += 2.5 * (s.relations[phrase.node] == "obl:agent") + 1.5 * s.has_verb(span)
+    is_counted = sentence.upos[verb] != "VERB" or any(
+        sentence.tags[node] in ("JJS", "RBS") for node in before
+    )
+    penalty += 2.5 * (is_timed(sentence, before) if timed else is_counted)
+    penalty += 2.5 * (sentence.relations[phrase.node] == "obl:agent") + 1.5 * sentence.has_verb(
+        span
+    )
     # At the front, it would hold for a joined verb too.
-    penalty += 1.5 * (not timed and s.has_child(verb, "conj"))
-    return penalty + (not timed) * 0.6 + 1.0 * s.has(span, "CCONJ")
+    penalty += 1.5 * (not timed and sentence.has_child(verb, "conj"))
+    return penalty + (not timed) * 0.6 + 1.0 * sentence.has(span, "CCONJ")
 
 
-def _ends_cleanly(s: Sentence, phrase: Phrase) -> bool:
+def _ends_cleanly(sentence: Sentence, phrase: Phrase) -> bool:
     """Whether the phrase has neither lost its end nor swallowed what follows it."""
     span, end = phrase.span, phrase.span.stop
-    if any(s.upos[n] == "CCONJ" and (s.is_finite(n + 1) or s.has_verb([s.heads[n]])) for n in span):
-        return False
-    if s.pos(span.start - 1) in ("ADV", "CCONJ") and (
-        phrase.is_clause or s.heads[span.start - 1] > span.start
+    if any(
+        sentence.upos[n] == "CCONJ"
+        and (sentence.is_finite(n + 1) or sentence.has_verb([sentence.heads[n]]))
+        for n in span
     ):
         return False
-    if end >= s.limit:
-        return not (s.has_finite(span) and s.has_comma(span))
-    following = end + (s.words[end] == ",")
-    if s.pos(following) == "CCONJ":
-        return s.heads[s.heads[following]] == s.root and s.has_verb([s.heads[following]])
-    is_range = s.has(span, "NUM") and s.pos(end + 1) == "NUM"
-    return s.pos(following) == "SCONJ" or (s.pos(end) in ("ADP", "PART") and not is_range)
-
-
-def send_back(s: Sentence) -> Iterator[Edit]:
-    """To the end of the first clause, or behind the subject."""
-    spans = (s.span(node) for node in s.dependents(s.root, "obl", "advcl") if node < s.root)
-    span, named = next(spans, None), subject_span(s)
-    if (
-        not span
-        or span.start
-        or len(span) < 2
-        or s.pos(0) in NOMINALS
-        or s.language.mobility(s.lower[0]) < _ARGUMENT
+    if sentence.pos(span.start - 1) in ("ADV", "CCONJ") and (
+        phrase.is_clause or sentence.heads[span.start - 1] > span.start
     ):
-        return
-    rest, is_clause = span.stop + (s.word(span.stop) == ","), s.has_verb(span)
-    is_condition = (
-        s.lower[0] in s.language.subordinators and rest > span.stop and s.word(rest) != "then"
-    )
-    if not is_condition and not (
-        named and named.start == rest and (rest > span.stop or len(span) <= _SHORT_OPENER)
-    ):
-        return
-    if not _is_whole_opener(s, span, rest):
-        return
-    end, is_marked = (
-        _end_of_first_clause(s, rest),
-        s.pos(0 + (s.pos(0) == "ADV")) in ("ADP", "SCONJ", "PART"),
-    )
-    body, timed = range(rest, end), is_timed(s, span)
-    if is_marked and s.cut(rest, end) == body and (end == s.limit or not s.has_verb([end - 1])):
-        # At the end, a phrase seems to belong to the last verb.
-        strays = sum(s.has_verb([node]) and s.roles[node] != "aux" for node in body) > 1
-        penalty = 0.3 + strays * (2.2 if timed else 0.6) + 1.5 * any(n in s.negations for n in body)
-        penalty += 1.2 * s.has_comma(body) + 0.03 * len(body)
-        penalty += 1.5 * (is_clause and s.has_word(body[:2], s.language.anaphors))
-        apart = s.comma(not is_condition and (strays or s.has_comma(body) or is_clause))
-        yield s.edit(
-            "move-back", penalty, 0, end, body, apart, span, s.comma(is_clause or s.has_comma(span))
+        return False
+    if end >= sentence.limit:
+        return not (sentence.has_finite(span) and sentence.has_comma(span))
+    following = end + (sentence.words[end] == ",")
+    if sentence.pos(following) == "CCONJ":
+        return sentence.heads[sentence.heads[following]] == sentence.root and sentence.has_verb(
+            [sentence.heads[following]]
         )
-    if (
-        named
-        and named.start == rest
-        and s.pos(named.stop - 1) != "PRON"
-        and s.is_finite(named.stop)
-    ):
-        penalty = (1.6 if is_marked else 0.4) + 1.5 * s.has_verb(named) + 0.1 * len(named)
-        yield s.edit("move-inside", penalty, 0, named.stop, named, s.comma(), span, s.comma())
+    is_range = sentence.has(span, "NUM") and sentence.pos(end + 1) == "NUM"
+    return sentence.pos(following) == "SCONJ" or (
+        sentence.pos(end) in ("ADP", "PART") and not is_range
+    )
 
 
-def _is_whole_opener(s: Sentence, span: range, rest: int) -> bool:
+def send_back(sentence: Sentence) -> Iterator[Edit]:
+    """ "In 1907, Ada sang" as "Ada sang in 1907", and as "Ada, in 1907, sang"."""
+    openers = [
+        node for node in sentence.dependents(sentence.root, "obl", "advcl") if node < sentence.root
+    ]
+    opener = sentence.span(openers[0]) if openers else None
+    if not opener or opener.start != 0 or len(opener) < 2:
+        return
+    if sentence.pos(0) in NOMINALS or sentence.language.mobility(sentence.lower[0]) < _ARGUMENT:
+        return
+    has_comma = sentence.word(opener.stop) == ","
+    rest = opener.stop + has_comma
+    subject = subject_span(sentence)
+    if subject and subject.start != rest:
+        subject = None
+    is_condition = (
+        sentence.lower[0] in sentence.language.subordinators
+        and has_comma
+        and sentence.word(rest) != "then"
+    )
+    is_set_off = subject and (has_comma or len(opener) <= _SHORT_OPENER)
+    if not (is_condition or is_set_off) or not _is_whole_opener(sentence, opener, rest):
+        return
+
+    marker = 1 if sentence.pos(0) == "ADV" else 0
+    is_marked = sentence.pos(marker) in ("ADP", "SCONJ", "PART")
+    if is_marked:
+        yield from _to_end_of_clause(sentence, opener, rest, is_condition)
+    if subject and sentence.pos(subject.stop - 1) != "PRON" and sentence.is_finite(subject.stop):
+        penalty = (
+            (1.6 if is_marked else 0.4) + 1.5 * sentence.has_verb(subject) + 0.1 * len(subject)
+        )
+        yield sentence.edit(
+            "move-inside",
+            penalty,
+            0,
+            subject.stop,
+            subject,
+            sentence.comma(),
+            opener,
+            sentence.comma(),
+        )
+
+
+def _to_end_of_clause(
+    sentence: Sentence, opener: range, rest: int, is_condition: bool
+) -> Iterator[Edit]:
+    end = _end_of_first_clause(sentence, rest)
+    body = range(rest, end)
+    if sentence.cut(rest, end) != body or (end != sentence.limit and sentence.has_verb([end - 1])):
+        return
+    is_clause = sentence.has_verb(opener)
+    # At the end, a phrase seems to belong to the last verb.
+    strays = sum(sentence.has_verb([node]) and sentence.roles[node] != "aux" for node in body) > 1
+    is_denied = any(node in sentence.negations for node in body)
+    penalty = 0.3 + strays * (2.2 if is_timed(sentence, opener) else 0.6) + 1.5 * is_denied
+    penalty += 1.2 * sentence.has_comma(body) + 0.03 * len(body)
+    penalty += 1.5 * (is_clause and sentence.has_word(body[:2], sentence.language.anaphors))
+    comma_before = sentence.comma(
+        not is_condition and (strays or sentence.has_comma(body) or is_clause)
+    )
+    comma_after = sentence.comma(is_clause or sentence.has_comma(opener))
+    yield sentence.edit("move-back", penalty, 0, end, body, comma_before, opener, comma_after)
+
+
+def _is_whole_opener(sentence: Sentence, span: range, rest: int) -> bool:
     """Whether an opening phrase ends where the parser says. The main clause begins at `rest`.
 
     A parser that takes an opening clause's verb for the main one leaves it a stump, such as
     "Because the road" in "Because the road was closed, we stayed".
     """
-    if s.upos[span[-1]] in ("DET", "SCONJ", "CCONJ"):
+    if sentence.upos[span[-1]] in ("DET", "SCONJ", "CCONJ"):
         return False
-    if rest > span.stop or s.lower[0] not in s.language.subordinators:
+    if rest > span.stop or sentence.lower[0] not in sentence.language.subordinators:
         return True
-    return not s.has_comma(range(rest, s.limit))
+    return not sentence.has_comma(range(rest, sentence.limit))
 
 
-def _end_of_first_clause(s: Sentence, start: int) -> int:
+def _end_of_first_clause(sentence: Sentence, start: int) -> int:
     """Before a clause that is joined on, or set off by a comma."""
-    ends, is_list = [s.limit], len(s.dependents(s.root, "conj")) > 1
-    for node in s.dependents(s.root, "parataxis", "advcl", *["conj"] * (not is_list)):
-        span = s.span(node)
+    ends, is_list = [sentence.limit], len(sentence.dependents(sentence.root, "conj")) > 1
+    for node in sentence.dependents(sentence.root, "parataxis", "advcl", *["conj"] * (not is_list)):
+        span = sentence.span(node)
         if (
             span
-            and span.start > max(start, s.root)
-            and s.has_verb([node, *s.dependents(node, "cop")])
+            and span.start > max(start, sentence.root)
+            and sentence.has_verb([node, *sentence.dependents(node, "cop")])
         ):
-            after_comma = s.word(span.start - 1) == ","
-            ends += [span.start - after_comma] * (after_comma or s.pos(span.start) == "CCONJ")
+            after_comma = sentence.word(span.start - 1) == ","
+            ends += [span.start - after_comma] * (
+                after_comma or sentence.pos(span.start) == "CCONJ"
+            )
     return min(ends)

@@ -1,4 +1,4 @@
-"""The outline of a tree, and pouring a sentence's phrases into the outline of another."""
+"""A tree's outline, the order of its constituents, and giving a sentence that of another."""
 
 from __future__ import annotations
 
@@ -54,49 +54,81 @@ class Outlines:
         counts = Counter(map(outline_of, trees))
         return Outlines({key: n for key, n in sorted(counts.items()) if n >= _LEAST_COUNT})
 
-    def edits(self, s: Sentence) -> Iterator[Edit]:
-        close = self._by_signature.get(_signature(outline_of(s.tree)), [])
+    def lines(self) -> list[str]:
+        """For a model file: each outline's count and relations, with tabs between."""
+        return ["\t".join([str(count), *outline]) for outline, count in self.counts.items()]
+
+    @staticmethod
+    def from_lines(lines: Iterable[str]) -> Outlines:
+        """Read what `lines` gave."""
+        rows = (line.split("\t") for line in lines)
+        return Outlines({tuple(outline): max(1, int(count)) for count, *outline in rows})
+
+    def edits(self, sentence: Sentence) -> Iterator[Edit]:
+        close = self._by_signature.get(_signature(outline_of(sentence.tree)), [])
         total = sum(self.counts[outline] for outline in close)
         for outline in close:
             if (share := self.counts[outline] / total) >= _LEAST_SHARE:
-                yield from pour(s, outline, "bank", 1.5 - math.log(share))
+                yield from reorder_like(sentence, outline, "bank", 1.5 - math.log(share))
 
 
-def pour(s: Sentence, outline: Outline, name: str, penalty: float) -> Iterator[Edit]:
+def reorder_like(sentence: Sentence, outline: Outline, name: str, penalty: float) -> Iterator[Edit]:
     """Gives the root's dependents the order of an outline that has the same ones."""
-    nodes = sorted(n for n in (s.root, *s.children[s.root]) if s.relations[n] != "punct")
-    spans = {node: s.cut(node, node + 1) if node == s.root else s.span(node) for node in nodes}
-    if _signature(s.relations[node] for node in nodes) != _signature(outline):
+    nodes = sorted(
+        n
+        for n in (sentence.root, *sentence.children[sentence.root])
+        if sentence.relations[n] != "punct"
+    )
+    spans = {
+        node: sentence.cut(node, node + 1) if node == sentence.root else sentence.span(node)
+        for node in nodes
+    }
+    if _signature(sentence.relations[node] for node in nodes) != _signature(outline):
         return
-    if not s.is_statement or not all(span and span.stop <= s.limit for span in spans.values()):
+    if not sentence.is_statement or not all(
+        span and span.stop <= sentence.limit for span in spans.values()
+    ):
         return
     waiting, order = list(nodes), []
     parts: list[Part] = []
     for relation in outline:
         if relation == _PAUSE:
-            parts.append(s.comma())
+            parts.append(sentence.comma())
         else:
-            order.append(next(node for node in waiting if s.relations[node] == relation))
+            order.append(next(node for node in waiting if sentence.relations[node] == relation))
             waiting.remove(order[-1])
             span = spans[order[-1]] or range(0)
-            parts += [span, s.comma(s.has_comma(span))]
+            parts += [span, sentence.comma(sentence.has_comma(span))]
     covered = {node for span in spans.values() for node in span or ()}
-    if order != nodes and all(n in covered or s.words[n] == "," for n in range(s.limit)):
-        moved = [n for n in nodes if (n < s.root) != (order.index(n) < order.index(s.root))]
-        core = [[n for n in row if s.roles[n] not in _ADJUNCTS] for row in (nodes, order)]
-        if (core[0] == core[1] or not s.language.has_fixed_order) and _are_free(
-            s, moved, name == "bank"
+    if order != nodes and all(
+        n in covered or sentence.words[n] == "," for n in range(sentence.limit)
+    ):
+        moved = [
+            n for n in nodes if (n < sentence.root) != (order.index(n) < order.index(sentence.root))
+        ]
+        core = [[n for n in row if sentence.roles[n] not in _ADJUNCTS] for row in (nodes, order)]
+        if (core[0] == core[1] or not sentence.language.has_fixed_order) and _are_free(
+            sentence, moved, name == "bank"
         ):
             # Among several verbs, a phrase that has moved may seem to belong to another.
-            strays = sum(upos == "VERB" for upos in s.upos) > 1
-            yield s.edit(name, penalty + 1.5 * (strays or not moved), 0, s.limit, *parts)
+            strays = sum(upos == "VERB" for upos in sentence.upos) > 1
+            yield sentence.edit(
+                name, penalty + 1.5 * (strays or not moved), 0, sentence.limit, *parts
+            )
 
 
-def _are_free(s: Sentence, nodes: list[int], by_habit: bool) -> bool:
+def _are_free(sentence: Sentence, nodes: list[int], by_corpus: bool) -> bool:
     """An order that the user asked for need not be one that the corpus likes."""
-    phrases = [marked_phrase(s, node) for node in nodes if s.roles[node] in _ADJUNCTS]
-    if any(phrase and s.language.governs(s, s.root, phrase.span.start) for phrase in phrases):
+    phrases = [marked_phrase(sentence, node) for node in nodes if sentence.roles[node] in _ADJUNCTS]
+    if any(
+        phrase and sentence.language.governs(sentence, sentence.root, phrase.span.start)
+        for phrase in phrases
+    ):
         return False
-    if by_habit:
-        return all(phrase and mobility(s, phrase, s.root) > -0.5 for phrase in phrases)
-    return all(phrase and s.language.mobility(phrase.marker) > LEAST_MOBILITY for phrase in phrases)
+    if by_corpus:
+        return all(
+            phrase and mobility(sentence, phrase, sentence.root) > -0.5 for phrase in phrases
+        )
+    return all(
+        phrase and sentence.language.mobility(phrase.marker) > LEAST_MOBILITY for phrase in phrases
+    )

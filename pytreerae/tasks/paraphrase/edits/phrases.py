@@ -20,31 +20,37 @@ class Phrase(NamedTuple):
     is_clause: bool
 
 
-def subject_span(s: Sentence) -> range | None:
-    subject = s.child(s.root, "nsubj", "expl")
-    return None if subject is None or subject > s.root else s.span(subject)
+def subject_span(sentence: Sentence) -> range | None:
+    subject = sentence.child(sentence.root, "nsubj", "expl")
+    return None if subject is None or subject > sentence.root else sentence.span(subject)
 
 
-def marked_phrase(s: Sentence, node: int) -> Phrase | None:
-    span = s.span(node)
-    if span is None or not 1 < len(span) <= LONGEST_MOVED or s.heads[span.start] != node:
+def marked_phrase(sentence: Sentence, node: int) -> Phrase | None:
+    span = sentence.span(node)
+    if span is None or not 1 < len(span) <= LONGEST_MOVED or sentence.heads[span.start] != node:
         return None
-    marker = s.lower[span.start]
-    is_marked = s.roles[span.start] in ("case", "mark") or marker in s.language.subordinators
-    return Phrase(node, span, marker, s.roles[node] == "advcl") if is_marked else None
+    marker = sentence.lower[span.start]
+    is_marked = (
+        sentence.roles[span.start] in ("case", "mark") or marker in sentence.language.subordinators
+    )
+    return Phrase(node, span, marker, sentence.roles[node] == "advcl") if is_marked else None
 
 
-def mobility(s: Sentence, phrase: Phrase, verb: int) -> float:
+def mobility(sentence: Sentence, phrase: Phrase, verb: int) -> float:
     """In nats: about 0 for a phrase that can open its sentence, and far less for an argument."""
-    if not phrase.is_clause and s.language.governs(s, verb, phrase.span.start):
+    if not phrase.is_clause and sentence.language.governs(sentence, verb, phrase.span.start):
         return -math.inf
-    by_rule = s.language.mobility(phrase.marker)
-    if phrase.is_clause and phrase.marker in s.language.subordinators:
+    by_rule = sentence.language.mobility(phrase.marker)
+    if phrase.is_clause and phrase.marker in sentence.language.subordinators:
         return 0.0
-    learned = s.habits.mobility(phrase.marker, s.words[phrase.node], s.words[verb])
+    learned = sentence.statistics.mobility(
+        phrase.marker, sentence.words[phrase.node], sentence.words[verb]
+    )
     return by_rule + min(learned, 0.5 - min(by_rule, 0) / 2)
 
 
-def is_timed(s: Sentence, span: range) -> bool:
-    years = (len(word) >= 4 and word[:4].isdigit() for word in s.words[span.start : span.stop])
-    return any(years) or s.has_word(span, s.language.time_words)
+def is_timed(sentence: Sentence, span: range) -> bool:
+    years = (
+        len(word) >= 4 and word[:4].isdigit() for word in sentence.words[span.start : span.stop]
+    )
+    return any(years) or sentence.has_word(span, sentence.language.time_words)

@@ -9,13 +9,13 @@ import itertools
 from collections.abc import Collection, Iterable, Sequence
 
 from pytreerae.lazy import cached_property
-from pytreerae.tasks.paraphrase.edits.edit import ROOT, Edit, Links, New
+from pytreerae.tasks.paraphrase.edits.edit import ROOT, Edit, Links, NewWord
 from pytreerae.tasks.paraphrase.edits.language import Language
-from pytreerae.tasks.paraphrase.learned.habits import Habits
+from pytreerae.tasks.paraphrase.learned.corpus_statistics import CorpusStatistics
 from pytreerae.text.names import is_noted
 from pytreerae.text.tree import Tree, fine_tag
 
-Part = int | range | New
+Part = int | range | NewWord
 NOMINALS = ("NOUN", "PROPN", "PRON", "NUM")
 CLOSING_QUOTES = ("”", '"', "’", "»")
 
@@ -34,12 +34,12 @@ class Sentence:
         self,
         tree: Tree,
         language: Language[Sentence],
-        habits: Habits,
+        statistics: CorpusStatistics,
         keep: Collection[str] = (),
         has_capitals: bool = True,
     ) -> None:
         self.has_capitals = has_capitals  # where names would have them
-        self.tree, self.language, self.habits, self.size = tree, language, habits, len(tree)
+        self.tree, self.language, self.statistics, self.size = tree, language, statistics, len(tree)
         self.origins, self.spaces = _stops_outside_quotes(tree)
         place = {origin + 1: position for position, origin in enumerate(self.origins)}
         self.words = [tree.words[i] for i in self.origins]
@@ -55,7 +55,7 @@ class Sentence:
             if head != ROOT:
                 self.children[head].append(node)
         self.tags = [fine_tag(tree.upos[i], tree.xpos[i], tree.features[i]) for i in self.origins]
-        language.mend_tags(self)
+        language.fill_tags(self)
         self.negations = {
             node
             for node, origin in enumerate(self.origins)
@@ -68,11 +68,11 @@ class Sentence:
         }
         self.is_capitalised = self._lower_opening()
         self.enclosed = self._enclosed_gaps()
-        self.added: list[New] = []
+        self.added: list[NewWord] = []
         xpos = [tree.xpos[i] for i in self.origins]
-        self._nodes = list(map(New, self.words, self.upos, self.relations, self.heads, xpos))
+        self._nodes = list(map(NewWord, self.words, self.upos, self.relations, self.heads, xpos))
 
-    def node(self, key: int) -> New:
+    def node(self, key: int) -> NewWord:
         """A word that an edit adds, or one of the source in the same form."""
         return self._nodes[key] if key < self.size else self.added[key - self.size]
 
@@ -157,7 +157,7 @@ class Sentence:
 
     def comma(self, wanted: bool = True) -> Part:
         """One that turns out to stand beside other punctuation is dropped."""
-        return New(",", "PUNCT", "punct", self.root, ",") if wanted else range(0)
+        return NewWord(",", "PUNCT", "punct", self.root, ",") if wanted else range(0)
 
     def edit(
         self,
@@ -171,7 +171,7 @@ class Sentence:
     ) -> Edit:
         order: list[int] = []
         for part in parts:
-            if isinstance(part, New):
+            if isinstance(part, NewWord):
                 order.append(self.size + len(self.added))
                 self.added.append(part)
             else:
@@ -183,7 +183,7 @@ class Sentence:
         if not self.is_free(span):
             return []
         top = next(node for node in span if self.heads[node] not in span)
-        rest = [New(word, self.upos[top], "fixed", top) for word in words[1:]]
+        rest = [NewWord(word, self.upos[top], "fixed", top) for word in words[1:]]
         edit = self.edit(name, penalty, span.start, span.stop, top, *rest, forms={top: words[0]})
         edit.rewords = True
         return [edit]
@@ -221,7 +221,9 @@ class Sentence:
             return False
         added = (self.added[key - self.size].form for key in edit.order if key >= self.size)
         words = {*added, *edit.forms.values()}
-        return words.isdisjoint(self.language.negations) and words.isdisjoint(self.language.shunned)
+        return words.isdisjoint(self.language.negations) and words.isdisjoint(
+            self.language.offensive_words
+        )
 
     @cached_property
     def _extents(self) -> list[tuple[int, int, int]]:
@@ -254,8 +256,8 @@ class Sentence:
             is_title = (
                 len(between) <= _LONGEST_TITLE_GAP
                 and all(self.upos[node] in ("ADP", "DET", "CCONJ") for node in between)
-                and not self.habits.is_name(self.words[left])
-                and (self.lower[left + 1] == "of" or not self.habits.is_name(self.words[right]))
+                and not self.statistics.is_name(self.words[left])
+                and (self.lower[left + 1] == "of" or not self.statistics.is_name(self.words[right]))
             )
             if not between or is_title:
                 free[left + 1 : right + 1] = [False] * (right - left)
@@ -281,7 +283,9 @@ class Sentence:
         word, following = self.words[0], self.words[min(1, self.size - 1)]
         in_name = self.upos[0] in ("PROPN", "NOUN", "ADJ") and following[0].isupper()
         is_proper = self.upos[0] == "PROPN" and self.roles[0] != "compound"
-        is_name = self.habits.is_name(word) and (self.upos[0] != "ADJ" or self.habits.count(word))
+        is_name = self.statistics.is_name(word) and (
+            self.upos[0] != "ADJ" or self.statistics.count(word)
+        )
         if word.istitle() and word.isalpha() and not (in_name or is_proper or is_name):
             self.words[0] = self.lower[0]
         return not word.islower()

@@ -10,6 +10,7 @@ import functools
 import gzip
 import importlib.metadata
 from collections.abc import Iterator
+from pathlib import Path
 
 Forms = dict[str, tuple[str, ...]]  # spellings by Penn tag, the usual one first
 
@@ -74,7 +75,7 @@ def _inflection_table() -> dict[str, str]:
 def _rows(name: str) -> Iterator[tuple[str, str]]:
     """Each row's first two cells, as "word,TAG", and the rest of it."""
     package = importlib.metadata.distribution("lemminflect")
-    data = package.locate_file(f"lemminflect/resources/{name}").read_bytes()
+    data = Path(str(package.locate_file(f"lemminflect/resources/{name}"))).read_bytes()
     if name.endswith(".gz"):
         data = gzip.decompress(data)
     for line in data.decode().splitlines():

@@ -65,34 +65,40 @@ _IDIOMS = _pairs(
 )
 
 
-def _lemma_of_verb(s: Sentence, verb: int) -> str:
-    return lemma(s.lower[verb], "VERB") or ""
+def _lemma_of_verb(sentence: Sentence, verb: int) -> str:
+    return lemma(sentence.lower[verb], "VERB") or ""
 
 
-def governs(s: Sentence, verb: int, preposition: int) -> bool:
+def governs(sentence: Sentence, verb: int, preposition: int) -> bool:
     """Whether a preposition belongs to the verb, so that its phrase cannot leave."""
-    pair = s.lower[preposition], _lemma_of_verb(s, verb)
-    return pair in _GOVERNING_VERBS or (pair in _PHRASAL_VERBS and _adjoins(s, verb, preposition))
+    pair = sentence.lower[preposition], _lemma_of_verb(sentence, verb)
+    return pair in _GOVERNING_VERBS or (
+        pair in _PHRASAL_VERBS and _adjoins(sentence, verb, preposition)
+    )
 
 
-def _adjoins(s: Sentence, verb: int, word: int) -> bool:
+def _adjoins(sentence: Sentence, verb: int, word: int) -> bool:
     """Whether a word follows the verb, with no more than adverbs between."""
-    return verb < word and all(s.upos[node] == "ADV" for node in range(verb + 1, word))
+    return verb < word and all(sentence.upos[node] == "ADV" for node in range(verb + 1, word))
 
 
-def is_idiom(s: Sentence, verb: int, noun: int) -> bool:
+def is_idiom(sentence: Sentence, verb: int, noun: int) -> bool:
     """Whether a verb and its object mean something else together."""
-    return (_lemma_of_verb(s, verb), s.lower[noun]) in _IDIOMS
+    return (_lemma_of_verb(sentence, verb), sentence.lower[noun]) in _IDIOMS
 
 
-def splits_expression(s: Sentence, span: range) -> bool:
+def splits_expression(sentence: Sentence, span: range) -> bool:
     """Whether these words hold a part of an expression, but not all of it."""
-    for verb in range(s.size):
-        if s.upos[verb] != "VERB":
+    for verb in range(sentence.size):
+        if sentence.upos[verb] != "VERB":
             continue
-        partners = [node for node in s.children[verb] if s.relations[node] == "compound:prt"]
-        partners += [node for node in s.dependents(verb, "obj") if is_idiom(s, verb, node)]
-        if (s.word(verb + 1), _lemma_of_verb(s, verb)) in _PHRASAL_VERBS:
+        partners = [
+            node for node in sentence.children[verb] if sentence.relations[node] == "compound:prt"
+        ]
+        partners += [
+            node for node in sentence.dependents(verb, "obj") if is_idiom(sentence, verb, node)
+        ]
+        if (sentence.word(verb + 1), _lemma_of_verb(sentence, verb)) in _PHRASAL_VERBS:
             partners.append(verb + 1)
         if any((verb in span) != (partner in span) for partner in partners):
             return True

@@ -27,14 +27,14 @@ _VOWEL_SOUND = re.compile(
 class English(Language[Sentence]):
     has_fixed_order = True
     negations = words("not n't n’t no never nor without neither cannot none nobody nothing")
-    shunned = words(
+    offensive_words = words(
         "oriental colored coloured negro gypsy midget retarded crippled fat chick chicks"
     )
     subordinators, time_words = SUBORDINATORS, TIMES
     anaphors = words("it its he his him she her they them their those there both other another")
     finite_tags = words("VBZ VBP VBD MD")
 
-    def mend_tags(self, sentence: Sentence) -> None:
+    def fill_tags(self, sentence: Sentence) -> None:
         sentence.tags = [guess_tag(sentence, node) for node in range(sentence.size)]
 
     def mobility(self, marker: str) -> float:
@@ -65,7 +65,7 @@ class English(Language[Sentence]):
         ):
             yield from propose(sentence)
 
-    def mend(self, words: list[str], joins: list[int]) -> None:
+    def fix_joins(self, words: list[str], joins: list[int]) -> None:
         for at in joins:
             if words[at] in ("a", "an") and words[at + 1][0].isalnum():
                 words[at] = "an" if _VOWEL_SOUND.match(words[at + 1]) else "a"

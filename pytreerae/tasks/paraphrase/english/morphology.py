@@ -53,22 +53,39 @@ def be(past: bool, plural: bool) -> str:
     return ("is", "are", "was", "were")[2 * past + plural]
 
 
-def is_plural(s: Sentence, noun: int) -> bool:
-    joined = any(s.lower[n] == "and" for c in s.dependents(noun, "conj") for n in s.children[c])
-    counted = s.upos[noun] == "NUM" and s.lower[noun] not in ("one", "1")
-    return joined or counted or s.tags[noun] in ("NNS", "NNPS") or s.lower[noun] in _PLURAL_PRONOUNS
+def is_plural(sentence: Sentence, noun: int) -> bool:
+    joined = any(
+        sentence.lower[n] == "and"
+        for c in sentence.dependents(noun, "conj")
+        for n in sentence.children[c]
+    )
+    counted = sentence.upos[noun] == "NUM" and sentence.lower[noun] not in ("one", "1")
+    return (
+        joined
+        or counted
+        or sentence.tags[noun] in ("NNS", "NNPS")
+        or sentence.lower[noun] in _PLURAL_PRONOUNS
+    )
 
 
-def guess_tag(s: Sentence, node: int) -> str:
+def guess_tag(sentence: Sentence, node: int) -> str:
     """The Penn tag of a noun or a verb, for a parser that gave none."""
-    word, upos, given = s.lower[node], s.upos[node], s.tree.xpos[s.origins[node]]
+    word, upos, given = (
+        sentence.lower[node],
+        sentence.upos[node],
+        sentence.tree.xpos[sentence.origins[node]],
+    )
     if given != UNSPECIFIED:
         return given
     if upos == "NOUN":
         return "NN" if lemma(word, upos) in (word, None) else "NNS"
     if upos not in ("VERB", "AUX"):
         return {"PROPN": "NNP", "ADJ": "JJ", "ADV": "RB", "ADP": "IN"}.get(upos, upos)
-    is_helped = s.has_child(node, "aux") or s.relations[node] in ("acl", "xcomp", "amod")
+    is_helped = sentence.has_child(node, "aux") or sentence.relations[node] in (
+        "acl",
+        "xcomp",
+        "amod",
+    )
     order = ("VBG", "VB", "VBN") if is_helped else ("VBG", "VBD", "VBZ", "VBP", "VBN")
     if word in ("were", "are"):
         return "VBD" if word == "were" else "VBP"

@@ -36,31 +36,41 @@ _QUANTITIES = (
 )
 
 
-def has_narrowing_word(s: Sentence, span: range) -> bool:
+def has_narrowing_word(sentence: Sentence, span: range) -> bool:
     """Whether a word here denies or singles out what follows it, as "few" and "only" do."""
     for node in span:
-        word = s.lower[node]
-        if word in ("few", "little") and s.word(node - 1) in ("a", "the", "last", "past", "next"):
+        word = sentence.lower[node]
+        if word in ("few", "little") and sentence.word(node - 1) in (
+            "a",
+            "the",
+            "last",
+            "past",
+            "next",
+        ):
             continue
         if word in _FOCUS_WORDS or word in _NEGATIVE_WORDS:
             return True
-        if word == "little" and not s.has_child(s.heads[node], "det", "nmod"):
+        if word == "little" and not sentence.has_child(sentence.heads[node], "det", "nmod"):
             return True
     return False
 
 
-def can_change_places(s: Sentence, subject: range, other: range) -> bool:
+def can_change_places(sentence: Sentence, subject: range, other: range) -> bool:
     """Whether a change of voice keeps the scopes of a verb's arguments.
 
     "Everyone speaks two languages" does not say that two languages are spoken by everyone.
     """
-    if has_narrowing_word(s, range(max(0, subject.start - 2), min(s.size, other.stop + 1))):
+    if has_narrowing_word(
+        sentence, range(max(0, subject.start - 2), min(sentence.size, other.stop + 1))
+    ):
         return False
 
     def is_counted(span: range) -> bool:
-        return s.has_word(span[:2], _INDEFINITES | _UNIVERSALS) or s.has(span[:2], "NUM")
+        return sentence.has_word(span[:2], _INDEFINITES | _UNIVERSALS) or sentence.has(
+            span[:2], "NUM"
+        )
 
-    is_universal = s.has_word([*subject[:2], *other[:2]], _UNIVERSALS)
+    is_universal = sentence.has_word([*subject[:2], *other[:2]], _UNIVERSALS)
     return not (is_universal and is_counted(subject) and is_counted(other))
 
 

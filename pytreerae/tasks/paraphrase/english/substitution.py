@@ -18,36 +18,38 @@ _ONLY_PREPOSITIONS = words(
 _CALENDAR_WORDS = ("last", "next", "this")
 
 
-def may_reword(s: Sentence, span: range, new: Sequence[str]) -> bool:
+def may_reword(sentence: Sentence, span: range, new: Sequence[str]) -> bool:
     """Whether the words of `span` may give way to `new`, as far as English rules can tell."""
-    old = s.lower[span.start : span.stop]
+    old = sentence.lower[span.start : span.stop]
     # An article just outside tells "a few" from "few".
-    article = ["a"] if s.word(span.start - 1) == "a" else []
+    article = ["a"] if sentence.word(span.start - 1) == "a" else []
     return (
-        _takes_same_complement(s, span, new)
-        and not _touches_date(s, span)
-        and not splits_expression(s, span)
+        _takes_same_complement(sentence, span, new)
+        and not _touches_date(sentence, span)
+        and not splits_expression(sentence, span)
         and keeps_quantities([*article, *old], [*article, *new])
     )
 
 
-def _takes_same_complement(s: Sentence, span: range, new: Sequence[str]) -> bool:
+def _takes_same_complement(sentence: Sentence, span: range, new: Sequence[str]) -> bool:
     """A conjunction and a preposition share a tag, but "ahead of" cannot open a clause."""
     last = span[-1]
-    marker = s.heads[last] if s.roles[last] == "fixed" else last
-    if s.lower[last] == new[-1] or s.upos[marker] not in ("ADP", "SCONJ"):
+    marker = sentence.heads[last] if sentence.roles[last] == "fixed" else last
+    if sentence.lower[last] == new[-1] or sentence.upos[marker] not in ("ADP", "SCONJ"):
         return True
-    head = s.heads[marker]
-    if s.roles[marker] == "mark" and s.has_child(head, "nsubj", "expl", "csubj"):
+    head = sentence.heads[marker]
+    if sentence.roles[marker] == "mark" and sentence.has_child(head, "nsubj", "expl", "csubj"):
         return new[-1] not in _ONLY_PREPOSITIONS
-    if s.roles[marker] == "case":
+    if sentence.roles[marker] == "case":
         return new[-1] not in _ONLY_CONJUNCTIONS
     return True
 
 
-def _touches_date(s: Sentence, span: range) -> bool:
+def _touches_date(sentence: Sentence, span: range) -> bool:
     """ "Last week" names a week of the calendar, and "the past week" is seven days."""
     return any(
-        s.word(node) in _CALENDAR_WORDS and s.word(node + 1) in TIMES and s.word(node - 1) != "the"
+        sentence.word(node) in _CALENDAR_WORDS
+        and sentence.word(node + 1) in TIMES
+        and sentence.word(node - 1) != "the"
         for node in range(span.start - 1, span.stop)
     )

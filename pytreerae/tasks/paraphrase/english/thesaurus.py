@@ -48,25 +48,30 @@ def _table() -> dict[tuple[str, str], list[str]]:
     return table
 
 
-def synonyms(s: Sentence) -> Iterator[Edit]:
-    for node, (word, upos, tag) in enumerate(zip(s.words, s.upos, s.tags, strict=True)):
-        if (
-            s.roles[node] == "compound"
-            or s.has_child(node, "compound")
-            or s.word(node - 1) in ("most", "more", "even")
-        ):
+def synonyms(sentence: Sentence) -> Iterator[Edit]:
+    """An edit for each synonym of each word, but for parts of compounds and graded words."""
+    for node in range(sentence.size):
+        in_compound = sentence.roles[node] == "compound" or sentence.has_child(node, "compound")
+        if in_compound or sentence.word(node - 1) in ("most", "more", "even"):
             continue
-        stem = lemma(word, upos, tag) if upos in ("NOUN", "VERB") else word
-        is_transitive = upos == "VERB" and (tag == "VBN" or s.has_child(node, "obj"))
-        for kind in (upos, *["VERB+"] * is_transitive):
-            for other in _table().get((stem or word, kind), ()):
-                form = (
-                    inflect(other, tag, "VB")
-                    if upos == "VERB"
-                    else plural_of(other)
-                    if tag == "NNS"
-                    else other
-                )
-                span = range(node, node + 1)
-                if form and form not in s.lower and may_reword(s, span, form.split()):
-                    yield from s.reword("synonym", 0.9, span, form.split())
+        span = range(node, node + 1)
+        for form in _synonyms_of(sentence, node):
+            if form and form not in sentence.lower and may_reword(sentence, span, form.split()):
+                yield from sentence.reword("synonym", 0.9, span, form.split())
+
+
+def _synonyms_of(sentence: Sentence, node: int) -> Iterator[str | None]:
+    """Inflected as the word is. None or blank stands for one that has no such form."""
+    word = sentence.words[node]
+    upos = sentence.upos[node]
+    tag = sentence.tags[node]
+    stem = lemma(word, upos, tag) if upos in ("NOUN", "VERB") else None
+    kinds = [upos]
+    if upos == "VERB" and (tag == "VBN" or sentence.has_child(node, "obj")):
+        kinds.append("VERB+")
+    for kind in kinds:
+        for synonym in _table().get((stem or word, kind), ()):
+            if upos == "VERB":
+                yield inflect(synonym, tag, "VB")
+            else:
+                yield plural_of(synonym) if tag == "NNS" else synonym

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pytreerae.arrays import Longs
-from pytreerae.tasks.paraphrase.learned.wordings import (
+from pytreerae.tasks.paraphrase.learned.phrase_table import (
     CONTENT,
     LONGEST_OPENING,
     LONGEST_PHRASE,

@@ -25,17 +25,17 @@ class Evidence(NamedTuple):
         `likeness` is the cosine of the words' vectors. `joined` counts the groups that have them
         joined, as "red and blue" are and "couch and sofa" never.
         """
-        own, other = self._log_shares(2 * is_vouched)
+        source_share, target_share = self._log_shares(2 * is_vouched)
         # A pair of words is common if they have many senses.
-        odds = 4.45 + 0.85 * own + 0.45 * other - 0.4 * math.log(self.together)
+        odds = 4.45 + 0.85 * source_share + 0.45 * target_share - 0.4 * math.log(self.together)
         odds += 3.1 * (likeness or _USUAL_LIKENESS) + 0.45 * is_phrase - _BY_CLASS.get(upos, 0)
         odds += 0.5 * is_vouched - 1.5 * math.log1p(joined / self.together)
         return max(0.2, 3 - odds + 1.5 * (upos in ("ADP", "SCONJ") and not is_phrase))
 
     def of_pattern(self, is_one_for_one: bool) -> float:
         """One word for another is mostly an auxiliary, which has a meaning of its own."""
-        own, other = self._log_shares(0)
-        return max(0.2, -0.7 * own - 0.3 * other - 1.5 + 1.5 * is_one_for_one)
+        source_share, target_share = self._log_shares(0)
+        return max(0.2, -0.7 * source_share - 0.3 * target_share - 1.5 + 1.5 * is_one_for_one)
 
     def _log_shares(self, credit: int) -> tuple[float, float]:
         count = self.together - 1 + credit
@@ -55,12 +55,11 @@ class Frame(NamedTuple):
 
     def may_become(self, other: Frame) -> bool:
         """Loose pairs also change the tense, the person and the question, which this bars."""
-        own, others = self.having(""), other.having("")
-        if (
-            (self.kind, self.is_question) != (other.kind, other.is_question)
-            or own <= others
-            or others <= own
-        ):
+        if self.kind != other.kind or self.is_question != other.is_question:
+            return False
+        lemmas = self.having("")
+        other_lemmas = other.having("")
+        if lemmas <= other_lemmas or other_lemmas <= lemmas:
             return False
         for sign in ("Tense=Past", "PronType=Int", "Number=Plur", "CCONJ", "PronType=Dem"):
             if bool(self.having(sign)) != bool(other.having(sign)):

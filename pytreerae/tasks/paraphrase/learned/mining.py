@@ -16,13 +16,13 @@ import numpy as np
 from pytreerae.arrays import Array, Floats, Longs, find_sorted, hashes_of, sorted_set
 from pytreerae.tasks.paraphrase.learned.alignment import differences_of
 from pytreerae.tasks.paraphrase.learned.evidence import Evidence, Frame
-from pytreerae.tasks.paraphrase.learned.wordings import (
+from pytreerae.tasks.paraphrase.learned.phrase_table import (
     COMPLEMENT_ROLES,
     COMPLEMENTS,
     CONTENT,
     LONGEST_PHRASE,
     SLOT,
-    WordingsByPhrase,
+    PhraseEntries,
     slot_kind,
 )
 from pytreerae.text.corpus import Columns, Strings
@@ -42,7 +42,7 @@ class Entry(NamedTuple):
     other: str
 
 
-class Miner:
+class PhraseExtractor:
     def __init__(
         self, trees: Columns, pairs: Longs, groups: Longs, ranks: ProcessGroup | None = None
     ) -> None:
@@ -66,9 +66,9 @@ class Miner:
 
     def wordings(
         self, vectors: Callable[[list[str]], Floats], synonyms: Synonyms | None
-    ) -> WordingsByPhrase:
+    ) -> PhraseEntries:
         """`vectors` gives words rows of unit length, or of zeros."""
-        table: WordingsByPhrase = defaultdict(list)
+        table: PhraseEntries = defaultdict(list)
         entries = self._ranks.gather(list(self._phrases(vectors, synonyms)))
         for penalty, phrase, kind, other in sorted(itertools.chain(*entries, self._patterns())):
             if penalty <= _MOST_PENALTY and len(table[phrase, kind, ""]) < _MOST_WORDINGS:
@@ -145,23 +145,21 @@ class Miner:
 
     def _frame(self, sentence: int, start: int, end: int) -> Frame | None:
         first, last = self._trees.offsets[sentence : sentence + 2].tolist()
-        own, stop = slice(first, last), last - (self._upos[last - 1 : last] == ["PUNCT"])
+        ends_in_stop = self._upos[last - 1 : last] == ["PUNCT"]
+        stop = last - ends_in_stop
         around = np.array([*range(first, start), *range(end, stop)], int)
         if start == first or set(self._upos[around]) & set(_NEVER_REWORDED):
             return None
-        heads, span = (
-            (self._trees.heads[own].astype(int) - 1).tolist(),
-            range(start - first, end - first),
-        )
-        if not (kind := slot_kind(heads, self._upos[own], self._tags[own], span)):
+        heads = (self._trees.heads[first:last].astype(int) - 1).tolist()
+        slot = range(start - first, end - first)
+        kind = slot_kind(heads, self._upos[first:last], self._tags[first:last], slot)
+        if not kind:
             return None
-        pattern = " ".join([*self._words[first:start], SLOT, *self._words[end:stop]])
-        is_question = self._words[stop:last] == ["?"]
         return Frame(
-            pattern,
-            kind,
-            is_question,
-            list(zip(self._lemmas[around], self._trees.tags[around], strict=True)),
+            pattern=" ".join([*self._words[first:start], SLOT, *self._words[end:stop]]),
+            kind=kind,
+            is_question=self._words[stop:last] == ["?"],
+            words=list(zip(self._lemmas[around], self._trees.tags[around], strict=True)),
         )
 
     def _has_feature(self, feature: str) -> Array:

@@ -26,18 +26,18 @@ class _Kind(enum.IntEnum):
     WORD = 2  # counts each of `_USES`
 
 
-class Habits:
-    """With no counts, every answer is the neutral one."""
+class CorpusStatistics:
+    """Counts of attachments and constructions. With none, every answer is the neutral one."""
 
     def __init__(self, vocabulary: Vocabulary, keys: Longs, counts: Ints) -> None:
         self.vocabulary, self.keys, self.counts = vocabulary, keys, counts
 
     @staticmethod
-    def none(vocabulary: Vocabulary) -> Habits:
-        return Habits(vocabulary, np.zeros(0, np.int64), np.zeros((0, 3), np.int32))
+    def none(vocabulary: Vocabulary) -> CorpusStatistics:
+        return CorpusStatistics(vocabulary, np.zeros(0, np.int64), np.zeros((0, 3), np.int32))
 
     @staticmethod
-    def learn(columns: Columns, vocabulary: Vocabulary) -> Habits:
+    def learn(columns: Columns, vocabulary: Vocabulary) -> CorpusStatistics:
         names, forms = columns.forms.names, columns.forms.ids
         ids = vocabulary.ids(names)
         words = np.array(
@@ -60,7 +60,7 @@ class Habits:
         for some, column_of in rows:
             np.add.at(counts, (find_sorted(keys, some)[0], column_of), 1)
         kept = counts.sum(axis=1) >= _LEAST_COUNT
-        return Habits(vocabulary, keys[kept], counts[kept])
+        return CorpusStatistics(vocabulary, keys[kept], counts[kept])
 
     def is_name(self, word: str) -> bool:
         """Whether the word is rarely or never seen in lower case."""

@@ -6,22 +6,24 @@ from collections.abc import Sequence
 
 LONGEST_PHRASE = 4
 SLOT = "<X>"  # in a pattern
-LONGEST_OPENING, LONGEST_TAIL = 7, 2  # before and after the slot
+LONGEST_OPENING = 7  # words before the slot
+LONGEST_TAIL = 2  # and after it
 CONTENT = ("NOUN", "VERB", "ADJ", "ADV")
 # A verb's sense goes with what completes it. The last of these that it has marks its kind.
-COMPLEMENT_ROLES, COMPLEMENTS = ("obj", "ccomp", "xcomp"), ("", "+", "&", ">")
+COMPLEMENT_ROLES = ("obj", "ccomp", "xcomp")
+COMPLEMENTS = ("", "+", "&", ">")
 LINK = "link"  # a preposition or a participle, between two nouns
 
 # By phrase, kind and cue: other wordings, each with its penalty. A key with no cue holds for any
 # that has no entry of its own. The kind is the phrase's tags, and the mark of its complement. Only
 # older files have cues, and the kinds of `kind_of`.
-WordingsByPhrase = dict[tuple[str, str, str], list[tuple[tuple[str, ...], float]]]
+PhraseEntries = dict[tuple[str, str, str], list[tuple[tuple[str, ...], float]]]
 
 _CUE_REACH = 5
 
 
-class Wordings:
-    def __init__(self, table: WordingsByPhrase, by_tags: bool = True) -> None:
+class PhraseTable:
+    def __init__(self, table: PhraseEntries, by_tags: bool = True) -> None:
         self.table, self.by_tags = table, by_tags
         self.phrases = {phrase for phrase, _, _ in table}
         self.openings = {phrase.partition(" ")[0] for phrase in self.phrases}
@@ -37,15 +39,15 @@ class Wordings:
         ]
 
     @staticmethod
-    def from_lines(lines: list[str], by_tags: bool) -> Wordings:
-        table: WordingsByPhrase = {}
+    def from_lines(lines: list[str], by_tags: bool) -> PhraseTable:
+        table: PhraseEntries = {}
         for line in lines:
             phrase, kind, cue, *others = line.split("\t")
             pairs = (other.split(" ", 1) for other in others)
             table[phrase, kind, cue] = [
                 (tuple(text.split(" ")), float(penalty)) for penalty, text in pairs
             ]
-        return Wordings(table, by_tags)
+        return PhraseTable(table, by_tags)
 
 
 def slot_kind(heads: Sequence[int], upos: Sequence[str], tags: Sequence[str], span: range) -> str:
@@ -61,12 +63,15 @@ def slot_kind(heads: Sequence[int], upos: Sequence[str], tags: Sequence[str], sp
 
 def kind_of(upos: Sequence[str], tags: Sequence[str], start: int, end: int) -> str:
     """Phrases of one kind can take each other's place, and agree alike. Empty for none."""
-    own, before = upos[start:end], upos[start - 1] if start else ""
+    inside = upos[start:end]
+    before = upos[start - 1] if start else ""
     after = upos[end] if end < len(upos) else ""
-    if all(tag == "NOUN" for tag in own):
+    if all(tag == "NOUN" for tag in inside):
         return "" if after in ("NOUN", "PROPN") else tags[end - 1]
-    is_verb = own[0] == "VERB" and all(tag == "ADP" for tag in own[1:])
-    is_preposition = own[-1] == "ADP" and own[0] in ("ADP", "ADV", "ADJ") and "VERB" not in own
+    is_verb = inside[0] == "VERB" and all(tag == "ADP" for tag in inside[1:])
+    is_preposition = (
+        inside[-1] == "ADP" and inside[0] in ("ADP", "ADV", "ADJ") and "VERB" not in inside
+    )
     if before == "NOUN" and (is_preposition or (is_verb and tags[start] in ("VBG", "VBN"))):
         return LINK if after in ("DET", "ADJ", "NOUN", "PRON", "NUM") else ""
     if is_verb:
@@ -74,7 +79,7 @@ def kind_of(upos: Sequence[str], tags: Sequence[str], start: int, end: int) -> s
         return tags[start] + "+" * takes_noun
     if is_preposition:
         return "ADP"
-    return tags[start] if len(own) == 1 and own[0] in CONTENT else ""
+    return tags[start] if len(inside) == 1 and inside[0] in CONTENT else ""
 
 
 def cue_of(words: Sequence[str], upos: Sequence[str], start: int, end: int) -> str:
