@@ -49,21 +49,20 @@ def masked_critic(name: str, threads: int | None) -> Critic:
 
 @functools.lru_cache(1)
 def _load(name: str) -> _MaskedCritic:
-    import torch
     import transformers
 
     try:
         # Left unset, `trust_remote_code` asks on standard output and reads standard input.
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         network, report = transformers.AutoModelForMaskedLM.from_pretrained(
-            name, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
+            name, trust_remote_code=False, output_loading_info=True
         )
     except (OSError, ValueError, ImportError) as error:
         raise Error(f"the critic {name!r} cannot be used: {error}") from None
     if report["missing_keys"]:  # which transformers has filled with random numbers
         missing = min(report["missing_keys"])
         raise Error(f"the critic {name!r} is no masked language model: it has no {missing}")
-    return _MaskedCritic(tokenizer, network.eval())
+    return _MaskedCritic(tokenizer, network.float().eval())
 
 
 class _MaskedCritic:
