@@ -13,6 +13,7 @@ set to NaN, so that an output which depends on one shows it, and is never used.
 from __future__ import annotations
 
 import inspect
+import logging
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -54,7 +55,7 @@ class PictureEncoder:
         except ImportError as error:
             raise Error(MISSING.format(error.name)) from None
         torch.set_num_threads(threads or available_cores())
-        transformers.logging.set_verbosity_error()  # it would warn of weights that go unused
+        transformers.logging.set_verbosity(logging.ERROR)  # it warns of weights that go unused
 
         refusal = f"the image model {name!r} cannot be used"
         try:
