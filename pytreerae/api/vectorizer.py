@@ -81,7 +81,7 @@ class SentenceVectorizer(*_BASES):  # type: ignore[misc]
         """
         if self.model is None:
             self.encoder_ = SentenceEncoder.train(
-                X,
+                _texts_of(X),
                 vectors=self.vectors,
                 composition=self.composition,
                 extras=self.extras,
@@ -111,7 +111,7 @@ class SentenceVectorizer(*_BASES):  # type: ignore[misc]
         Raises:
             TypeError, InputError, UsageError: As `fit` and `transform` do.
         """
-        texts = listed(X)
+        texts = _texts_of(X)
         self.fit(texts, y)
         # `set_output` wraps `transform`, which would give this list a new index in place of X's.
         return self.encoder_.encode(texts, threads=self.threads)
@@ -131,7 +131,7 @@ class SentenceVectorizer(*_BASES):  # type: ignore[misc]
             UsageError: If `X` is a table of several columns.
         """
         check_is_fitted(self)
-        return self.encoder_.encode(X, threads=self.threads)
+        return self.encoder_.encode(_texts_of(X), threads=self.threads)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Names the columns of the vectors.
@@ -147,3 +147,8 @@ class SentenceVectorizer(*_BASES):  # type: ignore[misc]
         """
         check_is_fitted(self)
         return np.array([f"sentence{index}" for index in range(self.encoder_.size)], object)
+
+
+def _texts_of(X: Iterable[Text]) -> list[Text]:
+    """A wider table is refused even with a `text` column: a pipeline would lose its others."""
+    return listed(X, column=None)
