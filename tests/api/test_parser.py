@@ -104,10 +104,9 @@ def test_each_host_has_a_cache_of_its_own(monkeypatch):
 
     on("first").put({"line": "rows"})
     assert on("second").get(["line"]) == {} and on("first").get(["line"]) == {"line": "rows"}
-    on("first").path.rename(cache_folder() / "parses.sqlite")  # as a release named it
     os.utime(on("second").path, (0, 0))
-    assert on("third").get(["line"]) == {"line": "rows"}
-    assert list(cache_folder().iterdir()) == [on("third").path]
+    assert on("third").get(["line"]) == {}
+    assert set(cache_folder().iterdir()) == {on("first").path, on("third").path}
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

@@ -81,15 +81,13 @@ class ParseCache:
         return hashlib.blake2b(text, key=self._parser_digest, digest_size=16).digest()
 
     def _make_room(self) -> None:
-        """For this host's file. The first host takes over the one that all once shared."""
+        """Makes the folder, and removes the files that no host has used for long."""
         folder = self.path.parent
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        for other in folder.glob("parses-*.sqlite"):
+        for other in folder.glob("parses*.sqlite"):
             with contextlib.suppress(OSError):
                 if time.time() - other.stat().st_mtime > _KEPT_SECONDS:
                     other.unlink()
-        with contextlib.suppress(OSError):
-            (folder / "parses.sqlite").rename(self.path)
 
     def _prepare(self) -> None:
         """Leaves this host's file in place, and it and all others closed to other users."""
