@@ -31,9 +31,9 @@ from .models.tree_rae.evaluation import Evaluation as Evaluation
 from .tasks.classify.scoring import Accuracy as Accuracy
 from .tasks.paraphrase.request import Paraphrase as Paraphrase
 from .tasks.rescore.reranking import Tuning as Tuning
+from .tasks.search.nearest import Hits as Hits
 from .tasks.search.stored import Duplicate as Duplicate
-from .tasks.search.stored import Hits as Hits
-from .tasks.semantic.topics import Topic as Topic
+from .tasks.search.topics import Topic as Topic
 from .text.attachment import ParseEvaluation as ParseEvaluation
 from .text.corpus import Corpus as Corpus
 from .text.decoded import Decoded as Decoded

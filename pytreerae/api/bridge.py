@@ -1,30 +1,25 @@
-"""The public face of a bridge between sentences and any other space of vectors."""
+"""The public class of a bridge between sentences and any other space of vectors."""
 
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, overload
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from pytreerae.api.parser import Sentence, is_sentence
-from pytreerae.api.saved import Saved, running
-from pytreerae.api.tree_rae import TreeRAE
-from pytreerae.arrays import Array, Floats, directions, nonzero_rows
-from pytreerae.errors import UsageError
+from pytreerae.api.saved import Saved, file_of, parser_in, running
+from pytreerae.api.tree_rae import TreeRAE, semantic_engine_of
 from pytreerae.formats.model_file import ModelFile
-from pytreerae.formats.npy import checked_rows, finite_rows
-from pytreerae.formats.source import PathLike
 from pytreerae.models.bridge.config import BridgeConfig
-from pytreerae.models.bridge.network import BridgeNetwork, train_bridge
-from pytreerae.tasks.search.stored import Hits, Store, Stored
-from pytreerae.tasks.semantic import train as semantic
-from pytreerae.text.corpus import Corpus
-from pytreerae.text.decoded import Decoded
-from pytreerae.text.tree import Tree
-from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
+from pytreerae.tasks.parse.reading import in_batches, read_sentences
+from pytreerae.tasks.search.nearest import Hits
+from pytreerae.tasks.search.stored import Store, Stored
+from pytreerae.tasks.semantic import config as semantic
+from pytreerae.tasks.semantic.bridging import BridgeEngine, OutsideEncoder, learn_bridge
+from pytreerae.text.decoded import Decoded, no_sentence
+from pytreerae.text.documents import Sentence, is_sentence
+from pytreerae.training.run import RunOptions
 
 
 class Bridge(Saved):
@@ -34,8 +29,8 @@ class Bridge(Saved):
     def __init__(self, _file: ModelFile) -> None:
         super().__init__(_file)
         self._model = TreeRAE(_file.needed_part(semantic.KIND))
-        self._engine, self._parser = self._model._semantic("a bridge"), self._model._parser
-        self._network = BridgeNetwork.get(_file, self._engine.widths[1])
+        self._parser = parser_in(self._model)
+        self._engine = BridgeEngine(_file, semantic_engine_of(self._model, "a bridge"))
 
     @classmethod
     def train(
@@ -44,121 +39,129 @@ class Bridge(Saved):
         sentences: Iterable[Sentence],
         outside: Stored,
         rows: Iterable[int] | None = None,
-        *,
-        checkpoint: PathLike | None = None,
-        resume: bool = False,
-        checkpoint_seconds: float = CHECKPOINT_SECONDS,
-        comm: Any = None,
-        sync_every: int | None = None,
-        batch_factor: int | None = None,
-        exchange_bits: int | None = None,
-        threads: int | None = None,
-        progress: bool = False,
-        **settings: Any,
+        **options: Any,
     ) -> Bridge:
-        """Sentence i goes with row `rows[i]` of `outside`, an array or a `.npy` file; by default
-        with row i. `pytreerae settings bridge` lists the settings."""
-        if not isinstance(model, TreeRAE):
-            raise TypeError(f"expected a TreeRAE, not {type(model).__name__}")
-        engine, config = model._semantic("a bridge"), BridgeConfig.of(settings)
-        store = Store(outside, ())
-        with (
-            running(model, threads=threads),
-            start_run(
-                progress,
-                threads,
-                checkpoint,
-                resume,
-                checkpoint_seconds,
-                comm,
-                sync_every,
-                batch_factor,
-                exchange_bits,
-                settings.get("batch_size"),
-            ) as run,
-        ):
-            own = [m for part in model._parts(sentences, threads) for m in engine.meanings(part)]
-            meanings = np.array(run.group.interleave(own), np.float32).reshape(-1, engine.widths[1])
-            listed = range(store.count) if rows is None else run.group.interleave(list(rows))
-            numbers, vectors = _checked(listed, len(meanings), store.count), store.whole()
-            if np.count_nonzero(nonzero_rows(meanings) & nonzero_rows(vectors)[numbers]) < 2:
-                raise UsageError("a bridge needs two or more sentences, each with a vector")
-            network, history = train_bridge(meanings, vectors, numbers, config, run)
-        file = network.file()
-        file.settings["training"] = {"history": history, "sentences": len(meanings)}
-        file.put_part(semantic.KIND, model._file)
+        """Learns the map from sentences that go with outside vectors.
+
+        Args:
+            model: A semantic model.
+            sentences: Texts, such as captions.
+            outside: The other space's vectors, as an array or a `.npy` file.
+            rows: For each sentence, its row of `outside`, from 0. By default they go in order.
+            **options: The settings that `pytreerae settings bridge` lists, and the options of a
+                run, as for `TreeRAE.train`.
+
+        Returns:
+            The bridge.
+
+        Raises:
+            UsageError: The model is of another preset, or the rows do not fit the sentences.
+        """
+        engine = semantic_engine_of(model, "a bridge")
+        run_options, settings = RunOptions.split(options)
+        config = BridgeConfig.of(settings)
+        store = Store(outside, widths=())
+        with running(model, threads=run_options.threads), run_options.start() as run:
+            batches = (read_sentences(batch, parser_in(model)) for batch in in_batches(sentences))
+            file = learn_bridge(engine, batches, outside=store, rows=rows, config=config, run=run)
+        file.put_part(semantic.KIND, file_of(model))
         return cls(file)
 
     @property
     def model(self) -> TreeRAE:
+        """The semantic model that the bridge holds."""
         return self._model
 
     @property
     def size(self) -> int:
         """The length of an outside vector."""
-        return self._network.outside_size
+        return self._engine.network.outside_size
 
+    @overload
+    def search(  # type: ignore[overload-overlap]
+        self, queries: Sentence, outside: Stored, k: int = ..., *, threads: int | None = ...
+    ) -> Hits: ...
+    @overload
+    def search(
+        self,
+        queries: Iterable[Sentence],
+        outside: Stored,
+        k: int = ...,
+        *,
+        threads: int | None = ...,
+    ) -> list[Hits]: ...
     def search(
         self, queries: Any, outside: Stored, k: int = 10, *, threads: int | None = None
-    ) -> Any:
-        """The `Hits` of one sentence, or a list of them for several: the `k` rows of `outside`
-        that fit it best."""
-        is_one, store = is_sentence(queries), self._store(outside)
-        with running(self, threads=threads):
-            found = self._nearest(
-                self._model._read([queries] if is_one else queries, threads), store, k
-            )
-        return found[0] if is_one else found
+    ) -> Hits | list[Hits]:
+        """Finds the outside vectors that fit a sentence best. The scores only rank.
 
+        Args:
+            queries: One sentence, or several.
+            outside: The vectors to look among, as an array or a `.npy` file.
+            k: The most hits for a query.
+            threads: How many to use; by default, every core.
+
+        Returns:
+            The hits of one query, or a list of them for several.
+
+        Raises:
+            UsageError: The vectors have another width. For a file, it is an InputError.
+        """
+        is_single = is_sentence(queries)
+        store = self._engine.open_store(outside)
+        with running(self, threads=threads):
+            sentences = read_sentences([queries] if is_single else queries, self._parser)
+            hits = self._engine.search(sentences, store, k)
+        return hits[0] if is_single else hits
+
+    @overload
+    def write(
+        self, outside: ArrayLike, *, encoder: OutsideEncoder | None = ..., threads: int | None = ...
+    ) -> list[Decoded]: ...
+    @overload
+    def write(
+        self,
+        outside: ArrayLike,
+        n: int,
+        *,
+        encoder: OutsideEncoder | None = ...,
+        threads: int | None = ...,
+    ) -> list[list[Decoded]]: ...
     def write(
         self,
         outside: ArrayLike,
         n: int | None = None,
         *,
-        encoder: Callable[[list[str]], ArrayLike] | None = None,
+        encoder: OutsideEncoder | None = None,
         threads: int | None = None,
-    ) -> Any:
-        """A sentence for each outside vector, or with `n`, a list of up to that many.
+    ) -> list[Decoded] | list[list[Decoded]]:
+        """Writes what outside vectors say.
 
-        An `encoder` gives the outside vectors of some texts, and then ranks the candidates.
+        Args:
+            outside: One vector or a matrix of them.
+            n: The most distinct sentences for a vector.
+            encoder: A function from texts to their outside vectors, which then ranks candidates.
+            threads: How many to use; by default, every core.
+
+        Returns:
+            A sentence for each vector, or with `n`, a list of them.
+
+        Raises:
+            UsageError: The vectors have another width, or the model has no writer.
         """
-        vectors = finite_rows(checked_rows(outside, [self.size]))
-
-        def by_encoder(rows: Array, texts: list[str], _: Floats) -> Array:
-            assert encoder
-            if len(encoded := finite_rows(checked_rows(encoder(texts), [self.size]))) != len(texts):
-                raise UsageError(
-                    f"the encoder gave {len(encoded):,} vectors for {len(texts):,} texts"
-                )
-            return np.asarray(np.einsum("ij,ij->i", directions(encoded), directions(vectors[rows])))
-
         with running(self, threads=threads):
-            judge = None if encoder is None else by_encoder
-            found = self._engine.write_across(self._network, vectors, 1 if n is None else n, judge)
-        return (
-            [own[0] if own else Decoded(Tree(), 1.0, "none") for own in found]
-            if n is None
-            else found
-        )
+            lists = self._engine.write(outside, 1 if n is None else n, encoder)
+        if n is None:
+            return [sentences[0] if sentences else no_sentence() for sentences in lists]
+        return lists
 
     def __repr__(self) -> str:
         return f"<Bridge to vectors of {self.size:,} numbers>"
 
     def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        return {"size": self.size}, dataclasses.asdict(self._network.config)
-
-    def _store(self, outside: Stored) -> Store:
-        return Store(outside, [self.size])
-
-    def _nearest(self, queries: Corpus, store: Store, k: int) -> list[Hits]:
-        wanted = self._network.queries(self._engine.meanings(queries))
-        return store.nearest(wanted, k, self._network.keys)
+        return {"size": self.size}, dataclasses.asdict(self._engine.network.config)
 
 
-def _checked(rows: Iterable[int], count: int, bound: int) -> Array:
-    numbers = np.array(list(rows))
-    if numbers.shape != (count,):
-        raise UsageError(f"there are {count:,} sentences but {len(numbers):,} rows to go with them")
-    if count and (numbers.dtype.kind not in "iu" or numbers.min() < 0 or numbers.max() >= bound):
-        raise UsageError(f"rows must be whole numbers from 0 to {bound - 1:,}")
-    return numbers.astype(np.int64)
+def bridge_engine_of(bridge: Bridge) -> BridgeEngine:
+    """What does the bridge's work. Call it within `running`."""
+    return bridge._engine

@@ -1,103 +1,82 @@
-"""The public face of sentence similarity."""
+"""The public class of sentence similarity."""
 
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from pytreerae import _core
-from pytreerae.api.parser import as_trees, carried_parser, carrying
-from pytreerae.api.saved import Saved, running
-from pytreerae.api.tree_engine import TreeEngine
-from pytreerae.api.tree_rae import TreeRAE
+from pytreerae.api.saved import Saved, file_of, parser_in, running
+from pytreerae.api.tree_rae import TreeRAE, engine_of
 from pytreerae.arrays import Floats
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
-from pytreerae.formats.source import PathLike
 from pytreerae.models.meaning import network as meaning
 from pytreerae.nn.word_tables import Vectors
+from pytreerae.tasks.autoencoder.engine import AutoencoderEngine
 from pytreerae.tasks.search.config import EncoderConfig
 from pytreerae.tasks.search.encoder import (
-    KIND,
-    Encoder,
+    WordEncoder,
     nearest_texts,
     summing_encoder,
     train_encoder,
 )
-from pytreerae.text.corpus import columns_of
+from pytreerae.tasks.semantic.similarity import TextMeanings
 from pytreerae.text.words import Text, listed
-from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
-
-
-class _MeaningEncoder:
-    def __init__(self, file: ModelFile) -> None:
-        self._network = meaning.MeaningNetwork.get(file.needed_part(meaning.KIND))
-        self.config, self._parser = self._network.config, carried_parser(file)
-        self.size = self.config.meaning_size
-
-    def encode(self, texts: Sequence[Text]) -> Floats:
-        if self._parser is None and any(isinstance(text, str) for text in texts):
-            raise UsageError("this model reads only trees; train one with a native parser for text")
-        return self._network.encode(columns_of(as_trees(texts, self._parser, _core.thread_count())))
+from pytreerae.training.run import RunOptions
 
 
 class SentenceEncoder(Saved):
     """Gives words and sentences vectors whose cosine follows their meaning. It needs no parser,
-    unless it comes from a semantic model, whose own it then carries."""
+    unless it comes from a semantic model, whose parser it then carries."""
 
     def __init__(self, _file: ModelFile) -> None:
         super().__init__(_file)
         is_semantic = meaning.KIND in _file.settings
-        self._model = _MeaningEncoder(_file) if is_semantic else Encoder(_file)
+        self._model = TextMeanings(_file, self._parser) if is_semantic else WordEncoder(_file)
 
     @classmethod
     def train(
-        cls,
-        texts: Iterable[Text],
-        *,
-        vectors: Vectors = None,
-        checkpoint: PathLike | None = None,
-        resume: bool = False,
-        checkpoint_seconds: float = CHECKPOINT_SECONDS,
-        comm: Any = None,
-        sync_every: int | None = None,
-        batch_factor: int | None = None,
-        exchange_bits: int | None = None,
-        threads: int | None = None,
-        progress: bool = False,
-        **settings: Any,
+        cls, texts: Iterable[Text], *, vectors: Vectors = None, **options: Any
     ) -> SentenceEncoder:
-        """Counts the words of the texts, and trains the `composition` if it is a learned one."""
+        """Counts the words of some texts, and trains the `composition` if it is a learned one.
+
+        Args:
+            texts: Strings or trees.
+            vectors: Word vectors to start from, or their file.
+            **options: The settings that `pytreerae settings similarity` lists, and the options of
+                a run, as for `TreeRAE.train`.
+
+        Returns:
+            The encoder.
+
+        Raises:
+            UsageError: A setting is unknown or out of range, or the texts have no words.
+        """
+        run_options, settings = RunOptions.split(options)
         config = EncoderConfig.of(settings)
-        with start_run(
-            progress,
-            threads,
-            checkpoint,
-            resume,
-            checkpoint_seconds,
-            comm,
-            sync_every,
-            batch_factor,
-            exchange_bits,
-            settings.get("batch_size"),
-        ) as run:
+        with run_options.start() as run:
             return cls(train_encoder(run.group.interleave(listed(texts)), vectors, config, run))
 
     @classmethod
     def from_autoencoder(cls, model: TreeRAE) -> SentenceEncoder:
-        """A semantic model's meaning part. For another, the sum of its word vectors, which measures
-        meaning better than its own sentence vectors do."""
+        """Takes from a `TreeRAE` what measures meaning best.
+
+        Args:
+            model: A model of any preset.
+
+        Returns:
+            A semantic model's meaning part; or for another, the sum of its word vectors.
+        """
         if not isinstance(model, TreeRAE):
             raise TypeError(f"expected a TreeRAE, not {type(model).__name__}")
+        engine = engine_of(model)
         with running(model, threads=None):
-            if isinstance(engine := model._engine, TreeEngine):
-                return cls(summing_encoder(model.vocabulary, engine.coder.network.values["L"]))
-            file = ModelFile(KIND, {"training": {"history": []}})
-            file.put_part(meaning.KIND, model._file.needed_part(meaning.KIND))
-            return cls(carrying(file, model._parser))
+            if isinstance(engine, AutoencoderEngine):
+                return cls(summing_encoder(engine.vocabulary, engine.word_vectors))
+            return cls(TextMeanings.file_from(file_of(model), parser_in(model)))
 
     @property
     def size(self) -> int:
@@ -105,15 +84,36 @@ class SentenceEncoder(Saved):
         return self._model.size
 
     def encode(self, texts: Iterable[Text], *, threads: int | None = None) -> Floats:
-        """A float32 row of unit length for each text, and zeros for a blank one."""
+        """Gives each text its vector.
+
+        Args:
+            texts: Strings or trees.
+            threads: How many to use; by default, every core.
+
+        Returns:
+            A float32 row of unit length for each text, and zeros for a blank one.
+        """
         with running(self, threads=threads):
             return self._model.encode(listed(texts))
 
     def similarity(
         self, a: Iterable[Text], b: Iterable[Text], *, threads: int | None = None
     ) -> list[float]:
-        """The cosine of each text of `a` with the text of `b` in the same place."""
-        first, second = self.encode(a, threads=threads), self.encode(b, threads=threads)
+        """Compares texts in pairs.
+
+        Args:
+            a: The first text of each pair.
+            b: The second.
+            threads: How many to use; by default, every core.
+
+        Returns:
+            The cosine of each pair.
+
+        Raises:
+            UsageError: The two sides differ in length.
+        """
+        first = self.encode(a, threads=threads)
+        second = self.encode(b, threads=threads)
         if len(first) != len(second):
             raise UsageError(
                 f"there are {len(first):,} texts on one side, and {len(second):,} on the other"
@@ -128,12 +128,23 @@ class SentenceEncoder(Saved):
         *,
         threads: int | None = None,
     ) -> list[list[tuple[int, float, Text]]]:
-        """For each query, the `k` nearest texts of the corpus, as index, cosine and text.
+        """Finds the nearest texts of a corpus, which is read once, a part at a time.
 
-        The corpus is read once, a part at a time. Blank texts are near nothing.
+        Args:
+            queries: The texts to look for. A blank one is near nothing.
+            corpus: The texts to look among.
+            k: The most hits for a query.
+            threads: How many to use; by default, every core.
+
+        Returns:
+            For each query, its hits, best first, as index, cosine and text.
+
+        Raises:
+            UsageError: `k` is below 1.
         """
         with running(self, threads=threads):
-            return nearest_texts(self._model, self._model.encode(listed(queries)), corpus, k)
+            wanted = self._model.encode(listed(queries))
+            return nearest_texts(self._model.encode, wanted, corpus, k)
 
     def __repr__(self) -> str:
         return f"<SentenceEncoder with {self.size:,} numbers a sentence>"

@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from pytreerae.api.parser import Parser, as_trees, carried_parser, carrying, opened
-from pytreerae.api.saved import Saved, running
-from pytreerae.api.tree_rae import TreeRAE
+from pytreerae.api.parser import Parser, text_parser_of
+from pytreerae.api.saved import Saved, file_of, parser_in, running
+from pytreerae.api.tree_rae import TreeRAE, semantic_engine_of
 from pytreerae.arrays import Floats, in_lists
 from pytreerae.errors import UsageError, argument
 from pytreerae.formats.model_file import ModelFile
@@ -21,9 +21,12 @@ from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.classify import acts, classifier, pairs, started
 from pytreerae.tasks.classify.labels import Label, LabelModel, label_texts
 from pytreerae.tasks.classify.scoring import Accuracy, accuracy_of, folds_of
+from pytreerae.tasks.parse.parser import TextParser, carrying
+from pytreerae.tasks.parse.reading import read_trees
 from pytreerae.text.counted_warnings import counting_warnings
 from pytreerae.text.words import Text, listed
-from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
+from pytreerae.threads import use_threads
+from pytreerae.training.run import RunOptions
 
 _Row = TypeVar("_Row")
 _Self = TypeVar("_Self", bound="Labeller[Any]")
@@ -38,7 +41,7 @@ class Labeller(Saved, Generic[_Row]):
     def __init__(self, _file: ModelFile) -> None:
         super().__init__(_file)
         kind = (meaning.KIND in _file.settings and self._started_type) or self._type
-        self._model, self._parser = kind(_file), carried_parser(_file)
+        self._model = kind(_file)
 
     @classmethod
     def train(
@@ -49,16 +52,7 @@ class Labeller(Saved, Generic[_Row]):
         vectors: Vectors = None,
         parser: Parser | PathLike | None = None,
         init: TreeRAE | None = None,
-        checkpoint: PathLike | None = None,
-        resume: bool = False,
-        checkpoint_seconds: float = CHECKPOINT_SECONDS,
-        comm: Any = None,
-        sync_every: int | None = None,
-        batch_factor: int | None = None,
-        exchange_bits: int | None = None,
-        threads: int | None = None,
-        progress: bool = False,
-        **settings: Any,
+        **options: Any,
     ) -> _Self:
         """A row whose label is None or blank still trains what needs no label.
 
@@ -67,43 +61,30 @@ class Labeller(Saved, Generic[_Row]):
         options from `checkpoint` to `exchange_bits`.
         """
         every = listed(rows, cls._type.width)
+        run_options, settings = RunOptions.split(options)
         if init is not None:
             cls._check_start(init, vectors, settings)
-        with (
-            running(init, threads=threads),
-            start_run(
-                progress,
-                threads,
-                checkpoint,
-                resume,
-                checkpoint_seconds,
-                comm,
-                sync_every,
-                batch_factor,
-                exchange_bits,
-                settings.get("batch_size"),
-            ) as run,
-        ):
+        with running(init, threads=run_options.threads), run_options.start() as run:
             config = cls._type.config_type.of(settings)
-            own = opened(parser) or (init._parser if init else None)
+            text_parser = text_parser_of(parser) or parser_in(init)
             if reads_trees({**settings, "init": init}):
-                every = _parsed(every, cls._type.width, own, threads)
-            elif own:
+                every = _parsed(every, cls._type.width, text_parser)
+            elif text_parser:
                 raise UsageError("only a classifier with the tree encoder reads with a parser")
             texts, every = map(run.group.interleave, (label_texts(labels, len(every)), every))
             if init and cls._started_type:
                 file = cls._started_type.start(
-                    init._file.needed_part(meaning.KIND), every, texts, config, run
+                    file_of(init).needed_part(meaning.KIND), every, texts, config, run
                 )
             else:
                 file = cls._type.train(every, texts, vectors, config, run)
-            return cls(carrying(file, own))
+            return cls(carrying(file, text_parser))
 
     @classmethod
     def _check_start(cls, init: TreeRAE, vectors: Vectors, settings: dict[str, Any]) -> None:
         if not isinstance(init, TreeRAE):
             raise TypeError(f"init must be a TreeRAE, not {type(init).__name__}")
-        init._semantic(argument("init"))
+        semantic_engine_of(init, argument("init"))
         if cls._started_type is None:
             raise UsageError(f"a {cls.__name__} cannot start from a model")
         given = [
@@ -151,7 +132,7 @@ class Pass:
         """The likeliest label of each row, and the probabilities of all."""
         with running(self._labeller, threads=self._threads):
             if (model := self._labeller._model).reads_trees:
-                rows = _parsed(rows, model.width, self._labeller._parser, self._threads)
+                rows = _parsed(rows, model.width, parser_in(self._labeller))
             found = self._labeller._model.probabilities(rows, self._states)
         names = self._labeller.labels
         return [names[row.argmax()] if row.any() else "" for row in found], found
@@ -176,10 +157,9 @@ class Classifier(Labeller[Text]):
         """Trains without each fold in turn, and scores it. `options` are those of `train`."""
         every = listed(rows)
         if reads_trees(options):
-            parser = opened(options.pop("parser", None)) or getattr(
-                options.get("init"), "_parser", None
-            )
-            every = _parsed(every, 1, parser, options.get("threads"))
+            parser = text_parser_of(options.pop("parser", None)) or parser_in(options.get("init"))
+            with use_threads(options.get("threads")):
+                every = _parsed(every, 1, parser)
         true = label_texts(labels, len(every))
         fold_of = folds_of(true, folds, options.get("seed") or 0)
         predicted = np.full(len(true), "", object)
@@ -232,11 +212,11 @@ def reads_trees(options: dict[str, Any]) -> bool:
     return options.get("encoder") == "tree" or options.get("init") is not None
 
 
-def _parsed(rows: list[Any], width: int, parser: Parser | None, threads: int | None) -> list[Any]:
+def _parsed(rows: list[Any], width: int, parser: TextParser | None) -> list[Any]:
     if width > 1 and any(isinstance(row, str) or len(row) != width for row in rows):
         raise TypeError("expected pairs of texts")
     cells = rows if width == 1 else [cell for row in rows for cell in row]
     if parser is None and any(isinstance(cell, str) for cell in cells):
         raise UsageError("the tree encoder reads trees; parse the texts with a Parser first")
-    trees = list(as_trees(cells, parser, threads))
+    trees = list(read_trees(cells, parser))
     return trees if width == 1 else list(in_lists(trees, width))

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
-from pytreerae.api import labellers, rctm, tree_rae, tree_training
+from pytreerae.api import labellers, rctm, tree_rae
 from pytreerae.api.bridge import Bridge
+from pytreerae.api.embedder import Embedder
 from pytreerae.api.encoder import SentenceEncoder
 from pytreerae.api.parser import Parser
 from pytreerae.errors import InputError, argument
@@ -13,15 +14,16 @@ from pytreerae.formats.model_file import read_model_file, refusing_damage
 from pytreerae.formats.source import PathLike
 from pytreerae.models.bridge.network import KIND as BRIDGE_KIND
 from pytreerae.models.parser.model import KIND as PARSER_KIND
+from pytreerae.tasks.autoencoder import train as autoencoder
 from pytreerae.tasks.classify import acts, classifier, pairs
 from pytreerae.tasks.search import encoder
-from pytreerae.tasks.semantic import train as semantic
+from pytreerae.tasks.semantic import config as semantic
 from pytreerae.training import checkpoint
 
 _Model = TypeVar("_Model")
 # By kind: the class, and what errors call it.
 _KINDS: dict[str, tuple[type, str]] = {
-    tree_training.KIND: (tree_rae.TreeRAE, "an autoencoder"),
+    autoencoder.KIND: (tree_rae.TreeRAE, "an autoencoder"),
     semantic.KIND: (tree_rae.TreeRAE, "an autoencoder"),
     BRIDGE_KIND: (Bridge, "a bridge"),
     rctm.KIND: (rctm.RCTM, "a language or translation model"),
@@ -30,7 +32,10 @@ _KINDS: dict[str, tuple[type, str]] = {
     acts.ActLabeller.kind: (labellers.ActTagger, "a tagger of dialogue acts"),
     encoder.KIND: (SentenceEncoder, "a sentence encoder"),
 }
-_NAMES = dict(_KINDS.values()) | {Parser: "a parser"}
+_NAMES = dict(_KINDS.values()) | {
+    Parser: "a parser",
+    Embedder: "a model that makes vectors to search",
+}
 
 
 def load(path: PathLike) -> Any:

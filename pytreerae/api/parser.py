@@ -1,80 +1,56 @@
-"""The public parser, and the way from any kind of sentence to trees."""
+"""The public parser."""
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import itertools
 import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from pytreerae.api.parser_training import NativeModel, is_native_name, train_native
-from pytreerae.arrays import in_lists
-from pytreerae.errors import InputError, UsageError
+from pytreerae.api.saved import describe_file
+from pytreerae.errors import UsageError
 from pytreerae.formats.downloads import located
-from pytreerae.formats.model_file import ModelFile, read_model_file, refusing_damage
+from pytreerae.formats.model_file import ModelFile, write_model_file
 from pytreerae.formats.output import check_writable
-from pytreerae.formats.source import PathLike, unreadable
-from pytreerae.models.parser.model import KIND
-from pytreerae.models.parser.parser import NativeParser
-from pytreerae.models.parsing import ParserModel, split_text
-from pytreerae.models.udpipe.parser import MAGIC, UDPipeParser
+from pytreerae.formats.source import PathLike
 from pytreerae.models.udpipe.trainer import train_udpipe
 from pytreerae.nn.word_tables import Vectors
-from pytreerae.progress import progress_bar
+from pytreerae.tasks.parse.parser import TextParser
+from pytreerae.tasks.parse.train import describe_native, is_native_name, train_native
 from pytreerae.text.attachment import ParseEvaluation, score_parses
-from pytreerae.text.corpus import PART_SIZE, Columns, Corpus, columns_of, corpus_of, in_parts
-from pytreerae.text.documents import is_document, text_of, tree_of
-from pytreerae.text.rows import rows_of
+from pytreerae.text.corpus import PART_SIZE, Corpus, corpus_of, in_parts
+from pytreerae.text.documents import is_sentence as is_sentence
+from pytreerae.text.rows import sentences_of
 from pytreerae.text.tree import Tree
-from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
-
-# A tree, a string, or a document of spaCy or Stanza.
-Sentence = Any
+from pytreerae.training.run import RunOptions
 
 
 class Parser:
-    """Tokenises, tags and parses sentences, with a native model or one of UDPipe 1.
-
-    `path` defaults to `PYTREERAE_PARSER`, and may be a model that carries a parser. Long inputs are
-    shared among `jobs` threads, or UDPipe processes (by default, one for each core). With `cache`,
-    UDPipe's parses are kept in the user's cache folder, or in `PYTREERAE_CACHE`.
-    """
-
-    _native: NativeModel | None = None
-    _path: str | None = None
-    _model: ParserModel
+    """Tokenises, tags and parses sentences, with a native model or one of UDPipe 1."""
 
     def __init__(
         self, path: PathLike | None = None, *, jobs: int | None = None, cache: bool = True
     ) -> None:
+        """Opens a parser.
+
+        Args:
+            path: A parser, or a model that carries one. By default, `PYTREERAE_PARSER`.
+            jobs: The threads, or UDPipe processes, for a long input; by default, one a core.
+            cache: Whether UDPipe's parses are kept in the cache folder.
+
+        Raises:
+            InputError: The file cannot be read, or is no parser.
+            UsageError: There is no path, or `jobs` is below 1.
+        """
         if jobs is not None and jobs < 1:
             raise UsageError(f"jobs must be at least 1, not {jobs}")
-        if (path := path or os.environ.get("PYTREERAE_PARSER") or None) is None:
+        path = path or os.environ.get("PYTREERAE_PARSER")
+        if not path:
             raise UsageError("give the path of a parser, or set PYTREERAE_PARSER")
-        place = located(path)
-        try:
-            with place.open("rb") as stream:
-                start = stream.read(len(MAGIC))
-        except OSError as error:
-            raise unreadable(path, error) from None
-        self._path, self._jobs, self._cache = str(place.absolute()), jobs, cache
-        if start == MAGIC:
-            self._model = UDPipeParser(self._path, jobs, cache)
-            return
-        if start[8:9] != b"{":
-            cause = "not a UDPipe 1 model (a .udpipe file), nor a native parser (.safetensors)"
-            raise InputError(path, None, cause)
-        file = read_model_file(place)
-        with refusing_damage(path):
-            if (own := file if file.kind == KIND else file.part(KIND)) is None:
-                raise InputError(path, None, "this model is no parser, and carries none")
-            self._open(own)
-
-    def _open(self, file: ModelFile) -> None:
-        self._native = NativeModel(file)
-        self._model = NativeParser(self._native.pipeline, self._jobs)
+        self._parser = TextParser.open(path, jobs, cache)
+        reopen = functools.partial(Parser, jobs=jobs, cache=cache)
+        self._pickled: tuple[Any, ...] = reopen, (str(located(path).absolute()),)
 
     @classmethod
     def train(
@@ -87,146 +63,127 @@ class Parser:
         tagger: str = "",
         parser: str = "",
         vectors: Vectors = None,
-        checkpoint: PathLike | None = None,
-        resume: bool = False,
-        checkpoint_seconds: float = CHECKPOINT_SECONDS,
-        comm: Any = None,
-        sync_every: int | None = None,
-        batch_factor: int | None = None,
-        exchange_bits: int | None = None,
-        threads: int | None = None,
-        progress: bool = False,
-        **settings: Any,
+        **options: Any,
     ) -> Parser:
-        """Trains a parser on a treebank, writes it to `path`, and opens it.
+        """Trains a parser on a treebank, and writes it.
 
-        A name in `.safetensors` gets the native parser, whose settings `pytreerae settings parse`
-        lists. Any other gets UDPipe, which takes only `dev` and the strings of options for its
-        three stages, and holds the GIL until it is done.
+        Args:
+            trees: The treebank.
+            path: A name in `.safetensors` gets the native parser. Any other gets UDPipe, which
+                holds the GIL until it is done.
+            dev: Trees to score after each epoch.
+            tokenizer: UDPipe's options for that stage.
+            tagger: The same.
+            parser: The same.
+            vectors: For the native parser, word vectors or their file.
+            **options: For the native parser, the settings that `pytreerae settings parse` lists,
+                and the options of a run, as for `TreeRAE.train`.
+
+        Returns:
+            The parser, opened from `path`.
+
+        Raises:
+            UsageError: An option is of the other kind of parser, or is out of range.
         """
-        run_options = (
-            checkpoint,
-            resume,
-            checkpoint_seconds,
-            comm,
-            sync_every,
-            batch_factor,
-            exchange_bits,
+        run_options, settings = RunOptions.split(options)
+        uses_loop = bool(run_options.checkpoint) or run_options.comm is not None
+        is_native = is_native_name(
+            path,
+            has_native_options=uses_loop or vectors is not None or bool(settings),
+            has_udpipe_options=bool(tokenizer or tagger or parser),
         )
-        native_options = vectors is not None or checkpoint or comm is not None or settings
-        if not is_native_name(path, bool(native_options), bool(tokenizer or tagger or parser)):
+        if not is_native:
             train_udpipe(trees, path, dev, tokenizer, tagger, parser)
             return cls(path)
-        with start_run(progress, threads, *run_options, settings.get("batch_size")) as run:
+        with run_options.start() as run:
             run.group.from_leader(lambda: check_writable(path))
-            model = train_native(trees, dev or None, vectors, settings, run)
-            run.group.from_leader(lambda: model.save(path))
+            file = train_native(trees, dev=dev or None, vectors=vectors, settings=settings, run=run)
+            run.group.from_leader(lambda: write_model_file(file, path))
         return cls(path)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if self._path is None and self._native:
-            return parser_of, (self._native._file,)
-        return functools.partial(Parser, jobs=self._jobs, cache=self._cache), (self._path,)
+        return self._pickled
 
     def info(self) -> dict[str, Any]:
-        """What the parser is, and for a native one, how it was trained."""
-        return self._native.info() if self._native else {"kind": "udpipe"}
+        """Says what the parser is, and for a native one, how it was trained.
+
+        Returns:
+            Plain data, as `pytreerae info --json` prints it.
+        """
+        if self._parser.file is None:
+            return {"kind": "udpipe"}
+        facts, settings = describe_native(self._parser.file)
+        return describe_file(self._parser.file, facts, settings)
 
     def parse(self, lines: Iterable[str], *, progress: bool = False) -> Corpus:
-        """One tree for each line, in order. A blank line gives an empty tree."""
-        if isinstance(lines, (str, bytes)):
+        """Parses each line as one sentence.
+
+        Args:
+            lines: The sentences. A blank or missing one gives an empty tree.
+            progress: Whether to show progress on standard error.
+
+        Returns:
+            A tree for each line, in order.
+
+        Raises:
+            InputError: A line has more than 5,000 words.
+        """
+        if isinstance(lines, str | bytes):
             raise TypeError("expected a sequence of lines; put a single sentence in a list")
-        (columns,) = self._scan("<lines>", map(_checked, rows_of(lines)), False, progress, None)
-        return corpus_of(columns)
+        return corpus_of(self._parser.parse(map(_checked, sentences_of(lines)), progress))
 
     def split(self, text: str | Iterable[str]) -> Iterator[str]:
-        """The sentences of running text, or of its lines. A blank line always ends one."""
-        return split_text(self._model, text.split("\n") if isinstance(text, str) else rows_of(text))
+        """Cuts running text into sentences. A blank line always ends one.
+
+        Args:
+            text: The text, or its lines.
+
+        Returns:
+            The sentences, as they are found.
+        """
+        return self._parser.split(text.split("\n") if isinstance(text, str) else sentences_of(text))
 
     def evaluate(self, trees: Iterable[Tree]) -> ParseEvaluation:
-        """Parses the text of each tree, and scores the result against that tree."""
-        gold, texts = itertools.tee(tree for part in in_parts(trees) for tree in part)
-        parts = self._scan("<trees>", (tree.text for tree in texts), False, False, PART_SIZE)
-        return score_parses(zip(gold, (t for part in parts for t in corpus_of(part)), strict=True))
+        """Parses the text of each tree, and scores the result against that tree.
 
-    def _with_jobs(self, jobs: int | None) -> Parser:
-        other = Parser.__new__(Parser)
-        vars(other).update(vars(self))
-        if jobs and isinstance(self._model, NativeParser):
-            other._model = dataclasses.replace(self._model, jobs=jobs)
-        return other
+        Args:
+            trees: The gold trees.
 
-    def _scan(
-        self, source: PathLike, lines: Iterable[str], skip: bool, progress: bool, size: int | None
-    ) -> Iterator[Columns]:
-        with progress_bar("parsing", "lines", None, progress and size != 1) as bar:
-            for part in self._model.scan(source, iter(lines), skip, size, bar.update):
-                if self._native:
-                    self._native._file.check_unchanged()
-                yield part
+        Returns:
+            The scores.
+        """
+        gold, sources = itertools.tee(tree for part in in_parts(trees) for tree in part)
+        parts = self._parser.scan("<trees>", (tree.text for tree in sources), part_size=PART_SIZE)
+        parsed = (tree for part in parts for tree in corpus_of(part))
+        return score_parses(zip(gold, parsed, strict=True))
+
+    def _scan(self, source: Any, lines: Any, skip: bool, progress: bool, size: Any) -> Any:
+        return self._parser.scan(
+            source, lines, skip_invalid=skip, progress=progress, part_size=size
+        )
 
 
-def parser_of(file: ModelFile) -> Parser:
-    """Pickles name this function."""
+def public_parser(text_parser: TextParser) -> Parser:
+    """The public face of a parser. Only a native one can then be pickled."""
     parser = Parser.__new__(Parser)
-    parser._jobs = None
-    parser._open(file)
+    parser._parser = text_parser
+    parser._pickled = parser_of, (text_parser.file,)
     return parser
 
 
-def carried_parser(file: ModelFile) -> Parser | None:
-    return None if (part := file.part(KIND)) is None else parser_of(part)
+TextParser._with_jobs = lambda parser, jobs: public_parser(parser.with_jobs(jobs))  # type: ignore[attr-defined]
 
 
-def carrying(file: ModelFile, parser: Parser | None) -> ModelFile:
-    """The model's file, with the parser in it if that is a native one."""
-    if parser and parser._native:
-        parser._native._file.check_unchanged()
-        file.put_part(KIND, parser._native._file)
-    return file
+def parser_of(file: ModelFile) -> Parser:
+    """A native parser. Pickles name this function."""
+    return public_parser(TextParser.from_file(file))
 
 
-def opened(parser: Parser | PathLike | None) -> Parser | None:
-    return parser if isinstance(parser, Parser | None) else Parser(parser)
-
-
-def as_trees(
-    sentences: Iterable[Sentence], parser: Parser | None, threads: int | None, spaced: bool = False
-) -> Corpus:
-    """Single-spaced, unless they are to stay `spaced`. With a parser, a document is read as its
-    text."""
-
-    def is_text(sentence: Sentence) -> bool:
-        return parser is not None and (isinstance(sentence, str) or is_document(sentence))
-
-    parts = [sentences._columns] if isinstance(sentences, Corpus) else []
-    for are_texts, run in itertools.groupby(() if parts else _several(sentences), is_text):
-        if parser and are_texts:
-            texts = (text if isinstance(text, str) else text_of(text) for text in run)
-            parts.append(parser._with_jobs(threads).parse(texts)._columns)
-        else:
-            parts.append(columns_of(tree_of(tree) if is_document(tree) else tree for tree in run))
-    columns = Columns.concatenate(parts)
-    return corpus_of(columns if spaced else columns.single_spaced())
-
-
-def as_parts(
-    sentences: Iterable[Sentence], parser: Parser | None, threads: int | None, spaced: bool = False
-) -> Iterator[Corpus]:
-    """The same in parts of bounded size, read only as they are needed."""
-    is_corpus = isinstance(sentences, Corpus)
-    parts = in_parts(sentences) if is_corpus else in_lists(_several(sentences), PART_SIZE // 32)
-    return (as_trees(part, parser, threads, spaced) for part in parts)
-
-
-def is_sentence(given: object) -> bool:
-    return isinstance(given, str | Tree) or is_document(given)
-
-
-def _several(sentences: Iterable[Sentence]) -> Iterable[Sentence]:
-    if is_sentence(sentences):
-        raise TypeError("expected a sequence; put a single tree or sentence in a list")
-    return rows_of(sentences)
+def text_parser_of(parser: Parser | PathLike | None) -> TextParser | None:
+    """What does the work of a parser that a caller gave, or named."""
+    if parser is None:
+        return None
+    return parser._parser if isinstance(parser, Parser) else TextParser.open(parser)
 
 
 def _checked(line: object) -> str:

@@ -11,16 +11,15 @@ from pytreerae.api.saved import Saved, running
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.nbest import NBestEntry
-from pytreerae.formats.source import PathLike
 from pytreerae.models.translation.config import TranslationConfig
-from pytreerae.models.translation.model import Perplexity, Row, Score
+from pytreerae.models.translation.model import Model, Perplexity, Row, Score
 from pytreerae.models.translation.spilled import SpilledRows
 from pytreerae.models.translation.storage import get_model, put_model
 from pytreerae.models.translation.train import train_model
 from pytreerae.models.translation.translation import translate_lines
 from pytreerae.text.rows import rows_of
 from pytreerae.training.checkpoint import resumed_settings
-from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
+from pytreerae.training.run import RunOptions
 
 KIND = "rctm"
 
@@ -47,36 +46,14 @@ class RCTM(Saved):
         kind: str | None = None,
         dev: Iterable[Pair] | None = None,
         init: RCTM | None = None,
-        checkpoint: PathLike | None = None,
-        resume: bool = False,
-        checkpoint_seconds: float = CHECKPOINT_SECONDS,
-        comm: Any = None,
-        sync_every: int | None = None,
-        batch_factor: int | None = None,
-        exchange_bits: int | None = None,
-        threads: int | None = None,
-        progress: bool = False,
-        **settings: Any,
+        **options: Any,
     ) -> RCTM:
         """Trains a model, by default of the kind "attention". `pytreerae settings KIND` lists the
         settings. docs/training.md and docs/clusters.md explain the options from `init` on."""
         if not isinstance(init, RCTM | None):
             raise TypeError(f"init must be an RCTM, not {type(init).__name__}")
-        with (
-            running(init, threads=threads),
-            start_run(
-                progress,
-                threads,
-                checkpoint,
-                resume,
-                checkpoint_seconds,
-                comm,
-                sync_every,
-                batch_factor,
-                exchange_bits,
-                settings.get("batch_size"),
-            ) as run,
-        ):
+        run_options, settings = RunOptions.split(options)
+        with running(init, threads=run_options.threads), run_options.start() as run:
             if init is None:
                 settings = resumed_settings(TranslationConfig, settings, run)
                 config = TranslationConfig.of(settings, kind or "attention")
@@ -146,6 +123,11 @@ class RCTM(Saved):
 
     def _rows(self, pairs: Iterable[Pair]) -> Iterator[Row]:
         return _as_rows(pairs, self._model.config.reads_source)
+
+
+def translator_of(model: RCTM) -> Model:
+    """What does the model's work. Call it within `running`."""
+    return model._model
 
 
 def source_rows(sources: Iterable[Pair]) -> Iterator[Row]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
-from pytreerae.api.rctm import RCTM, Pair, source_rows
+from pytreerae.api.rctm import RCTM, Pair, source_rows, translator_of
 from pytreerae.api.saved import running
 from pytreerae.formats.nbest import NBestEntry
 from pytreerae.tasks.rescore import reranking
@@ -29,7 +29,7 @@ def tune(
         _all_of(str, listed(references), "one reference for each source"),
     )
     with running(*ensemble, threads=threads):
-        inner = [model._model for model in ensemble]
+        inner = [translator_of(model) for model in ensemble]
         parts = reranking.scored_parts(inner, source_rows(sources), _in_order(nbest))
         lists = [entries for part in parts for entries in part]
         return reranking.tune(inner[0], lists, texts, seed)
@@ -59,7 +59,7 @@ def rescored_parts(
 ) -> Iterator[reranking.Lists]:
     """The same as a stream, from a list that is sorted by id."""
     ensemble = _ensemble(models)
-    inner = [model._model for model in ensemble]
+    inner = [translator_of(model) for model in ensemble]
     parts = reranking.rerank(reranking.scored_parts(inner, source_rows(sources), nbest), weights)
     while True:
         with running(*ensemble, threads=threads):

@@ -9,6 +9,7 @@ from typing import Any
 
 from pytreerae.formats.model_file import ModelFile, write_model_file
 from pytreerae.formats.source import PathLike
+from pytreerae.tasks.parse.parser import TextParser
 from pytreerae.text.counted_warnings import counting_warnings
 from pytreerae.threads import use_threads
 
@@ -17,36 +18,66 @@ class Saved:
     """A model is its file, so it saves and pickles as that."""
 
     def __init__(self, _file: ModelFile) -> None:
-        self._file, self._training = _file, dict(_file.settings["training"])
+        self._file = _file
+        self._training = dict(_file.settings["training"])
+        self._parser = TextParser.carried_by(_file)
 
     def save(self, path: PathLike) -> None:
-        """Writes one safetensors file, whole or not at all."""
+        """Writes the model as one safetensors file, whole or not at all.
+
+        Args:
+            path: Where to write it. `load` opens it again.
+
+        Raises:
+            Error: The file cannot be written.
+        """
         write_model_file(self._file, path)
+
+    def info(self) -> dict[str, Any]:
+        """Says what the model is and how it was trained.
+
+        Returns:
+            Plain data, as `pytreerae info --json` prints it.
+        """
+        facts, settings = self._describe()
+        return describe_file(self._file, facts, settings)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._file,)
 
-    def info(self) -> dict[str, Any]:
-        """What the model is and how it was trained, as plain data."""
-        file, (facts, settings) = self._file, self._describe()
-        return {
-            "kind": file.kind,
-            "format_version": file.version,
-            **facts,
-            **deepcopy(self._training),
-            "settings": settings,
-        }
-
     def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Facts of its own, and its settings."""
+        """Facts about this kind of model, and its settings."""
         raise NotImplementedError
+
+
+def describe_file(
+    file: ModelFile, facts: dict[str, Any], settings: dict[str, Any]
+) -> dict[str, Any]:
+    """The result of `info`."""
+    return {
+        "kind": file.kind,
+        "format_version": file.version,
+        **facts,
+        **deepcopy(file.settings["training"]),
+        "settings": settings,
+    }
+
+
+def file_of(model: Saved) -> ModelFile:
+    """What the model is saved as."""
+    return model._file
+
+
+def parser_in(model: object) -> TextParser | None:
+    """The parser that a model carries, if it has one."""
+    return model._parser if isinstance(model, Saved) else None
 
 
 @contextlib.contextmanager
 def running(*models: Saved | None, threads: int | None) -> Iterator[None]:
     """Surrounds all that reads weights. It sets the threads, gives each warning once, and raises
     if a model's file was written over before the block or during it."""
-    files = [model._file for model in models if model is not None]
+    files = [file_of(model) for model in models if model is not None]
     for file in files:
         file.check_unchanged()
     with use_threads(threads), counting_warnings():

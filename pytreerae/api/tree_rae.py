@@ -1,103 +1,62 @@
-"""The autoencoder's public face."""
+"""The public class of the three presets."""
 
 from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, overload
 
-import numpy as np
 from numpy.typing import ArrayLike
 
+from pytreerae.api.embedder import Embedder
 from pytreerae.api.pairs import Pairs, pair_tables
-from pytreerae.api.parser import (
-    Parser,
-    Sentence,
-    as_parts,
-    as_trees,
-    carried_parser,
-    carrying,
-    is_sentence,
-    opened,
-)
-from pytreerae.api.rctm import RCTM
-from pytreerae.api.saved import Saved, running
-from pytreerae.api.semantic_engine import SemanticEngine
-from pytreerae.api.semantic_training import train_semantic_rae
-from pytreerae.api.tree_engine import TreeEngine, needs_semantic
-from pytreerae.api.tree_training import Material, train_tree_rae
-from pytreerae.arrays import Floats, directions
-from pytreerae.errors import UsageError, argument, check_choice, warn
+from pytreerae.api.parser import Parser, public_parser, text_parser_of
+from pytreerae.api.rctm import RCTM, translator_of
+from pytreerae.api.saved import file_of, parser_in, running
+from pytreerae.errors import UsageError, check_choice
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.npy import checked_rows, finite_rows
 from pytreerae.formats.source import PathLike
 from pytreerae.formats.vectors import WordVectors
 from pytreerae.formats.wordnet import read_wordnet
-from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.models.tree_rae.evaluation import Evaluation
+from pytreerae.tasks import presets
+from pytreerae.tasks.engine import Engine, EvaluationOptions, needs_semantic
 from pytreerae.tasks.paraphrase.masked_critic import masked_critic
 from pytreerae.tasks.paraphrase.paraphraser import Options
 from pytreerae.tasks.paraphrase.request import Filler, Proposer, Ranker, Request
-from pytreerae.tasks.search.stored import Duplicate, Hits, Store, Stored
-from pytreerae.tasks.semantic import train as semantic
-from pytreerae.tasks.semantic.config import PRESET, semantic_config
-from pytreerae.tasks.semantic.topics import Topic, clusters_of
-from pytreerae.text.corpus import Corpus
-from pytreerae.text.counted_warnings import CountedWarning
+from pytreerae.tasks.parse.parser import TextParser, carrying
+from pytreerae.tasks.parse.reading import read_trees
+from pytreerae.tasks.semantic.engine import SemanticEngine
+from pytreerae.tasks.training_data import TrainingData
+from pytreerae.text.corpus import Corpus, corpus_of
 from pytreerae.text.decoded import Decoded
+from pytreerae.text.documents import Sentence, is_sentence
 from pytreerae.text.spilled_trees import SpilledTrees
 from pytreerae.text.vocabulary import Vocabulary
-from pytreerae.training.run import CHECKPOINT_SECONDS, start_run
+from pytreerae.training.run import RunOptions
 
-TOO_LONG = (
-    "{count} of {total} sentences are too long for the vector, which holds their meaning but only "
-    "the start of their text; among them, counting from 1, are {examples}"
-)
 _MOST_STEPS = 100_000
 
 
-def checked_preset(
-    preset: str | None,
-    settings: dict[str, Any],
-    init: TreeRAE | None,
-    has_pairs: bool,
-    has_vectors: bool,
-) -> str:
-    """Finds the mistakes that would otherwise show after minutes of parsing."""
-    if init is not None and not isinstance(init, TreeRAE):
-        raise TypeError(f"init must be a TreeRAE, not {type(init).__name__}")
-    usual: str = init._training["preset"] if init else "default"
-    check_choice("preset", preset := preset or usual, [*TreeConfig.presets, PRESET])
-    if init and (has_vectors or preset != usual):
-        raise UsageError("a trained model keeps its preset and its word vectors; give neither")
-    if preset == PRESET:
-        semantic_config(settings, init._file if init else None)
-    elif has_pairs:
-        raise UsageError(f"{argument('pairs')} needs {argument('preset', PRESET)}")
-    elif init is None:
-        TreeConfig.of(settings, preset)
-    return preset
-
-
-class TreeRAE(Saved):
+class TreeRAE(Embedder):
     """A dependency-tree recursive autoencoder. Make one with `TreeRAE.train` or `load`.
 
     A sentence is a tree or a parsed document, or if the model carries a parser, a string too.
-    Each method gives one result for each sentence, in order. An empty tree encodes to zeros, and
-    zeros decode to an empty string. `threads` defaults to every core, and never changes a result.
+    Each method gives one result for each sentence, in order. A blank sentence encodes to zeros,
+    and zeros decode to a blank. `threads` is by default every core, and changes no result.
     """
 
     def __init__(self, _file: ModelFile) -> None:
         super().__init__(_file)
-        self._parser = carried_parser(_file)
-        is_semantic = _file.kind == semantic.KIND
-        self._engine = SemanticEngine(_file, self._parser) if is_semantic else TreeEngine(_file)
+        self._engine = presets.open_engine(_file, self._parser)
+        self._space = self._engine
 
     @classmethod
     def train(
         cls,
-        trees: Iterable[Sentence],
+        sentences: Iterable[Sentence],
         *,
         vectors: WordVectors | PathLike | None = None,
         dev: Iterable[Sentence] | None = None,
@@ -108,63 +67,59 @@ class TreeRAE(Saved):
         parser: Parser | PathLike | None = None,
         preset: str | None = None,
         init: TreeRAE | None = None,
-        checkpoint: PathLike | None = None,
-        resume: bool = False,
-        checkpoint_seconds: float = CHECKPOINT_SECONDS,
-        comm: Any = None,
-        sync_every: int | None = None,
-        batch_factor: int | None = None,
-        exchange_bits: int | None = None,
-        threads: int | None = None,
-        progress: bool = False,
-        **settings: Any,
+        **options: Any,
     ) -> TreeRAE:
-        """Trains a model. `preset` is "semantic", "default" or "paper".
+        """Trains a model.
 
-        `settings` change the preset's: `hidden`, `epochs`, `seed` and the others that `pytreerae
-        settings PRESET` lists. `init` is a model to go on from, which keeps its preset.
-        Given a path, `vectors` keeps in memory only the words it needs.
-        `pairs` is one table or a list of them, each a path, a DataFrame, or rows of two sentences
-        and perhaps a label.
-        `paraphrases` is two or more aligned corpora, and `dialogue` is prompts and their responses.
-        `wordnet` is the folder of a WordNet, which vouches for synonyms that the pairs suggest.
-        A `parser` reads any strings, and the model carries it if it is a native one.
-        docs/training.md and docs/clusters.md explain the options from `checkpoint` on.
+        Args:
+            sentences: The text to learn from.
+            vectors: Word vectors to start from. Of a file, only the words needed are kept.
+            dev: Sentences to score after each epoch.
+            pairs: For the semantic preset, a table of like and unlike pairs, or a list of tables.
+                Each is a path, a DataFrame, or rows of two sentences and perhaps a label.
+            paraphrases: Two or more aligned corpora that say the same.
+            dialogue: Prompts and their responses, for `respond`.
+            wordnet: The folder of a WordNet, which vouches for synonyms that the pairs suggest.
+            parser: Reads any strings. The model carries it, if it is a native one.
+            preset: "semantic", "default" or "paper".
+            init: A model to go on from, which keeps its preset.
+            **options: Settings, such as `hidden`, `epochs` and `seed`, which `pytreerae settings
+                PRESET` lists; and the run's `threads`, `progress`, `checkpoint`, `resume`,
+                `checkpoint_seconds`, `comm`, `sync_every`, `batch_factor` and `exchange_bits`.
+
+        Returns:
+            The trained model.
+
+        Raises:
+            UsageError: The arguments do not fit each other, or there is nothing to learn from.
+            InputError: A file cannot be read.
         """
-        preset = checked_preset(preset, settings, init, pairs is not None, vectors is not None)
-        start = init._file if init else None
-        with (
-            running(init, threads=threads),
-            start_run(
-                progress,
-                threads,
-                checkpoint,
-                resume,
-                checkpoint_seconds,
-                comm,
-                sync_every,
-                batch_factor,
-                exchange_bits,
-                settings.get("batch_size"),
-            ) as run,
-        ):
-            own = opened(parser) or (init._parser if init else None)
-            read = functools.partial(as_trees, parser=own, threads=threads or run.group.cores())
+        if not isinstance(init, TreeRAE | None):
+            raise TypeError(f"init must be a TreeRAE, not {type(init).__name__}")
+        run_options, settings = RunOptions.split(options)
+        init_file = file_of(init) if init else None
+        preset = presets.checked_preset(
+            preset,
+            settings=settings,
+            init=init_file,
+            has_pairs=pairs is not None,
+            has_vectors=vectors is not None,
+        )
+        with running(init, threads=run_options.threads), run_options.start() as run:
+            text_parser = text_parser_of(parser) or parser_in(init)
+            read = functools.partial(read_trees, parser=text_parser)
             synonyms = None if wordnet is None else read_wordnet(wordnet)
-            material = Material(
-                trees if isinstance(trees, SpilledTrees) else read(trees),
-                None if dev is None else read(dev),
-                list(map(read, paraphrases or ())),
-                None if dialogue is None else list(map(read, dialogue)),
-                vectors,
-                synonyms,
+            data = TrainingData(
+                trees=sentences if isinstance(sentences, SpilledTrees) else read(sentences),
+                dev=None if dev is None else read(dev),
+                pairs=[] if pairs is None else pair_tables(pairs, read),
+                paraphrases=[read(side) for side in paraphrases or ()],
+                dialogue=[read(side) for side in dialogue or ()],
+                vectors=vectors,
+                synonyms=synonyms,
             )
-            if preset == PRESET:
-                tables = [] if pairs is None else pair_tables(pairs, read)
-                file = train_semantic_rae(material, tables, settings, run, start)
-            else:
-                file = train_tree_rae(material, preset, settings, run, start)
-            return cls(carrying(file, own))
+            file = presets.train(preset, data, settings=settings, run=run, init=init_file)
+            return cls(carrying(file, text_parser))
 
     def __repr__(self) -> str:
         return f"<TreeRAE with {self.hidden} numbers a sentence, {len(self.vocabulary):,} words>"
@@ -172,38 +127,12 @@ class TreeRAE(Saved):
     @property
     def parser(self) -> Parser | None:
         """The native parser that the model carries, if it was trained with one."""
-        return self._parser
-
-    @property
-    def hidden(self) -> int:
-        """The length of a sentence vector."""
-        return self._engine.widths[0]
+        return public_parser(self._parser) if self._parser else None
 
     @property
     def vocabulary(self) -> Vocabulary:
+        """The words that the model knows."""
         return self._engine.vocabulary
-
-    def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        facts, settings = self._engine.describe()
-        parser = {"parser": "native"} if self._parser else {}
-        return {"vocabulary": len(self.vocabulary), **facts, **parser}, settings
-
-    def encode(
-        self, trees: Iterable[Sentence], *, part: str = "all", threads: int | None = None
-    ) -> Floats:
-        """A float32 matrix with a row of `hidden` numbers for each sentence.
-
-        A semantic model's rows have unit length, `part="meaning"` gives that part alone, and a
-        warning names the sentences that are too long to come back. To other models all unknown
-        words are alike, and a warning counts them.
-        """
-        width = self._width_of(part)
-        with running(self, threads=threads):
-            vectors, is_cut = self._engine.encode(self._read(trees, threads), width)
-            CountedWarning(TOO_LONG).note(
-                int(is_cut.sum()), len(is_cut), (np.flatnonzero(is_cut) + 1).tolist()
-            )
-            return vectors
 
     @overload
     def decode(
@@ -233,30 +162,48 @@ class TreeRAE(Saved):
         n: int | None = None,
         threads: int | None = None,
     ) -> list[Decoded] | list[list[Decoded]]:
-        """A sentence for each vector, or with `n`, a list of up to that many distinct ones.
+        """Turns vectors back into sentences.
 
-        A vector may have been scaled, as to unit length. A semantic model gives the exact sentence
-        where the vector holds one, and else writes a fluent one; `method` may force "exact" or
-        "fluent", and each result's `method` says which it was. Other models decode alone or through
-        `trees`, whose words are never read, and warn if many vectors do not decode exactly.
+        A semantic model gives the exact sentence of a vector that holds one, and writes one for a
+        blend or a meaning. A vector that storage has damaged, or another model's, gives a blank and
+        a warning. Other models warn if many vectors do not decode exactly.
+
+        Args:
+            vectors: One vector or a matrix of them, at any scale.
+            trees: For the default and paper presets, a tree for each, whose words are never read.
+            method: "auto"; "exact", for that text or a blank; or "fluent", to write every one.
+            n: The most distinct sentences for a vector.
+            threads: How many to use.
+
+        Returns:
+            A sentence for each vector, or with `n`, a list of them. Its `method` says how it came.
+
+        Raises:
+            UsageError: The vectors have another width, or the model cannot honour an argument.
         """
         check_choice("method", method, ["auto", "exact", "fluent"])
-        rows = finite_rows(checked_rows(vectors, self._engine.widths))
+        rows = finite_rows(checked_rows(vectors, list(self._engine.widths.values())))
         with running(self, threads=threads):
-            shapes = None if trees is None else self._read(trees, threads)
-            found = self._engine.decode(rows, shapes, method, 1 if n is None else n)
-        return [own[0] for own in found] if n is None else found
+            shapes = None if trees is None else read_trees(trees, self._parser)
+            lists = self._engine.decode(rows, trees=shapes, method=method, n=1 if n is None else n)
+        return [sentences[0] for sentences in lists] if n is None else lists
 
     def reconstruct(
-        self, trees: Iterable[Sentence], *, copy: bool = True, threads: int | None = None
+        self, sentences: Iterable[Sentence], *, copy: bool = True, threads: int | None = None
     ) -> list[Decoded]:
-        """Encodes each sentence and decodes it through its own tree.
+        """Encodes each sentence, and decodes it through its own tree.
 
-        With `copy`, names, numbers, dates and unknown words are carried over from the input. A
-        semantic model needs neither the tree nor the copying.
+        Args:
+            sentences: The originals.
+            copy: Whether names, numbers, dates and unknown words are carried over from them. A
+                semantic vector holds every word, so this changes nothing there.
+            threads: How many to use.
+
+        Returns:
+            What comes back of each.
         """
         with running(self, threads=threads):
-            return self._engine.reconstruct(self._read(trees, threads), copy)
+            return self._engine.reconstruct(self._read(sentences), copy)
 
     def interpolate(
         self,
@@ -266,48 +213,30 @@ class TreeRAE(Saved):
         *,
         threads: int | None = None,
     ) -> list[Decoded]:
-        """The sentences at `steps` points on the arc from `a` to `b`, both ends included."""
+        """Gives the sentences on the arc between two points.
+
+        Args:
+            a: The sentence or the vector to start from.
+            b: The one to end at.
+            steps: The number of points, both ends included.
+            threads: How many to use.
+
+        Returns:
+            A sentence for each point.
+
+        Raises:
+            UsageError: `steps` is out of range, or an end is several vectors.
+        """
         if not 2 <= steps <= _MOST_STEPS:
             raise UsageError(f"steps must be at least 2 and at most {_MOST_STEPS:,}, not {steps}")
+        given: list[Any] = [a, b]
         with running(self, threads=threads):
-            return self._engine.interpolate([self._one(end, threads) for end in (a, b)], steps)
-
-    def search(
-        self, queries: Any, vectors: Stored, k: int = 10, *, threads: int | None = None
-    ) -> Any:
-        """The `Hits` of one sentence, or a list of them for several: the `k` nearest `vectors` by
-        cosine. Those are an array or a `.npy` file, of whole vectors or of meanings."""
-        is_one, store = is_sentence(queries), self._store(vectors)
-        with running(self, threads=threads):
-            found = self._nearest(self._read([queries] if is_one else queries, threads), store, k)
-        return found[0] if is_one else found
-
-    def duplicates(
-        self, vectors: Stored, threshold: float = 0.9, *, threads: int | None = None
-    ) -> list[Duplicate]:
-        """Every two rows whose cosine is at least the threshold, in order of their rows."""
-        with running(self, threads=threads):
-            return sorted(
-                pair for part in self._store(vectors).duplicates(threshold) for pair in part
-            )
-
-    def topics(
-        self,
-        sentences: Iterable[Sentence],
-        k: int = 10,
-        *,
-        seed: int = 0,
-        threads: int | None = None,
-    ) -> list[Topic]:
-        """Up to `k` clusters of the sentences, largest first, each with a written sentence."""
-        engine = self._semantic("finding topics")
-        with running(self, threads=threads):
-            parts = map(engine.meanings, self._parts(sentences, threads))
-            return self._topics(np.concatenate([engine.meanings(Corpus()), *parts]), k, seed)
+            ends = [self._read([end]) if self._can_read(end) else end for end in given]
+            return self._engine.interpolate(ends, steps)
 
     def paraphrase(
         self,
-        trees: Iterable[Sentence],
+        sentences: Iterable[Sentence],
         n: int = 1,
         *,
         method: str | None = None,
@@ -325,48 +254,95 @@ class TreeRAE(Saved):
         seed: int = 0,
         threads: int | None = None,
     ) -> list[list[Decoded]]:
-        """Up to `n` distinct paraphrases of each sentence, best first.
+        """Says each sentence in other words.
 
-        The method "best" searches among edits of the sentence's own tree, and gives `Paraphrase`
-        objects, whose `distance` is one less their cosine to the source. "random-tree" is the
-        paper's method, and the default only of a model with no fluency model.
+        Args:
+            sentences: The sources.
+            n: The most distinct paraphrases of each.
+            method: "best" searches among edits of the sentence's own tree. "random-tree" is the
+                paper's method, and the default only of a model with no fluency model.
+            like: A sentence whose syntax to aim for.
+            max_words: The most words in a paraphrase.
+            keep: Words that must stay.
+            fallback: What a sentence with no paraphrase gets: "empty", or a "copy" of itself.
+            rescorer: A language or translation model that helps to rank.
+            weights: Changes to the sum that ranks the candidates. The names and defaults are:
+                trust 1        how safe the edits are, by their rules, the pairs and the corpus
+                critic 1       how much better the new words fit than the old
+                meaning 3      the cosine to the source, less one
+                roles 3        the same between the structure meant and the one that is parsed
+                fluency 0.55   the 4-gram model's gain
+                rescorer 0.15  the gain by the `rescorer`, given the source
+                difference 9   the share of words edited, with less for each further one
+                rewording 1    whether a content word changed
+                likeness 6     nearness to the syntax of `like`
+                rankers 1      your own scores
+            proposers: Functions from a sentence's Tree to trees. A word "_" in one is filled.
+            fillers: Functions from a Tree and a word's index to other words for it.
+            rankers: Functions from the source and a list of candidate trees to a score for each.
+            boldness: Above 1 it rewords more, and errs more.
+            critic: The name or folder of a masked language model that judges rewordings.
+            seed: Chooses the trees of "random-tree".
+            threads: How many to use.
 
-        Each stage takes your own functions:
-          proposers   from a sentence's Tree to trees; the fluency model fills a word "_"
-          fillers     from a Tree and a word's index to other words for it
-          rankers     from the source and a list of candidate trees to a number for each
+        Returns:
+            For each sentence, its paraphrases, best first. Those of "best" are `Paraphrase`
+            objects, whose `distance` is one less their cosine to the source.
 
-        `weights` changes the sum that ranks the candidates. The names and defaults are:
-          trust 1        how safe the edits are, by their rules, the pairs and the corpus
-          critic 1       how much better the new words fit than the old
-          meaning 3      the cosine to the source, less one
-          roles 3        the same between the structure meant and the one that the parser reads
-          fluency 0.55   the 4-gram model's gain
-          rescorer 0.15  the gain by the `rescorer`, given the source
-          difference 9   the share of words edited, with less for each further one
-          rewording 1    whether a content word changed
-          likeness 6     nearness to the syntax of `like`
-          rankers 1      your own scores
-        "decomposition" is accepted, and does nothing.
+        Raises:
+            UsageError: An argument is out of range, or does not fit the method or the model.
         """
         if not isinstance(rescorer, RCTM | None):
             raise TypeError(f"a rescorer is an RCTM, not {type(rescorer).__name__}")
-        judge = None if critic is None else masked_critic(os.fspath(critic), threads)
-        parts = weights or {}, proposers, fillers, rankers, boldness, judge
-        request = Request(n, self._one(like, threads), max_words, keep, *parts)
-        parse = self._parser._with_jobs(threads).parse if self._parser else None
-        options = Options(method, fallback, rescorer._model if rescorer else None, seed, parse)
+        parser = self._parser
+
+        def parse(lines: list[str]) -> Corpus:
+            assert parser
+            return corpus_of(parser.parse_on_current_threads(lines))
+
         with running(self, rescorer, threads=threads):
-            return self._engine.paraphraser.paraphrase(
-                as_trees(trees, self._parser, threads), request, options
+            model: Any = like
+            request = Request(
+                count=n,
+                like=read_trees([model], parser)[0] if self._can_read(like) else model,
+                max_words=max_words,
+                keep=keep,
+                weights=weights or {},
+                proposers=proposers,
+                fillers=fillers,
+                rankers=rankers,
+                boldness=boldness,
+                critic=None if critic is None else masked_critic(os.fspath(critic), threads),
             )
+            options = Options(
+                method=method,
+                fallback=fallback,
+                rescorer=translator_of(rescorer) if rescorer else None,
+                seed=seed,
+                parse=parse if parser else None,
+            )
+            trees = read_trees(sentences, parser)
+            return self._engine.paraphraser.paraphrase(trees, request, options)
 
     def respond(
         self, prompts: Iterable[Sentence], n: int = 1, *, seed: int = 0, threads: int | None = None
     ) -> list[list[Decoded]]:
-        """Up to `n` distinct responses to each prompt. The model must have had a `dialogue`."""
+        """Answers each prompt.
+
+        Args:
+            prompts: The turns to answer.
+            n: The most distinct responses to each.
+            seed: Chooses the default preset's samples. A semantic model draws none.
+            threads: How many to use.
+
+        Returns:
+            For each prompt, its responses, best first.
+
+        Raises:
+            UsageError: The model had no `dialogue` to learn from, or cannot honour the seed.
+        """
         with running(self, threads=threads):
-            return self._engine.respond(self._read(prompts, threads), n, seed)
+            return self._engine.respond(self._read(prompts), n, seed)
 
     def score_responses(
         self,
@@ -375,68 +351,84 @@ class TreeRAE(Saved):
         *,
         threads: int | None = None,
     ) -> list[float]:
-        """How many nats likelier each response is after its prompt than after a typical one."""
+        """Says how well each response fits its prompt.
+
+        Args:
+            prompts: The turns that were answered.
+            responses: One for each.
+            threads: How many to use.
+
+        Returns:
+            How many nats likelier each response is after its prompt than after a typical one.
+
+        Raises:
+            UsageError: The model had no `dialogue` to learn from, or the counts differ.
+        """
         with running(self, threads=threads):
-            sides = self._read(prompts, threads), self._read(responses, threads)
-            return self._engine.score_responses(*sides)
+            return self._engine.score_responses(self._read(prompts), self._read(responses))
 
     def evaluate(
         self,
-        trees: Iterable[Sentence],
+        sentences: Iterable[Sentence],
         *,
         copy: bool = False,
-        given_trees: bool = True,
+        given_trees: bool | None = None,
         refine: bool = True,
-        baseline: bool = True,
+        baseline: bool | None = None,
         threads: int | None = None,
     ) -> Evaluation:
-        """Scores reconstruction, or with `given_trees=False`, decoding from the vector alone.
+        """Measures how much of each sentence comes back from its vector.
 
-        The `baseline` decodes the mean training vector through each tree, and takes as long again.
+        Args:
+            sentences: The originals.
+            copy: Whether to carry names, numbers, dates and unknown words over.
+            given_trees: Whether to decode through the trees. By default, if the model can.
+            refine: Whether to improve the decoder's first answer.
+            baseline: Whether to decode the mean training vector through each tree too, which takes
+                as long again. By default, if the model can.
+            threads: How many to use.
+
+        Returns:
+            The scores.
+
+        Raises:
+            UsageError: The model cannot honour a flag. A semantic one only reads its form.
         """
-        parts = self._parts(trees, threads)
+        options = EvaluationOptions(
+            copy=copy, given_trees=given_trees, refine=refine, baseline=baseline
+        )
         with running(self, threads=threads):
-            return self._engine.evaluate(parts, copy, given_trees, refine, baseline)
+            return self._engine.evaluate(self._read_in_batches(sentences), options)
 
     def _reading_with(self, parser: Parser | None) -> TreeRAE:
-        """The same model, with another parser for what it must read again."""
-        other = TreeRAE.__new__(TreeRAE)
-        vars(other).update(vars(self), _parser=parser)
-        return other
+        return reading_with(self, text_parser_of(parser))
 
-    def _semantic(self, purpose: str) -> SemanticEngine:
-        if not isinstance(self._engine, SemanticEngine):
-            raise needs_semantic(purpose)
-        return self._engine
+    def _can_read(self, given: object) -> bool:
+        return is_sentence(given) and (self._parser is not None or not isinstance(given, str))
 
-    def _width_of(self, part: str) -> int:
-        check_choice("part", part, ["all", "meaning"])
-        return self._engine.width_of(part)
+    def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        facts, settings = self._engine.describe()
+        parser = {"parser": "native"} if self._parser else {}
+        return {"vocabulary": len(self.vocabulary), **facts, **parser}, settings
 
-    def _store(self, vectors: Stored) -> Store:
-        if not isinstance(self._engine, SemanticEngine):
-            warn(f"this model's cosines do not follow meaning; use {argument('preset', PRESET)}")
-        return Store(vectors, self._engine.widths)
 
-    def _nearest(self, queries: Corpus, store: Store, k: int) -> list[Hits]:
-        return store.nearest(directions(self._engine.encode(queries, store.width)[0]), k)
+def engine_of(model: TreeRAE) -> Engine:
+    """What does the model's work. Call it within `running`."""
+    return model._engine
 
-    def _topics(self, meanings: Floats, k: int, seed: int) -> list[Topic]:
-        clusters = clusters_of(meanings, k, seed)
-        centres = np.array([c.centre for c in clusters], np.float32).reshape(-1, meanings.shape[1])
-        written = self._engine.decode(centres, None, "fluent", 1)
-        return [
-            Topic(sentence, cluster.rows.tolist(), cluster.cosines.tolist())
-            for cluster, (sentence,) in zip(clusters, written, strict=True)
-        ]
 
-    def _read(self, sentences: Iterable[Sentence], threads: int | None) -> Corpus:
-        return as_trees(sentences, self._parser, threads, self._engine.keeps_spaces)
+def semantic_engine_of(model: TreeRAE, purpose: str) -> SemanticEngine:
+    """The same, or an error that says that the `purpose` needs the semantic preset."""
+    if not isinstance(model, TreeRAE):
+        raise TypeError(f"expected a TreeRAE, not {type(model).__name__}")
+    engine = engine_of(model)
+    if not isinstance(engine, SemanticEngine):
+        raise needs_semantic(purpose)
+    return engine
 
-    def _parts(self, sentences: Iterable[Sentence], threads: int | None) -> Iterator[Corpus]:
-        return as_parts(sentences, self._parser, threads, self._engine.keeps_spaces)
 
-    def _one(self, given: Any, threads: int | None) -> Any:
-        """The tree of a sentence. Anything else is left as it is."""
-        is_readable = is_sentence(given) and (self._parser or not isinstance(given, str))
-        return self._read([given], threads)[0] if is_readable else given
+def reading_with(model: TreeRAE, parser: TextParser | None) -> TreeRAE:
+    """The same model, with another parser for the text that it is given."""
+    other = TreeRAE.__new__(TreeRAE)
+    vars(other).update(vars(model), _parser=parser)
+    return other

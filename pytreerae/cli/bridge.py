@@ -51,10 +51,8 @@ def train(
 ) -> None:
     """Learn from a table with the columns `text` and `row`, a row of OUTSIDE from 0. With no such
     column, the rows go in order."""
-    settings, model = (
-        options.all_settings(given, rae.Bridge.train),
-        reader.load(model_path, rae.TreeRAE),
-    )
+    settings = options.all_settings(given, rae.Bridge.train)
+    model = reader.load(model_path, rae.TreeRAE)
     job.save(jobs.train_bridge_on_table(model, reader, path, outside, **job.run, **settings))
 
 
@@ -75,7 +73,7 @@ def search(
     bridge = given["reader"].load(model_path, rae.Bridge)
     found = jobs.search_across(bridge, **given)
     if output and images:
-        jobs.search_gallery(bridge, given["outside"], images, found, output)
+        jobs.search_gallery(bridge, found, outside=given["outside"], images=images, output=output)
     for _, hits in found:
         printing.print_hits(hits, None, as_json)
 
@@ -95,6 +93,6 @@ def write(
     bridge = api.load_as(model_path, rae.Bridge)
     found = jobs.write_across(bridge, **given)
     if output and images:
-        jobs.caption_gallery(bridge, given["outside"], images, found, output)
+        jobs.caption_gallery(bridge, found, outside=given["outside"], images=images, output=output)
     for sentences in found:
         printing.print_choices([sentences], "sentences", False, as_json)

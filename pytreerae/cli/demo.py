@@ -44,8 +44,8 @@ def command(lines: tuple[str, ...], output: str | None, threads: int | None) -> 
         parser = rae.Parser.train(corpus[:_TREEBANK], path, threads=threads, **_PARSER)
         shared: dict[str, Any] = {"parser": parser, "threads": threads}
         say(f"Training a model on {_TEXT:,} plain sentences of that grammar.")
-        own = _for_lines(lines) if lines else {"writer_epochs": 5, "writer_batch_size": 32}
-        model = rae.TreeRAE.train(texts[:_TEXT], preset="semantic", **_MODEL, **own, **shared)
+        settings = _for_lines(lines) if lines else {"writer_epochs": 5, "writer_batch_size": 32}
+        model = rae.TreeRAE.train(texts[:_TEXT], preset="semantic", **_MODEL, **settings, **shared)
         if output:
             say(f"Training the default preset on {_AUTOENCODED:,} of its trees.")
             rae.TreeRAE.train(corpus, hidden=256, word_size=32, batch_size=64, **shared).save(
@@ -80,7 +80,7 @@ def _show_tasks(model: rae.TreeRAE, unseen: list[str], threads: int | None) -> N
     _show("A sentence between two", dict(zip(("from", "midpoint", "to"), path, strict=True)))
     (others,) = model.paraphrase([_REWORDED], threads=threads)
     _show("The same, put another way", {"sentence": _REWORDED, "paraphrase": "".join(others)})
-    exact = sum(line == own for line, own in zip(unseen, back, strict=True))
+    exact = sum(line == decoded for line, decoded in zip(unseen, back, strict=True))
     printing.print_lines(
         [f"{exact} of the {len(unseen)} come back exactly from their vectors.", ""]
     )

@@ -2,8 +2,7 @@ from typing import Any
 
 import click
 
-import pytreerae as rae
-from pytreerae import jobs
+from pytreerae import api, jobs
 from pytreerae.cli import base, options
 from pytreerae.cli.launcher import sharing
 
@@ -24,4 +23,5 @@ from pytreerae.cli.launcher import sharing
 def command(model_path: str, **given: Any) -> None:
     """Write a vector for each sentence. A blank line gets zeros."""
     with sharing(given.pop("reader"), given["path"], given.pop("threads")) as (reader, threads):
-        jobs.encode_file(reader.load(model_path, rae.TreeRAE), reader, threads=threads, **given)
+        model = reader.load(model_path, api.Embedder)
+        jobs.encode_file(model, reader, threads=threads, **given)

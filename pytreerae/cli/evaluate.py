@@ -30,7 +30,7 @@ def command(
     """Measure how much of each sentence comes back."""
     model = reader.load(model_path, rae.TreeRAE)
     result = model.evaluate(
-        reader.trees(path), given_trees=not no_trees, refine=not no_refine, **given
+        reader.trees(path), given_trees=False if no_trees else None, refine=not no_refine, **given
     )
     by_length = result.accuracy_by_length.items()
     rows = {

@@ -2,8 +2,7 @@ from __future__ import annotations
 
 import click
 
-import pytreerae as rae
-from pytreerae import jobs
+from pytreerae import api, jobs
 from pytreerae.cli import base, options, printing
 
 
@@ -29,6 +28,14 @@ def command(
     threads: int | None,
 ) -> None:
     """Find the nearest stored vectors. A query's line has their rows, from 0, and cosines."""
-    stored = jobs.StoredVectors(reader.load(model_path, rae.TreeRAE), path, threads)
+    model = reader.load(model_path, api.Embedder)
+    stored = jobs.StoredVectors(model, path, with_texts=decode, threads=threads)
     for hits in stored.search(reader, queries, k):
-        printing.print_hits(hits, stored.texts(hits.rows) if decode else None, as_json)
+        texts = stored.texts(hits.rows) if decode else None
+        if as_json and texts is not None:
+            scores = [round(score, 6) for score in hits.scores]
+            record = {"rows": hits.rows, "scores": scores, "texts": texts}
+            exact = [text.exact for text in texts]
+            printing.print_line(printing.json_line(record | {"exact": exact}))
+        else:
+            printing.print_hits(hits, texts, as_json)

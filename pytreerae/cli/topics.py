@@ -1,7 +1,6 @@
 from typing import Any
 
-import pytreerae as rae
-from pytreerae import jobs
+from pytreerae import api, jobs
 from pytreerae.cli import base, options, printing
 
 
@@ -17,11 +16,10 @@ from pytreerae.cli import base, options, printing
 @options.json_option
 @options.threads_option
 @options.reader_options
-def command(model_path: str, members: int, as_json: bool, **given: Any) -> None:
-    """Cluster the sentences. Print each cluster's size, a sentence written for it, and members."""
-    found = jobs.topics_of_file(
-        given["reader"].load(model_path, rae.TreeRAE), shown=members, **given
-    )
+def command(model_path: str, as_json: bool, **given: Any) -> None:
+    """Cluster the sentences. Print each cluster's size, a sentence that names it, and members."""
+    model = given["reader"].load(model_path, api.Embedder)
+    found = jobs.topics_of_file(model, **given)
     for topic, texts in [] if given["output"] else found:
         if as_json:
             record = {"sentence": topic.sentence, "size": len(topic.rows), "nearest": texts}

@@ -16,9 +16,6 @@ import numpy as np
 from pytreerae import _core
 from pytreerae.api.fetching import fetch_data
 from pytreerae.api.installation import __version__
-from pytreerae.api.parser import Parser, carrying, parser_of
-from pytreerae.api.parser_training import train_native
-from pytreerae.api.semantic_training import train_on
 from pytreerae.errors import Error, InputError, UsageError, argument
 from pytreerae.formats.conllu import read_conllu
 from pytreerae.formats.downloads import cache_folder, model_place
@@ -29,10 +26,13 @@ from pytreerae.formats.source import PathLike
 from pytreerae.formats.training_data import TREEBANK, VECTORS, DataFile, allowed
 from pytreerae.models.meaning.train import PairTable
 from pytreerae.progress import say
+from pytreerae.tasks.parse.parser import TextParser, carrying
+from pytreerae.tasks.parse.train import train_native
 from pytreerae.tasks.semantic.config import semantic_config
-from pytreerae.tasks.semantic.train import Corpora
-from pytreerae.text.corpus import Columns, Corpus, Strings, columns_of
-from pytreerae.training.run import Run, start_run
+from pytreerae.tasks.semantic.stages import Corpora
+from pytreerae.tasks.semantic.train import train_on
+from pytreerae.text.corpus import Columns, Corpus, Strings
+from pytreerae.training.run import Run, RunOptions
 from pytreerae.training.time_left import TimeLeft
 
 _PARSER_EPOCHS = 20
@@ -70,8 +70,14 @@ def set_up(
     else:
         say("You can stop at any time; run this again to go on.")
         make_folder(work)
-        checkpoint = work / "model.checkpoint"
-        with start_run(True, threads, checkpoint, True, _CHECKPOINT_SECONDS) as run:
+        options = RunOptions(
+            checkpoint=work / "model.checkpoint",
+            resume=True,
+            checkpoint_seconds=_CHECKPOINT_SECONDS,
+            threads=threads,
+            progress=True,
+        )
+        with options.start() as run:
             model = _train(files, settings, work, run)
         licences = {file.source: file.licence for file in files}
         model.settings["training"] |= {"recipe": recipe, "licences": licences}
@@ -144,26 +150,29 @@ def _time_left(treebank_words: int, paired_words: int, writer_words: int) -> Tim
     return TimeLeft({stage: cost * (2 / threads) ** 0.7 for stage, cost in costs.items()})
 
 
-def _parser(treebank: Corpus, vectors: Path | None, work: Path, run: Run) -> Parser:
+def _parser(treebank: Corpus, vectors: Path | None, work: Path, run: Run) -> TextParser:
+    path = work / "parser.safetensors"
     try:
-        return parser_of(read_model_file(path := work / "parser.safetensors"))
+        return TextParser.from_file(read_model_file(path))
     except InputError:  # it has not been trained yet
         run = dataclasses.replace(run, checkpoint=work / "parser.checkpoint", title="parser ")
-    model = train_native(treebank, None, vectors, {"epochs": _PARSER_EPOCHS}, run)
-    model.save(path)
-    return parser_of(model._file)
+    settings = {"epochs": _PARSER_EPOCHS}
+    file = train_native(treebank, dev=None, vectors=vectors, settings=settings, run=run)
+    write_model_file(file, path)
+    return TextParser.from_file(file)
 
 
-def _corpora(parser: Parser, treebank: Corpus, sources: list[Rows]) -> Corpora:
+def _corpora(parser: TextParser, treebank: Corpus, sources: list[Rows]) -> Corpora:
     """A table for each source, with every two sentences of a row that differ."""
-    parser = parser._with_jobs(_core.thread_count())
-    text = columns_of(parser.parse(tree.text for tree in treebank))
+    parser = parser.with_jobs(_core.thread_count())
+    text = parser.parse(tree.text for tree in treebank)
     tables, prose = [], [text]
     for rows in sources:
         distinct = (dict.fromkeys(filter(None, map(str.strip, row))) for row in rows)
         pairs = (pair for row in distinct for pair in itertools.combinations(row, 2))
         lines = Strings.of(itertools.chain.from_iterable(pairs))
-        prose.append(trees := columns_of(parser.parse(lines.names, progress=True)))
+        trees = parser.parse(lines.names, progress=True)
+        prose.append(trees)
         first, second = map(trees.take, lines.ids.reshape(-1, 2).T)
         tables.append(PairTable(first, second, np.ones(len(first.lengths), bool)))
     return Corpora(text, tables, [], None, _as_written(Columns.concatenate(prose)))

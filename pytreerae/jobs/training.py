@@ -8,21 +8,23 @@ from pathlib import Path
 from typing import Any
 
 from pytreerae.api.pairs import pair_table, read_pairs
-from pytreerae.api.parser_training import is_native_name, train_native
-from pytreerae.api.saved import Saved
-from pytreerae.api.tree_rae import TreeRAE, checked_preset
+from pytreerae.api.saved import Saved, file_of
+from pytreerae.api.tree_rae import TreeRAE
 from pytreerae.errors import argument
+from pytreerae.formats.model_file import ModelFile, write_model_file
 from pytreerae.formats.source import is_stream
 from pytreerae.formats.wordnet import read_wordnet
 from pytreerae.jobs.inputs import TreeReader
 from pytreerae.jobs.paths import check_files
 from pytreerae.models.udpipe.trainer import train_udpipe
 from pytreerae.progress import say
+from pytreerae.tasks.parse.train import is_native_name, train_native
+from pytreerae.tasks.presets import checked_preset
 from pytreerae.tasks.semantic.config import PRESET
 from pytreerae.training.checkpoint import remove_shards
 from pytreerae.training.curves import check_can_plot, plot_curves
 from pytreerae.training.distributed.group import ProcessGroup
-from pytreerae.training.run import checkpoints_of, start_run
+from pytreerae.training.run import RunOptions, checkpoints_of
 from pytreerae.training.signals import stop_for
 
 
@@ -30,16 +32,16 @@ class TrainingJob:
     """The files of a run, which the leader alone writes. `run` holds the keywords for `train`."""
 
     def __init__(self, group: ProcessGroup, output: str, plot: str | None, **run: Any) -> None:
-        self.leads, self.output, self._plot = group.leads, output, plot
+        self.leads, self.output, self.plot = group.leads, output, plot
         checkpoint = None if is_stream(output) else Path(f"{output}.checkpoint")
         self._checkpoints = checkpoints_of(checkpoint) if checkpoint else []
         self.run: dict[str, Any] = run | {"checkpoint": checkpoint, "comm": group}
 
     def check(self, inputs: Sequence[str], parser: str | None) -> None:
         if self.leads:
-            if self._plot:
-                check_can_plot(self._plot)
-            outputs = [self.output, *map(str, self._checkpoints), *filter(None, [self._plot])]
+            if self.plot:
+                check_can_plot(self.plot)
+            outputs = [self.output, *map(str, self._checkpoints), *filter(None, [self.plot])]
             check_files(outputs, inputs, parser)
 
     @contextlib.contextmanager
@@ -71,11 +73,16 @@ class TrainingJob:
                     )
 
     def save(self, model: Saved) -> None:
+        """Writes the model and its curves, and removes the checkpoints."""
+        self.save_file(file_of(model))
+
+    def save_file(self, file: ModelFile) -> None:
+        """The same, from the model's file."""
         if not self.leads:
             return
-        model.save(self.output)
-        if self._plot:
-            plot_curves(model.info()["history"], self._plot)
+        write_model_file(file, self.output)
+        if self.plot:
+            plot_curves(file.settings["training"]["history"], self.plot)
         for path in reversed(self._checkpoints):
             path.unlink(missing_ok=True)
             remove_shards(path)
@@ -98,8 +105,13 @@ def train_autoencoder(
 ) -> TreeRAE:
     """With no `paths`, it trains on the paraphrases, or else on the responses or the pairs."""
     model = None if init is None else reader.load(init, TreeRAE)
-    has_vectors = options["vectors"] is not None
-    preset = checked_preset(options["preset"], settings, model, bool(pairs), has_vectors)
+    preset = checked_preset(
+        options["preset"],
+        settings=settings,
+        init=file_of(model) if model else None,
+        has_pairs=bool(pairs),
+        has_vectors=options["vectors"] is not None,
+    )
     if options["wordnet"] is not None:
         read_wordnet(options["wordnet"])  # for its faults, before minutes of parsing
     rows = [read_pairs(path, reader.encoding, reader.skip_invalid) for path in pairs]
@@ -108,8 +120,8 @@ def train_autoencoder(
     read = reader.whole if preset == PRESET else reader.spilled
     trees = turns[1] if turns and not (paths or paraphrases) else read(paths or paraphrases)
     tables = [
-        pair_table(reader.share(own), functools.partial(reader.parse, source=path))
-        for path, own in zip(pairs, rows, strict=True)
+        pair_table(reader.share(table), functools.partial(reader.parse, source=path))
+        for path, table in zip(pairs, rows, strict=True)
     ]
     return TreeRAE.train(
         trees,
@@ -135,13 +147,18 @@ def train_parser(
     **settings: Any,
 ) -> None:
     """The output's name chooses the kind. `stages` has UDPipe's options."""
-    uses_loop = job.run["resume"] or job._plot or reader.group.size > 1
-    is_native = is_native_name(job.output, bool(vectors or settings or uses_loop), any(stages))
+    uses_loop = job.run["resume"] or job.plot or reader.group.size > 1
+    is_native = is_native_name(
+        job.output,
+        has_native_options=bool(vectors or settings or uses_loop),
+        has_udpipe_options=any(stages),
+    )
     trees, dev_trees = reader.treebank(paths), reader.treebank([dev]) if dev else None
     if is_native:
-        with start_run(threads=threads, batch_size=settings.get("batch_size"), **job.run) as run:
-            model = train_native(trees, dev_trees, vectors, settings, run)
-        job.save(model)
+        run_options, settings = RunOptions.split({**job.run, "threads": threads, **settings})
+        with run_options.start() as run:
+            file = train_native(trees, dev=dev_trees, vectors=vectors, settings=settings, run=run)
+        job.save_file(file)
         return
     with contextlib.ExitStack() as stack:
         # UDPipe never returns to Python while it trains, so Python's handlers would not run.

@@ -76,12 +76,22 @@ def counting_warnings() -> Iterator[None]:
             warning._settle(tally)
 
 
+@contextlib.contextmanager
+def ignoring_warnings() -> Iterator[None]:
+    """Drops what is noted within the block, which works on something other than the input."""
+    token = _tallies.set({})
+    try:
+        yield
+    finally:
+        _tallies.reset(token)
+
+
 def pool_warnings(collect: Callable[[Any], list[Any]]) -> None:
     """Moves the tallies of all ranks to the one for which `collect` gives them."""
     if (tallies := _tallies.get()) is None:
         return
-    own = dict(tallies)
+    local = dict(tallies)
     tallies.clear()
-    for warning, tally in (item for part in collect(own) for item in part.items()):
+    for warning, tally in (item for part in collect(local) for item in part.items()):
         tallies.setdefault(warning, _Tally()).warned |= tally.warned
         warning.note(tally.count, tally.total, tally.examples)

@@ -17,7 +17,8 @@ class Decoded(str):
 
     A semantic model gives the distance between the meanings, and says in `method` how it came by
     the text: "exact"; "cut", the start of a line that was too long for the vector; "fluent",
-    written from the meaning; or "none". Other models leave that empty.
+    written from the meaning; "member", a topic's nearest sentence; or "none".
+    Other models leave that empty.
     """
 
     tree: Tree
@@ -46,3 +47,8 @@ class Decoded(str):
         """One less the distance, and at least zero, times the share of words that are not <unk>."""
         words = self.tree.words
         return max(0.0, 1 - self.distance) * (1 - words.count(UNKNOWN) / max(1, len(words)))
+
+
+def no_sentence() -> Decoded:
+    """The blank that stands where a model has no answer."""
+    return Decoded(Tree(), 1.0, "none")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 from pytreerae.errors import UsageError
 from pytreerae.text.tree import UNSPECIFIED, Tree
@@ -11,8 +11,23 @@ from pytreerae.text.tree import UNSPECIFIED, Tree
 _Row = tuple[str, str, str, str, str, str]  # form, relation, UPOS, XPOS, features and lemma
 
 
+class Document(Protocol):
+    """A `Doc` or `Span` of spaCy, or a `Document` or `Sentence` of Stanza."""
+
+    @property
+    def text(self) -> str: ...
+
+
+Sentence: TypeAlias = str | Tree | Document
+
+
 def is_document(item: object) -> bool:
     return _is_spacy(item) or _is_stanza(item)
+
+
+def is_sentence(item: object) -> bool:
+    """Whether it is one sentence of any kind, and so no sequence of them."""
+    return isinstance(item, str | Tree) or is_document(item)
 
 
 def text_of(document: Any) -> str:

@@ -14,6 +14,7 @@ from pytreerae.text.drawing import Sketch, as_svg
 MOST_WORDS = 20_000
 UNSPECIFIED = "_"
 WHITE_SPACE = re.compile(r"[\s\0]+")
+_WORD_OR_SPACE = re.compile(r"(?P<word>[^\s\0]+)|[\s\0]+")
 _TEXT_FIELDS = ("words", "relations", "upos", "xpos", "features", "lemmas")
 
 
@@ -83,6 +84,20 @@ def flat_tree(words: list[str], space_after: list[bool], **others: Any) -> Tree:
     heads = [min(word, 1) for word in range(len(words))]
     relations = ["dep" if head else "root" for head in heads]
     return Tree(words, heads, relations, space_after=space_after, **others)
+
+
+def tree_of_text(text: str) -> Tree:
+    """A flat tree of what white space parts, which keeps that space. It ends at `MOST_WORDS`."""
+    words: list[str] = []
+    spaces = []
+    for match in _WORD_OR_SPACE.finditer(text):
+        if match["word"] and len(words) == MOST_WORDS:
+            break
+        if match["word"]:
+            words.append(match["word"])
+        elif match[0] != " " or not words or match.end() == len(text):
+            spaces.append((len(words), match[0]))
+    return flat_tree(words, [], spaces=spaces if words else ())
 
 
 def fine_tag(upos: str, xpos: str, features: str) -> str:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import math
-import os
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +24,8 @@ STAGES = ("responder", "tokenizer", "writer", "critic")
 
 @dataclass(frozen=True)
 class Run:
+    """A run that has started. `RunOptions.start` makes one."""
+
     progress: bool = False
     checkpoint: Path | None = None
     resume: bool = False
@@ -57,51 +58,97 @@ def checkpoints_of(checkpoint: Path) -> list[Path]:
     return [checkpoint, *(checkpoint.with_name(f"{checkpoint.name}.{name}") for name in STAGES)]
 
 
-@contextlib.contextmanager
-def start_run(
-    progress: bool,
-    threads: int | None,
-    checkpoint: PathLike | None = None,
-    resume: bool = False,
-    checkpoint_seconds: float = CHECKPOINT_SECONDS,
-    comm: Any = None,
-    sync_every: int | None = None,
-    batch_factor: int | None = None,
-    exchange_bits: int | None = None,
-    batch_size: object = None,
-) -> Iterator[Run]:
-    """Checks the arguments of `train`, and sets the threads. `comm` may be a group already.
+@dataclass(frozen=True)
+class RunOptions:
+    """The keywords that every `train` takes beside its model's settings.
 
-    A `batch_size` that the user chose does not grow unasked.
+    Attributes:
+        checkpoint: Where to save the run's state, after each epoch and at intervals.
+        resume: Whether to go on from that checkpoint, if there is one.
+        checkpoint_seconds: The interval.
+        comm: An mpi4py communicator or a `ProcessGroup`. Each rank passes its share of the data.
+        sync_every: For slow links, the most batches in a step; 1 matches one process.
+        batch_factor: The batches in a step. By default it grows with the ranks.
+        exchange_bits: 16 or 32, for each number that the ranks send.
+        threads: By default, every core that this rank has.
+        progress: Whether to show progress on standard error.
     """
-    if resume and checkpoint is None:
-        raise UsageError("resume needs the checkpoint's path")
-    if not 0 <= checkpoint_seconds <= math.inf:
-        raise UsageError(f"checkpoint_seconds must be at least 0, not {checkpoint_seconds}")
-    for name, value in (("sync_every", sync_every), ("batch_factor", batch_factor)):
-        if value is not None and not (isinstance(value, int) and value >= 1):
-            raise UsageError(f"{name} must be a whole number of at least 1, not {value!r}")
-    if exchange_bits not in (None, 16, 32):
-        raise UsageError(f"exchange_bits must be 16 or 32, not {exchange_bits!r}")
-    is_halved = exchange_bits == 16 if exchange_bits else (sync_every or 1) > 1
-    sync_every = sync_every or (1 if batch_size else None)
-    group = comm if isinstance(comm, ProcessGroup) else ProcessGroup()
-    if comm is not None and group is not comm:
+
+    checkpoint: PathLike | None = None
+    resume: bool = False
+    checkpoint_seconds: float = CHECKPOINT_SECONDS
+    comm: Any = None
+    sync_every: int | None = None
+    batch_factor: int | None = None
+    exchange_bits: int | None = None
+    threads: int | None = None
+    progress: bool = False
+
+    def __post_init__(self) -> None:
+        if self.resume and self.checkpoint is None:
+            raise UsageError("resume needs the checkpoint's path")
+        if not 0 <= self.checkpoint_seconds <= math.inf:
+            raise UsageError(
+                f"checkpoint_seconds must be at least 0, not {self.checkpoint_seconds}"
+            )
+        for name in ("sync_every", "batch_factor"):
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, int) and value >= 1):
+                raise UsageError(f"{name} must be a whole number of at least 1, not {value!r}")
+        if self.exchange_bits not in (None, 16, 32):
+            raise UsageError(f"exchange_bits must be 16 or 32, not {self.exchange_bits!r}")
+
+    @classmethod
+    def keywords(cls) -> set[str]:
+        """The names of the options."""
+        return {option.name for option in fields(cls)}
+
+    @classmethod
+    def split(cls, given: Mapping[str, Any]) -> tuple[RunOptions, dict[str, Any]]:
+        """Parts the keywords of a `train` into the run's options and the model's settings."""
+        keywords = cls.keywords()
+        settings = {name: value for name, value in given.items() if name not in keywords}
+        options = cls(**{name: value for name, value in given.items() if name in keywords})
+        if settings.get("batch_size") and options.sync_every is None:
+            options = replace(options, sync_every=1)  # a chosen batch does not grow unasked
+        return options, settings
+
+    @contextlib.contextmanager
+    def start(self) -> Iterator[Run]:
+        """Joins the ranks and sets the threads, for as long as the block lasts."""
+        group = self._group()
+        with group.together():
+            if self.checkpoint is not None and group.leads:
+                check_writable(self.checkpoint)
+            cores = group.cores()  # every rank must ask, for they count together
+            run = Run(
+                progress=self.progress and group.leads,
+                checkpoint=None if self.checkpoint is None else Path(self.checkpoint),
+                resume=self.resume,
+                checkpoint_seconds=self.checkpoint_seconds,
+                sync_every=self.sync_every,
+                group=group,
+                batch_factor=self.batch_factor,
+                is_halved=self._exchanges_16_bits(),
+            )
+            with use_threads(cores if self.threads is None else self.threads):
+                yield run
+            if group.size > 1:
+                run.say(describe_usage(group.gather(group.usage())))
+
+    def _exchanges_16_bits(self) -> bool:
+        if self.exchange_bits:
+            return self.exchange_bits == 16
+        return (self.sync_every or 1) > 1
+
+    def _group(self) -> ProcessGroup:
+        if self.comm is None:
+            return ProcessGroup()
+        if isinstance(self.comm, ProcessGroup):
+            return self.comm
         from pytreerae.training.distributed.mpi import MpiGroup
 
-        group = MpiGroup(comm)
-    with group.together():
-        if checkpoint is not None and group.leads:
-            check_writable(checkpoint)
-        path, cores = None if checkpoint is None else Path(os.fspath(checkpoint)), group.cores()
-        with use_threads(cores if threads is None else threads):
-            saving = path, resume, checkpoint_seconds
-            run = Run(
-                progress and group.leads, *saving, sync_every, group, "", batch_factor, is_halved
-            )
-            yield run
-        if group.size > 1:
-            run.say(describe_usage(group.gather(group.usage())))
+        return MpiGroup(self.comm)
 
 
 def describe_usage(usages: list[Usage]) -> str:

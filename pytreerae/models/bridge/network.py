@@ -81,7 +81,7 @@ class BridgeNetwork:
 
     @staticmethod
     def get(file: ModelFile, meaning_size: int) -> BridgeNetwork:
-        config = BridgeConfig(**file.settings["config"])
+        config = BridgeConfig.stored(file.settings["config"])
         sizes = meaning_size, file.tensor("X_mean", np.float32, (1, None)).shape[1]
         values = stored_values(bridge_specs(config, *sizes), file)
         values["meanings"] = file.tensor("meanings", np.float16, (None, meaning_size))

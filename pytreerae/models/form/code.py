@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
-import itertools
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile, digest_of
 from pytreerae.models.form.characters import TABLES, code_points, learn_automaton, text_of
 from pytreerae.models.form.signal import capacity, demodulate, modulate
-from pytreerae.models.form.transcript import Held, transcripts_of, tree_of
+from pytreerae.models.form.transcript import Recovered, opening_of, transcripts_of, tree_of
 from pytreerae.text.corpus import Columns
 
 KIND = "form"
@@ -22,8 +21,15 @@ _MOST_CHARACTERS = 2**16 - 1
 _LEARNED_WORDS = 400_000
 
 
+class Reading(NamedTuple):
+    """The sentence in a form, and how far the form's numbers were from those that were written."""
+
+    sentence: Recovered
+    noise: float
+
+
 def learn_form(trees: Columns, size: int) -> ModelFile:
-    """`size` is the length of the form part."""
+    """The file of a character model of these trees. `size` is the length of the form part."""
     stride = max(1, len(trees.heads) // _LEARNED_WORDS)
     sample = trees.take(np.arange(0, len(trees.lengths), stride))
     relations = sorted(sample.relations.counts())
@@ -34,38 +40,56 @@ def learn_form(trees: Columns, size: int) -> ModelFile:
 
 
 class FormCode:
+    """Any number of threads may use one at once."""
+
     def __init__(self, file: ModelFile) -> None:
-        starts, symbols, ends, targets, backoffs = (
-            file.tensor(name, np.int32, (None,)) for name in TABLES
-        )
-        first_state, self.size = file.settings["first_state"], int(file.settings["size"])
+        self.size = int(file.settings["size"])
         if self.size % 8 or not 0 < capacity(self.size) < _MOST_CHARACTERS:
             raise ValueError("the form part has an impossible size")
+        tables = (file.tensor(name, np.int32, (None,)) for name in TABLES)
+        starts, symbols, ends, targets, backoffs = tables
+        first_state = file.settings["first_state"]
         self._code = _core.TextCode(starts, symbols, ends, targets, backoffs, first_state)
         self._relations = file.strings("relations")
         self._key = digest_of(file.tensors).encode()  # another model's vectors fail the checksum
 
-    def encode(self, trees: Columns) -> tuple[Floats, Mask]:
-        """Numbers from -1 to 1 for each tree, and whether its text was too long, and so was cut."""
-        whole = transcripts_of(trees, self._relations)
-        lines = [line[:_MOST_CHARACTERS] for line in whole]
-        text = code_points(lines)
-        rows = np.empty((len(lines), capacity(self.size) - _COUNT.itemsize), np.uint8)
-        counts, sizes = self._code.compress(text.ids, text.offsets.astype(np.int32), rows)
-        messages = np.hstack([counts.astype(_COUNT)[:, None].view(np.uint8), rows])
-        is_cut = np.zeros(len(lines), bool)
-        for row in np.flatnonzero(counts < np.array(list(map(len, whole)))).tolist():
-            is_cut[row] = not tree_of(lines[row][: counts[row]], self._relations).has_text
+    def encode(self, trees: Columns, goes_on: Mask) -> tuple[Floats, Mask]:
+        """Numbers from -1 to 1 for each tree, and whether they hold only the start of its text.
+
+        `goes_on` marks the trees that are themselves only the start of a line.
+        """
+        transcripts = transcripts_of(trees, self._relations)
+        for row in np.flatnonzero(goes_on).tolist():
+            transcripts[row] = opening_of(transcripts[row])
+        text = code_points([transcript[:_MOST_CHARACTERS] for transcript in transcripts])
+        coded = np.empty((len(transcripts), capacity(self.size) - _COUNT.itemsize), np.uint8)
+        counts, sizes = self._code.compress(text.ids, text.offsets.astype(np.int32), coded)
+        count_bytes = counts.astype(_COUNT)[:, None].view(np.uint8)
+        messages = np.hstack([count_bytes, coded])
+
+        is_cut = goes_on.copy()
+        lengths = np.array([len(transcript) for transcript in transcripts])
+        for row in np.flatnonzero(counts < lengths).tolist():
+            is_cut[row] = not tree_of(transcripts[row][: counts[row]], self._relations).has_text
         return modulate(messages, sizes + _COUNT.itemsize, self.size, self._key), is_cut
 
-    def decode(self, numbers: Array) -> dict[int, Held]:
+    def decode(self, numbers: Array) -> dict[int, Reading]:
         """By row, for those that hold a sentence."""
-        rows, messages = demodulate(numbers, self._key)
-        counts, coded = map(np.ascontiguousarray, np.hsplit(messages, [_COUNT.itemsize]))
-        starts = offsets_of(counts.view(_COUNT).ravel()).astype(np.int32)
-        self._code.expand(coded, starts, points := np.empty(starts[-1], np.int32))
-        text, found = text_of(points), {}
-        for row, (start, end) in zip(rows, itertools.pairwise(starts.tolist()), strict=True):
-            with contextlib.suppress(UsageError):  # noise that passed the checksum
-                found[int(row)] = tree_of(text[start:end], self._relations)
-        return found
+        received = demodulate(numbers, self._key)
+        counts = np.ascontiguousarray(received.messages[:, : _COUNT.itemsize]).view(_COUNT)
+        coded = np.ascontiguousarray(received.messages[:, _COUNT.itemsize :])
+        starts = offsets_of(counts.ravel()).astype(np.int32)
+        points = np.empty(starts[-1], np.int32)
+        self._code.expand(coded, starts, points)
+        text = text_of(points)
+
+        readings = {}
+        bounds = starts.tolist()
+        noise = received.noise.tolist()
+        for place, row in enumerate(received.rows.tolist()):
+            try:
+                sentence = tree_of(text[bounds[place] : bounds[place + 1]], self._relations)
+            except UsageError:  # noise that passed the checksum
+                continue
+            readings[row] = Reading(sentence, noise[place])
+        return readings

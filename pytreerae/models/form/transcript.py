@@ -31,7 +31,7 @@ _EDGE = re.compile(r"(?:\t([^\t]+)\t|([^\t]))(.)", re.S)
 _ESCAPE = re.compile(r"\0(.)", re.S)
 
 
-class Held(NamedTuple):
+class Recovered(NamedTuple):
     """What a transcript holds. One that was cut short has words that all hang from the first."""
 
     tree: Tree
@@ -67,7 +67,13 @@ def transcripts_of(trees: Columns, relations: list[str]) -> list[str]:
     ]
 
 
-def tree_of(transcript: str, relations: list[str]) -> Held:
+def opening_of(transcript: str) -> str:
+    """Its words alone, which then read as the start of a longer line."""
+    matches = _PIECE.finditer(transcript)
+    return transcript[: next((match.start() for match in matches if match[5]), None)]
+
+
+def tree_of(transcript: str, relations: list[str]) -> Recovered:
     """Raises UsageError for a string that is no transcript, nor the start of one."""
     words, space_after, multiwords, spaces = list[str](), [], [], []
     first, is_whole, edges = 0, False, []
@@ -89,11 +95,13 @@ def tree_of(transcript: str, relations: list[str]) -> Held:
 
     others: dict[str, Any] = {"multiwords": multiwords, "spaces": tuple(spaces)}
     if len(edges) != len(words):
-        return Held(flat_tree(words, space_after, **others), is_whole, False)
+        return Recovered(flat_tree(words, space_after, **others), is_whole, False)
     steps = [ord(edge[2]) - _ROOT for edge in edges]
     heads = [step and word + step for word, step in enumerate(steps, 1)]
     labels = [name or _relation(mark, relations) for name, mark, _ in edges]
-    return Held(Tree(words, heads, labels, space_after=space_after, **others), is_whole, is_whole)
+    return Recovered(
+        Tree(words, heads, labels, space_after=space_after, **others), is_whole, is_whole
+    )
 
 
 def _unescaped(text: str) -> str:

@@ -119,7 +119,7 @@ class MeaningNetwork:
 
     @staticmethod
     def get(file: ModelFile) -> MeaningNetwork:
-        config = MeaningConfig(**file.settings["config"])
+        config = MeaningConfig.stored(file.settings["config"])
         lexicon = Lexicon.get(file, config.word_size)
         values = {
             name: file.tensor(name, np.float16 if name in _HALVED else np.float32, spec.shape)

@@ -59,7 +59,7 @@ class Writer:
 
     @staticmethod
     def get(file: ModelFile, dictionary: Dictionary) -> Writer:
-        config = WriterConfig(**file.settings["config"])
+        config = WriterConfig.stored(file.settings["config"])
         values = stored_values(writer_specs(config, dictionary), file)
         network, words = WriterNetwork(config, dictionary, values), len(dictionary.weights)
         return Writer(network, Surface.get(file, words), Collocations.get(file, words))

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import Protocol
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from pytreerae import _core
 from pytreerae.arrays import (
     Floats,
     hash_of,
     hashes_of,
     in_lists,
+    nonzero_rows,
     offsets_of,
     ranges,
     runs_within,
@@ -28,8 +27,9 @@ from pytreerae.nn.tape import Mixture, Tape
 from pytreerae.nn.word_tables import Vectors, get_vocabulary, put_vocabulary
 from pytreerae.nn.workspace import Workspace
 from pytreerae.tasks.search.config import FIXED, EncoderConfig
+from pytreerae.tasks.search.nearest import Nearest
 from pytreerae.tasks.search.spelling import SPELLING_SIZE, spelling_of
-from pytreerae.text.rows import rows_of
+from pytreerae.text.rows import sentences_of
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.vocabulary import UNKNOWN_ID, Vocabulary
 from pytreerae.text.words import Text, ids_of, words_of
@@ -64,11 +64,11 @@ def summing_encoder(vocabulary: Vocabulary, table: Floats) -> ModelFile:
     return file
 
 
-class Encoder:
+class WordEncoder:
     """With `extras`, the composed vector is joined by one of the words' spelling."""
 
     def __init__(self, file: ModelFile) -> None:
-        self.config, vocabulary = EncoderConfig(**file.settings["config"]), get_vocabulary(file)
+        self.config, vocabulary = EncoderConfig.stored(file.settings["config"]), get_vocabulary(file)
         size, name, words = self.config.word_size, self.config.composition, len(vocabulary)
         self._meaning = Meaning(vocabulary, file.tensor("L", STORED_TYPES, (words, size)))
         self._learned = None if name in FIXED else BinaryAutoencoder.get(file, self.config, words)
@@ -101,9 +101,9 @@ class Encoder:
     def _composed(self, tape: Tape, words: Sequences, weights: Floats) -> Floats:
         if self._learned:
             means = np.zeros((len(words), self._composed_size), np.float32)
-            for run, own, trees, nodes in self._learned.encode(words):
+            for run, node_tape, trees, nodes in self._learned.encode(words):
                 order, offsets = trees.by_sentence()
-                means[run] = own.mix(Mixture.averaging(offsets, order), nodes).unpadded
+                means[run] = node_tape.mix(Mixture.averaging(offsets, order), nodes).unpadded
             return unit_rows(means)
         x = tape.normalise(tape.read(self._meaning.table, words.ids))
         if self.config.composition == "sum":
@@ -119,30 +119,23 @@ class Encoder:
         return unit_sums(tape, terms, offsets_of(counts), weights[left] * weights[right])
 
 
-class Encodes(Protocol):
-    size: int
-
-    def encode(self, texts: Sequence[Text]) -> Floats: ...
-
-
 def nearest_texts(
-    encoder: Encodes, wanted: Floats, corpus: Iterable[Text], k: int
+    encode: Callable[[list[Text]], Floats], queries: Floats, corpus: Iterable[Text], k: int
 ) -> list[list[tuple[int, float, Text]]]:
-    """For each vector, the nearest texts as index, cosine and text."""
-    if k < 1:
-        raise UsageError(f"k must be at least 1, not {k}")
+    """For each query, the nearest texts as index, cosine and text. It keeps only those texts."""
     if isinstance(corpus, str):
         raise TypeError("expected a sequence of texts as the corpus")
-    best: list[list[tuple[int, float, Text]]] = [[] for _ in wanted]
-    for part in in_lists(enumerate(rows_of(corpus)), _PART_FLOATS // encoder.size + 1):
-        vectors = encoder.encode([text for _, text in part])
-        if not len(rows := np.flatnonzero(vectors.any(axis=1))):
-            continue
-        found, cosines = _core.top_k(wanted, vectors[rows], None, min(k, len(rows)))
-        for query in np.flatnonzero(wanted.any(axis=1)).tolist():
-            pairs = zip(
-                rows[found[query]].tolist(), cosines[query].clip(-1, 1).tolist(), strict=True
-            )
-            best[query] += [(part[row][0], cosine, part[row][1]) for row, cosine in pairs]
-            best[query] = sorted(best[query], key=lambda match: -match[1])[:k]
-    return best
+    nearest = Nearest(queries, k)
+    texts: dict[int, Text] = {}
+    first = 0
+    for part in in_lists(sentences_of(corpus), _PART_FLOATS // queries.shape[1] + 1):
+        vectors = encode(part)
+        used = np.flatnonzero(nonzero_rows(vectors))
+        nearest.add(first + used, vectors[used])
+        texts.update(enumerate(part, first))
+        texts = {row: texts[row] for row in np.unique(nearest.rows).tolist()}
+        first += len(part)
+    return [
+        [(row, cosine, texts[row]) for row, cosine in zip(hits.rows, hits.scores, strict=True)]
+        for hits in nearest.hits()
+    ]

@@ -11,6 +11,7 @@ from pytreerae.models.meaning.config import MeaningConfig
 from pytreerae.models.writer.config import Hidden, WriterConfig
 from pytreerae.training.settings import Count, Dropout, Positive, Rate, setting
 
+KIND = "semantic-rae"
 PRESET = "semantic"
 _ADAPTING_WORDS = 800_000
 
@@ -66,7 +67,7 @@ def semantic_config(settings: dict[str, Any], init: ModelFile | None = None) -> 
     `init` is the file of a model to adapt."""
     given = {name: value for name, value in settings.items() if value is not None}
     if init:
-        return _continued(SemanticConfig(**init.settings["config"]), given)
+        return _continued(SemanticConfig.stored(init.settings["config"]), given)
     if (hidden := given.pop("hidden", None)) is None:
         return SemanticConfig.of(given)
     if not isinstance(hidden, int) or hidden < 24:

@@ -6,15 +6,14 @@ import dataclasses
 import functools
 import itertools
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from pytreerae.arrays import Array, Floats, runs_within, unit_rows
-from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile, refusing_damage
 from pytreerae.lazy import cached_property
 from pytreerae.models.meaning.network import MeaningNetwork
+from pytreerae.models.protocols import Judge
 from pytreerae.models.writer.blends import Blends
 from pytreerae.models.writer.collocations import Collocations
 from pytreerae.models.writer.config import WriterConfig
@@ -24,16 +23,14 @@ from pytreerae.models.writer.surface import Surface
 from pytreerae.models.writer.train import train_writer
 from pytreerae.text.corpus import Columns, Strings, columns_of, corpus_of
 from pytreerae.text.decoded import Decoded
+from pytreerae.text.sentences import Parse
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.tree import UNSPECIFIED
 from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.loop import Figures
 from pytreerae.training.run import Run
 
-Parse = Callable[[list[str]], Columns]
-# How near some candidates are to their goals, from the row of each, its text and its meaning.
-Judge = Callable[[Array, list[str], Floats], Array]
-_PART_ROWS, _MOST_SENTENCES = 256, 100
+_PART_ROWS = 256
 _WHOLE_REWARD, _REPEAT_PENALTY = 3.0, 2.0
 # For the last ranking, as in `Beam`. More would cram a blend's words in; a judge knows better.
 _NEARNESS, _JUDGED_NEARNESS, _SLACK = 2.0, 5.0, 0.02
@@ -134,14 +131,11 @@ def _wholeness(trees: Columns) -> Array:
     return np.asarray(1 * has_subject + trees.forms.take(lasts).is_among(*".!?。"))
 
 
-def check_count(n: int) -> None:
-    if not 1 <= n <= _MOST_SENTENCES:
-        raise UsageError(f"n must be at least 1 and at most {_MOST_SENTENCES}, not {n}")
-
-
 class Fluent:
-    def __init__(self, file: ModelFile, meaning: MeaningNetwork) -> None:
-        self._file, self._meaning = file, meaning
+    def __init__(self, file: ModelFile, meaning: MeaningNetwork, parse: Parse | None) -> None:
+        self._file = file
+        self._meaning = meaning
+        self._parse = parse
 
     @cached_property
     def _writer(self) -> Writer:
@@ -149,14 +143,12 @@ class Fluent:
         with refusing_damage("the model's writer"):
             return Writer.get(self._file, Dictionary(*self._meaning.dictionary()))
 
-    def write(
-        self, meanings: Floats, n: int, parse: Parse | None, judge: Judge | None = None
-    ) -> list[list[Decoded]]:
+    def write(self, meanings: Floats, n: int, judge: Judge | None = None) -> list[list[Decoded]]:
         """Up to `n` distinct sentences for each meaning of unit length, and none for zeros.
 
         With a parser, the candidates are encoded again. Without, only their words are compared.
         """
-        check_count(n)
+        parse = self._parse
         found: list[list[Decoded]] = [[] for _ in meanings]
         wanted = np.flatnonzero(meanings.any(axis=1))
         results = Beam().results * (3 if judge else 1) + 2 * (n - 1)

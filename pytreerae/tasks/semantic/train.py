@@ -1,107 +1,126 @@
-"""From text and pairs to the file of a semantic model."""
+"""From what `train` is given to the corpora of a semantic model, which every rank holds whole."""
 
 from __future__ import annotations
 
-import dataclasses
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
-from pytreerae.errors import UsageError, warn
+from pytreerae.arrays import Floats
+from pytreerae.errors import warn
 from pytreerae.formats.model_file import ModelFile
-from pytreerae.models.bridge.config import BridgeConfig
-from pytreerae.models.bridge.network import train_bridge
-from pytreerae.models.form.code import KIND as FORM
-from pytreerae.models.form.code import learn_form
-from pytreerae.models.meaning.lexicon import Lexicon
-from pytreerae.models.meaning.network import KIND as MEANING
-from pytreerae.models.meaning.network import MeaningNetwork
-from pytreerae.models.meaning.train import PairTable, gathered, train_meaning
-from pytreerae.models.writer.model import KIND as WRITER
-from pytreerae.nn.word_tables import Vectors
-from pytreerae.tasks.semantic.config import PRESET, SemanticConfig
-from pytreerae.tasks.semantic.fluent import Fluent, learn_writer
-from pytreerae.text.corpus import Columns
-from pytreerae.training.loop import check_patience
+from pytreerae.models.bridge import network as bridge
+from pytreerae.models.critic.network import CriticConfig
+from pytreerae.models.meaning import network as meaning
+from pytreerae.models.meaning.train import PairTable
+from pytreerae.nn.word_tables import Vectors, get_vocabulary, put_vocabulary
+from pytreerae.tasks.engine import LEFT_BEHIND, check_aligned
+from pytreerae.tasks.paraphrase.knowledge import PART, Knowledge
+from pytreerae.tasks.paraphrase.learned.mining import Synonyms
+from pytreerae.tasks.paraphrase.train import Paired, add_wordings, learn
+from pytreerae.tasks.semantic.config import SemanticConfig, semantic_config
+from pytreerae.tasks.semantic.stages import Corpora, train_semantic
+from pytreerae.tasks.training_data import TrainingData
+from pytreerae.text.corpus import Columns, columns_of
+from pytreerae.text.tree import Tree
+from pytreerae.text.vocabulary import count_forms, vocabulary_of
+from pytreerae.training.distributed.shard import whole
 from pytreerae.training.run import Run
 
-KIND = "semantic-rae"
+_PARAPHRASER_WORDS = 60_000
 
 
-class Corpora(NamedTuple):
-    """Every rank holds them all."""
-
-    text: Columns
-    tables: Sequence[PairTable]
-    dialogue: Sequence[Columns]  # prompts and their responses, or nothing
-    dev: Columns | None
-    prose: Columns | None = None  # what the writer learns from, if not the text and the pairs
-
-
-def train_semantic(
-    corpora: Corpora,
-    vectors: Vectors,
-    config: SemanticConfig,
+def train_semantic_rae(
+    data: TrainingData,
+    settings: dict[str, Any],
     run: Run,
-    word_size: int | None,
     init: ModelFile | None,
 ) -> ModelFile:
-    """`word_size` is the one that the user asked for, if any. `init` is a model to adapt."""
-    check_patience(config.patience, corpora.dev is not None)
-    if corpora.dialogue and not config.writer_epochs:
-        raise UsageError("responses need a writer, so writer_epochs cannot be 0")
-    trees, examples = gathered(corpora.text, corpora.tables)
-    if not len(trees.heads):
-        raise UsageError("there are no sentences to train on")
-    old, old_writer, own_config = None, None, config
-    if init:
-        old, own = MeaningNetwork.get(init.needed_part(MEANING)), init.part(WRITER)
-        old.check_relations(trees)
-        old_writer = Fluent(own, old) if own else None
-        lexicon, form = old.lexicon.extended(trees), init.needed_part(FORM)
-        # Plain text makes a trained meaning worse, whether it is paired with itself or with its
-        # neighbours: it spreads the vectors evenly, which breaks up their clusters.
-        own_config = config if corpora.tables else dataclasses.replace(config, epochs=0)
-    else:
-        tasks: list[Callable[[], Any]] = [
-            lambda: Lexicon.learn(trees, vectors, config),
-            lambda: learn_form(trees, config.form_size),
-        ]
-        lexicon, form = run.group.share(tasks)
-    if word_size not in (None, size := lexicon.vectors.shape[1]):
-        raise UsageError(f"word_size is {word_size}, but the vectors have {size}")
-    meaning_file, history = train_meaning(trees, examples, lexicon, own_config, run, old)
-    meaning = MeaningNetwork.get(meaning_file)
-    config = dataclasses.replace(config, word_size=size, trained_words=meaning.config.trained_words)
-    record: dict[str, Any] = {
-        "preset": PRESET,
-        "history": history,
-        "sentences": int(np.count_nonzero(trees.lengths)),
-        "words": len(trees.heads),
-        "pairs": sum(len(table.is_like) for table in corpora.tables),
-    }
-    parts: list[ModelFile | None] = [meaning_file, form]
-    if config.writer_epochs:
-        is_paired = corpora.tables and corpora.prose is None
-        paired = trees.take(np.unique(examples.sides) if is_paired else np.arange(0))
-        writer, record["writer_history"] = learn_writer(
-            *(meaning, corpora.prose or corpora.text, paired, corpora.dev),
-            *(config.writer, config.writer_words, run.stage("writer"), old_writer),
+    """The data is this rank's shard. `init` is the file of a model to adapt."""
+    group = run.group
+
+    def gathered(trees: Iterable[Tree] | Columns) -> Columns:
+        return whole(trees if isinstance(trees, Columns) else columns_of(trees), group)
+
+    tables = [
+        PairTable(
+            gathered(first), gathered(second), np.array(group.interleave(is_like.tolist()), bool)
         )
-        if writer is None:
-            warn("the model has no writer, since no sentence is short and of common words alone")
-        parts.append(writer)
-    if corpora.dialogue:
-        prompts, responses = (meaning.encode(side).astype(np.float16) for side in corpora.dialogue)
-        settings = BridgeConfig(
-            epochs=config.responder_epochs, hidden=512, dropout=0.1, seed=config.seed
+        for first, second, is_like in data.pairs
+    ]
+    paraphrases, dialogue = (
+        list(map(gathered, s or ())) for s in (data.paraphrases, data.dialogue)
+    )
+    for sides, name in ((paraphrases, "paraphrases"), (dialogue, "prompts and responses")):
+        if sides:
+            check_aligned(sides, name)
+    if paraphrases:
+        later = Columns.concatenate(paraphrases[1:])
+        tables.append(
+            PairTable(
+                Columns.concatenate(paraphrases[:-1]), later, np.ones(len(later.lengths), bool)
+            )
         )
-        responder, record["responder_history"] = train_bridge(
-            responses, prompts, np.arange(len(prompts)), settings, run.stage("responder")
-        )
-        parts.append(responder.file())
-    file = ModelFile(KIND, {"training": record, "config": dataclasses.asdict(config)})
-    for part in filter(None, parts):
-        file.put_part(part.kind, part)
+    corpora = Corpora(
+        gathered(data.trees),
+        tables,
+        dialogue,
+        None if data.dev is None else gathered(data.dev),
+    )
+    return train_on(corpora, data.vectors, data.synonyms, settings, run, init)
+
+
+def train_on(
+    corpora: Corpora,
+    vectors: Vectors,
+    synonyms: Synonyms | None,
+    settings: dict[str, Any],
+    run: Run,
+    init: ModelFile | None = None,
+) -> ModelFile:
+    config = semantic_config(settings, init)
+    if init and bridge.KIND in init.settings and not corpora.dialogue:
+        warn(LEFT_BEHIND.format("dialogue"))
+    file = train_semantic(corpora, vectors, config, run, settings.get("word_size"), init)
+    if config.paraphraser:
+        start = init.part(PART) if init else None
+        file.put_part(PART, _paraphraser(file, corpora, synonyms, config, run, start))
+    if init and (licences := init.settings["training"].get("licences")):
+        file.settings["training"]["licences"] = licences
     return file
+
+
+def _paraphraser(
+    file: ModelFile,
+    corpora: Corpora,
+    synonyms: Synonyms | None,
+    config: SemanticConfig,
+    run: Run,
+    start: ModelFile | None,
+) -> ModelFile:
+    """It has a vocabulary of its own, which knows each word's usual case. One that is given as
+    the `start` only gains wordings."""
+    tables, lexicon = (
+        corpora.tables,
+        meaning.MeaningNetwork.get(file.needed_part(meaning.KIND)).lexicon,
+    )
+    sides = Columns.concatenate([*(t.first for t in tables), *(t.second for t in tables)])
+    is_like = np.concatenate([np.zeros(0, bool), *(table.is_like for table in tables)])
+    paired = Paired.of(sides, np.arange(len(sides.lengths)).reshape(2, -1).T[is_like])
+
+    def vectors(words: list[str]) -> Floats:
+        return lexicon.vectors.take(lexicon.vocabulary.ids(words), 0, mode="clip").astype(
+            np.float32
+        )
+
+    if start:
+        known = Knowledge.get(start, get_vocabulary(start), None)
+        add_wordings(known, paired, vectors, run, synonyms)
+    else:
+        counts = count_forms(corpora.text) + count_forms(paired.trees)
+        known = Knowledge.unlearned(vocabulary_of(counts, _PARAPHRASER_WORDS))
+        settings = CriticConfig(config.critic_examples, config.seed)
+        learn(known, corpora.text, paired, vectors, settings, run, synonyms)
+    put_vocabulary(part := known.file(), known.vocabulary)
+    return part

@@ -69,7 +69,7 @@ def test_a_start_that_was_not_trained_still_learns_from_pairs(training, own_text
 
 def test_the_writers_values_follow_their_words(base):
     """Swaps two common words, and two rare ones."""
-    old = base._engine._fluent._writer.network
+    old = base._engine.writer._writer.network
     ids = np.arange(len(old.dictionary.weights))
     ids[[3, 9, 70, 90]] = [9, 3, 90, 70]
     dictionary = Dictionary(*(own[ids] for own in old.dictionary))
@@ -100,7 +100,10 @@ def test_pairs_teach_it_what_is_alike(base, training):
     taught = rae.TreeRAE.train([], pairs=pairs, init=base, epochs=6, writer_epochs=0)
     before, after = (np.dot(*model.encode(["lantern", "kettle"])) for model in (base, taught))
     assert after > before + 0.2
-    assert taught.decode(base.encode(lines), method="exact") == lines
+    with pytest.warns(rae.PytreeraeWarning, match="The text is exact; encode it again"):
+        assert taught.decode(base.encode(lines)) == lines
+    with pytest.raises(rae.UsageError, match="adapted from.*encode the text again"):
+        taught.search(lines[0], base.encode(lines))
     assert any("kettle" in p for found in taught.paraphrase(lines[:20], 3) for p in found)
 
 

@@ -61,7 +61,7 @@ def test_any_tree_comes_back_with_its_crossing_edges(semantic):
 @pytest.mark.filterwarnings("ignore:.*relation")
 def test_a_line_that_is_too_long_is_reported_and_never_called_exact(semantic):
     line = " ".join(f"x{n * n}" for n in range(300))
-    with pytest.warns(rae.PytreeraeWarning, match="1 of 2 sentences are too long.* 2"):
+    with pytest.warns(rae.PytreeraeWarning, match="1 of 2 sentences are too long.* rows 1"):
         vectors = semantic.encode(["The baker slept.", line])
     with pytest.warns(rae.PytreeraeWarning, match="only the start"):
         short, long = semantic.decode(vectors)
@@ -162,7 +162,7 @@ def test_search_and_duplicates_are_exact_across_blocks(
     assert 100 not in semantic.search(unseen[0], path, 500).rows
     assert semantic.search("", path) == ([], [])
     expected = np.argwhere(np.triu(unit @ unit.T >= 0.35, 1)).tolist()
-    assert [list(pair[:2]) for pair in semantic.duplicates(path, 0.35)] == expected
+    assert [list(p[:2]) for p in semantic.duplicates(path, 0.35, keep_opposites=True)] == expected
     assert len(expected) > 5 and [pair[:2] for pair in semantic.duplicates(path, 1)] == [(3, 101)]
 
 
@@ -186,7 +186,7 @@ def test_commands_search_and_print_with_no_copy_of_the_text(semantic_path, unsee
 def test_the_encode_command_names_a_line_that_is_too_long(semantic_path, tmp_path):
     (tmp_path / "{x}").write_text("Ada sang.\n" * 4 + "".join(map(str, range(400))) + "\n")
     errors = run_command("encode", semantic_path, tmp_path / "{x}", "-o", tmp_path / "v").stderr
-    assert "{x}: 1 of 5 sentences are too long" in errors and "are 5" in errors
+    assert "{x}: 1 of 5 sentences are too long" in errors and "are rows 4" in errors
 
 
 def test_other_tools_start_from_the_model(semantic, semantic_path, training, tmp_path):

@@ -59,7 +59,8 @@ def test_a_path_has_exact_ends_and_written_sentences_between(semantic, semantic_
 
 def test_any_point_gives_a_sentence(semantic):
     points = np.random.default_rng(0).normal(size=(20, semantic.hidden)) * 1e20
-    assert all(line[0].isupper() for line in semantic.decode(points))
+    with pytest.warns(rae.PytreeraeWarning, match="20 of 20 vectors look like no vectors of"):
+        assert all(line[0].isupper() for line in semantic.decode(points))
 
 
 def test_a_model_with_no_parser_writes_too(training):

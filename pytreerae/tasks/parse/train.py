@@ -1,4 +1,4 @@
-"""The native parser as a saved model, and its training."""
+"""Training a parser of either kind, and what a trained native one says of itself."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from pytreerae.api.saved import Saved
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.source import PathLike
@@ -21,27 +20,13 @@ from pytreerae.training.distributed.shard import whole
 from pytreerae.training.run import Run
 
 
-class NativeModel(Saved):
-    def __init__(self, _file: ModelFile) -> None:
-        super().__init__(_file)
-        self.pipeline = Pipeline.get(_file)
-
-    def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        network = self.pipeline.network
-        return {
-            "vocabulary": len(network.lexicon.vocabulary),
-            "tags": len(network.inventory.tags),
-            "relations": len(network.inventory.relations),
-        }, dataclasses.asdict(network.config)
-
-
-def is_native_name(path: PathLike, native_options: bool, udpipe_options: bool) -> bool:
-    """Refuses the options of the kind that the name does not ask for."""
+def is_native_name(path: PathLike, *, has_native_options: bool, has_udpipe_options: bool) -> bool:
+    """Whether the name asks for the native parser. Refuses the options of the other kind."""
     name = os.fspath(path)
     is_native = name.lower().endswith(".safetensors")
-    if is_native and udpipe_options:
+    if is_native and has_udpipe_options:
         raise UsageError(f"{name}: this name gets the native parser, which has no UDPipe options")
-    if native_options and not is_native:
+    if has_native_options and not is_native:
         cause = "this name gets a UDPipe model, which takes only a dev set and its own options"
         raise UsageError(f"{name}: {cause}; for the native parser, end it in .safetensors")
     return is_native
@@ -49,19 +34,30 @@ def is_native_name(path: PathLike, native_options: bool, udpipe_options: bool) -
 
 def train_native(
     trees: Iterable[Tree],
+    *,
     dev: Iterable[Tree] | None,
     vectors: Vectors,
     settings: dict[str, Any],
     run: Run,
-) -> NativeModel:
-    """The trees are this rank's shards."""
+) -> ModelFile:
+    """The file of a native parser. The trees and the dev set are this rank's shards."""
 
     def gathered(shard: Iterable[Tree]) -> Columns:
         return whole(columns_of(shard).single_spaced(), run.group)
 
-    config, has_dev = ParserConfig.of(settings), any(run.group.gather(dev is not None))
-    return NativeModel(
-        train_parser(
-            gathered(trees), gathered(dev or ()) if has_dev else None, vectors, config, run
-        )
-    )
+    config = ParserConfig.of(settings)
+    has_dev = any(run.group.gather(dev is not None))
+    all_trees = gathered(trees)
+    all_dev = gathered(dev or ()) if has_dev else None
+    return train_parser(all_trees, all_dev, vectors, config, run)
+
+
+def describe_native(file: ModelFile) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Facts about a native parser, and its settings."""
+    network = Pipeline.get(file).network
+    facts = {
+        "vocabulary": len(network.lexicon.vocabulary),
+        "tags": len(network.inventory.tags),
+        "relations": len(network.inventory.relations),
+    }
+    return facts, dataclasses.asdict(network.config)

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from pytreerae.arrays import Floats
 from pytreerae.errors import UsageError, warn
 from pytreerae.formats.model_file import ModelFile, digest_of
-from pytreerae.formats.source import PathLike
-from pytreerae.formats.vectors import WordVectors
 from pytreerae.models.critic.network import CriticConfig
 from pytreerae.models.tree_rae.coder import Coder, prepared
 from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.models.tree_rae.storage import get_network, put_network
 from pytreerae.models.tree_rae.train import continued_network, train_network, untrained_network
+from pytreerae.tasks.engine import LEFT_BEHIND, check_aligned
 from pytreerae.tasks.paraphrase.bank import TreeBank, sample_sentences
 from pytreerae.tasks.paraphrase.knowledge import PART, Knowledge
-from pytreerae.tasks.paraphrase.learned.mining import Synonyms
 from pytreerae.tasks.paraphrase.train import MOST_WORDS_READ, close_pairs, learn
 from pytreerae.tasks.respond.responder import Responder
+from pytreerae.tasks.training_data import TrainingData
 from pytreerae.text.corpus import Columns
 from pytreerae.text.names import join_names
 from pytreerae.text.spilled_trees import SpilledTrees, Trees
@@ -32,51 +31,34 @@ from pytreerae.training.loop import check_patience
 from pytreerae.training.run import Run
 
 KIND = "tree-rae"
-LEFT_BEHIND = "what the model learned from its {} is left behind, unless you give that again"
 _MEAN_SENTENCES = 2000
 
 
-class Material(NamedTuple):
-    trees: Iterable[Tree]
-    dev: Iterable[Tree] | None
-    paraphrases: Sequence[Iterable[Tree]]
-    dialogue: Sequence[Iterable[Tree]] | None
-    vectors: WordVectors | PathLike | None
-    synonyms: Synonyms | None
-
-
-def check_aligned(sides: Sequence[Columns], name: str) -> None:
-    counts = [len(side.lengths) for side in sides]
-    if len(counts) < 2 or len(set(counts)) > 1:
-        sizes = ", ".join(f"{count:,}" for count in counts)
-        raise UsageError(f"the {name} must be two or more corpora of one length, not of {sizes}")
-
-
 def train_tree_rae(
-    material: Material,
+    data: TrainingData,
     preset: str,
     settings: dict[str, Any],
     run: Run,
     init: ModelFile | None,
 ) -> ModelFile:
-    """The material is this rank's shard. `init` is the file of a model to go on from."""
+    """The data is this rank's shard. `init` is the file of a model to go on from."""
     settings = settings if init else resumed_settings(TreeConfig, settings, run)
-    config, group = _config(material, preset, settings, init), run.group
+    config, group = _config(data, preset, settings, init), run.group
     columns: Trees
-    if not isinstance(material.trees, SpilledTrees):
-        columns = prepared(material.trees, config.join_names)
+    if not isinstance(data.trees, SpilledTrees):
+        columns = prepared(data.trees, config.join_names)
     elif config.join_names:
-        columns = SpilledTrees(map(join_names, material.trees.parts()))
+        columns = SpilledTrees(map(join_names, data.trees.parts()))
     else:
-        columns = material.trees
+        columns = data.trees
     shard = Shard(group, columns.lengths)
 
     def gathered(trees: Iterable[Tree]) -> Columns:
         return whole(prepared(trees, config.join_names), group)
 
-    dev = None if material.dev is None else gathered(material.dev)
+    dev = None if data.dev is None else gathered(data.dev)
     paraphrases, dialogue = (
-        list(map(gathered, sides or ())) for sides in (material.paraphrases, material.dialogue)
+        list(map(gathered, sides or ())) for sides in (data.paraphrases, data.dialogue)
     )
     for sides, name in ((paraphrases, "paraphrases"), (dialogue, "prompts and responses")):
         if sides:
@@ -85,7 +67,7 @@ def train_tree_rae(
                 raise UsageError(f"learning from {name} needs the setting paraphraser=true")
 
     if init is None:
-        network = untrained_network(columns, material.vectors, config, group)
+        network = untrained_network(columns, data.vectors, config, group)
         if settings.get("word_size") not in (None, size := network.config.word_size):
             raise UsageError(f"word_size is {config.word_size}, but the vectors have {size}")
     else:
@@ -96,17 +78,19 @@ def train_tree_rae(
         network.schema.slots.check_relations(shard.gather(columns, sample), at_once=True)
     for side in filter(None, [dev, *paired]):
         network.schema.slots.check_relations(side, at_once=True)
-    data = {"training text": "", "starting model": "", "file of word vectors": ""}
+    digests = {"training text": "", "starting model": "", "file of word vectors": ""}
     if run.checkpoint:
-        data["training text"] = shard.digest(sentence_hashes(columns))
-        data["starting model"] = digest_of(init.tensors) if init else ""
-        data["file of word vectors"] = network.schema.vectors_digest
+        digests["training text"] = shard.digest(sentence_hashes(columns))
+        digests["starting model"] = digest_of(init.tensors) if init else ""
+        digests["file of word vectors"] = network.schema.vectors_digest
         for name, sides in (
             ("dev text", [dev] if dev else []),
             ("paired text", paired),
         ):
-            data[name] = digest_of({str(n): sentence_hashes(side) for n, side in enumerate(sides)})
-    history = train_network(network, columns, dev, run, data, continuing=init is not None)
+            digests[name] = digest_of(
+                {str(n): sentence_hashes(side) for n, side in enumerate(sides)}
+            )
+    history = train_network(network, columns, dev, run, digests, continuing=init is not None)
     network = network.as_stored()
 
     lengths = shard.lengths
@@ -133,16 +117,18 @@ def train_tree_rae(
             return table[known.vocabulary.ids(words)].astype(np.float32)
 
         critic = CriticConfig(seed=config.seed)
-        record |= counts | learn(known, read, close, vectors, critic, run, material.synonyms)
+        record |= counts | learn(known, read, close, vectors, critic, run, data.synonyms)
         file.put_part(PART, known.file())
     if dialogue:
-        Responder.train(network, dialogue[0], dialogue[1], run.stage("responder"), data).put(file)
+        Responder.train(network, dialogue[0], dialogue[1], run.stage("responder"), digests).put(
+            file
+        )
     put_network(file, network)
     return file
 
 
 def _config(
-    material: Material, preset: str, settings: dict[str, Any], init: ModelFile | None
+    data: TrainingData, preset: str, settings: dict[str, Any], init: ModelFile | None
 ) -> TreeConfig:
     if init is None:
         config = TreeConfig.of(settings, preset)
@@ -152,7 +138,7 @@ def _config(
             "paraphrases": init.settings["training"].get("pairs"),
             "dialogue": "responder" in init.settings,
         }
-        for name in (name for name in had if had[name] and not getattr(material, name)):
+        for name in (name for name in had if had[name] and not getattr(data, name)):
             warn(LEFT_BEHIND.format(name))
-    check_patience(config.patience, material.dev is not None)
+    check_patience(config.patience, data.dev is not None)
     return config

@@ -1,0 +1,157 @@
+"""What every model that makes vectors to search offers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, overload
+
+import numpy as np
+
+from pytreerae.api.saved import Saved, running
+from pytreerae.arrays import Floats
+from pytreerae.tasks.parse.reading import in_batches, read_sentences
+from pytreerae.tasks.search.nearest import Hits
+from pytreerae.tasks.search.space import TOO_LONG, VectorSpace
+from pytreerae.tasks.search.stored import Duplicate, Stored
+from pytreerae.tasks.search.topics import Topic
+from pytreerae.text.counted_warnings import CountedWarning
+from pytreerae.text.documents import Sentence, is_sentence
+from pytreerae.text.sentences import Sentences
+
+
+class Embedder(Saved):
+    """Encodes, searches and clusters. `threads` is by default every core, and changes no result."""
+
+    _space: VectorSpace
+
+    @property
+    def hidden(self) -> int:
+        """The length of a sentence vector."""
+        return self._space.size
+
+    def encode(
+        self, sentences: Iterable[Sentence], *, part: str = "all", threads: int | None = None
+    ) -> Floats:
+        """Gives each sentence its vector. A warning counts any that the model cannot hold whole.
+
+        Args:
+            sentences: Strings, trees or parsed documents. A blank or missing one gets zeros.
+            part: "all", or for a semantic model, "meaning": its vector without the form.
+            threads: How many to use.
+
+        Returns:
+            A float32 matrix, with a row for each sentence.
+
+        Raises:
+            UsageError: The model's vectors have no such part.
+            TypeError: The model needs trees, and carries no parser to make them from strings.
+        """
+        width = self._space.width_of(part)
+        with running(self, threads=threads):
+            vectors, is_cut = self._space.encode(self._read(sentences), width)
+            cut_rows = np.flatnonzero(is_cut).tolist()
+            CountedWarning(TOO_LONG).note(len(cut_rows), len(vectors), cut_rows)
+            return vectors
+
+    @overload
+    def search(  # type: ignore[overload-overlap]
+        self, queries: Sentence, vectors: Stored, k: int = ..., *, threads: int | None = ...
+    ) -> Hits: ...
+    @overload
+    def search(
+        self,
+        queries: Iterable[Sentence],
+        vectors: Stored,
+        k: int = ...,
+        *,
+        threads: int | None = ...,
+    ) -> list[Hits]: ...
+    def search(
+        self, queries: Any, vectors: Stored, k: int = 10, *, threads: int | None = None
+    ) -> Hits | list[Hits]:
+        """Finds the stored vectors that are nearest by cosine, exactly.
+
+        Args:
+            queries: One sentence, or several.
+            vectors: What `encode` gave, as an array or a `.npy` file.
+            k: The most hits for a query.
+            threads: How many to use.
+
+        Returns:
+            The hits of one query, or a list of them for several.
+
+        Raises:
+            UsageError: The vectors are not this model's. For a file, it is an InputError.
+        """
+        is_single = is_sentence(queries)
+        with running(self, threads=threads):
+            store = self._space.open_store(vectors)
+            hits = self._space.search(self._read([queries] if is_single else queries), store, k)
+        return hits[0] if is_single else hits
+
+    def duplicates(
+        self,
+        vectors: Stored,
+        threshold: float = 0.9,
+        *,
+        keep_opposites: bool = False,
+        threads: int | None = None,
+    ) -> list[Duplicate]:
+        """Finds every two stored vectors that say the same.
+
+        Where the vectors hold their text, a near pair is left out if its sentences differ in their
+        numbers, their negation, or who does what to whom.
+
+        Args:
+            vectors: What `encode` gave, as an array or a `.npy` file.
+            threshold: The least cosine.
+            keep_opposites: Whether to go by the cosine alone.
+            threads: How many to use.
+
+        Returns:
+            The pairs, in order of their rows.
+
+        Raises:
+            UsageError: The vectors are not this model's. For a file, it is an InputError.
+        """
+        with running(self, threads=threads):
+            store = self._space.open_store(vectors)
+            lists = self._space.duplicates(store, threshold, check=not keep_opposites)
+            return sorted(pair for pairs in lists for pair in pairs)
+
+    def topics(
+        self,
+        sentences: Iterable[Sentence],
+        k: int = 10,
+        *,
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> list[Topic]:
+        """Clusters the sentences, and names each cluster by a sentence.
+
+        Args:
+            sentences: Strings, trees or parsed documents.
+            k: The most clusters.
+            seed: Chooses where the clusters start.
+            threads: How many to use.
+
+        Returns:
+            The topics, largest first. Each is named by a sentence written for its centre, or where
+            the model can write none, by its nearest member.
+
+        Raises:
+            UsageError: `k` is not from 1 to 10,000.
+        """
+        with running(self, threads=threads):
+            return self._space.cluster(self._read_in_batches(sentences), k, seed).topics
+
+    def _read(self, sentences: Iterable[Sentence]) -> Sentences:
+        return read_sentences(sentences, self._parser, self._space.encoder.reads_trees)
+
+    def _read_in_batches(self, sentences: Iterable[Sentence]) -> Iterator[Sentences]:
+        return map(self._read, in_batches(sentences))
+
+
+def space_of(model: Embedder) -> VectorSpace:
+    """What does the model's work. Call it within `running`."""
+    return model._space

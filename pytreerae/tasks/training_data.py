@@ -1,0 +1,24 @@
+"""What `TreeRAE.train` learns from, whatever the preset."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from pytreerae.models.meaning.train import PairTable
+from pytreerae.nn.word_tables import Vectors
+from pytreerae.tasks.paraphrase.learned.mining import Synonyms
+from pytreerae.text.tree import Tree
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingData:
+    """Of the sentences, this rank's shard."""
+
+    trees: Iterable[Tree]
+    dev: Iterable[Tree] | None
+    pairs: Sequence[PairTable]
+    paraphrases: Sequence[Iterable[Tree]]  # aligned corpora
+    dialogue: Sequence[Iterable[Tree]]  # prompts and their responses, or nothing
+    vectors: Vectors
+    synonyms: Synonyms | None
