@@ -6,7 +6,7 @@ on first use, so that `--help` and parser processes start without NumPy.
 
 import lazy_loader
 
-from pytreerae import _moved  # noqa: F401
+from pytreerae.formats.migrations import pickles as _pickles  # noqa: F401
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 __all__.remove("__version__")
