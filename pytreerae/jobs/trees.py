@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pytreerae.api.tree_rae import TreeRAE
 from pytreerae.errors import InputError, UsageError
-from pytreerae.formats.conllu import format_tree
+from pytreerae.formats.conllu import format_tree, with_sentence_ids
 from pytreerae.formats.output import open_output
 from pytreerae.jobs.inputs import TreeReader
 from pytreerae.models.tree_rae.coder import prepared
@@ -26,7 +26,7 @@ def parse_file(reader: TreeReader, path: str, output: str, split: bool) -> None:
         collections.deque(blocks, maxlen=0)
         return
     with open_output(output) as file:
-        file.writelines(map(str.encode, blocks))
+        file.writelines(map(str.encode, with_sentence_ids(blocks)))
 
 
 def draw_file(
