@@ -6,7 +6,6 @@ from pathlib import Path
 
 from pytreerae.errors import UsageError
 from pytreerae.formats.downloads import names_for as names_for
-from pytreerae.formats.fetching import fetch_data as fetch_data
 from pytreerae.formats.fetching import fetch_named
 
 

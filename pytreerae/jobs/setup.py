@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.api.fetching import fetch_data
 from pytreerae.api.installation import __version__
 from pytreerae.errors import Error, InputError, UsageError, argument
 from pytreerae.formats.conllu import read_conllu
 from pytreerae.formats.downloads import cache_folder, model_place
+from pytreerae.formats.fetching import fetch_data
 from pytreerae.formats.model_file import ModelFile, read_model_file, write_model_file
 from pytreerae.formats.output import check_writable, make_folder
 from pytreerae.formats.parallel import scan_aligned
