@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "operators/products.h"
 #include "runtime/thread_pool.h"
 
 namespace pytreerae {
@@ -34,8 +35,20 @@ void read_rows(const StoredTable& table, const int* ids, const Rows& out) {
 void affine(const Linear& weights, const LookupTable* bias, const Rows& x, const Rows& y,
             bool accumulate, bool with_tanh) {
   const Rows same_bias{padded_bias(bias, weights.outputs()), x.count, 0};
+  const Rows& addends = accumulate ? y : same_bias;
+  if (cuts_columns(weights, x.count)) {
+    thread_local PreparedRows thread_rows;
+    PreparedRows& prepared = thread_rows;
+    prepared.reset(weights.precision(), x.count, weights.inputs());
+    parallel_ranges(x.count, kTaskRows, [&](int begin, int end) {
+      for (int i = begin; i < end; ++i) prepared.set(i, x[i]);
+    });
+    multiply_in_parallel(weights, 0, prepared, {y, nullptr, addends});
+    if (with_tanh) apply_tanh(y, weights.outputs());
+    return;
+  }
   parallel_ranges(x.count, kTaskRows, [&](int begin, int end) {
-    weights.multiply(0, RowList(x, begin, end), RowList(accumulate ? y : same_bias, begin, end),
+    weights.multiply(0, RowList(x, begin, end), RowList(addends, begin, end),
                      RowList(y, begin, end), end - begin);
     for (int i = begin; with_tanh && i < end; ++i) kernels().tanh(y[i], weights.outputs());
   });

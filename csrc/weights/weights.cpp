@@ -33,12 +33,20 @@ float* Weights::backward(int matrix) const {
 
 void Weights::multiply(int matrix, const float* const* x, const float* const* addends,
                        float* const* y, int rows) const {
+  multiply_columns(matrix, x, addends, y, rows, {0, outputs_});
+}
+
+void Weights::multiply_columns(int matrix, const float* const* x, const float* const* addends,
+                               float* const* y, int rows, Range columns) const {
   const Matrix source{plain(matrix), inputs_, outputs_};
   const float* copy =
       in_place_ ? hot_forward_.use(matrix, [&](float* target) { pack_columns(source, target); })
                 : forward(matrix);
   const auto kernel = copy ? kernels().multiply : kernels().multiply_column_major;
-  kernel({{copy ? copy : source.data, inputs_, outputs_}, x, addends, y, rows, scale_});
+  // In both layouts, the columns from any panel on are a matrix of their own.
+  const std::size_t skipped = static_cast<std::size_t>(columns.begin) * inputs_;
+  const Matrix part{(copy ? copy : source.data) + skipped, inputs_, columns.size()};
+  kernel({part, x, addends, y, rows, scale_});
 }
 
 void Weights::multiply_transposed(int matrix, const float* const* x, const float* const* addends,

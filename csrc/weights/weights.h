@@ -32,6 +32,8 @@ class Weights final : public Linear {
                 int rows) const override;
   void multiply_transposed(int matrix, const float* const* x, const float* const* addends,
                            float* const* y, int rows) const override;
+  // A whole number of panels in every instruction set, packed or not.
+  int column_step() const override { return 96; }
 
   // The rest changes writable weights, and may not run beside a product.
 
@@ -46,6 +48,8 @@ class Weights final : public Linear {
   void assign(const float* values);
 
  private:
+  void multiply_columns(int matrix, const float* const* x, const float* const* addends,
+                        float* const* y, int rows, Range columns) const override;
   float* forward(int matrix) const;
   float* backward(int matrix) const;
 

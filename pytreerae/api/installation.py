@@ -15,6 +15,7 @@ def describe_installation() -> dict[str, Any]:
         return {
             "version": __version__,
             "instruction_set": _core.active_isa(),
+            "features": " ".join(_core.active_features()) or "none",
             "supported_sets": " ".join(_core.supported_isas()),
             "threads": _core.thread_count(),
             "cache": str(cache_folder()),

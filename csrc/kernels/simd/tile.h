@@ -5,20 +5,6 @@
 
 namespace pytreerae::PYTREERAE_ISA {
 
-template <int N>
-struct Constant {
-  static constexpr int value = N;
-};
-
-// Calls `body(Constant<n>())`, for a run-time n from 1 to Most.
-template <int Most, class Body>
-PYTREERAE_INLINE void with_constant(int n, const Body& body) {
-  if constexpr (Most > 1) {
-    if (n < Most) return with_constant<Most - 1>(n, body);
-  }
-  body(Constant<Most>());
-}
-
 // Rows in a tile of the given width. More than eight would spill their pointers.
 constexpr int tile_rows(int vectors) { return smaller(8, kAccumulators / vectors); }
 
@@ -54,17 +40,9 @@ struct Tile {
   }
 };
 
-// Covers `rows` with tiles, calling `body(first_row, Constant<rows of the tile>())`.
-// The last two tiles share their rows evenly, since a thin tile waits on its own results.
 template <int Vectors, class Body>
 PYTREERAE_INLINE void for_each_tile(int rows, const Body& body) {
-  constexpr int kRows = tile_rows(Vectors);
-  for (int first = 0; first < rows;) {
-    const int left = rows - first;
-    const int size = left >= 2 * kRows ? kRows : left > kRows ? (left + 1) / 2 : left;
-    with_constant<kRows>(size, [&](auto height) { body(first, height); });
-    first += size;
-  }
+  cover_rows<tile_rows(Vectors)>(rows, body);
 }
 
 }  // namespace pytreerae::PYTREERAE_ISA

@@ -3,13 +3,7 @@
 
 #include <Eigen/Core>
 
-#if defined(__GNUC__)
-#define PYTREERAE_UNROLL _Pragma("GCC unroll 16")
-#define PYTREERAE_INLINE inline __attribute__((always_inline))
-#else
-#define PYTREERAE_UNROLL
-#define PYTREERAE_INLINE inline
-#endif
+#include "kernels/simd/unrolling.h"
 
 namespace pytreerae::PYTREERAE_ISA {
 
@@ -29,7 +23,6 @@ constexpr int kPanelVectors = 2, kAccumulators = 10;
 constexpr int kLineFloats = 16;
 constexpr int kPanelWidth = kPanelVectors * kLanes;
 
-constexpr int smaller(int a, int b) { return a < b ? a : b; }
 constexpr int whole_vectors(int size) { return (size + kLanes - 1) / kLanes * kLanes; }
 
 PYTREERAE_INLINE Vector load(const float* from) { return simd::ploadu<Vector>(from); }

@@ -1,0 +1,134 @@
+// Products with bfloat16 weights, built once for each instruction set.
+//
+// Inputs are rounded to bfloat16 too, so each product is exact in a float. They are added in the
+// order of AVX-512's own instruction: step by step, and a step's second before its first.
+#include "kernels/grouped/tile.h"
+
+namespace pytreerae::PYTREERAE_ISA {
+namespace grouped {
+namespace {
+
+// To the nearest, and ties to even. The result is in the upper half.
+PYTREERAE_INLINE std::uint32_t rounded(std::uint32_t bits) {
+  const bool is_nan = (bits & 0x7fffffff) > 0x7f800000;
+  return (is_nan ? 0x7fc00000 : bits + 0x7fff + (bits >> 16 & 1)) & 0xffff0000;
+}
+
+#if defined(PYTREERAE_USE_AVX512_BF16)
+
+struct PairDots {
+  using Input = std::uint16_t;
+  static constexpr int kRows = 6;
+  static constexpr int kVectors = 4;
+
+  static PYTREERAE_INLINE __m512bh weights(const unsigned char* line) {
+    return read<__m512bh>(line);
+  }
+  static PYTREERAE_INLINE __m512bh inputs(const unsigned char* step) {
+    const Words pairs = splat(read<std::int32_t>(step));
+    return read<__m512bh>(&pairs);
+  }
+  static PYTREERAE_INLINE Floats add_dot(Floats sum, __m512bh x, __m512bh w) {
+    return _mm512_dpbf16_ps(sum, x, w);
+  }
+};
+
+#else
+
+// Prepared inputs stay floats, and weights are widened as they are loaded.
+struct PairDots {
+  using Input = std::uint32_t;
+  struct Pairs {
+    Floats first;
+    Floats second;
+  };
+
+  static PYTREERAE_INLINE Pairs inputs(const unsigned char* step) {
+    return {splat(read<float>(step)), splat(read<float>(step + 4))};
+  }
+
+#if defined(__AVX512F__)
+  static constexpr int kRows = 5;
+  static constexpr int kVectors = 4;
+  static PYTREERAE_INLINE Pairs weights(const unsigned char* line) {
+    const Words words = read<Words>(line);
+    return {_mm512_castsi512_ps(_mm512_slli_epi32(words, 16)),
+            _mm512_castsi512_ps(_mm512_and_si512(words, splat(-65536)))};
+  }
+  static PYTREERAE_INLINE Floats add_dot(Floats sum, const Pairs& x, const Pairs& w) {
+    return _mm512_fmadd_ps(x.first, w.first, _mm512_fmadd_ps(x.second, w.second, sum));
+  }
+#elif defined(__AVX2__)
+  static constexpr int kRows = 5;
+  static constexpr int kVectors = 2;
+  static PYTREERAE_INLINE Pairs weights(const unsigned char* line) {
+    const Words words = read<Words>(line);
+    return {_mm256_castsi256_ps(_mm256_slli_epi32(words, 16)),
+            _mm256_castsi256_ps(_mm256_and_si256(words, splat(-65536)))};
+  }
+  static PYTREERAE_INLINE Floats add_dot(Floats sum, const Pairs& x, const Pairs& w) {
+    return _mm256_fmadd_ps(x.first, w.first, _mm256_fmadd_ps(x.second, w.second, sum));
+  }
+#else
+  static constexpr int kRows = 4;
+  static constexpr int kVectors = 1;
+  static PYTREERAE_INLINE Pairs weights(const unsigned char* line) {
+    using Bits = Lanes<std::uint32_t>;
+    const Bits words = read<Bits>(line);
+    const Bits first = Bits::of([&](int i) { return words.at[i] << 16; });
+    const Bits second = Bits::of([&](int i) { return words.at[i] & 0xffff0000; });
+    return {read<Floats>(&first), read<Floats>(&second)};
+  }
+  static PYTREERAE_INLINE Floats add_dot(const Floats& sum, const Pairs& x, const Pairs& w) {
+    return add(add(sum, times(x.second, w.second)), times(x.first, w.first));
+  }
+#endif
+};
+
+#endif
+
+void round_row(const float* __restrict x, int width, unsigned char* __restrict row) {
+  using Input = PairDots::Input;
+  constexpr int kShift = 32 - 8 * sizeof(Input);
+  for (int k = 0; k < width; ++k) {
+    const std::uint32_t bits = rounded(read<std::uint32_t>(x + k));
+    write(row + k * sizeof(Input), static_cast<Input>(bits >> kShift));
+  }
+  if (width % 2) write(row + width * sizeof(Input), Input{0});
+}
+
+struct Bfloat16Arithmetic : PairDots {
+  using Sum = Floats;
+  static constexpr int kStepBytes = 2 * sizeof(Input);
+
+  static PYTREERAE_INLINE Sum start(const GroupedMatrix&, const unsigned char*, int) {
+    return splat(0.0f);
+  }
+  static PYTREERAE_INLINE Floats finish(const Sum& sum, const GroupedMatrix&, const unsigned char*,
+                                        int) {
+    return sum;
+  }
+};
+
+void widen_bfloat16(const GroupedMatrix& matrix, const WidenedBlock& block) {
+  widen<std::uint16_t>(matrix, block, [](int) {
+    return [](std::uint32_t weight) {
+      const std::uint32_t bits = weight << 16;
+      return read<float>(&bits);
+    };
+  });
+}
+
+}  // namespace
+}  // namespace grouped
+
+extern const GroupedKernels kBfloat16Kernels;
+const GroupedKernels kBfloat16Kernels = {
+    2,
+    grouped::Bfloat16Arithmetic::kStepBytes,
+    grouped::round_row,
+    grouped::multiply<grouped::Bfloat16Arithmetic>,
+    grouped::widen_bfloat16,
+};
+
+}  // namespace pytreerae::PYTREERAE_ISA

@@ -1,0 +1,117 @@
+// Vectors of floats and of 32-bit words, in the instruction set being built. Eigen's packets have
+// no products of bytes, so these kernels do without them.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include "kernels/simd/unrolling.h"
+
+#if defined(__AVX2__)
+#include <immintrin.h>
+#elif defined(PYTREERAE_USE_DOTPROD)
+#include <arm_neon.h>
+#endif
+
+namespace pytreerae::PYTREERAE_ISA::grouped {
+
+// The value whose bytes lie at `from`, which needs no alignment.
+template <class Value>
+PYTREERAE_INLINE Value read(const void* from) {
+  Value value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class Value>
+PYTREERAE_INLINE void write(void* to, Value value) {
+  std::memcpy(to, &value, sizeof value);
+}
+
+// Starts to bring a cache line as near as L2.
+PYTREERAE_INLINE void prefetch([[maybe_unused]] const void* line) {
+#if defined(__GNUC__)
+  __builtin_prefetch(line, 0, 2);
+#elif defined(__AVX2__)
+  _mm_prefetch(static_cast<const char*>(line), _MM_HINT_T1);
+#endif
+}
+
+#if defined(__AVX512F__)
+
+using Floats = __m512;
+using Words = __m512i;
+PYTREERAE_INLINE Floats splat(float value) { return _mm512_set1_ps(value); }
+PYTREERAE_INLINE Words splat(std::int32_t value) { return _mm512_set1_epi32(value); }
+PYTREERAE_INLINE Floats add(Floats a, Floats b) { return _mm512_add_ps(a, b); }
+PYTREERAE_INLINE Words add(Words a, Words b) { return _mm512_add_epi32(a, b); }
+PYTREERAE_INLINE Floats times(Floats a, Floats b) { return _mm512_mul_ps(a, b); }
+PYTREERAE_INLINE Words times(Words a, Words b) { return _mm512_mullo_epi32(a, b); }
+PYTREERAE_INLINE Floats to_floats(Words a) { return _mm512_cvtepi32_ps(a); }
+
+#elif defined(__AVX2__)
+
+using Floats = __m256;
+using Words = __m256i;
+PYTREERAE_INLINE Floats splat(float value) { return _mm256_set1_ps(value); }
+PYTREERAE_INLINE Words splat(std::int32_t value) { return _mm256_set1_epi32(value); }
+PYTREERAE_INLINE Floats add(Floats a, Floats b) { return _mm256_add_ps(a, b); }
+PYTREERAE_INLINE Words add(Words a, Words b) { return _mm256_add_epi32(a, b); }
+PYTREERAE_INLINE Floats times(Floats a, Floats b) { return _mm256_mul_ps(a, b); }
+PYTREERAE_INLINE Words times(Words a, Words b) { return _mm256_mullo_epi32(a, b); }
+PYTREERAE_INLINE Floats to_floats(Words a) { return _mm256_cvtepi32_ps(a); }
+
+#elif defined(PYTREERAE_USE_DOTPROD)
+
+using Floats = float32x4_t;
+using Words = int32x4_t;
+PYTREERAE_INLINE Floats splat(float value) { return vdupq_n_f32(value); }
+PYTREERAE_INLINE Words splat(std::int32_t value) { return vdupq_n_s32(value); }
+PYTREERAE_INLINE Floats add(Floats a, Floats b) { return vaddq_f32(a, b); }
+PYTREERAE_INLINE Words add(Words a, Words b) { return vaddq_s32(a, b); }
+PYTREERAE_INLINE Floats times(Floats a, Floats b) { return vmulq_f32(a, b); }
+PYTREERAE_INLINE Words times(Words a, Words b) { return vmulq_s32(a, b); }
+PYTREERAE_INLINE Floats to_floats(Words a) { return vcvtq_f32_s32(a); }
+
+#else
+
+// Plain loops over a whole group, which the compiler may vectorise.
+template <class Number>
+struct Lanes {
+  Number at[16];
+
+  template <class Function>
+  static PYTREERAE_INLINE Lanes of(const Function& lane) {
+    Lanes result;
+    for (int i = 0; i < 16; ++i) result.at[i] = lane(i);
+    return result;
+  }
+};
+
+using Floats = Lanes<float>;
+using Words = Lanes<std::int32_t>;
+
+template <class Number>
+PYTREERAE_INLINE Lanes<Number> splat(Number value) {
+  return Lanes<Number>::of([&](int) { return value; });
+}
+
+template <class Number>
+PYTREERAE_INLINE Lanes<Number> add(const Lanes<Number>& a, const Lanes<Number>& b) {
+  return Lanes<Number>::of([&](int i) { return a.at[i] + b.at[i]; });
+}
+
+template <class Number>
+PYTREERAE_INLINE Lanes<Number> times(const Lanes<Number>& a, const Lanes<Number>& b) {
+  return Lanes<Number>::of([&](int i) { return a.at[i] * b.at[i]; });
+}
+
+PYTREERAE_INLINE Floats to_floats(const Words& a) {
+  return Floats::of([&](int i) { return static_cast<float>(a.at[i]); });
+}
+
+#endif
+
+constexpr int kLanes = sizeof(Floats) / sizeof(float);
+
+}  // namespace pytreerae::PYTREERAE_ISA::grouped

@@ -1,0 +1,151 @@
+// The register tile of both precisions, and the loops around it.
+//
+// An `Arithmetic` gives the tile its size (`kRows` by `kVectors`), its `Sum`, and these steps:
+//   weights(line)              a vector of weights, ready to multiply
+//   inputs(step)               one row's `kStepBytes` of inputs, in every lane
+//   add_dot(sum, inputs, weights)
+//   start(matrix, row, column), finish(sum, matrix, row, column)    a sum's first and last values
+#pragma once
+
+#include "kernels/grouped/lanes.h"
+#include "kernels/grouped_kernels.h"
+
+namespace pytreerae::PYTREERAE_ISA::grouped {
+
+constexpr int kGroup = GroupedMatrix::kGroup;
+constexpr int kLineBytes = GroupedMatrix::kLineBytes;
+
+constexpr int whole_groups(int outputs) { return (outputs + kGroup - 1) / kGroup * kGroup; }
+
+// Where the weights of the outputs from `column` on start.
+PYTREERAE_INLINE const unsigned char* lines_of(const GroupedMatrix& matrix, int column) {
+  const std::size_t group = column / kGroup;
+  return matrix.lines + group * matrix.steps * kLineBytes + column % kGroup * 4;
+}
+
+// The outputs that one tile is wide.
+struct Panel {
+  int column;
+  const float* bias;           // from `column` on, and padded; or null
+  const unsigned char* ahead;  // a group's weights, to fetch meanwhile
+};
+
+template <class Arithmetic, int Rows, int Vectors>
+void multiply_tile(const GroupedProduct& product, const Panel& panel, int first_row) {
+  const GroupedMatrix matrix = product.matrix;
+  const int column = panel.column;
+  const unsigned char* x[Rows];
+  PYTREERAE_UNROLL
+  for (int r = 0; r < Rows; ++r) x[r] = product.x + (first_row + r) * product.x_stride;
+  const unsigned char* lines = lines_of(matrix, column);
+  const std::ptrdiff_t group_bytes = std::ptrdiff_t{matrix.steps} * kLineBytes;
+
+  typename Arithmetic::Sum sums[Rows][Vectors];
+  PYTREERAE_UNROLL
+  for (int r = 0; r < Rows; ++r) {
+    PYTREERAE_UNROLL
+    for (int v = 0; v < Vectors; ++v)
+      sums[r][v] = Arithmetic::start(matrix, x[r], column + v * kLanes);
+  }
+
+  std::ptrdiff_t step = 0;
+  do {
+    prefetch(panel.ahead + step * kLineBytes);
+    decltype(Arithmetic::weights(lines)) weights[Vectors];
+    PYTREERAE_UNROLL
+    for (int v = 0; v < Vectors; ++v) {
+      const std::ptrdiff_t offset = v * kLanes / kGroup * group_bytes + v * kLanes % kGroup * 4;
+      weights[v] = Arithmetic::weights(lines + offset + step * kLineBytes);
+    }
+    PYTREERAE_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      const auto inputs = Arithmetic::inputs(x[r] + step * Arithmetic::kStepBytes);
+      PYTREERAE_UNROLL
+      for (int v = 0; v < Vectors; ++v)
+        sums[r][v] = Arithmetic::add_dot(sums[r][v], inputs, weights[v]);
+    }
+  } while (++step < matrix.steps);
+
+  const float* bias = panel.bias;
+  const float* const* addends = product.addends;
+  PYTREERAE_UNROLL
+  for (int r = 0; r < Rows; ++r) {
+    Floats results[Vectors];
+    PYTREERAE_UNROLL
+    for (int v = 0; v < Vectors; ++v)
+      results[v] = Arithmetic::finish(sums[r][v], matrix, x[r], column + v * kLanes);
+    if (bias) {
+      PYTREERAE_UNROLL
+      for (int v = 0; v < Vectors; ++v)
+        results[v] = add(results[v], read<Floats>(bias + v * kLanes));
+    }
+    if (addends) {
+      const float* addend = addends[first_row + r] + column;
+      PYTREERAE_UNROLL
+      for (int v = 0; v < Vectors; ++v)
+        results[v] = add(results[v], read<Floats>(addend + v * kLanes));
+    }
+    float* y = product.y[first_row + r] + column;
+    PYTREERAE_UNROLL
+    for (int v = 0; v < Vectors; ++v) write(y + v * kLanes, results[v]);
+  }
+}
+
+// Takes every row across one panel, whose weights so stay in cache, and then across the next.
+template <class Arithmetic>
+void multiply(const GroupedProduct& product) {
+  constexpr int kPanelWidth = Arithmetic::kVectors * kLanes;
+  static_assert(kPanelWidth % kGroup == 0 && GroupedKernels::kWidestPanel % kPanelWidth == 0);
+  const int end = whole_groups(product.end);
+  for (int column = product.begin; column < end; column += kPanelWidth) {
+    Panel panel{column, product.bias ? product.bias + column : nullptr, nullptr};
+    float padded_bias[kPanelWidth];
+    if (panel.bias && column + kPanelWidth > product.end) {
+      for (int j = 0; j < kPanelWidth; ++j)
+        padded_bias[j] = column + j < product.end ? panel.bias[j] : 0;
+      panel.bias = padded_bias;
+    }
+
+    // Each of the first tiles fetches one group of the next panel.
+    int ahead = column + kPanelWidth;
+    const int ahead_end = smaller(end, ahead + kPanelWidth);
+    with_constant<kPanelWidth / kGroup>((end - column) / kGroup, [&](auto groups) {
+      constexpr int kVectors = decltype(groups)::value * kGroup / kLanes;
+      cover_rows<Arithmetic::kRows>(product.rows, [&](int first_row, auto rows) {
+        panel.ahead = lines_of(product.matrix, ahead < ahead_end ? ahead : column);
+        ahead += kGroup;
+        multiply_tile<Arithmetic, decltype(rows)::value, kVectors>(product, panel, first_row);
+      });
+    });
+  }
+}
+
+// `value(output)` gives a function from a number stored for that output to the float it stands for.
+template <class Number, class Value>
+PYTREERAE_INLINE void widen(const GroupedMatrix& matrix, const WidenedBlock& block,
+                            const Value& value) {
+  constexpr int kStepInputs = 4 / sizeof(Number);
+  constexpr int kMostSteps = WidenedBlock::kMostWidth / kStepInputs + 1;
+  const int width = block.width;
+  const int first_step = block.first_input / kStepInputs;
+  const int skipped = block.first_input % kStepInputs;
+  const int steps =
+      smaller(matrix.steps - first_step, (skipped + width + kStepInputs - 1) / kStepInputs);
+  Number numbers[kGroup][kMostSteps * kStepInputs] = {};
+  for (int first = 0; first < block.outputs; first += kGroup) {
+    const int output = block.first_output + first;
+    const unsigned char* line = lines_of(matrix, output) + first_step * kLineBytes;
+    for (int step = 0; step < steps; ++step, line += kLineBytes) {
+      PYTREERAE_UNROLL
+      for (int j = 0; j < kGroup; ++j)
+        std::memcpy(&numbers[j][step * kStepInputs], line + 4 * j, 4);
+    }
+    for (int j = 0; j < smaller(kGroup, block.outputs - first); ++j) {
+      const auto of_output = value(output + j);
+      float* values = block.values + (first + j) * width;
+      for (int k = 0; k < width; ++k) values[k] = of_output(numbers[j][skipped + k]);
+    }
+  }
+}
+
+}  // namespace pytreerae::PYTREERAE_ISA::grouped
