@@ -380,3 +380,122 @@ def class_logits_backward(
 ) -> None: ...
 def log_softmax(logits: Floats, widths: Ints, /) -> None: ...
 def softmax_loss(logits: Floats, widths: Ints, targets: Ints, /) -> Floats: ...
+
+# Transformers
+
+ROTATED_BLOCK: int
+
+def attend_heads(
+    queries: Floats,
+    keys: Floats,
+    values: Floats,
+    query_starts: Ints,
+    key_starts: Ints,
+    bias: Floats | None,
+    width: int,
+    heads: int,
+    scale: float,
+    causal: bool,
+    y: Floats,
+    key_rows: Ints | None = None,
+) -> None: ...
+def attend_heads_backward(
+    queries: Floats,
+    keys: Floats,
+    values: Floats,
+    query_starts: Ints,
+    key_starts: Ints,
+    bias: Floats | None,
+    width: int,
+    heads: int,
+    scale: float,
+    causal: bool,
+    dy: Floats,
+    dqueries: Floats,
+    dkeys: Floats,
+    dvalues: Floats,
+    dbias: Floats | None,
+) -> None: ...
+def layer_norm(
+    gain: LookupTable, bias: LookupTable | None, epsilon: float, centred: bool, x: Floats, y: Floats
+) -> None: ...
+def layer_norm_backward(
+    gain: LookupTable,
+    epsilon: float,
+    centred: bool,
+    x: Floats,
+    dy: Floats,
+    dx: Floats,
+    dgain: Floats,
+) -> None: ...
+def activate(activation: str, x: Floats, width: int, y: Floats) -> None: ...
+def activate_backward(activation: str, x: Floats, width: int, dy: Floats, dx: Floats) -> None: ...
+def rotate(x: Floats, width: int) -> None: ...
+
+class EncoderLayer:
+    def __init__(
+        self,
+        attention: Linear,
+        output: Linear,
+        up: Linear,
+        down: Linear,
+        biases: Floats,
+        attention_norm: Floats,
+        final_norm: Floats,
+        heads: int,
+        activation: str,
+        epsilon: float,
+    ) -> None: ...
+
+def encode_sentences(
+    layers: tuple[EncoderLayer, ...],
+    words: Array,
+    word_scales: Floats | None,
+    positions: Floats,
+    norm: Floats,
+    relative_bias: Floats | None,
+    ids: Ints,
+    starts: Ints,
+    pooling: str,
+    skip: int,
+) -> Floats: ...
+
+# From text to trees
+
+_Describe = Callable[[int], tuple[int, int, int]]
+
+def open_gaps(text: str, describe: _Describe, seams: Longs, /) -> Ints: ...
+def gap_features(text: str, describe: _Describe, gaps: Ints, /) -> Array: ...
+def token_features(text: str, describe: _Describe, tokens: Ints, /) -> Array: ...
+def spelling_features(words: list[str], describe: _Describe, /) -> Longs: ...
+def mark_tokens(
+    text: str, describe: _Describe, seams: Longs, scores: LookupTable, wholes: Ints, /
+) -> Array: ...
+def cut_words(
+    text: str, marks: Array, expansions: dict[int, list[str]], /
+) -> tuple[list[str], Ints, Ints, Array, Longs, Longs]: ...
+
+class Lexicon:
+    def __init__(
+        self, words: list[str], key_of: Callable[[str], str], features: Longs, /
+    ) -> None: ...
+    def read(
+        self, forms: list[str], reading: Callable[[str], tuple[str, str]], describe: _Describe, /
+    ) -> tuple[Ints, Ints]: ...
+
+class Lemmatizer:
+    def __init__(self, edits: list[tuple[int, str, bool, int, str]], /) -> None: ...
+    def lemmas(self, forms: list[str], ids: Ints, tags: Ints, /) -> tuple[Ints, list[str]]: ...
+
+def parse_sentences(
+    given: Array,
+    trained: LookupTable,
+    spelling: LookupTable,
+    lstms: tuple[tuple[Linear, LookupTable, Linear], ...],
+    outputs: tuple[tuple[Linear, LookupTable], ...],
+    words: Ints,
+    features: Ints,
+    forms: Ints,
+    starts: Ints,
+    /,
+) -> Ints: ...

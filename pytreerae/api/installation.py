@@ -4,7 +4,7 @@ import importlib.metadata
 from typing import Any
 
 from pytreerae import _core
-from pytreerae.formats.downloads import cache_folder
+from pytreerae.formats.downloads import cache_folder, data_folder
 from pytreerae.threads import use_threads
 
 __version__ = importlib.metadata.version("pytreerae")
@@ -19,4 +19,5 @@ def describe_installation() -> dict[str, Any]:
             "supported_sets": " ".join(_core.supported_isas()),
             "threads": _core.thread_count(),
             "cache": str(cache_folder()),
+            "data": str(data_folder()),
         }

@@ -1,5 +1,6 @@
 """Instruction sets, and the thread pool."""
 
+import json
 import os
 import re
 import shutil
@@ -7,9 +8,13 @@ import subprocess
 import sys
 
 import pytest
+from natives import comparing_files
 from support import ROOT
 
 from pytreerae import _core
+
+IN_USE = "+".join([_core.active_isa(), *_core.active_features()])
+OTHER_SETS = [isa for isa in _core.supported_isas() if isa != IN_USE]
 
 
 def run_python(*arguments, isa=""):
@@ -18,19 +23,37 @@ def run_python(*arguments, isa=""):
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
 
 
-@pytest.mark.parametrize("isa", [i for i in _core.supported_isas() if i != _core.active_isa()])
-def test_every_other_instruction_set_matches_the_twins(isa):
-    """test_kernels.py sees to it that no operator is left out."""
-    assert (
-        f'"instruction_set": "{isa}"'
-        in run_python("-m", "pytreerae", "info", "--json", isa=isa).stdout
-    )
-    names = "kernels text_kernels transforms native_searches sharded"
-    names += " tree_rae_network rctm_network classifier_networks"
-    files = [next(ROOT.glob(f"tests/*/test_{name}.py")) for name in names.split()]
+def assert_tests_pass(files, isa):
+    info = json.loads(run_python("-m", "pytreerae", "info", "--json", isa=isa).stdout)
+    name, *features = isa.split("+")
+    assert info["instruction_set"] == name
+    assert info["features"] == (" ".join(features) or "none")
     options = "-q", "-p", "no:cacheprovider", "-k", "not test_twin_gradients"
     result = run_python("-m", "pytest", *options, *files, isa=isa)
     assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.parametrize(
+    "isa", [i for i in OTHER_SETS if i.partition("+")[0] == i != _core.active_isa()]
+)
+def test_every_other_instruction_set_matches_the_twins(isa):
+    """test_twins.py sees to it that no operator is left out."""
+    networks = ["tree_rae_network", "rctm_network", "classifier_networks"]
+    network_files = [next(ROOT.glob(f"tests/**/test_{name}.py")) for name in networks]
+    assert_tests_pass([*comparing_files(), *network_files], isa)
+
+
+@pytest.mark.parametrize("isa", [i for i in OTHER_SETS if "+" in i or i == _core.active_isa()])
+def test_every_other_choice_of_features_matches_the_twins(isa):
+    """Features change only the products with narrow weights."""
+    assert_tests_pass([ROOT / "tests/core/test_packed_products.py"], isa)
+
+
+def test_the_widest_set_with_all_its_features_is_the_default():
+    script = (
+        "from pytreerae import _core; print(_core.active_isa(), *_core.active_features(), sep='+')"
+    )
+    assert run_python("-c", script).stdout.strip() == _core.supported_isas()[-1]
 
 
 @pytest.mark.skipif(

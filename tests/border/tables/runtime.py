@@ -8,6 +8,7 @@ CALLS = {
 TAKE_NO_MEMORY = [
     "supported_isas",
     "active_isa",
+    "active_features",
     "thread_count",
     "set_thread_count",
     "parallel_seconds",
