@@ -499,3 +499,17 @@ def parse_sentences(
     starts: Ints,
     /,
 ) -> Ints: ...
+
+class WordPieces:
+    def __init__(
+        self,
+        spellings: Ints,
+        spelling_starts: Ints,
+        pieces: Ints,
+        piece_starts: Ints,
+        mark: Ints,
+        unknown_id: int,
+        longest_word: int,
+    ) -> None: ...
+    def split(self, points: Ints, starts: Ints, /) -> tuple[Ints, Ints]:
+        """The ids of one text after another, and how many each has, or -1 if it is unreadable."""

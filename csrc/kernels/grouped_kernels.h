@@ -25,6 +25,8 @@ struct GroupedMatrix {
   // Only for int8, and padded: each output's scale, and the sum of its weights.
   const float* scales;
   const std::int32_t* sums;
+  // For each group, what `order_steps` wrote, if the kernels have it.
+  const std::uint16_t* orders;
 };
 
 // An int8 row is prepared as unsigned bytes, where x = scale * (byte - zero). This follows them.
@@ -71,6 +73,8 @@ struct GroupedKernels {
   void (*prepare)(const float* x, int width, unsigned char* row);
   void (*multiply)(const GroupedProduct& product);
   void (*widen)(const GroupedMatrix& matrix, const WidenedBlock& block);
+  // Plans the products of the group at `lines`, in `steps` + 1 numbers. Null if they need no plan.
+  void (*order_steps)(const unsigned char* lines, int steps, std::uint16_t* order);
 };
 
 const GroupedKernels& int8_kernels();

@@ -39,7 +39,8 @@ GroupedWeights::GroupedWeights(Precision precision, const void* values, int coun
 
 GroupedMatrix GroupedWeights::at(int matrix) const {
   const std::size_t groups = padded_outputs() / kGroup;
-  return {lines_ + matrix * groups * steps_ * kLineBytes, steps_, outputs_, nullptr, nullptr};
+  return {
+      lines_ + matrix * groups * steps_ * kLineBytes, steps_, outputs_, nullptr, nullptr, nullptr};
 }
 
 void GroupedWeights::multiply(int matrix, const float* const* x, const float* const* addends,
@@ -110,9 +111,17 @@ Int8Weights::Int8Weights(const std::int8_t* values, const float* scales, int cou
     std::copy_n(scales + matrix * outputs, outputs, &scales_[matrix * padded_outputs()]);
   }
   const int steps = at(0).steps;
-  for (std::size_t group = 0; group < sums_.size() / kGroup; ++group) {
+  const std::size_t groups = sums_.size() / kGroup;
+  for (std::size_t group = 0; group < groups; ++group) {
     if (!sum_group(values + group * steps * kLineBytes, steps, &sums_[group * kGroup])) {
       throw std::invalid_argument("values holds a pair of weights whose sum is beyond 128");
+    }
+  }
+  if (const auto order_steps = int8_kernels().order_steps) {
+    const unsigned char* lines = at(0).lines;
+    orders_.resize(groups * (steps + 1));
+    for (std::size_t group = 0; group < groups; ++group) {
+      order_steps(lines + group * steps * kLineBytes, steps, &orders_[group * (steps + 1)]);
     }
   }
 }
@@ -122,6 +131,7 @@ GroupedMatrix Int8Weights::at(int matrix) const {
   const std::size_t first = static_cast<std::size_t>(matrix) * padded_outputs();
   result.scales = &scales_[first];
   result.sums = &sums_[first];
+  if (!orders_.empty()) result.orders = &orders_[first / kGroup * (result.steps + 1)];
   return result;
 }
 

@@ -56,6 +56,7 @@ class Int8Weights final : public GroupedWeights {
 
   std::vector<float> scales_;
   std::vector<std::int32_t> sums_;
+  std::vector<std::uint16_t> orders_;
 };
 
 }  // namespace pytreerae

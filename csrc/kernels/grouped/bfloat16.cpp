@@ -47,27 +47,18 @@ struct PairDots {
     return {splat(read<float>(step)), splat(read<float>(step + 4))};
   }
 
-#if defined(__AVX512F__)
+#if defined(__AVX2__)
   static constexpr int kRows = 5;
-  static constexpr int kVectors = 4;
+  static constexpr int kVectors = kLanes / 4;
   static PYTREERAE_INLINE Pairs weights(const unsigned char* line) {
-    const Words words = read<Words>(line);
-    return {_mm512_castsi512_ps(_mm512_slli_epi32(words, 16)),
-            _mm512_castsi512_ps(_mm512_and_si512(words, splat(-65536)))};
+    const Integers first = PYTREERAE_WIDEST(slli_epi32)(read<Integers>(line), 16);
+    const Words upper_half = splat(-65536);
+    return {read<Floats>(&first),
+            PYTREERAE_WIDEST(and_ps)(read<Floats>(line), read<Floats>(&upper_half))};
   }
   static PYTREERAE_INLINE Floats add_dot(Floats sum, const Pairs& x, const Pairs& w) {
-    return _mm512_fmadd_ps(x.first, w.first, _mm512_fmadd_ps(x.second, w.second, sum));
-  }
-#elif defined(__AVX2__)
-  static constexpr int kRows = 5;
-  static constexpr int kVectors = 2;
-  static PYTREERAE_INLINE Pairs weights(const unsigned char* line) {
-    const Words words = read<Words>(line);
-    return {_mm256_castsi256_ps(_mm256_slli_epi32(words, 16)),
-            _mm256_castsi256_ps(_mm256_and_si256(words, splat(-65536)))};
-  }
-  static PYTREERAE_INLINE Floats add_dot(Floats sum, const Pairs& x, const Pairs& w) {
-    return _mm256_fmadd_ps(x.first, w.first, _mm256_fmadd_ps(x.second, w.second, sum));
+    sum = PYTREERAE_WIDEST(fmadd_ps)(x.second, w.second, sum);
+    return PYTREERAE_WIDEST(fmadd_ps)(x.first, w.first, sum);
   }
 #else
   static constexpr int kRows = 4;
@@ -100,6 +91,7 @@ void round_row(const float* __restrict x, int width, unsigned char* __restrict r
 struct Bfloat16Arithmetic : PairDots {
   using Sum = Floats;
   static constexpr int kStepBytes = 2 * sizeof(Input);
+  static constexpr bool kCouplesSteps = false;
 
   static PYTREERAE_INLINE Sum start(const GroupedMatrix&, const unsigned char*, int) {
     return splat(0.0f);
@@ -129,6 +121,7 @@ const GroupedKernels kBfloat16Kernels = {
     grouped::round_row,
     grouped::multiply<grouped::Bfloat16Arithmetic>,
     grouped::widen_bfloat16,
+    nullptr,
 };
 
 }  // namespace pytreerae::PYTREERAE_ISA

@@ -8,40 +8,44 @@ namespace pytreerae::PYTREERAE_ISA::grouped {
 
 #if defined(__AVX2__)
 
+// The sums of neighbouring products, in 16 bits, and the sums of those neighbours in 32.
+PYTREERAE_INLINE Integers pair_dots(Integers x, Integers w) {
+  return PYTREERAE_WIDEST(maddubs_epi16)(x, w);
+}
+PYTREERAE_INLINE Words join_pairs(Integers pairs) {
+  return Words(PYTREERAE_WIDEST(madd_epi16)(pairs, PYTREERAE_WIDEST(set1_epi16)(1)));
+}
+
 struct ByteDots {
   // What is taken from each byte as a row is prepared.
   static constexpr int kInputOffset = 0;
-
-  static PYTREERAE_INLINE Words weights(const unsigned char* line) { return read<Words>(line); }
-  static PYTREERAE_INLINE Words inputs(const unsigned char* step) {
-    return splat(read<std::int32_t>(step));
-  }
-
-#if defined(PYTREERAE_USE_AVX512_VNNI)
+#if defined(__AVX512F__)
   static constexpr int kRows = 6;
   static constexpr int kVectors = 4;
-  static PYTREERAE_INLINE Words add_dot(Words sum, Words x, Words w) {
-    return _mm512_dpbusd_epi32(sum, x, w);
-  }
-#elif defined(__AVX512F__)
-  static constexpr int kRows = 6;
-  static constexpr int kVectors = 4;
-  static PYTREERAE_INLINE Words add_dot(Words sum, Words x, Words w) {
-    return add(sum, _mm512_madd_epi16(_mm512_maddubs_epi16(x, w), _mm512_set1_epi16(1)));
-  }
 #elif defined(PYTREERAE_USE_AVX2_VNNI)
   static constexpr int kRows = 6;
   static constexpr int kVectors = 2;
-  static PYTREERAE_INLINE Words add_dot(Words sum, Words x, Words w) {
-    return _mm256_dpbusd_avx_epi32(sum, x, w);
-  }
 #else
+#define PYTREERAE_COUPLES_STEPS
   static constexpr int kRows = 4;
   static constexpr int kVectors = 2;
-  static PYTREERAE_INLINE Words add_dot(Words sum, Words x, Words w) {
-    return add(sum, _mm256_madd_epi16(_mm256_maddubs_epi16(x, w), _mm256_set1_epi16(1)));
-  }
 #endif
+
+  static PYTREERAE_INLINE Integers weights(const unsigned char* line) {
+    return read<Integers>(line);
+  }
+  static PYTREERAE_INLINE Integers inputs(const unsigned char* step) {
+    return Integers(splat(read<std::int32_t>(step)));
+  }
+  static PYTREERAE_INLINE Words add_dot(Words sum, Integers x, Integers w) {
+#if defined(PYTREERAE_USE_AVX512_VNNI)
+    return Words(_mm512_dpbusd_epi32(Integers(sum), x, w));
+#elif defined(PYTREERAE_USE_AVX2_VNNI)
+    return Words(_mm256_dpbusd_avx_epi32(Integers(sum), x, w));
+#else
+    return add(sum, join_pairs(pair_dots(x, w)));
+#endif
+  }
 };
 
 #elif defined(PYTREERAE_USE_DOTPROD)

@@ -4,6 +4,7 @@
 //
 // The sum is an exact integer, and the rest rounds alike everywhere.
 #include "kernels/grouped/byte_dots.h"
+#include "kernels/grouped/couples.h"
 #include "kernels/grouped/tile.h"
 
 namespace pytreerae::PYTREERAE_ISA {
@@ -42,7 +43,7 @@ void quantise(const float* __restrict x, int width, unsigned char* __restrict ro
   write(row + end, RowScale{1 / factor, static_cast<std::int32_t>(zero) - ByteDots::kInputOffset});
 }
 
-struct Int8Arithmetic : ByteDots {
+struct Int8Arithmetic : ByteDots, Couples {
   using Sum = Words;
   static constexpr int kStepBytes = 4;
 
@@ -78,6 +79,7 @@ const GroupedKernels kInt8Kernels = {
     grouped::quantise,
     grouped::multiply<grouped::Int8Arithmetic>,
     grouped::widen_int8,
+    grouped::Couples::order_steps,
 };
 
 }  // namespace pytreerae::PYTREERAE_ISA

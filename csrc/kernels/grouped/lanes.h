@@ -13,6 +13,12 @@
 #include <arm_neon.h>
 #endif
 
+#if defined(__GNUC__)
+#define PYTREERAE_OUTLINE __attribute__((noinline))
+#else
+#define PYTREERAE_OUTLINE
+#endif
+
 namespace pytreerae::PYTREERAE_ISA::grouped {
 
 // The value whose bytes lie at `from`, which needs no alignment.
@@ -37,29 +43,40 @@ PYTREERAE_INLINE void prefetch([[maybe_unused]] const void* line) {
 #endif
 }
 
+#if defined(__AVX2__)
+
+// The name of an intrinsic for the widest vector.
 #if defined(__AVX512F__)
-
+#define PYTREERAE_WIDEST(name) _mm512_##name
 using Floats = __m512;
-using Words = __m512i;
-PYTREERAE_INLINE Floats splat(float value) { return _mm512_set1_ps(value); }
-PYTREERAE_INLINE Words splat(std::int32_t value) { return _mm512_set1_epi32(value); }
-PYTREERAE_INLINE Floats add(Floats a, Floats b) { return _mm512_add_ps(a, b); }
-PYTREERAE_INLINE Words add(Words a, Words b) { return _mm512_add_epi32(a, b); }
-PYTREERAE_INLINE Floats times(Floats a, Floats b) { return _mm512_mul_ps(a, b); }
-PYTREERAE_INLINE Words times(Words a, Words b) { return _mm512_mullo_epi32(a, b); }
-PYTREERAE_INLINE Floats to_floats(Words a) { return _mm512_cvtepi32_ps(a); }
-
-#elif defined(__AVX2__)
-
+using Integers = __m512i;
+#else
+#define PYTREERAE_WIDEST(name) _mm256_##name
 using Floats = __m256;
-using Words = __m256i;
-PYTREERAE_INLINE Floats splat(float value) { return _mm256_set1_ps(value); }
-PYTREERAE_INLINE Words splat(std::int32_t value) { return _mm256_set1_epi32(value); }
-PYTREERAE_INLINE Floats add(Floats a, Floats b) { return _mm256_add_ps(a, b); }
-PYTREERAE_INLINE Words add(Words a, Words b) { return _mm256_add_epi32(a, b); }
-PYTREERAE_INLINE Floats times(Floats a, Floats b) { return _mm256_mul_ps(a, b); }
-PYTREERAE_INLINE Words times(Words a, Words b) { return _mm256_mullo_epi32(a, b); }
-PYTREERAE_INLINE Floats to_floats(Words a) { return _mm256_cvtepi32_ps(a); }
+using Integers = __m256i;
+#endif
+
+// GCC takes `Integers` to have 64-bit lanes, and would keep each sum twice, once in either type.
+#if defined(__GNUC__)
+using Words = std::int32_t __attribute__((vector_size(sizeof(Integers))));
+#else
+using Words = Integers;
+#endif
+
+PYTREERAE_INLINE Floats splat(float value) { return PYTREERAE_WIDEST(set1_ps)(value); }
+PYTREERAE_INLINE Words splat(std::int32_t value) {
+  return Words(PYTREERAE_WIDEST(set1_epi32)(value));
+}
+PYTREERAE_INLINE Floats add(Floats a, Floats b) { return PYTREERAE_WIDEST(add_ps)(a, b); }
+PYTREERAE_INLINE Floats times(Floats a, Floats b) { return PYTREERAE_WIDEST(mul_ps)(a, b); }
+PYTREERAE_INLINE Floats to_floats(Words a) { return PYTREERAE_WIDEST(cvtepi32_ps)(Integers(a)); }
+#if defined(__GNUC__)
+PYTREERAE_INLINE Words add(Words a, Words b) { return a + b; }
+PYTREERAE_INLINE Words times(Words a, Words b) { return a * b; }
+#else
+PYTREERAE_INLINE Words add(Words a, Words b) { return PYTREERAE_WIDEST(add_epi32)(a, b); }
+PYTREERAE_INLINE Words times(Words a, Words b) { return PYTREERAE_WIDEST(mullo_epi32)(a, b); }
+#endif
 
 #elif defined(PYTREERAE_USE_DOTPROD)
 

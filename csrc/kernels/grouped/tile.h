@@ -5,6 +5,7 @@
 //   inputs(step)               one row's `kStepBytes` of inputs, in every lane
 //   add_dot(sum, inputs, weights)
 //   start(matrix, row, column), finish(sum, matrix, row, column)    a sum's first and last values
+// With `kCouplesSteps`, it also has the `add_couple` of couples.h.
 #pragma once
 
 #include "kernels/grouped/lanes.h"
@@ -30,9 +31,30 @@ struct Panel {
   const unsigned char* ahead;  // a group's weights, to fetch meanwhile
 };
 
+// sums[r] += the products of one step of row `x[r]`, for the groups that start at `lines`.
 template <class Arithmetic, int Rows, int Vectors>
-void multiply_tile(const GroupedProduct& product, const Panel& panel, int first_row) {
-  const GroupedMatrix matrix = product.matrix;
+PYTREERAE_INLINE void add_step(typename Arithmetic::Sum (&sums)[Rows][Vectors],
+                               const unsigned char* const (&x)[Rows], const unsigned char* lines,
+                               std::ptrdiff_t group_bytes, std::ptrdiff_t step) {
+  decltype(Arithmetic::weights(lines)) weights[Vectors];
+  PYTREERAE_UNROLL
+  for (int v = 0; v < Vectors; ++v) {
+    const std::ptrdiff_t offset = v * kLanes / kGroup * group_bytes + v * kLanes % kGroup * 4;
+    weights[v] = Arithmetic::weights(lines + offset + step * kLineBytes);
+  }
+  PYTREERAE_UNROLL
+  for (int r = 0; r < Rows; ++r) {
+    const auto inputs = Arithmetic::inputs(x[r] + step * Arithmetic::kStepBytes);
+    PYTREERAE_UNROLL
+    for (int v = 0; v < Vectors; ++v)
+      sums[r][v] = Arithmetic::add_dot(sums[r][v], inputs, weights[v]);
+  }
+}
+
+template <class Arithmetic, int Rows, int Vectors>
+PYTREERAE_OUTLINE void multiply_tile(const GroupedProduct& product, const Panel& panel,
+                                     int first_row) {
+  const GroupedMatrix& matrix = product.matrix;
   const int column = panel.column;
   const unsigned char* x[Rows];
   PYTREERAE_UNROLL
@@ -48,24 +70,29 @@ void multiply_tile(const GroupedProduct& product, const Panel& panel, int first_
       sums[r][v] = Arithmetic::start(matrix, x[r], column + v * kLanes);
   }
 
-  std::ptrdiff_t step = 0;
-  do {
-    prefetch(panel.ahead + step * kLineBytes);
-    decltype(Arithmetic::weights(lines)) weights[Vectors];
-    PYTREERAE_UNROLL
-    for (int v = 0; v < Vectors; ++v) {
-      const std::ptrdiff_t offset = v * kLanes / kGroup * group_bytes + v * kLanes % kGroup * 4;
-      weights[v] = Arithmetic::weights(lines + offset + step * kLineBytes);
+  if constexpr (Arithmetic::kCouplesSteps) {
+    const std::uint16_t* order =
+        matrix.orders + column / kGroup * (matrix.steps + std::ptrdiff_t{1});
+    const std::ptrdiff_t coupled = order[matrix.steps];
+    for (std::ptrdiff_t i = 0; i < coupled; i += 2) {
+      prefetch(panel.ahead + i * kLineBytes);
+      prefetch(panel.ahead + (i + 1) * kLineBytes);
+      Arithmetic::add_couple(sums, x, lines, order[i], order[i + 1]);
     }
-    PYTREERAE_UNROLL
-    for (int r = 0; r < Rows; ++r) {
-      const auto inputs = Arithmetic::inputs(x[r] + step * Arithmetic::kStepBytes);
-      PYTREERAE_UNROLL
-      for (int v = 0; v < Vectors; ++v)
-        sums[r][v] = Arithmetic::add_dot(sums[r][v], inputs, weights[v]);
+    for (std::ptrdiff_t i = coupled; i < matrix.steps; ++i) {
+      prefetch(panel.ahead + i * kLineBytes);
+      add_step<Arithmetic>(sums, x, lines, group_bytes, order[i]);
     }
-  } while (++step < matrix.steps);
+  } else {
+    std::ptrdiff_t step = 0;
+    do {
+      prefetch(panel.ahead + step * kLineBytes);
+      add_step<Arithmetic>(sums, x, lines, group_bytes, step);
+    } while (++step < matrix.steps);
+  }
 
+  // A copy, which no store below can be thought to change.
+  const GroupedMatrix factors = matrix;
   const float* bias = panel.bias;
   const float* const* addends = product.addends;
   PYTREERAE_UNROLL
@@ -73,7 +100,7 @@ void multiply_tile(const GroupedProduct& product, const Panel& panel, int first_
     Floats results[Vectors];
     PYTREERAE_UNROLL
     for (int v = 0; v < Vectors; ++v)
-      results[v] = Arithmetic::finish(sums[r][v], matrix, x[r], column + v * kLanes);
+      results[v] = Arithmetic::finish(sums[r][v], factors, x[r], column + v * kLanes);
     if (bias) {
       PYTREERAE_UNROLL
       for (int v = 0; v < Vectors; ++v)
