@@ -59,6 +59,7 @@ class Mixture:
 
 class Tape:
     """One pass over a batch. With `gradients` it trains: dropout is on, and `backward` works.
+    Without them it keeps nothing: a value's memory is used again once nothing refers to its rows.
 
     An operator given `into` adds its result to that value. `tanh` and `recur` overwrite their
     input, which nothing else may read.
@@ -89,13 +90,20 @@ class Tape:
 
     def new(self, count: int, width: int) -> Value:
         """Holds whatever was left there."""
+        if self.gradients is None:
+            return Value(self.work.lend(count, width), width)
         return Value(self.work.rows(next(self._names), count, width), width)
 
     def zeros(self, count: int, width: int) -> Value:
-        return Value(self.work.zeros(next(self._names), count, width), width)
+        value = self.new(count, width)
+        _core.clear(value.rows)
+        return value
 
     def input(self, values: Array, constant: bool = False) -> Value:
-        return Value(self.work.padded(next(self._names), values), values.shape[1], None, constant)
+        value = self.new(len(values), values.shape[1])
+        value.unpadded[:] = values
+        value.constant = constant
+        return value
 
     def new_gradient(self, value: Value) -> Floats:
         """For an operator that writes all of it."""
