@@ -57,7 +57,7 @@ def _sentences(trees: Iterable[Tree]) -> Any:
     """The trees as UDPipe's `Sentences`, without the empty ones."""
     reader = udpipe.InputFormat.newConlluInputFormat()
     sentences = udpipe.Sentences()
-    for number, tree in enumerate(trees, 1):
+    for row, tree in enumerate(trees):
         if not isinstance(tree, Tree):
             raise TypeError(f"expected trees, not {type(tree).__name__}")
         sentence = udpipe.Sentence()
@@ -66,5 +66,6 @@ def _sentences(trees: Iterable[Tree]) -> Any:
         if tree and reader.nextSentence(sentence, error):
             sentences.append(sentence)
         if error.occurred():
-            raise UsageError(f"UDPipe cannot read sentence {number:,}: {error.message}")
+            place = f"the sentence in row {row:,}, counting from 0"
+            raise UsageError(f"UDPipe cannot read {place}: {error.message}")
     return sentences
