@@ -12,8 +12,9 @@ from pytreerae.arrays import Array, Mask
 from pytreerae.models.form.signal import MOST_BITS, amplitudes_of, nearest_levels
 
 _LEAST_BLUR = 0.02  # of stores that round each number to a step of its own, as bfloat16 does
+_FINEST_STEP = 2**-7  # such stores keep a message of up to seven bits a number
 _SCALE_ERROR = 0.015  # the form is measured against the meaning, which is rounded too
-_RUINOUS_BLUR = 0.4  # past this, no spread can be told from another
+_RUINOUS_BLUR = 0.2  # past this, no spread can be told from another
 _ON_LEVEL = 0.2  # of the gap between levels; by chance, two numbers in five come so near
 _USED_LEVELS = 0.8  # of those that a message is expected to use
 _EVEN_KURTOSIS = 1.8  # a midpoint of two even spreads has 2.4
@@ -38,10 +39,8 @@ def share_on_levels(forms: Array, steps: Array) -> Array:
 
         # A blend of shallow messages has few values, which may all fall on levels. But it leaves
         # some levels unused, or favours the low ones.
-        used_levels = 1 + np.count_nonzero(np.diff(np.sort(levels, axis=1), axis=1), axis=1)
-        expected_levels = 2**depth * (1 - (1 - 2.0**-depth) ** size)
         power_errors = np.square(amplitudes).mean(axis=1) - (1 - 4.0**-depth) / 3
-        is_message = used_levels > _USED_LEVELS * expected_levels
+        is_message = _has_values_of(levels, level_count=2**depth)
         is_message &= np.abs(power_errors) <= _POWER_MARGIN / np.sqrt(size)
         best = np.maximum(best, shares * is_message)
     return best
@@ -63,7 +62,8 @@ def is_blurred_message(forms: Array, steps: Array) -> Mask:
     fills_range = (peak >= 1 - 2 * blur - 8 / forms.shape[1]) & (peak <= 1 + blur + _SCALE_ERROR)
     has_power = np.abs(power - 1 / 3) <= blur**2 + _POWER_MARGIN / root_count
     is_even = kurtosis <= _EVEN_KURTOSIS + 3 * blur**2 + _KURTOSIS_MARGIN / root_count
-    return np.asarray((fills_range & has_power & is_even) | (blur >= _RUINOUS_BLUR))
+    is_deep = _has_values_of(forms, level_count=1 / np.maximum(steps, _FINEST_STEP))
+    return np.asarray((fills_range & has_power & is_even & is_deep) | (blur >= _RUINOUS_BLUR))
 
 
 def rounding_steps(rows: Array) -> Array:
@@ -71,3 +71,11 @@ def rounding_steps(rows: Array) -> Array:
     gaps = np.diff(np.sort(rows, axis=1), axis=1)
     least = np.where(gaps > 0, gaps, np.inf).min(axis=1)
     return np.asarray(np.where(np.isfinite(least), least, 0))
+
+
+def _has_values_of(rows: Array, level_count: Array | int) -> Mask:
+    """Whether each row has about as many distinct values as an even draw from that many has."""
+    distinct = 1 + np.count_nonzero(np.diff(np.sort(rows, axis=1), axis=1), axis=1)
+    levels = np.maximum(level_count, 1)
+    expected = levels * (1 - (1 - 1 / levels) ** rows.shape[1])
+    return np.asarray(distinct > _USED_LEVELS * expected)
