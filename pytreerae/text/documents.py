@@ -30,6 +30,17 @@ def is_sentence(item: object) -> bool:
     return isinstance(item, str | Tree) or is_document(item)
 
 
+def written_text(sentence: Sentence) -> str:
+    """The text of a sentence of any kind."""
+    if isinstance(sentence, str):
+        return sentence
+    if isinstance(sentence, Tree):
+        return sentence.text
+    if is_document(sentence):
+        return text_of(sentence)
+    raise TypeError(f"expected texts, not {type(sentence).__name__}")
+
+
 def text_of(document: Any) -> str:
     """A Stanza document that was made from CoNLL-U has none of its own."""
     return (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
 import re
 from collections.abc import Callable, Iterator
@@ -9,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pytreerae.arrays import Floats, Longs, Mask, offsets_of
+from pytreerae.arrays import Floats, Longs, Mask, offsets_of, sorted_set
 from pytreerae.errors import UsageError
 from pytreerae.lazy import cached_property
-from pytreerae.text.corpus import Columns, corpus_of
+from pytreerae.text.corpus import Columns, Strings, corpus_of
 
 Parse = Callable[[list[str]], Columns]
 
@@ -21,6 +22,7 @@ _MOST_TOKENS = 4_000
 _MOST_CHARACTERS = 200_000
 _PASSAGE_CHARACTERS = 2_000
 _TOKEN = re.compile(r"[A-Za-zÀ-ԯ]+|[0-9]+|\S")  # a tokenizer makes few more than these
+_PLAIN_WORD = re.compile(r"[A-Za-z0-9.,:;!?'\"()]+")
 # Each matches up to the last place of its kind. The first is the best at which to cut.
 _CUTS = (re.compile(r".+[.!?]\s|.+[。！？]", re.S), re.compile(r".+\s", re.S))
 
@@ -70,7 +72,7 @@ class Sentences:
     def texts(self) -> list[str]:
         """The sentences as they were written."""
         if self._texts is None:
-            return [tree.text for tree in corpus_of(self._whole_trees)]
+            return texts_of(self._whole_trees)
         return self._texts
 
     @cached_property
@@ -98,6 +100,26 @@ class Sentences:
                 is_long[row] = bool(self._texts[row].strip()) and is_too_long(self._texts[row])
         return is_long
 
+    def respelled(self, spelling_of: Callable[[str], str]) -> Passages:
+        """`passages`, of the text as a function spells it.
+
+        What it changes is parsed again. With no parser, it can only change a word at a time.
+        """
+        if self.parse is None:
+            forms = self.trees.forms
+            names = ["".join(spelling_of(form).split()) or form for form in forms.names]
+            trees = dataclasses.replace(self.trees, forms=Strings(forms.ids, names))
+            return Passages(trees, self.passages.counts)
+
+        passages = {}
+        for row, text in self._unusual_texts():
+            spelled = spelling_of(text)
+            if self.is_long[row] or (spelled != text and is_too_long(spelled)):
+                passages[row] = list(_cut_into_passages(spelled))
+            elif spelled != text:
+                passages[row] = [spelled]
+        return self._with_parsed(passages)
+
     def refuse_long_lines(self) -> None:
         """For work that needs one tree of each whole sentence."""
         for row in np.flatnonzero(self.is_long).tolist():
@@ -110,6 +132,18 @@ class Sentences:
         if self._trees is not None:
             return self._trees
         return self._parsed([blank_if_too_long(text) for text in self.texts])
+
+    def _unusual_texts(self) -> Iterator[tuple[int, str]]:
+        """With their rows, at least those that are not plain words and stops."""
+        if self._texts is not None:
+            return enumerate(self._texts)
+        trees = self._whole_trees
+        used = sorted_set(trees.forms.ids)
+        is_unusual = np.zeros(len(trees.forms.names), bool)
+        is_unusual[used] = [not _PLAIN_WORD.fullmatch(trees.forms.names[n]) for n in used.tolist()]
+        words = np.flatnonzero(is_unusual[trees.forms.ids])
+        rows = sorted_set(np.searchsorted(trees.offsets, words, "right") - 1)
+        return zip(rows.tolist(), texts_of(trees.take(rows)), strict=True)
 
     def _with_parsed(self, passages: dict[int, list[str]]) -> Passages:
         """The whole trees, with those of the given rows replaced by the parses of some texts."""
@@ -128,6 +162,23 @@ class Sentences:
         if self.parse is None:
             raise TypeError("text needs a parser")
         return self.parse(texts)
+
+
+def texts_of(trees: Columns) -> list[str]:
+    """The `text` of each tree. It is much faster than making the trees."""
+    pieces = np.array(trees.forms.names, object)[trees.forms.ids]
+    pieces[trees.space_after] += " "
+    words = pieces.tolist()
+    bounds = itertools.pairwise(trees.offsets.tolist())
+    texts = ["".join(words[start:end]).rstrip(" ") for start, end in bounds]
+
+    odd_words = trees.multiwords[:, 0]
+    if trees.spaces:
+        odd_words = np.append(odd_words, np.flatnonzero(~trees.spaces.is_among("|")))
+    corpus = corpus_of(trees)
+    for row in sorted_set(np.searchsorted(trees.offsets, odd_words, "right") - 1).tolist():
+        texts[row] = corpus[row].text
+    return texts
 
 
 def is_too_long(line: str) -> bool:

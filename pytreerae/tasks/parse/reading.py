@@ -9,7 +9,7 @@ from typing import Any
 from pytreerae.arrays import in_lists
 from pytreerae.tasks.parse.parser import TextParser
 from pytreerae.text.corpus import PART_SIZE, Columns, Corpus, columns_of, corpus_of, in_parts
-from pytreerae.text.documents import Sentence, is_document, is_sentence, text_of, tree_of
+from pytreerae.text.documents import Sentence, is_document, is_sentence, tree_of, written_text
 from pytreerae.text.rows import sentences_of
 from pytreerae.text.sentences import Sentences, blank_if_too_long
 from pytreerae.text.tree import Tree
@@ -36,7 +36,7 @@ def read_sentences(
         return Sentences(trees=_trees_of(_several(sentences), None))
 
     given = list(_several(sentences))
-    texts = [_text_of(sentence) for sentence in given]
+    texts = [written_text(sentence) for sentence in given]
     if not reads_trees:
         return Sentences(texts=texts)
     parsable = [
@@ -59,21 +59,11 @@ def _several(sentences: Iterable[Sentence]) -> Iterable[Sentence]:
     return sentences_of(sentences)
 
 
-def _text_of(sentence: Sentence) -> str:
-    if isinstance(sentence, str):
-        return sentence
-    if isinstance(sentence, Tree):
-        return sentence.text
-    if is_document(sentence):
-        return text_of(sentence)
-    raise TypeError(f"expected texts, trees or documents, not {type(sentence).__name__}")
-
-
 def _trees_of(sentences: Iterable[Any], parse: Callable[[list[str]], Columns] | None) -> Columns:
     if parse is None:
         return columns_of(tree_of(given) if is_document(given) else given for given in sentences)
     parts = []
     for are_trees, run in itertools.groupby(sentences, lambda given: isinstance(given, Tree)):
         alike = list(run)
-        parts.append(columns_of(alike) if are_trees else parse(list(map(_text_of, alike))))
+        parts.append(columns_of(alike) if are_trees else parse(list(map(written_text, alike))))
     return Columns.concatenate(parts)

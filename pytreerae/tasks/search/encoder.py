@@ -29,6 +29,8 @@ from pytreerae.nn.workspace import Workspace
 from pytreerae.tasks.search.config import FIXED, EncoderConfig
 from pytreerae.tasks.search.nearest import Nearest
 from pytreerae.tasks.search.spelling import SPELLING_SIZE, spelling_of
+from pytreerae.text.documents import written_text
+from pytreerae.text.normalise import Normaliser, normaliser_for
 from pytreerae.text.rows import sentences_of
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.vocabulary import UNKNOWN_ID, Vocabulary
@@ -46,7 +48,9 @@ _WIDEST_KRONECKER = 320
 def train_encoder(
     texts: Sequence[Text], vectors: Vectors, config: EncoderConfig, run: Run
 ) -> ModelFile:
-    words, history = words_of(texts), list[Figures]()
+    normalised = Normaliser()
+    words = words_of(normalised(written_text(text)) for text in texts)
+    history: list[Figures] = []
     config, vocabulary, table = starting_words(words, vectors, config)
     if config.composition == "kronecker" and config.word_size > _WIDEST_KRONECKER:
         raise UsageError(f"kronecker takes word vectors of at most {_WIDEST_KRONECKER} numbers")
@@ -72,12 +76,13 @@ class WordEncoder:
         size, name, words = self.config.word_size, self.config.composition, len(vocabulary)
         self._meaning = Meaning(vocabulary, file.tensor("L", STORED_TYPES, (words, size)))
         self._learned = None if name in FIXED else BinaryAutoencoder.get(file, self.config, words)
+        self._normalised = normaliser_for(vocabulary)
         self._composed_size = size * size if name == "kronecker" else size
         self.size = self._composed_size + SPELLING_SIZE * self.config.extras
 
     def encode(self, texts: Sequence[Text]) -> Floats:
         """Of unit length, or zeros for a blank text."""
-        sentences = words_of(texts)
+        sentences = words_of(self._normalised(written_text(text)) for text in texts)
         vectors, work = np.zeros((len(sentences), self.size), np.float32), Workspace()
         sizes = np.array([len(words) + 1 for words in sentences])
         for run in runs_within(sizes, _PART_FLOATS // self.size + 1):

@@ -15,6 +15,7 @@ from pytreerae.tasks.semantic.vectors import SemanticEncoder
 from pytreerae.text.corpus import columns_of
 from pytreerae.text.counted_warnings import ignoring_warnings
 from pytreerae.text.decoded import Decoded
+from pytreerae.text.normalise import Normaliser
 from pytreerae.text.sentences import Parse, Sentences
 
 # Between a vector's meaning and that of the sentence in its form, beyond what rounding explains.
@@ -25,6 +26,7 @@ _MOSTLY_ON_LEVELS = 0.8
 # Another tool's numbers are about as large in the form's place as elsewhere. Ours are far smaller.
 _LOUD_SHARE = 0.7
 _LOUD_AMPLITUDE = 1.2  # a form of one sentence has 0.58
+_normalised = Normaliser()
 
 
 class Origin(enum.Enum):
@@ -55,9 +57,11 @@ def examine(encoder: SemanticEncoder, vectors: Array, parse: Parse | None) -> Ex
     forms = encoder.forms_in(vectors)
     readings = encoder.form.decode(forms)
 
-    trees = columns_of(reading.sentence.tree for reading in readings.values())
+    trees = [reading.sentence.tree for reading in readings.values()]
+    texts = [tree.text for tree in trees]
     with ignoring_warnings():  # they were given when these sentences were encoded
-        expected = encoder.meaning.encode(Sentences(trees=trees, parse=parse))
+        held = Sentences(texts=texts, trees=columns_of(trees), parse=parse)
+        expected = encoder.meaning.encode(held)
     distances = np.linalg.norm(expected - meanings[list(readings)], axis=1).tolist()
     sentences = {}
     for (row, reading), distance in zip(readings.items(), distances, strict=True):
@@ -85,7 +89,9 @@ def _origin_of_read(
     if distance <= _SAME_MEANING + 2 * error * math.sqrt(len(meaning)):
         return Origin.SENTENCE
     if reading.noise <= _UNMIXED_NOISE + 2.5 * error / encoder.amplitude:
-        return Origin.RELATIVE
+        # The meaning of respelled text came from another parse than the one that the form holds.
+        text = reading.sentence.tree.text
+        return Origin.RELATIVE if _normalised(text) == text else Origin.SENTENCE
     return Origin.SENTENCE if distance <= _BLENDED_MEANING else Origin.POINT
 
 
