@@ -61,7 +61,7 @@ class Normaliser:
 
 def normaliser_for(vocabulary: Vocabulary) -> Normaliser:
     """One that spares the full-width marks of a model whose training text is full of them."""
-    is_common = vocabulary.counts > _COMMON_SHARE * vocabulary.counts.sum()
+    is_common = vocabulary._counts > _COMMON_SHARE * vocabulary._counts.sum()
     return Normaliser({vocabulary[word] for word in np.flatnonzero(is_common).tolist()})
 
 
