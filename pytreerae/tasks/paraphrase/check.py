@@ -10,11 +10,11 @@ import numpy as np
 
 from pytreerae.arrays import Floats, unit_rows
 from pytreerae.models.meaning.network import MeaningNetwork
-from pytreerae.text.corpus import Corpus, columns_of
+from pytreerae.text.corpus import columns_of
 from pytreerae.text.roles import ROLE_OF_RELATION
 from pytreerae.text.tree import Tree
 
-Parse = Callable[[list[str]], Corpus]
+Parse = Callable[[list[str]], Sequence[Tree]]
 _MOST_DISTANCE = 0.25  # one less the cosine
 _MOST_NEGATED = 0.4  # the share of words that may enter or leave a negated clause
 

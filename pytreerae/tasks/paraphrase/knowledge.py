@@ -41,7 +41,7 @@ class Knowledge:
         outlines: The corpus's orders of constituents, for a language with free word order.
         phrase_table: The other wordings that pairs have taught.
         critic: A network that rates a rewording in its context.
-        rescorer: A translation or language model: the user's, or one that an older file holds.
+        rescorer: A translation or language model: the user's, or the model's own.
     """
 
     vocabulary: Vocabulary
@@ -115,7 +115,7 @@ class Knowledge:
         known.tags = WordTags.get(part, vocabulary)
         known.fluency = Fluency.get(part.needed_part("fluency"), vocabulary)
         known.outlines = Outlines.from_lines(part.strings("outlines"))
-        by_tags = bool(part.settings.get("wordings_by_tags"))
+        by_tags = bool(part.settings["wordings_by_tags"])
         known.phrase_table = PhraseTable.from_lines(part.strings("wordings"), by_tags)
         critic_part = part.part(critic.KIND)
         if critic_part:

@@ -88,6 +88,11 @@ def _with_total_scores(tree: Tree, sentences: Sequence[Paraphrase]) -> Paraphras
     )
 
 
+def parse_whole_words(parse: Parse, texts: list[str]) -> list[Tree]:
+    """Parse sentences, with each slot, address or piece of code as one word, as in a `Line`."""
+    return [with_whole_words(tree, verbatim_spans(tree.text)) for tree in parse(texts)]
+
+
 def parse_again(lines: Sequence[Line], parse: Parse) -> None:
     """Replace the trees of the sentences that were cut from their lines, or changed case.
 
@@ -97,12 +102,9 @@ def parse_again(lines: Sequence[Line], parse: Parse) -> None:
     texts = [sentence.text for line in changed for sentence in line.sentences]
     if not texts:
         return
-    trees = iter(parse(texts))
+    trees = iter(parse_whole_words(parse, texts))
     for line in changed:
-        for index in range(len(line.sentences)):
-            tree = next(trees)
-            if tree:
-                line.sentences[index] = with_whole_words(tree, verbatim_spans(tree.text))
+        line.sentences = [next(trees) or sentence for sentence in line.sentences]
 
 
 def _words_that_are_frames(tree: Tree) -> set[int]:

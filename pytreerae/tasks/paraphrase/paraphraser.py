@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from typing import NamedTuple
 
 from pytreerae.arrays import in_lists
@@ -14,7 +15,7 @@ from pytreerae.tasks.paraphrase.bank import TreeBank
 from pytreerae.tasks.paraphrase.check import Checker, Parse
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
 from pytreerae.tasks.paraphrase.knowledge import Knowledge
-from pytreerae.tasks.paraphrase.lines import Line, parse_again
+from pytreerae.tasks.paraphrase.lines import Line, parse_again, parse_whole_words
 from pytreerae.tasks.paraphrase.random_tree import paraphrase_by_random_tree
 from pytreerae.tasks.paraphrase.request import Paraphrase, Request
 from pytreerae.tasks.paraphrase.search import search
@@ -137,7 +138,8 @@ class Paraphraser:
             for line in lines.values()
             for tree in line.sentences
         ]
-        checker = Checker(self.meaning, options.parse) if self.meaning else None
+        parse = functools.partial(parse_whole_words, options.parse) if options.parse else None
+        checker = Checker(self.meaning, parse) if self.meaning else None
         by_sentence = iter(search(sentences, known, request, checker))
 
         results: list[list[Decoded]] = [[] for _ in trees]

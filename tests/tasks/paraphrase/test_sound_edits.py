@@ -80,6 +80,7 @@ def test_a_misparsed_opening_clause_is_not_cut_in_two():
 
 BEFORE_CLAUSE = "Call/VB/0/root before/IN/4/mark talks/NNS/4/nsubj open/VBP/1/advcl"
 BEFORE_NOUN = "Call/VB/0/root before/IN/3/case talks/NNS/1/obl"
+LATE = "It/PRP/3/nsubj was/VBD/3/cop late/JJ/0/root"
 FEW = "We/PRP/2/nsubj have/VBP/0/root few/JJ/4/amod maps/NNS/2/obj"
 A_FEW = "We/PRP/2/nsubj have/VBP/0/root a/DT/5/det few/JJ/5/amod maps/NNS/2/obj"
 DOZENS = "We/PRP/2/nsubj have/VBP/0/root dozens/NNS/2/obj of/IN/5/case maps/NNS/3/nmod"
@@ -94,6 +95,9 @@ GAVE = "She/PRP/2/nsubj gave/VBD/0/root up/RP/2/compound:prt"
         (BEFORE_CLAUSE, "before", "IN", "ahead of", False),
         (BEFORE_CLAUSE, "before", "IN", "prior to", False),
         (BEFORE_CLAUSE, "before", "IN", "by the time", True),
+        (BEFORE_CLAUSE, "before", "IN", "that before", False),
+        (LATE, "late", "JJ", "the end of", False),
+        (LATE, "late", "JJ", "overdue", True),
         (BEFORE_NOUN, "before", "IN", "ahead of", True),
         (BEFORE_NOUN, "before", "IN", "while", False),
         (BEFORE_NOUN, "before", "IN", "after", False),
@@ -170,6 +174,11 @@ def test_code_and_marked_up_words_stay_as_they_are(code):
     found = paraphrases(cut_up("", code, ""))
     assert f"In 1907, Ada bought {code} maps." in found
     assert all(code in text for text in found)
+
+
+def test_a_sentence_that_began_with_code_gets_a_capital():
+    tree = tree_of("`ls`/NN/2/nsubj found/VBD/0/root the/DT/4/det map/NN/2/obj ././2/punct")
+    assert "The map was found by `ls`." in paraphrases(tree)
 
 
 def test_the_same_word_outside_code_is_reworded():

@@ -12,6 +12,7 @@ from pytreerae.lazy import cached_property
 from pytreerae.tasks.paraphrase.edits.edit import ROOT, Edit, Links, NewWord
 from pytreerae.tasks.paraphrase.edits.language import Language
 from pytreerae.tasks.paraphrase.learned.corpus_statistics import CorpusStatistics
+from pytreerae.tasks.paraphrase.markup import verbatim_spans
 from pytreerae.text.names import is_noted
 from pytreerae.text.tree import Tree, fine_tag
 
@@ -280,14 +281,16 @@ class Sentence:
 
     def _lower_opening(self) -> bool:
         """Gives the first word the case it would have further in. Returns whether it had one."""
-        word, following = self.words[0], self.words[min(1, self.size - 1)]
+        word = self.words[0]
+        following = self.words[min(1, self.size - 1)]
         in_name = self.upos[0] in ("PROPN", "NOUN", "ADJ") and following[0].isupper()
         is_proper = self.upos[0] == "PROPN" and self.roles[0] != "compound"
-        is_name = self.statistics.is_name(word) and (
-            self.upos[0] != "ADJ" or self.statistics.count(word)
-        )
+        is_unknown_adjective = self.upos[0] == "ADJ" and not self.statistics.count(word)
+        is_name = self.statistics.is_name(word) and not is_unknown_adjective
         if word.istitle() and word.isalpha() and not (in_name or is_proper or is_name):
             self.words[0] = self.lower[0]
+        if word.islower() and verbatim_spans(word):  # it can take no capital, so the stop must tell
+            return self.words[-1] in _STOPS
         return not word.islower()
 
 

@@ -89,8 +89,8 @@ def is_idiom(sentence: Sentence, verb: int, noun: int) -> bool:
 
 def splits_expression(sentence: Sentence, span: range) -> bool:
     """Whether these words hold a part of an expression, but not all of it."""
-    for verb in range(sentence.size):
-        if sentence.upos[verb] != "VERB":
+    for verb in {span.start - 1, *span, *(sentence.heads[node] for node in span)}:
+        if sentence.pos(verb) != "VERB":
             continue
         partners = [
             node for node in sentence.children[verb] if sentence.relations[node] == "compound:prt"

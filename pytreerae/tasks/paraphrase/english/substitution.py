@@ -25,6 +25,7 @@ def may_reword(sentence: Sentence, span: range, new: Sequence[str]) -> bool:
     article = ["a"] if sentence.word(span.start - 1) == "a" else []
     return (
         _takes_same_complement(sentence, span, new)
+        and not _leaves_word_dangling(sentence, span, new)
         and not _touches_date(sentence, span)
         and not splits_expression(sentence, span)
         and keeps_quantities([*article, *old], [*article, *new])
@@ -43,6 +44,13 @@ def _takes_same_complement(sentence: Sentence, span: range, new: Sequence[str]) 
     if sentence.roles[marker] == "case":
         return new[-1] not in _ONLY_CONJUNCTIONS
     return True
+
+
+def _leaves_word_dangling(sentence: Sentence, span: range, new: Sequence[str]) -> bool:
+    """A learned phrase may have caught a neighbour, as "that if" and "the end of" have."""
+    adds_that = new[0] == "that" and len(new) > 1 and sentence.lower[span.start] != "that"
+    needs_noun = new[-1] in ("of", "the", "a", "an") and sentence.upos[span[-1]] != "ADP"
+    return adds_that or (needs_noun and sentence.ends_phrase(span.stop))
 
 
 def _touches_date(sentence: Sentence, span: range) -> bool:
