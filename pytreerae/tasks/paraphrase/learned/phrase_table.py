@@ -15,8 +15,8 @@ COMPLEMENTS = ("", "+", "&", ">")
 LINK = "link"  # a preposition or a participle, between two nouns
 
 # By phrase, kind and cue: other wordings, each with its penalty. A key with no cue holds for any
-# that has no entry of its own. The kind is the phrase's tags, and the mark of its complement. Only a
-# table that is not by tags has cues, and the kinds of `kind_of`.
+# that has no entry of its own. The kind is the phrase's tags, and the mark of its complement.
+# Only a table that is not by tags has cues, and the kinds of `kind_of`.
 PhraseEntries = dict[tuple[str, str, str], list[tuple[tuple[str, ...], float]]]
 
 _CUE_REACH = 5
