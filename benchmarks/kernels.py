@@ -29,7 +29,7 @@ from pytreerae.nn.workspace import Workspace
 from pytreerae.threads import use_threads
 
 WEIGHTS = 10_000_000
-TRIALS = 4
+TRIALS = 12
 
 
 class Case(NamedTuple):
