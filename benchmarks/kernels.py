@@ -29,7 +29,7 @@ from pytreerae.nn.workspace import Workspace
 from pytreerae.threads import use_threads
 
 WEIGHTS = 10_000_000
-TRIALS = 12
+SECONDS = 0.25  # for the trials of each product
 
 
 class Case(NamedTuple):
@@ -95,7 +95,9 @@ def measure_case(case: Case, precision: Precision, threads: int) -> float:
                 _core.affine(layer, None, x, y)
 
     with use_threads(threads):
-        seconds = min(timeit.repeat(multiply, number=1, repeat=TRIALS))
+        multiply()  # float32 weights are packed on first use
+        trials = 2 + int(SECONDS / timeit.timeit(multiply, number=1))
+        seconds = min(timeit.repeat(multiply, number=1, repeat=trials))
     return 2 * case.rows * case.inputs * case.outputs * len(layers) / seconds
 
 

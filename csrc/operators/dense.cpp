@@ -35,37 +35,30 @@ void read_rows(const StoredTable& table, const int* ids, const Rows& out) {
 void affine(const Linear& weights, const LookupTable* bias, const Rows& x, const Rows& y,
             bool accumulate, bool with_tanh) {
   const Rows same_bias{padded_bias(bias, weights.outputs()), x.count, 0};
-  const Rows& addends = accumulate ? y : same_bias;
-  if (cuts_columns(weights, x.count)) {
-    thread_local PreparedRows thread_rows;
-    PreparedRows& prepared = thread_rows;
-    prepared.reset(weights.precision(), x.count, weights.inputs());
-    parallel_ranges(x.count, kTaskRows, [&](int begin, int end) {
-      for (int i = begin; i < end; ++i) prepared.set(i, x[i]);
-    });
-    multiply_in_parallel(weights, 0, prepared, {y, nullptr, addends});
-    if (with_tanh) apply_tanh(y, weights.outputs());
-    return;
-  }
-  parallel_ranges(x.count, kTaskRows, [&](int begin, int end) {
-    weights.multiply(0, RowList(x, begin, end), RowList(addends, begin, end),
-                     RowList(y, begin, end), end - begin);
-    for (int i = begin; with_tanh && i < end; ++i) kernels().tanh(y[i], weights.outputs());
+  multiply_rows(weights, x, accumulate ? y : same_bias, y, [&](Range rows) {
+    for (int i = rows.begin; with_tanh && i < rows.end; ++i)
+      kernels().tanh(y[i], weights.outputs());
   });
 }
 
 void affine_backward(const Linear& weights, const LookupTable* bias, const Rows& x,
                      const Rows& activated, const Rows& dy, const Rows& dx, bool accumulate,
                      Gradients* gradients) {
-  parallel_ranges(activated || dx ? dy.count : 0, kTaskRows, [&](int begin, int end) {
-    for (int i = begin; activated && i < end; ++i) {
-      kernels().tanh_backward(dy[i], activated[i], weights.outputs());
-    }
-    if (!dx) return;
-    const RowList targets(dx, begin, end);
-    weights.multiply_transposed(0, RowList(dy, begin, end), accumulate ? targets.rows : nullptr,
-                                targets, end - begin);
-  });
+  parallel_ranges(activated || dx ? dy.count : 0, task_rows(weights, dy.count),
+                  [&](int begin, int end) {
+                    for (int i = begin; activated && i < end; ++i) {
+                      kernels().tanh_backward(dy[i], activated[i], weights.outputs());
+                    }
+                    if (!dx) return;
+                    float* deltas[kMostTaskRows];
+                    float* targets[kMostTaskRows];
+                    for (int i = begin; i < end; ++i) {
+                      deltas[i - begin] = dy[i];
+                      targets[i - begin] = dx[i];
+                    }
+                    weights.multiply_transposed(0, deltas, accumulate ? targets : nullptr, targets,
+                                                end - begin);
+                  });
   if (!gradients) return;
   gradients->add_products(weights, 0, x, nullptr, dy, nullptr, dy.count);
   if (bias) gradients->add_rows(*bias, nullptr, dy, nullptr, dy.count);

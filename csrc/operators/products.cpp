@@ -25,10 +25,47 @@ int column_parts(const Linear& weights, int row_parts) {
   return static_cast<int>(std::clamp<std::int64_t>(worthwhile, 1, std::min(wanted, possible)));
 }
 
+// Valid until this thread's next call.
+const PreparedRows& room_for(const Linear& weights, int rows) {
+  thread_local PreparedRows prepared;
+  prepared.reset(weights.precision(), rows, weights.inputs());
+  return prepared;
+}
+
 }  // namespace
 
-bool cuts_columns(const Linear& weights, int rows) {
-  return column_parts(weights, parts_of(rows, kTaskRows)) > 1;
+int task_rows(const Linear& weights, int rows) {
+  if (weights.precision() == Precision::float32) return kTaskRows;
+  // Narrow weights are used up faster than they arrive, and widened once for each task going back.
+  const int tasks = round_up(parts_of(rows, kMostTaskRows), thread_count());
+  return std::max(kTaskRows / 2, parts_of(rows, std::max(1, tasks)));
+}
+
+void multiply_rows(const Linear& weights, const Rows& x, const Rows& addends, const Rows& y,
+                   const std::function<void(Range)>& finish) {
+  const bool too_few_rows = column_parts(weights, parts_of(x.count, kTaskRows)) > 1;
+  if (too_few_rows) {
+    const PreparedRows& prepared = room_for(weights, x.count);
+    parallel_ranges(x.count, kTaskRows, [&](int begin, int end) {
+      for (int i = begin; i < end; ++i) prepared.set(i, x[i]);
+    });
+    multiply_in_parallel(weights, 0, prepared, {y, nullptr, addends});
+    parallel_ranges(x.count, kTaskRows, [&](int begin, int end) { finish({begin, end}); });
+    return;
+  }
+  parallel_ranges(x.count, task_rows(weights, x.count), [&](int begin, int end) {
+    const int count = end - begin;
+    if (weights.precision() == Precision::float32) {
+      weights.multiply(0, RowList(x, begin, end), RowList(addends, begin, end),
+                       RowList(y, begin, end), count);
+    } else {
+      const PreparedRows& prepared = room_for(weights, count);
+      for (int i = 0; i < count; ++i) prepared.set(i, x[begin + i]);
+      const auto part = [&](const Rows& all) { return Rows{all[begin], count, all.stride}; };
+      weights.multiply_prepared(0, prepared, {part(y), nullptr, part(addends)});
+    }
+    finish({begin, end});
+  });
 }
 
 void multiply_in_parallel(const Linear& weights, int matrix, const PreparedRows& x,

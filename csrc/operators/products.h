@@ -1,12 +1,19 @@
 // One product, shared among the threads.
 #pragma once
 
+#include <functional>
+
 #include "weights/linear.h"
 
 namespace pytreerae {
 
-// Whether so few rows would leave threads idle, unless the columns were shared out too.
-bool cuts_columns(const Linear& weights, int rows);
+// How many of `rows` one task should take through these weights, and the most that can be.
+int task_rows(const Linear& weights, int rows);
+constexpr int kMostTaskRows = 4 * kTaskRows;
+
+// y = W x + addends, with the first matrix. Each row is then passed to `finish`, by some thread.
+void multiply_rows(const Linear& weights, const Rows& x, const Rows& addends, const Rows& y,
+                   const std::function<void(Range)>& finish);
 
 // `Linear::multiply_prepared`, to the bit, on every thread.
 void multiply_in_parallel(const Linear& weights, int matrix, const PreparedRows& x,

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from natives import compares
-from operands import normal, tracking
+from operands import assert_rows, normal, padded, tracking
 
 from pytreerae import _core
 from pytreerae.nn.workspace import Workspace
@@ -49,3 +49,14 @@ def test_a_matrix_read_in_place_gives_the_bits_of_a_packed_one(outputs, inputs):
     packed, in_place = (_core.Weights(matrix, scale=0.3, room=room) for room in (1 << 30, 0))
     for rows in (1, 7, 8, 9, 17, 24, 25, 49):
         assert products(in_place, rows) == products(packed, rows)
+
+
+@pytest.mark.parametrize(("outputs", "inputs"), [(5, 1025), (401, 1300)])
+def test_a_deep_product_in_blocks_gives_the_bits_of_its_rows_one_by_one(outputs, inputs):
+    matrix, x, before = normal(1, outputs, inputs), normal(57, inputs), normal(57, outputs)
+    weights, together, alone = _core.Weights(matrix, scale=0.1), padded(before), padded(before)
+    _core.affine(weights, None, padded(x), together, accumulate=True)
+    for row in range(len(x)):
+        _core.affine(weights, None, padded(x[[row]]), alone[row : row + 1], accumulate=True)
+    np.testing.assert_array_equal(together, alone)
+    assert_rows(together, 0.1 * x @ matrix[0].T + before)

@@ -27,8 +27,10 @@ PYTREERAE_INLINE const unsigned char* lines_of(const GroupedMatrix& matrix, int 
 // The outputs that one tile is wide.
 struct Panel {
   int column;
-  const float* bias;           // from `column` on, and padded; or null
-  const unsigned char* ahead;  // a group's weights, to fetch meanwhile
+  const float* bias;  // from `column` on, and padded; or null
+  // Weights to fetch meanwhile: where they start, and how many bytes on they are at each step.
+  const unsigned char* ahead;
+  std::ptrdiff_t pace;
 };
 
 // sums[r] += the products of one step of row `x[r]`, for the groups that start at `lines`.
@@ -75,18 +77,18 @@ PYTREERAE_OUTLINE void multiply_tile(const GroupedProduct& product, const Panel&
         matrix.orders + column / kGroup * (matrix.steps + std::ptrdiff_t{1});
     const std::ptrdiff_t coupled = order[matrix.steps];
     for (std::ptrdiff_t i = 0; i < coupled; i += 2) {
-      prefetch(panel.ahead + i * kLineBytes);
-      prefetch(panel.ahead + (i + 1) * kLineBytes);
+      prefetch(panel.ahead + i * panel.pace);
+      prefetch(panel.ahead + (i + 1) * panel.pace);
       Arithmetic::add_couple(sums, x, lines, order[i], order[i + 1]);
     }
     for (std::ptrdiff_t i = coupled; i < matrix.steps; ++i) {
-      prefetch(panel.ahead + i * kLineBytes);
+      prefetch(panel.ahead + i * panel.pace);
       add_step<Arithmetic>(sums, x, lines, group_bytes, order[i]);
     }
   } else {
     std::ptrdiff_t step = 0;
     do {
-      prefetch(panel.ahead + step * kLineBytes);
+      prefetch(panel.ahead + step * panel.pace);
       add_step<Arithmetic>(sums, x, lines, group_bytes, step);
     } while (++step < matrix.steps);
   }
@@ -123,9 +125,11 @@ template <class Arithmetic>
 void multiply(const GroupedProduct& product) {
   constexpr int kPanelWidth = Arithmetic::kVectors * kLanes;
   static_assert(kPanelWidth % kGroup == 0 && GroupedKernels::kWidestPanel % kPanelWidth == 0);
+  if (product.rows == 0) return;
   const int end = whole_groups(product.end);
+  const int tiles = (product.rows + Arithmetic::kRows - 1) / Arithmetic::kRows;
   for (int column = product.begin; column < end; column += kPanelWidth) {
-    Panel panel{column, product.bias ? product.bias + column : nullptr, nullptr};
+    Panel panel{column, product.bias ? product.bias + column : nullptr, nullptr, 0};
     float padded_bias[kPanelWidth];
     if (panel.bias && column + kPanelWidth > product.end) {
       for (int j = 0; j < kPanelWidth; ++j)
@@ -133,15 +137,15 @@ void multiply(const GroupedProduct& product) {
       panel.bias = padded_bias;
     }
 
-    // Each of the first tiles fetches one group of the next panel.
-    int ahead = column + kPanelWidth;
-    const int ahead_end = smaller(end, ahead + kPanelWidth);
+    // The tiles share the fetching of the next panel evenly, since it may come from far away.
+    const int next_width = smaller(kPanelWidth, end - smaller(end, column + kPanelWidth));
+    panel.ahead = lines_of(product.matrix, next_width ? column + kPanelWidth : column);
+    panel.pace = smaller(kLineBytes, next_width * 4 / tiles);
     with_constant<kPanelWidth / kGroup>((end - column) / kGroup, [&](auto groups) {
       constexpr int kVectors = decltype(groups)::value * kGroup / kLanes;
       cover_rows<Arithmetic::kRows>(product.rows, [&](int first_row, auto rows) {
-        panel.ahead = lines_of(product.matrix, ahead < ahead_end ? ahead : column);
-        ahead += kGroup;
         multiply_tile<Arithmetic, decltype(rows)::value, kVectors>(product, panel, first_row);
+        panel.ahead += product.matrix.steps * panel.pace;
       });
     });
   }
@@ -163,6 +167,8 @@ PYTREERAE_INLINE void widen(const GroupedMatrix& matrix, const WidenedBlock& blo
     const int output = block.first_output + first;
     const unsigned char* line = lines_of(matrix, output) + first_step * kLineBytes;
     for (int step = 0; step < steps; ++step, line += kLineBytes) {
+      // The next block is usually the next inputs of the same outputs.
+      if (first_step + step + steps < matrix.steps) prefetch(line + steps * kLineBytes);
       PYTREERAE_UNROLL
       for (int j = 0; j < kGroup; ++j)
         std::memcpy(&numbers[j][step * kStepInputs], line + 4 * j, 4);
