@@ -96,8 +96,9 @@ struct Weights {
 int count_wrong(bool is_int8, int rows, int outputs, int inputs) {
   const GroupedKernels& kernels = is_int8 ? int8_kernels() : bfloat16_kernels();
   const Weights weights(is_int8, outputs, inputs);
-  const GroupedMatrix matrix{weights.lines.data(),  weights.steps,       outputs,
-                             weights.scales.data(), weights.sums.data(), nullptr};
+  const GroupedMatrix matrix{
+      weights.lines.data(), weights.steps, outputs, is_int8 ? weights.scales.data() : nullptr,
+      weights.sums.data(),  nullptr};
   const Floats bias = normal(outputs);
   const std::size_t stride = weights.steps * kernels.step_bytes + sizeof(RowScale);
   std::vector<unsigned char> prepared(rows * stride);

@@ -3,6 +3,7 @@
 // Inputs are rounded to bfloat16 too, so each product is exact in a float. They are added in the
 // order of AVX-512's own instruction: step by step, and a step's second before its first.
 #include "kernels/grouped/tile.h"
+#include "kernels/grouped/widening.h"
 
 namespace pytreerae::PYTREERAE_ISA {
 namespace grouped {
@@ -102,15 +103,6 @@ struct Bfloat16Arithmetic : PairDots {
   }
 };
 
-void widen_bfloat16(const GroupedMatrix& matrix, const WidenedBlock& block) {
-  widen<std::uint16_t>(matrix, block, [](int) {
-    return [](std::uint32_t weight) {
-      const std::uint32_t bits = weight << 16;
-      return read<float>(&bits);
-    };
-  });
-}
-
 }  // namespace
 }  // namespace grouped
 
@@ -120,7 +112,7 @@ const GroupedKernels kBfloat16Kernels = {
     grouped::Bfloat16Arithmetic::kStepBytes,
     grouped::round_row,
     grouped::multiply<grouped::Bfloat16Arithmetic>,
-    grouped::widen_bfloat16,
+    grouped::widen<std::uint16_t>,
     nullptr,
 };
 

@@ -6,6 +6,7 @@
 #include "kernels/grouped/byte_dots.h"
 #include "kernels/grouped/couples.h"
 #include "kernels/grouped/tile.h"
+#include "kernels/grouped/widening.h"
 
 namespace pytreerae::PYTREERAE_ISA {
 namespace grouped {
@@ -63,12 +64,6 @@ struct Int8Arithmetic : ByteDots, Couples {
   }
 };
 
-void widen_int8(const GroupedMatrix& matrix, const WidenedBlock& block) {
-  widen<std::int8_t>(matrix, block, [&](int output) {
-    return [scale = matrix.scales[output]](std::int8_t weight) { return weight * scale; };
-  });
-}
-
 }  // namespace
 }  // namespace grouped
 
@@ -78,7 +73,7 @@ const GroupedKernels kInt8Kernels = {
     grouped::Int8Arithmetic::kStepBytes,
     grouped::quantise,
     grouped::multiply<grouped::Int8Arithmetic>,
-    grouped::widen_int8,
+    grouped::widen<std::int8_t>,
     grouped::Couples::order_steps,
 };
 

@@ -151,34 +151,4 @@ void multiply(const GroupedProduct& product) {
   }
 }
 
-// `value(output)` gives a function from a number stored for that output to the float it stands for.
-template <class Number, class Value>
-PYTREERAE_INLINE void widen(const GroupedMatrix& matrix, const WidenedBlock& block,
-                            const Value& value) {
-  constexpr int kStepInputs = 4 / sizeof(Number);
-  constexpr int kMostSteps = WidenedBlock::kMostWidth / kStepInputs + 1;
-  const int width = block.width;
-  const int first_step = block.first_input / kStepInputs;
-  const int skipped = block.first_input % kStepInputs;
-  const int steps =
-      smaller(matrix.steps - first_step, (skipped + width + kStepInputs - 1) / kStepInputs);
-  Number numbers[kGroup][kMostSteps * kStepInputs] = {};
-  for (int first = 0; first < block.outputs; first += kGroup) {
-    const int output = block.first_output + first;
-    const unsigned char* line = lines_of(matrix, output) + first_step * kLineBytes;
-    for (int step = 0; step < steps; ++step, line += kLineBytes) {
-      // The next block is usually the next inputs of the same outputs.
-      if (first_step + step + steps < matrix.steps) prefetch(line + steps * kLineBytes);
-      PYTREERAE_UNROLL
-      for (int j = 0; j < kGroup; ++j)
-        std::memcpy(&numbers[j][step * kStepInputs], line + 4 * j, 4);
-    }
-    for (int j = 0; j < smaller(kGroup, block.outputs - first); ++j) {
-      const auto of_output = value(output + j);
-      float* values = block.values + (first + j) * width;
-      for (int k = 0; k < width; ++k) values[k] = of_output(numbers[j][skipped + k]);
-    }
-  }
-}
-
 }  // namespace pytreerae::PYTREERAE_ISA::grouped
