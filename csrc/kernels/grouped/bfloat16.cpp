@@ -39,6 +39,9 @@ struct PairDots {
 // Prepared inputs stay floats, and weights are widened as they are loaded.
 struct PairDots {
   using Input = std::uint32_t;
+  static constexpr int kRows = kLanes >= 8 ? 5 : kLanes == 4 ? 3 : 1;
+  static constexpr int kVectors = kLanes == 16 ? 4 : kGroup / kLanes;
+
   struct Pairs {
     Floats first;
     Floats second;
@@ -48,33 +51,12 @@ struct PairDots {
     return {splat(read<float>(step)), splat(read<float>(step + 4))};
   }
 
-#if defined(__AVX2__)
-  static constexpr int kRows = 5;
-  static constexpr int kVectors = kLanes / 4;
   static PYTREERAE_INLINE Pairs weights(const unsigned char* line) {
-    const Integers first = PYTREERAE_WIDEST(slli_epi32)(read<Integers>(line), 16);
-    const Words upper_half = splat(-65536);
-    return {read<Floats>(&first),
-            PYTREERAE_WIDEST(and_ps)(read<Floats>(line), read<Floats>(&upper_half))};
+    return {lower_bfloat16(read<Words>(line)), upper_bfloat16(read<Words>(line))};
   }
   static PYTREERAE_INLINE Floats add_dot(Floats sum, const Pairs& x, const Pairs& w) {
-    sum = PYTREERAE_WIDEST(fmadd_ps)(x.second, w.second, sum);
-    return PYTREERAE_WIDEST(fmadd_ps)(x.first, w.first, sum);
+    return multiply_add(x.first, w.first, multiply_add(x.second, w.second, sum));
   }
-#else
-  static constexpr int kRows = 4;
-  static constexpr int kVectors = 1;
-  static PYTREERAE_INLINE Pairs weights(const unsigned char* line) {
-    using Bits = Lanes<std::uint32_t>;
-    const Bits words = read<Bits>(line);
-    const Bits first = Bits::of([&](int i) { return words.at[i] << 16; });
-    const Bits second = Bits::of([&](int i) { return words.at[i] & 0xffff0000; });
-    return {read<Floats>(&first), read<Floats>(&second)};
-  }
-  static PYTREERAE_INLINE Floats add_dot(const Floats& sum, const Pairs& x, const Pairs& w) {
-    return add(add(sum, times(x.second, w.second)), times(x.first, w.first));
-  }
-#endif
 };
 
 #endif

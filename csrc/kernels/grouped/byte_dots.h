@@ -48,6 +48,32 @@ struct ByteDots {
   }
 };
 
+#elif defined(PYTREERAE_X86)
+
+// SSE2 multiplies 16-bit numbers, so a step's even bytes and its odd ones are widened apart.
+struct ByteDots {
+  static constexpr int kInputOffset = 0;
+  static constexpr int kRows = 3;
+  static constexpr int kVectors = 4;
+
+  struct Widened {
+    Integers even;
+    Integers odd;
+  };
+  static PYTREERAE_INLINE Widened weights(const unsigned char* line) {
+    const Integers bytes = read<Integers>(line);
+    return {_mm_srai_epi16(_mm_slli_epi16(bytes, 8), 8), _mm_srai_epi16(bytes, 8)};
+  }
+  static PYTREERAE_INLINE Widened inputs(const unsigned char* step) {
+    const Integers bytes = _mm_set1_epi32(read<std::int32_t>(step));
+    return {_mm_and_si128(bytes, _mm_set1_epi16(255)), _mm_srli_epi16(bytes, 8)};
+  }
+  static PYTREERAE_INLINE Words add_dot(Words sum, const Widened& x, const Widened& w) {
+    return add(sum,
+               add(Words(_mm_madd_epi16(x.even, w.even)), Words(_mm_madd_epi16(x.odd, w.odd))));
+  }
+};
+
 #elif defined(PYTREERAE_USE_DOTPROD)
 
 // Arm multiplies signed bytes by signed bytes.
@@ -63,7 +89,33 @@ struct ByteDots {
     return vreinterpretq_s8_s32(vdupq_n_s32(read<std::int32_t>(step)));
   }
   static PYTREERAE_INLINE Words add_dot(Words sum, int8x16_t x, int8x16_t w) {
-    return vdotq_s32(sum, x, w);
+    return {vdotq_s32(sum.lanes, x, w)};
+  }
+};
+
+#elif defined(PYTREERAE_NEON)
+
+// Without the dot product, neighbouring products are added in 16 bits, as with AVX2.
+struct ByteDots {
+  static constexpr int kInputOffset = 0;
+  static constexpr int kRows = 4;
+  static constexpr int kVectors = 4;
+
+  struct Widened {
+    int16x8_t even;
+    int16x8_t odd;
+  };
+  static PYTREERAE_INLINE Widened weights(const unsigned char* line) {
+    const int16x8_t bytes = read<int16x8_t>(line);
+    return {vshrq_n_s16(vshlq_n_s16(bytes, 8), 8), vshrq_n_s16(bytes, 8)};
+  }
+  static PYTREERAE_INLINE Widened inputs(const unsigned char* step) {
+    const int16x8_t bytes = vreinterpretq_s16_s32(vdupq_n_s32(read<std::int32_t>(step)));
+    const int16x8_t mask = vdupq_n_s16(255);
+    return {vandq_s16(bytes, mask), vandq_s16(vshrq_n_s16(bytes, 8), mask)};
+  }
+  static PYTREERAE_INLINE Words add_dot(Words sum, const Widened& x, const Widened& w) {
+    return {vpadalq_s16(sum.lanes, vmlaq_s16(vmulq_s16(x.even, w.even), x.odd, w.odd))};
   }
 };
 
@@ -71,29 +123,14 @@ struct ByteDots {
 
 struct ByteDots {
   static constexpr int kInputOffset = 0;
-  static constexpr int kRows = 4;
-  static constexpr int kVectors = 1;
+  static constexpr int kRows = 1;
+  static constexpr int kVectors = 16;
 
-  // For each of a step's inputs, its weights.
-  struct Weights {
-    Lanes<std::int16_t> of[4];
-  };
-
-  static PYTREERAE_INLINE Weights weights(const unsigned char* line) {
-    Weights result;
-    for (int i = 0; i < kLanes; ++i) {
-      for (int k = 0; k < 4; ++k) result.of[k].at[i] = static_cast<std::int8_t>(line[4 * i + k]);
-    }
-    return result;
-  }
+  static PYTREERAE_INLINE const unsigned char* weights(const unsigned char* word) { return word; }
   static PYTREERAE_INLINE const unsigned char* inputs(const unsigned char* step) { return step; }
-  static PYTREERAE_INLINE Words add_dot(const Words& sum, const unsigned char* x,
-                                        const Weights& w) {
-    return Words::of([&](int i) {
-      const auto first = static_cast<std::int16_t>(x[0] * w.of[0].at[i] + x[1] * w.of[1].at[i]);
-      const auto second = static_cast<std::int16_t>(x[2] * w.of[2].at[i] + x[3] * w.of[3].at[i]);
-      return sum.at[i] + first + second;
-    });
+  static PYTREERAE_INLINE Words add_dot(Words sum, const unsigned char* x, const unsigned char* w) {
+    for (int k = 0; k < 4; ++k) sum += x[k] * static_cast<std::int8_t>(w[k]);
+    return sum;
   }
 };
 
