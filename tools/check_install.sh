@@ -9,7 +9,7 @@ trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$scratch"' EXIT
 "${PYTHON:-python3}" -m venv "$scratch/env"
 "$scratch/env/bin/pip" install --quiet --no-compile "$@"
 cd "$scratch"
-export PYTREERAE_CACHE="$scratch/cache" no_proxy=127.0.0.1
+export PYTREERAE_CACHE="$scratch/cache" PYTREERAE_HOME="$scratch/data" no_proxy=127.0.0.1
 env/bin/python "$tools/serve_data.py" served &
 env/bin/pytreerae info
 env/bin/pytreerae demo
