@@ -1,7 +1,8 @@
 """This pytreerae beside another installed release, through the commands and the public API.
 
-Each trains the default preset on wiki-trivia, and then uses its own model. They take turns, and
-each keeps its best round.
+First each trains the default preset on wiki-trivia by the command, and uses its own model. Then
+both time the same calls on the same files, which the other release made. They take turns, and each
+keeps its best round. A ratio below 0.97 means that this one is more than 3% slower.
 """
 
 from __future__ import annotations
@@ -11,12 +12,14 @@ import contextlib
 import itertools
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from corpora import GLOVE, WIKI
@@ -24,47 +27,82 @@ from corpora import GLOVE, WIKI
 import pytreerae as rae
 
 THREADS = (1, 2)
+Tasks = dict[str, Callable[..., float]]  # each takes `threads`, and gives its seconds
+# Small models for the calls, where the commands have left none and the user gives none.
+SMALL_MODELS = """
+import os, sys
+import pytreerae as rae
+
+trees = rae.read_conllu(sys.argv[1])[:3000]
+if not os.path.exists("model"):
+    rae.TreeRAE.train(trees, epochs=1, paraphraser=False).save("model")
+if not os.path.exists("semantic"):
+    rae.TreeRAE.train(trees, preset="semantic", writer_epochs=2, paraphraser=False).save("semantic")
+"""
 
 
-def seconds(work: Callable[[], object]) -> float:
+def seconds(work: Callable[..., object], *arguments: object, **options: object) -> float:
     start = time.perf_counter()
-    work()
+    work(*arguments, **options)
     return time.perf_counter() - start
 
 
-def tasks(data: Path) -> dict[str, Callable[[int], float]]:
-    """Each takes the threads, and gives its seconds."""
-    model, test = rae.load("model"), rae.read_conllu(data / WIKI.format("test"))
-    trees = rae.read_conllu(data / WIKI.format("train"))[:20_000]
-    vectors, few = model.encode(test), 400
+def autoencoder_tasks(train: rae.Corpus, test: rae.Corpus) -> Tasks:
+    model = rae.load("model")
+    vectors = model.encode(test[:400])
 
     def one_at_a_time(threads: int) -> float:
-        decode = model.decode
-        return statistics.median(
-            seconds(lambda row=row: decode(row, threads=threads)) for row in vectors[:100, None]
-        )
+        times = [seconds(model.decode, row, threads=threads) for row in vectors[:100, None]]
+        return statistics.median(times)
 
-    def epoch(threads: int, preset: str, sentences: int) -> float:
+    def epoch(trees: rae.Corpus, preset: str, threads: int) -> float:
         """Less what it takes to begin and to end."""
         options = {"preset": preset, "threads": threads, "paraphraser": False, "bank_size": 1}
-        none, one = (
-            seconds(lambda n=n: rae.TreeRAE.train(trees[:sentences], epochs=n, **options))
-            for n in (0, 1)
-        )
-        return one - none
+        overhead = seconds(rae.TreeRAE.train, trees, epochs=0, **options)
+        return seconds(rae.TreeRAE.train, trees, epochs=1, **options) - overhead
 
     return {
-        "Decoding 400 from the vector alone": lambda n: seconds(
-            lambda: model.decode(vectors[:few], threads=n)
-        ),
-        "Decoding 400 through the tree": lambda n: seconds(
-            lambda: model.decode(vectors[:few], test[:few], threads=n)
-        ),
+        "Decoding 400 from the vector alone": partial(seconds, model.decode, vectors),
+        "Decoding 400 through the tree": partial(seconds, model.decode, vectors, test[:400]),
         "Decoding one sentence, median": one_at_a_time,
-        "Encoding 20,000 trees": lambda n: seconds(lambda: model.encode(trees, threads=n)),
-        "An epoch of 3,000 sentences": lambda n: epoch(n, "default", 3000),
-        "An epoch of 20,000, paper preset": lambda n: epoch(n, "paper", 20_000),
+        "Encoding 20,000 trees": partial(seconds, model.encode, train),
+        "An epoch of 3,000 sentences": partial(epoch, train[:3000], "default"),
+        "An epoch of 20,000, paper preset": partial(epoch, train, "paper"),
     }
+
+
+def semantic_tasks(train: rae.Corpus, test: rae.Corpus) -> Tasks:
+    model = rae.load("semantic")
+    lines = [tree.text for tree in test]
+    vectors = model.encode(test)
+    model.decode(vectors[:1], method="fluent")  # which builds the writer's tables
+    learn = partial(seconds, rae.TreeRAE.train, preset="semantic", paraphraser=False)
+
+    def one_at_a_time(threads: int) -> float:
+        sentences = lines if model.parser else test
+        times = [seconds(model.encode, [one], threads=threads) for one in sentences[:200]]
+        return statistics.median(times)
+
+    tasks = {
+        "Semantic: encoding 20,000 trees": partial(seconds, model.encode, train),
+        "Semantic: encoding one sentence, median": one_at_a_time,
+        "Semantic: decoding 2,000 exactly": partial(seconds, model.decode, vectors),
+        "Semantic: writing 50": partial(seconds, model.decode, vectors[:50], method="fluent"),
+        "Semantic: training on 5,000, with no writer": partial(
+            learn, train[:5000], writer_epochs=0
+        ),
+        "Semantic: training on 1,000, with a writer": partial(learn, train[:1000], writer_epochs=2),
+    }
+    if model.parser:
+        tasks["Semantic: encoding 2,000 lines"] = partial(seconds, model.encode, lines)
+    return tasks
+
+
+def tasks(data: Path) -> Tasks:
+    """For the models in the working folder."""
+    train = rae.read_conllu(data / WIKI.format("train"))[:20_000]
+    test = rae.read_conllu(data / WIKI.format("test"))
+    return autoencoder_tasks(train, test) | semantic_tasks(train, test)
 
 
 def serve(data: str) -> None:
@@ -72,7 +110,7 @@ def serve(data: str) -> None:
     work = tasks(Path(data))
     print(json.dumps(list(work)), flush=True)
     for task, threads in map(json.loads, sys.stdin):
-        print(work[task](threads), flush=True)
+        print(work[task](threads=threads), flush=True)
 
 
 @contextlib.contextmanager
@@ -124,34 +162,57 @@ def whole_commands(python: str, data: Path, folder: Path) -> dict[str, float]:
     return figures
 
 
+def compare_commands(pythons: list[str], data: Path, folder: Path) -> None:
+    """Leaves the other release's model in the folder."""
+    theirs = whole_commands(pythons[0], data, folder)
+    with tempfile.TemporaryDirectory() as scratch:
+        ours = whole_commands(pythons[1], data, Path(scratch))
+    for name in ours:
+        print(
+            f"| {name} | {theirs[name]:.2f} | {ours[name]:.2f} | {theirs[name] / ours[name]:.2f} |"
+        )
+
+
+def compare_calls(pythons: list[str], data: Path, folder: Path, rounds: int, only: str) -> None:
+    """Prints the rows of each task whose name holds `only`, as soon as they are measured."""
+    with (
+        worker(pythons[0], data, folder) as (names, ask_theirs),
+        worker(pythons[1], data, folder) as (_, ask_ours),
+    ):
+        chosen = [name for name in names if only.lower() in name.lower()]
+        for name, threads in itertools.product(chosen, THREADS):
+            turns = [(ask_theirs(name, threads), ask_ours(name, threads)) for _ in range(rounds)]
+            theirs, ours = map(min, zip(*turns, strict=True))
+            title = f"{name}, one thread, seconds" if threads == 1 else "with two threads"
+            print(f"| {title} | {theirs:.4f} | {ours:.4f} | {theirs / ours:.2f} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("python", help="the Python in which the other release is installed")
     parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument(
+        "--semantic", type=Path, help="a semantic model that the other release opens, as english"
+    )
+    parser.add_argument(
+        "--no-commands", action="store_true", help="time only the calls, on a smaller autoencoder"
+    )
+    parser.add_argument("--only", default="", help="time only the calls with this in their name")
     options = parser.parse_args()
-    data, pythons = options.data.absolute(), [str(Path(options.python).absolute()), sys.executable]
+    data = options.data.absolute()
+    pythons = [str(Path(options.python).absolute()), sys.executable]
 
-    with contextlib.ExitStack() as stack:
-        sides = [
-            (p, data, Path(stack.enter_context(tempfile.TemporaryDirectory()))) for p in pythons
-        ]
-        theirs, ours = (whole_commands(*side) for side in sides)
-        print("| | Other | This | Other over this |\n| --- | ---: | ---: | ---: |")
-        for name in ours:
-            old, new = theirs[name], ours[name]
-            print(f"| {name} | {old:.2f} | {new:.2f} | {old / new:.2f} |")
-        workers, times = [stack.enter_context(worker(*side)) for side in sides], {}
-        names = workers[0][0]
-        for _, name, threads, side in itertools.product(
-            range(options.rounds), names, THREADS, (0, 1)
-        ):
-            times.setdefault((name, threads, side), []).append(workers[side][1](name, threads))
-    for name in names:
-        (old, new), (old_two, new_two) = ([min(times[name, n, s]) for s in (0, 1)] for n in THREADS)
-        print(f"| {name}, one thread, seconds | {old:.4f} | {new:.4f} | {old / new:.2f} |")
-        print(f"| with two threads | {old_two:.4f} | {new_two:.4f} | {old_two / new_two:.2f} |")
-        print(f"| two threads over one | {old / old_two:.2f} | {new / new_two:.2f} | |")
+    print("| | Other | This | Other over this |\n| --- | ---: | ---: | ---: |")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        if not options.no_commands:
+            compare_commands(pythons, data, folder)
+        if options.semantic:
+            shutil.copy(options.semantic, folder / "semantic")
+        command = [pythons[0], "-Wignore", "-c", SMALL_MODELS, data / WIKI.format("train")]
+        subprocess.run(command, cwd=folder, check=True)
+        compare_calls(pythons, data, folder, options.rounds, options.only)
 
 
 if __name__ == "__main__":

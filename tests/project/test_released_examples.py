@@ -53,6 +53,8 @@ def answer(call, monkeypatch):
     trains_udpipe = arguments[:2] == ["parse", "train"] and arguments[-1].endswith(".udpipe")
     if arguments[0] in NOT_RUN or trains_udpipe:
         arguments.append("--help")
+    elif arguments[:2] in (["rctm", "train"], ["parse", "train"]):
+        arguments += ["--epochs", "1"]  # their usual 10 and 40 would be most of this test's time
     result = CliRunner().invoke(main, arguments, (call / "stdin").read_bytes())
     crash = "" if isinstance(result.exception, SystemExit | None) else repr(result.exception)
     (call / "stdout").write_text(result.stdout, encoding="utf-8")
