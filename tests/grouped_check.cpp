@@ -96,9 +96,16 @@ struct Weights {
 int count_wrong(bool is_int8, int rows, int outputs, int inputs) {
   const GroupedKernels& kernels = is_int8 ? int8_kernels() : bfloat16_kernels();
   const Weights weights(is_int8, outputs, inputs);
-  const GroupedMatrix matrix{
-      weights.lines.data(), weights.steps, outputs, is_int8 ? weights.scales.data() : nullptr,
-      weights.sums.data(),  nullptr};
+  const int steps = weights.steps;
+  const int groups = round_up(outputs, kGroup) / kGroup;
+  std::vector<std::uint16_t> orders(groups * (steps + 1));
+  for (int group = 0; kernels.order_steps && group < groups; ++group) {
+    const unsigned char* lines = &weights.lines[group * steps * GroupedMatrix::kLineBytes];
+    kernels.order_steps(lines, steps, &orders[group * (steps + 1)]);
+  }
+  const float* scales = is_int8 ? weights.scales.data() : nullptr;
+  const GroupedMatrix matrix{weights.lines.data(), steps,        outputs, scales,
+                             weights.sums.data(),  orders.data()};
   const Floats bias = normal(outputs);
   const std::size_t stride = weights.steps * kernels.step_bytes + sizeof(RowScale);
   std::vector<unsigned char> prepared(rows * stride);

@@ -43,8 +43,8 @@ int task_rows(const Linear& weights, int rows) {
 
 void multiply_rows(const Linear& weights, const Rows& x, const Rows& addends, const Rows& y,
                    const std::function<void(Range)>& finish) {
-  const bool too_few_rows = column_parts(weights, parts_of(x.count, kTaskRows)) > 1;
-  if (too_few_rows) {
+  const int row_tasks = parts_of(x.count, kTaskRows);
+  if (row_tasks < 2 * thread_count() && column_parts(weights, row_tasks) > 1) {
     const PreparedRows& prepared = room_for(weights, x.count);
     parallel_ranges(x.count, kTaskRows, [&](int begin, int end) {
       for (int i = begin; i < end; ++i) prepared.set(i, x[i]);

@@ -11,7 +11,8 @@ namespace pytreerae {
 int task_rows(const Linear& weights, int rows);
 constexpr int kMostTaskRows = 4 * kTaskRows;
 
-// y = W x + addends, with the first matrix. Each row is then passed to `finish`, by some thread.
+// y = W x + addends, with the first matrix. Few rows are shared out by columns.
+// Each range of rows is then passed to `finish`, on some thread.
 void multiply_rows(const Linear& weights, const Rows& x, const Rows& addends, const Rows& y,
                    const std::function<void(Range)>& finish);
 

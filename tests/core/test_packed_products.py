@@ -72,7 +72,8 @@ def test_deep_products_match_their_twins(precision, inputs):
 
 
 @pytest.mark.parametrize(
-    "pattern", [[1], [-1], [1, 0], [1, -1], [1, 1, -1, -1], [63.5, 63.5, 127, 0]]
+    "pattern",
+    [[1], [-1], [1, 0], [1, -1], [1, 1, -1, -1], [63.5, 63.5, 127, 0], [127, 0, 0, 0, 2, 0, 0, 0]],
 )
 def test_the_largest_sums_neither_saturate_nor_overflow(pattern):
     row = np.resize(np.float32(pattern), MOST_INPUTS)

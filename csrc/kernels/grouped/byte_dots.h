@@ -79,7 +79,7 @@ struct ByteDots {
 // Arm multiplies signed bytes by signed bytes.
 struct ByteDots {
   static constexpr int kInputOffset = 128;
-  static constexpr int kRows = 6;
+  static constexpr int kRows = 5;
   static constexpr int kVectors = 4;
 
   static PYTREERAE_INLINE int8x16_t weights(const unsigned char* line) {
