@@ -128,6 +128,11 @@ class Pass:
         self._labeller, self._threads = labeller, threads
         self._states: dict[Hashable, acts.State] = {}
 
+    @property
+    def reads_trees(self) -> bool:
+        """Whether the model reads its texts as trees."""
+        return self._labeller._model.reads_trees
+
     def label(self, rows: list[Any]) -> tuple[list[str], Floats]:
         """The likeliest label of each row, and the probabilities of all."""
         with running(self._labeller, threads=self._threads):

@@ -20,7 +20,6 @@ from pytreerae.tasks.parse.parser import TextParser
 from pytreerae.tasks.parse.train import describe_native, is_native_name, train_native
 from pytreerae.text.attachment import ParseEvaluation, score_parses
 from pytreerae.text.corpus import PART_SIZE, Corpus, corpus_of, in_parts
-from pytreerae.text.documents import is_sentence as is_sentence
 from pytreerae.text.rows import sentences_of
 from pytreerae.text.tree import Tree
 from pytreerae.training.run import RunOptions
@@ -157,11 +156,6 @@ class Parser:
         parsed = (tree for part in parts for tree in corpus_of(part))
         return score_parses(zip(gold, parsed, strict=True))
 
-    def _scan(self, source: Any, lines: Any, skip: bool, progress: bool, size: Any) -> Any:
-        return self._parser.scan(
-            source, lines, skip_invalid=skip, progress=progress, part_size=size
-        )
-
 
 def public_parser(text_parser: TextParser) -> Parser:
     """The public face of a parser. Only a native one can then be pickled."""
@@ -169,9 +163,6 @@ def public_parser(text_parser: TextParser) -> Parser:
     parser._parser = text_parser
     parser._pickled = parser_of, (text_parser.file,)
     return parser
-
-
-TextParser._with_jobs = lambda parser, jobs: public_parser(parser.with_jobs(jobs))  # type: ignore[attr-defined]
 
 
 def parser_of(file: ModelFile) -> Parser:

@@ -17,7 +17,7 @@ from pytreerae.models.translation.spilled import SpilledRows
 from pytreerae.models.translation.storage import get_model, put_model
 from pytreerae.models.translation.train import train_model
 from pytreerae.models.translation.translation import translate_lines
-from pytreerae.text.rows import rows_of
+from pytreerae.text.rows import blank_if_missing, rows_of
 from pytreerae.training.checkpoint import resumed_settings
 from pytreerae.training.run import RunOptions
 
@@ -137,6 +137,7 @@ def source_rows(sources: Iterable[Pair]) -> Iterator[Row]:
 
 
 def _with_blank_target(source: Pair) -> Pair:
+    source = blank_if_missing(source)
     if not isinstance(source, Iterable):
         raise TypeError(f"expected a source or (source, label), not {source!r}")
     return (source, "") if isinstance(source, str) else (source[0], "", *source[1:])
@@ -149,10 +150,10 @@ def _refuse_single(pairs: Iterable[Pair]) -> None:
 
 def _as_rows(pairs: Iterable[Pair], needs_source: bool) -> Iterator[Row]:
     _refuse_single(pairs)
-    for pair in rows_of(pairs, 1, 2, 3):
+    for pair in map(blank_if_missing, rows_of(pairs, 1, 2, 3)):
         if isinstance(pair, str) and needs_source:
             raise UsageError("this kind of model needs a source beside each target")
-        fields = ("", pair) if isinstance(pair, str) else tuple(pair)
+        fields = ("", pair) if isinstance(pair, str) else tuple(map(blank_if_missing, pair))
         if len(fields) not in (2, 3) or not all(isinstance(text, str) for text in fields):
             raise TypeError(f"expected (source, target) or (source, target, label), not {pair!r}")
         yield Row(fields[0] if needs_source else "", *fields[1:])

@@ -10,7 +10,6 @@ from typing import Any, overload
 from numpy.typing import ArrayLike
 
 from pytreerae.api.embedder import Embedder
-from pytreerae.api.pairs import Pairs, pair_tables
 from pytreerae.api.parser import Parser, public_parser, text_parser_of
 from pytreerae.api.rctm import RCTM, translator_of
 from pytreerae.api.saved import file_of, parser_in, running
@@ -29,6 +28,7 @@ from pytreerae.tasks.paraphrase.request import Filler, Proposer, Ranker, Request
 from pytreerae.tasks.parse.parser import TextParser, carrying
 from pytreerae.tasks.parse.reading import read_trees
 from pytreerae.tasks.semantic.engine import SemanticEngine
+from pytreerae.tasks.semantic.pairs import Pairs, pair_tables
 from pytreerae.tasks.training_data import TrainingData
 from pytreerae.text.corpus import Corpus, corpus_of
 from pytreerae.text.decoded import Decoded
@@ -61,6 +61,7 @@ class TreeRAE(Embedder):
         vectors: WordVectors | PathLike | None = None,
         dev: Iterable[Sentence] | None = None,
         pairs: Pairs | None = None,
+        label_column: str | None = None,
         paraphrases: Sequence[Iterable[Sentence]] = (),
         dialogue: tuple[Iterable[Sentence], Iterable[Sentence]] | None = None,
         wordnet: PathLike | None = None,
@@ -77,6 +78,8 @@ class TreeRAE(Embedder):
             dev: Sentences to score after each epoch.
             pairs: For the semantic preset, a table of like and unlike pairs, or a list of tables.
                 Each is a path, a DataFrame, or rows of two sentences and perhaps a label.
+            label_column: The column that holds the labels of `pairs`, if it is not `label`. With
+                "", every pair is a like one.
             paraphrases: Two or more aligned corpora that say the same.
             dialogue: Prompts and their responses, for `respond`.
             wordnet: The folder of a WordNet, which vouches for synonyms that the pairs suggest.
@@ -112,7 +115,7 @@ class TreeRAE(Embedder):
             data = TrainingData(
                 trees=sentences if isinstance(sentences, SpilledTrees) else read(sentences),
                 dev=None if dev is None else read(dev),
-                pairs=[] if pairs is None else pair_tables(pairs, read),
+                pairs=[] if pairs is None else pair_tables(pairs, read, label_column),
                 paraphrases=[read(side) for side in paraphrases or ()],
                 dialogue=[read(side) for side in dialogue or ()],
                 vectors=vectors,
@@ -399,9 +402,6 @@ class TreeRAE(Embedder):
         )
         with running(self, threads=threads):
             return self._engine.evaluate(self._read_in_batches(sentences), options)
-
-    def _reading_with(self, parser: Parser | None) -> TreeRAE:
-        return reading_with(self, text_parser_of(parser))
 
     def _can_read(self, given: object) -> bool:
         return is_sentence(given) and (self._parser is not None or not isinstance(given, str))

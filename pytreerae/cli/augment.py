@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 from typing import Any
 
 import click
@@ -16,6 +18,9 @@ from pytreerae.cli import base, options
 @options.paraphrase_options
 @options.threads_option
 @options.parser_options
-def command(model_path: str, **given: Any) -> None:
-    """Add paraphrases to a table. Each row is followed by copies with its text reworded."""
-    jobs.augment_table(given["reader"].load(model_path, rae.TreeRAE), **given)
+def command(model_path: str, reader: jobs.TreeReader, **given: Any) -> None:
+    """Add paraphrases to a table. Each row is followed by copies with its text reworded.
+
+    Offsets in a row's other cells, such as those of named entities, follow their words.
+    """
+    jobs.augment_table(reader.load(model_path, rae.TreeRAE), reader, **given)

@@ -10,7 +10,8 @@ import click
 from pytreerae import jobs
 
 # The types of parameters that name files.
-INPUT, OUTPUT = click.types.StringParamType(), click.types.StringParamType()
+INPUT = click.types.StringParamType()
+OUTPUT = click.types.StringParamType()
 
 
 class Command(click.Command):
@@ -22,6 +23,7 @@ class Command(click.Command):
         self._example = example if "{}" in example else f"{{}} {example}".strip()
 
     def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Adds the example to the help."""
         super().format_help_text(ctx, formatter)
         name = "pytreerae" + _names_of(ctx)
         with formatter.indentation():
@@ -29,23 +31,27 @@ class Command(click.Command):
             formatter.write_text(f"\b\nExample:\n  {self._example.format(name)}")
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Makes the `reader`, if the command has options for reading, and runs the command."""
         if "encoding" in ctx.params:
             ctx.params["reader"] = _take_reader(ctx)
         return self.run(ctx)
 
     def run(self, ctx: click.Context) -> Any:
-        if outputs := self.files(ctx, OUTPUT):
+        """Checks the files, and does the work."""
+        outputs = self.files(ctx, OUTPUT)
+        if outputs:
             reader = ctx.params.get("reader")
-            jobs.check_files(outputs, self.files(ctx, INPUT), reader and reader.parser)
+            jobs.check_files(outputs, self.files(ctx, INPUT), parser=reader and reader.parser)
         return super().invoke(ctx)
 
     def files(self, ctx: click.Context, kind: object) -> list[str]:
-        found: list[str] = []
+        """The paths that were given to parameters of the type `INPUT`, or of the type `OUTPUT`."""
+        paths: list[str] = []
         for parameter in self.params:
             if parameter.type is kind:
                 value = ctx.params[parameter.name or ""]
-                found += [value] if isinstance(value, str) else filter(None, value or ())
-        return found
+                paths += [value] if isinstance(value, str) else filter(None, value or ())
+        return paths
 
 
 def _take_reader(ctx: click.Context) -> "jobs.TreeReader":
@@ -73,6 +79,8 @@ def _names_of(ctx: click.Context) -> str:
 
 
 class Group(click.Group, Command):
+    """A command with subcommands, which has an example too."""
+
     command_class = Command
 
 

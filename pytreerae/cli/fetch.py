@@ -3,8 +3,8 @@ import sys
 import click
 
 import pytreerae as rae
-from pytreerae import api
 from pytreerae.cli import base, printing
+from pytreerae.formats.downloads import DOWNLOADS, names_for
 from pytreerae.progress import say
 
 
@@ -15,16 +15,22 @@ def command(wanted: tuple[str, ...]) -> None:
 
     Its name then works as a path. With no NAME, list them with their licences.
     """
-    from pytreerae.formats.downloads import DOWNLOADS
-
     if not wanted:
-        for group, entry in {entry.group: entry for entry in DOWNLOADS.values()}.items():
-            files = [f"files: {' '.join(names)}"] if len(names := api.names_for(group)) > 1 else []
-            lines = [entry.summary, f"licence: {entry.licence}", *files]
-            printing.print_lines([group, *(f"    {line}" for line in lines)])
+        _list_downloads()
+    groups = {group: names_for(group) for group in wanted}  # a wrong name is refused at once
     places = {}  # printed last, so that a closed output cuts no download short
-    for group, names in [(group, api.names_for(group)) for group in wanted]:
+    for group, names in groups.items():
         say(f"The licence of {group}: {DOWNLOADS[names[0]].licence}.")
         for name in names:
             places[name] = rae.fetch(name, progress=sys.stderr.isatty())
     printing.print_lines(printing.columns(row) for row in places.items())
+
+
+def _list_downloads() -> None:
+    entries = {entry.group: entry for entry in DOWNLOADS.values()}
+    for group, entry in entries.items():
+        lines = [group, f"    {entry.summary}", f"    licence: {entry.licence}"]
+        names = names_for(group)
+        if len(names) > 1:
+            lines.append(f"    files: {' '.join(names)}")
+        printing.print_lines(lines)

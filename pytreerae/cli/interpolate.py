@@ -1,4 +1,4 @@
-from typing import Any
+from __future__ import annotations
 
 import click
 
@@ -14,8 +14,17 @@ from pytreerae.cli import base, options, printing
 @options.tokens_option
 @options.json_option
 @options.threads_option
-@options.reader_options
-def command(model_path: str, tokens: bool, as_json: bool, **given: Any) -> None:
+@options.parser_options
+def command(
+    model_path: str,
+    ends: tuple[str, str],
+    steps: int,
+    tokens: bool,
+    as_json: bool,
+    reader: jobs.TreeReader,
+    threads: int | None,
+) -> None:
     """Print the sentences between two sentences."""
-    found = jobs.interpolate_texts(given["reader"].load(model_path, rae.TreeRAE), **given)
-    printing.print_sentences(found, tokens, as_json)
+    model = reader.load(model_path, rae.TreeRAE)
+    sentences = jobs.interpolate_texts(model, reader, ends=list(ends), steps=steps, threads=threads)
+    printing.print_sentences(sentences, tokens=tokens, as_json=as_json)

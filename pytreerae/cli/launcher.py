@@ -35,7 +35,8 @@ class _Launch(NamedTuple):
 
 
 def _number(name: str) -> int | None:
-    return int(value) if (value := os.environ.get(name, "")).isdecimal() else None
+    value = os.environ.get(name, "")
+    return int(value) if value.isdecimal() else None
 
 
 def _is_from_mpiexec() -> bool:
@@ -52,7 +53,8 @@ def _launch() -> _Launch | None:
     if wanted == "0" or (is_shell and not wanted and not _is_from_mpiexec()):
         return None
     for rank_name, size_name in _LAUNCHERS:
-        if (rank := _number(rank_name)) is not None:
+        rank = _number(rank_name)
+        if rank is not None:
             return _Launch(rank, _number(size_name))
     return _Launch(0, None) if wanted else None
 
@@ -62,7 +64,8 @@ def leave_to_leader() -> None:
 
     Slurm's tasks may each run a command of their own, so they speak for themselves.
     """
-    if (launch := _launch()) and launch.rank and _is_from_mpiexec():
+    launch = _launch()
+    if launch and launch.rank and _is_from_mpiexec():
         time.sleep(_WAIT_FOR_LEADER / 5)
         sys.exit(1)
 
@@ -75,6 +78,7 @@ def check_one_job(group: Any, output: str) -> None:
 
 
 def check_shared_inputs(group: Any, inputs: Sequence[str]) -> None:
+    """Refuses standard input where several ranks must read it."""
     if group.size > 1 and "-" in inputs:
         raise Error("under MPI every rank reads the input, so it cannot be standard input")
 
@@ -86,26 +90,43 @@ def sharing(reader: Any, path: str, threads: int | None) -> Iterator[tuple[Any, 
     Such commands also run in farms of unrelated tasks, and in scripts, where not every rank would
     join. So they share only if mpiexec itself started each on the same arguments and file.
     """
-    # MPI's launchers make each process that they start the leader of a process group.
-    is_direct = _is_from_mpiexec() and getattr(os, "getpgrp", os.getpid)() == os.getpid()
-    if _launch() and (
-        os.environ.get(_OVERRIDE) or (is_direct and importlib.util.find_spec("mpi4py"))
-    ):
+    if _may_share():
         with launched_group(progress=False) as group:
-            own = Path(path).stat() if Path(path).is_file() else None
-            given = {k: v for k, v in click.get_current_context().params.items() if k != "reader"}
-            task = repr((Path.cwd(), given, reader.parser, own and (own.st_size, own.st_mtime_ns)))
-            if len(set(group.gather(task))) == 1:
-                check_shared_inputs(group, [path] if own or not Path(path).exists() else ["-"])
+            if len(set(group.gather(_describe_task(reader, path)))) == 1:
+                is_pipe = Path(path).exists() and not Path(path).is_file()
+                check_shared_inputs(group, ["-" if is_pipe else path])
                 yield reader.shared_by(group), threads or group.cores()
                 return
     yield reader, threads
 
 
+def _may_share() -> bool:
+    if not _launch():
+        return False
+    if os.environ.get(_OVERRIDE):
+        return True
+    # MPI's launchers make each process that they start the leader of a process group.
+    is_direct = _is_from_mpiexec() and getattr(os, "getpgrp", os.getpid)() == os.getpid()
+    return is_direct and importlib.util.find_spec("mpi4py") is not None
+
+
+def _describe_task(reader: Any, path: str) -> str:
+    """Equal for two processes only if they would do the same work."""
+    given = click.get_current_context().params
+    arguments = {name: value for name, value in given.items() if name != "reader"}
+    reading = (reader.parser, reader.text_column, reader.as_lines)
+    version = None
+    if Path(path).is_file():
+        status = Path(path).stat()
+        version = (status.st_size, status.st_mtime_ns)
+    return repr((Path.cwd(), arguments, reading, version))
+
+
 @contextlib.contextmanager
 def _warning_once(group: Any) -> Iterator[None]:
     """The leader gives its own warnings at once, and at the end, any that only others had."""
-    show, messages = warnings.showwarning, []
+    show = warnings.showwarning
+    messages: list[str] = []
 
     def note(message: object, *details: Any, **more: Any) -> None:
         messages.append(str(message))
@@ -117,9 +138,10 @@ def _warning_once(group: Any) -> Iterator[None]:
         yield
         pool_warnings(group.collect)
         for rank, theirs in enumerate(group.collect(list(messages))):
-            for message in (message for message in theirs if message not in messages):
-                messages.append(message)
-                say(f"Warning: {message} (on rank {rank})")
+            for message in theirs:
+                if message not in messages:
+                    messages.append(message)
+                    say(f"Warning: {message} (on rank {rank})")
     finally:
         warnings.showwarning = show
 
@@ -131,7 +153,8 @@ def launched_group(progress: bool) -> Iterator[Any]:
     from pytreerae.training.distributed.group import ProcessGroup
     from pytreerae.training.signals import Stopped
 
-    launch, tasks = _launch(), _number("SLURM_STEP_NUM_TASKS") or 1
+    launch = _launch()
+    tasks = _number("SLURM_STEP_NUM_TASKS") or 1
     if launch is None and tasks > 1 and not os.environ.get(_OVERRIDE):
         remedy = f"start them with srun --mpi, or set {_OVERRIDE}=0 if that is meant"
         warn(f"this is one of {tasks} Slurm tasks with no MPI, so it trains alone; {remedy}")
@@ -144,6 +167,27 @@ def launched_group(progress: bool) -> Iterator[Any]:
             warn_if_bound(allowed_cores())
         yield ProcessGroup()
         return
+    group = _joined_group(launch)
+    try:
+        with group.together(), _warning_once(group):
+            yield group
+    except Stopped as stop:
+        time.sleep(0 if group.leads else _WAIT_FOR_LEADER)
+        group.abort(stop.status)
+    except BaseException as error:
+        if not group.leads:
+            time.sleep(_WAIT_FOR_LEADER + group.rank / 10)
+        if isinstance(
+            error, (Error, OSError, MemoryError, KeyboardInterrupt, click.ClickException)
+        ):
+            say(f"Error: {str(error) or type(error).__name__}")
+        else:
+            say(traceback.format_exc().rstrip())
+        group.abort(1)
+
+
+def _joined_group(launch: _Launch) -> Any:
+    """The `MpiGroup` of all ranks. Refuses an MPI library that does not see the launcher's."""
     started = f"{launch.ranks or 'MPI'} processes were started"
     try:
         from mpi4py import MPI
@@ -162,21 +206,4 @@ def launched_group(progress: bool) -> Iterator[Any]:
         raise Error(
             f"{started}, but {MPI.get_vendor()[0]} sees {size}; use {launchers}, or {_ALONE}"
         )
-
-    group = MpiGroup(MPI.COMM_WORLD)
-    try:
-        with group.together(), _warning_once(group):
-            yield group
-    except Stopped as stop:
-        time.sleep(0 if group.leads else _WAIT_FOR_LEADER)
-        group.abort(stop.status)
-    except BaseException as error:
-        if not group.leads:
-            time.sleep(_WAIT_FOR_LEADER + group.rank / 10)
-        if isinstance(
-            error, (Error, OSError, MemoryError, KeyboardInterrupt, click.ClickException)
-        ):
-            say(f"Error: {str(error) or type(error).__name__}")
-        else:
-            say(traceback.format_exc().rstrip())
-        group.abort(1)
+    return MpiGroup(MPI.COMM_WORLD)

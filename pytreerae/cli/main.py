@@ -56,7 +56,9 @@ class _Commands(click.Group):
             return super().main(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
-        ctx.call_on_close(functools.partial(argument_style.reset, argument_style.set(_as_flag)))
+        """Runs a subcommand, and turns what it raises into one message and a status."""
+        old_style = argument_style.set(_as_flag)
+        ctx.call_on_close(functools.partial(argument_style.reset, old_style))
         with warnings.catch_warnings():
             warnings.simplefilter("default", PytreeraeWarning)
             warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
@@ -68,7 +70,8 @@ class _Commands(click.Group):
             except KeyboardInterrupt:
                 ctx.exit(128 + signal.SIGINT)
             except click.ClickException as error:
-                error.show(text := io.StringIO())  # click would pass on a user's escapes
+                text = io.StringIO()
+                error.show(text)  # click would pass on a user's escapes
                 say(text.getvalue().rstrip())
                 ctx.exit(error.exit_code)
             except Error as error:

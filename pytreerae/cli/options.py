@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import functools
 import inspect
 import json
 from collections.abc import Callable
@@ -16,16 +15,23 @@ Decorator = Callable[[Command], Command]
 
 
 def together(*decorators: Decorator) -> Decorator:
-    return lambda command: functools.reduce(
-        lambda inner, add: add(inner), reversed(decorators), command
-    )
+    """One decorator that adds several options, in this order."""
+
+    def add_all(command: Command) -> Command:
+        for add in reversed(decorators):
+            command = add(command)
+        return command
+
+    return add_all
 
 
 def file_option(flag: str, metavar: str, text: str, **more: Any) -> Decorator:
+    """An option that names an input. `text` is its help, and `more` goes to click."""
     return click.option(flag, type=base.INPUT, metavar=metavar, help=text, **more)
 
 
 def number_option(flag: str, text: str, least: int | None = None, **more: Any) -> Decorator:
+    """An option that takes a whole number. `text` is its help, and `more` goes to click."""
     kind = int if least is None else click.IntRange(min=least)
     more.setdefault("metavar", "N")
     return click.option(flag, type=kind, help=text, **more)
@@ -130,15 +136,18 @@ paraphrase_options = together(
 
 
 def output_option(kind: str = "MODEL") -> Decorator:
+    """A required -o. The help calls its value `kind`."""
     text = "The model file to write." if kind == "MODEL" else "The file to write."
     return click.option("-o", "--output", type=base.OUTPUT, required=True, metavar=kind, help=text)
 
 
 def page_option(text: str) -> Decorator:
+    """An -o that asks for a page in place of printed results. `text` is its help."""
     return click.option("-o", "--output", type=base.OUTPUT, metavar="PAGE.html", help=text)
 
 
 def column_option(name: str) -> Decorator:
+    """--NAME-column, for a table in which the column `name` is called something else."""
     flag = f"--{name.replace('_', '-')}-column"
     return click.option(
         flag, default=name, show_default=True, metavar="NAME", help="In the header."
@@ -148,13 +157,22 @@ def column_option(name: str) -> Decorator:
 def all_settings(
     given: dict[str, Any], train: Callable[..., object], *taken: str
 ) -> dict[str, Any]:
-    """For `train`: those of `--set`, and the other options that were given.
+    """The keywords for a `train` method: those of --set, and the other options that were given.
 
-    `--set` may name none of its parameters, nor of those `taken`, unless an option does.
+    Args:
+        given: A command's parameters, of which `settings` comes from --set.
+        train: The method.
+        *taken: Other names that are no settings.
+
+    Raises:
+        UsageError: --set names an argument of `train`, or of a run, that has no option in `given`.
     """
+    from pytreerae.training.run import RunOptions
+
     named = dict(given)
     settings: dict[str, Any] = named.pop("settings", {})
-    parameters = {"cls", *taken, *inspect.signature(train).parameters}
-    for name in settings.keys() & parameters - named.keys():
-        raise UsageError(f"there is no setting {name!r}; --help lists the other options")
+    arguments = {"cls", *taken, *inspect.signature(train).parameters, *RunOptions.keywords()}
+    for name in settings:
+        if name in arguments and name not in named:
+            raise UsageError(f"there is no setting {name!r}; --help lists the other options")
     return settings | {name: value for name, value in named.items() if value is not None}

@@ -37,10 +37,16 @@ from pytreerae.cli.launcher import sharing
 @options.threads_option
 @options.reader_options
 def command(
-    model_path: str, path: str, tokens: bool, as_json: bool, reader: jobs.TreeReader, **given: Any
+    model_path: str,
+    path: str,
+    tokens: bool,
+    as_json: bool,
+    reader: jobs.TreeReader,
+    threads: int | None,
+    **given: Any,
 ) -> None:
     """Say each sentence another way. With no good paraphrase, the line is blank."""
-    with sharing(reader, path, given.pop("threads")) as (reader, threads):
+    with sharing(reader, path, threads) as (reader, threads):
         model = reader.load(model_path, rae.TreeRAE)
         for part in jobs.paraphrase_file(model, reader, path, threads=threads, **given):
-            printing.print_choices(part, "paraphrases", tokens, as_json)
+            printing.print_choices(part, "paraphrases", tokens=tokens, as_json=as_json)

@@ -11,7 +11,7 @@ from pytreerae.cli import base, options, printing, training
 from pytreerae.cli.launcher import sharing
 
 _STAGES = ("tokenizer", "tagger", "parser")
-_NAMES = {"gold_words": "gold words", **{n: n.upper() for n in ("upos", "xpos", "uas", "las")}}
+_NAMES = {"gold_words": "gold words", "upos": "UPOS", "xpos": "XPOS", "uas": "UAS", "las": "LAS"}
 
 
 def _stage_option(stage: str) -> options.Decorator:
@@ -22,15 +22,17 @@ def _stage_option(stage: str) -> options.Decorator:
 class _Parse(base.Group):
     """A group that is also a command, with a file as its argument."""
 
-    allow_extra_args, allow_interspersed_args = False, True
+    allow_extra_args = False
+    allow_interspersed_args = True
 
     def make_context(
         self, info_name: str | None, args: list[str], *others: Any, **extra: Any
     ) -> click.Context:
         """A subcommand's name is that of a file, if there is one and no further name follows."""
-        inner = self.commands.get(args[0]) if args else None
-        if inner and ((args[1:] and not args[1].startswith("-")) or not Path(args[0]).exists()):
-            return inner.make_context(f"{info_name} {args[0]}", args[1:], *others, **extra)
+        subcommand = self.commands.get(args[0]) if args else None
+        has_further_name = len(args) > 1 and not args[1].startswith("-")
+        if subcommand and (has_further_name or not Path(args[0]).exists()):
+            return subcommand.make_context(f"{info_name} {args[0]}", args[1:], *others, **extra)
         return super().make_context(info_name, args, *others, **extra)
 
 
@@ -53,7 +55,7 @@ class _Parse(base.Group):
 @click.option("--split", is_flag=True, help="Find the sentences in running text.")
 @options.reader_options
 def command(text_path: str, output: str, split: bool, reader: jobs.TreeReader) -> None:
-    """Parse text, one sentence a line, into CoNLL-U. `parse train` makes a parser."""
+    """Parse lines of text, or a table's, into CoNLL-U. `parse train` makes a parser."""
     with sharing(reader, text_path, None) as (reader, _):
         jobs.parse_file(reader, text_path, output, split)
 

@@ -37,8 +37,9 @@ def guarded_output() -> Iterator[None]:
     descriptor = os.open(os.devnull, os.O_WRONLY) if sys.stdout is None else sys.stdout.fileno()
     file = os.fdopen(descriptor, "wb", 0, closefd=False)
     buffer = _Terminal(file) if file.isatty() else io.BufferedWriter(file)
+    text = io.TextIOWrapper(buffer, encoding="utf-8", errors="replace")
     try:
-        with contextlib.redirect_stdout(text := io.TextIOWrapper(buffer, "utf-8", "replace")):
+        with contextlib.redirect_stdout(text):
             yield
     finally:
         with contextlib.suppress(OSError):  # a command that succeeded has flushed it
@@ -46,6 +47,7 @@ def guarded_output() -> Iterator[None]:
 
 
 def print_lines(lines: Iterable[str]) -> None:
+    """Prints each as exactly one line, at once."""
     text = "".join(map(_one_line, lines))
     sys.stdout.buffer.write(text.encode(errors="replace"))
     sys.stdout.buffer.flush()
@@ -58,6 +60,7 @@ def _one_line(line: str) -> str:
 
 
 def print_line(line: str) -> None:
+    """Prints exactly one line, at once."""
     print_lines([line])
 
 
@@ -67,15 +70,18 @@ def columns(cells: Iterable[object]) -> str:
 
 
 def json_line(record: dict[str, Any]) -> str:
+    """A record as JSON that no reader of lines would break."""
     text = json.dumps(record, ensure_ascii=False)
     return _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def as_text(sentence: rae.Decoded, tokens: bool) -> str:
+    """A sentence as written, or as its `tokens` with spaces between."""
     return " ".join(word.replace(" ", "_") for word in sentence.tokens) if tokens else sentence
 
 
 def as_record(sentence: rae.Decoded) -> dict[str, Any]:
+    """All that is known of a sentence, for JSON."""
     record = {
         "text": sentence,
         "tokens": sentence.tokens,
@@ -105,6 +111,7 @@ def print_choices(
 
 
 def print_sentences(sentences: Iterable[rae.Decoded], tokens: bool, as_json: bool) -> None:
+    """A line for each sentence."""
     print_lines(json_line(as_record(s)) if as_json else as_text(s, tokens) for s in sentences)
 
 
@@ -119,12 +126,14 @@ def print_hits(hits: rae.Hits, texts: list[rae.Decoded] | None, as_json: bool) -
 
 
 def print_table(rows: dict[str, Any]) -> None:
+    """A line for each name and its value, in two columns."""
     width = max(map(len, rows))
     cells = {name: f"{value:,}" if type(value) is int else value for name, value in rows.items()}
     print_lines(f"{name:<{width}}  {cell}" for name, cell in cells.items())
 
 
 def print_result(record: dict[str, Any], rows: dict[str, Any], as_json: bool) -> None:
+    """The `record` as JSON, or else the `rows` as a table."""
     if as_json:
         print_line(json_line(record))
     else:
@@ -132,6 +141,7 @@ def print_result(record: dict[str, Any], rows: dict[str, Any], as_json: bool) ->
 
 
 def print_accuracy(result: rae.Accuracy, as_json: bool = False) -> None:
+    """A classifier's scores, with the F1 of each label."""
     shares = {"accuracy": result.accuracy, "macro F1": result.macro_f1}
     shares |= {f"F1 of {name}": f1 for name, f1 in result.f1.items()}
     rows = {"rows": result.rows} | {name: f"{share:.2%}" for name, share in shares.items()}

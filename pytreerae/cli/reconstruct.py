@@ -21,13 +21,13 @@ def command(
     model_path: str,
     path: str,
     no_copy: bool,
+    tokens: bool,
+    as_json: bool,
     reader: jobs.TreeReader,
     threads: int | None,
-    **style: bool,
 ) -> None:
     """Encode each sentence, and decode it through its own tree."""
     model = reader.load(model_path, rae.TreeRAE)
-    for part in reader.parts(path):
-        printing.print_sentences(
-            model.reconstruct(part, copy=not no_copy, threads=threads), **style
-        )
+    for trees in reader.parts(path):
+        sentences = model.reconstruct(trees, copy=not no_copy, threads=threads)
+        printing.print_sentences(sentences, tokens=tokens, as_json=as_json)

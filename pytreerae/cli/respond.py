@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-from typing import Any
-
 import pytreerae as rae
 from pytreerae import jobs
 from pytreerae.cli import base, options, printing
@@ -17,9 +15,16 @@ from pytreerae.cli import base, options, printing
 @options.threads_option
 @options.reader_options
 def command(
-    model_path: str, path: str, tokens: bool, as_json: bool, reader: jobs.TreeReader, **given: Any
+    model_path: str,
+    path: str,
+    n: int,
+    seed: int,
+    tokens: bool,
+    as_json: bool,
+    reader: jobs.TreeReader,
+    threads: int | None,
 ) -> None:
     """Answer each prompt. The model must come from `train --dialogue`."""
     model = reader.load(model_path, rae.TreeRAE)
-    for part in reader.parts(path):
-        printing.print_choices(model.respond(part, **given), "responses", tokens, as_json)
+    for part in jobs.respond_to_file(model, reader, path=path, n=n, seed=seed, threads=threads):
+        printing.print_choices(part, "responses", tokens=tokens, as_json=as_json)

@@ -13,12 +13,12 @@ def command(name: str | None) -> None:
 
     Without a NAME, it lists the kinds. In Python, each setting is a keyword of `train`.
     """
+    rows = {}
     if name is None:
-        printing.print_table({n: f"pytreerae {c}" for n, c in jobs.training_commands().items()})
-        return
-    printing.print_table(
-        {
-            f"{own}={value if isinstance(value, str) else json.dumps(value)}": meaning
-            for own, (value, meaning) in jobs.explain_settings(name).items()
-        }
-    )
+        for kind, training_command in jobs.training_commands().items():
+            rows[kind] = f"pytreerae {training_command}"
+    else:
+        for setting, (default, meaning) in jobs.explain_settings(name).items():
+            spelt = default if isinstance(default, str) else json.dumps(default)
+            rows[f"{setting}={spelt}"] = meaning
+    printing.print_table(rows)

@@ -1,4 +1,4 @@
-from typing import Any
+from __future__ import annotations
 
 import click
 
@@ -19,9 +19,11 @@ from pytreerae.cli import base, options
 )
 @options.threads_option
 @options.reader_options
-def command(paths: tuple[str, ...], **given: Any) -> None:
+def command(
+    paths: tuple[str, ...], output: str, reader: jobs.TreeReader, threads: int | None
+) -> None:
     """Draw each sentence's tree. With a MODEL, add the word that comes back at each node."""
     if len(paths) > 2 or paths[-1].endswith(".safetensors"):
         raise click.UsageError("Expected an input, or a model and an input.")
-    model = given["reader"].load(paths[0], rae.TreeRAE) if len(paths) == 2 else None
-    jobs.draw_file(model, path=paths[-1], **given)
+    model = reader.load(paths[0], rae.TreeRAE) if len(paths) == 2 else None
+    jobs.draw_file(model, reader, path=paths[-1], output=output, threads=threads)

@@ -40,8 +40,8 @@ def train(
 ) -> None:
     """Make a sentence encoder from text, which needs no labels and no parser."""
     texts = reader.share(line for path in paths for line in reader.sentences(path))
-    train = rae.SentenceEncoder.train
-    job.save(train(texts, **job.run, **options.all_settings(given, train)))
+    settings = options.all_settings(given, rae.SentenceEncoder.train)
+    job.save(rae.SentenceEncoder.train(texts, **job.run, **settings))
 
 
 @command.command(example='m.safetensors "A dog runs." "A puppy is running."')
@@ -61,16 +61,28 @@ def compare(model_path: str, a: str, b: str) -> None:
 @options.together(*map(options.column_option, _COLUMNS))
 @options.threads_option
 @options.encoding_options
-def table(model_path: str, path: str, evaluate: bool, **given: Any) -> None:
+def table(
+    model_path: str,
+    path: str,
+    evaluate: bool,
+    text_a_column: str,
+    text_b_column: str,
+    score_column: str,
+    reader: jobs.TreeReader,
+    threads: int | None,
+) -> None:
     """Print the cosine of the two texts in each row of a TSV or CSV table."""
-    columns = [given.pop(f"{name}_column") for name in _COLUMNS][: 3 if evaluate else 2]
-    parts = jobs.compare_table(api.load_encoder(model_path), path=path, columns=columns, **given)
+    columns = [text_a_column, text_b_column]
+    if evaluate:
+        columns.append(score_column)
+    model = api.load_encoder(model_path)
+    parts = jobs.compare_table(model, reader, path=path, columns=columns, threads=threads)
     if evaluate:
         rows, correlation = jobs.correlate_table(path, parts)
         printing.print_table({"rows": rows, "Spearman": f"{correlation:.4f}"})
     else:
-        for _, cosines in parts:
-            printing.print_lines(f"{cosine:.4f}" for cosine in cosines)
+        for part in parts:
+            printing.print_lines(f"{cosine:.4f}" for cosine in part.cosines)
 
 
 @command.command(example='m.safetensors corpus.txt "A dog runs." -k 3')
@@ -87,19 +99,28 @@ def nearest(
     model_path: str,
     corpus: str,
     queries: tuple[str, ...],
+    k: int,
     as_json: bool,
     reader: jobs.TreeReader,
-    **given: Any,
+    threads: int | None,
 ) -> None:
-    """Print the corpus's nearest sentences: cosine, number and text, with tabs between."""
-    found = api.load_encoder(model_path).nearest(queries, reader.sentences(corpus), **given)
-    for number, (query, matches) in enumerate(zip(queries, found, strict=True)):
+    """Print the corpus's nearest sentences: cosine, number and text, with tabs between.
+
+    The number counts sentences from 1, so in plain text it is the line. JSON also has the row,
+    from 0.
+    """
+    model = api.load_encoder(model_path)
+    found = model.nearest(queries, jobs.texts_for(model, reader, corpus), k, threads=threads)
+    for place, (query, matches) in enumerate(zip(queries, found, strict=True)):
         if as_json:
             records = [
-                {"cosine": round(c, 4), "row": n, "line": n + 1, "text": text}
-                for n, c, text in matches
+                {"cosine": round(cosine, 4), "row": row, "line": row + 1, "text": text}
+                for row, cosine, text in matches
             ]
             printing.print_line(printing.json_line({"query": query, "nearest": records}))
-        else:
-            lines = [printing.columns([f"{c:.4f}", n + 1, text]) for n, c, text in matches]
-            printing.print_lines([""] * (number > 0) + lines)
+            continue
+        if place > 0:
+            printing.print_line("")
+        printing.print_lines(
+            printing.columns([f"{cosine:.4f}", row + 1, text]) for row, cosine, text in matches
+        )

@@ -56,13 +56,22 @@ run_options = options.together(
 )
 
 
-_OF_JOB = "output plot resume checkpoint_seconds sync_every batch_factor exchange_bits".split()
+_OPTIONS_OF_JOB = (
+    "output",
+    "plot",
+    "resume",
+    "checkpoint_seconds",
+    "sync_every",
+    "batch_factor",
+    "exchange_bits",
+)
 
 
 class TrainCommand(base.Command):
     """The options of the run become a `job`, and the `reader` gives this rank's share."""
 
     def make_context(self, *args: Any, **options: Any) -> click.Context:
+        """Only the leader reports a mistake in the arguments."""
         try:
             return super().make_context(*args, **options)
         except click.ClickException:
@@ -70,16 +79,20 @@ class TrainCommand(base.Command):
             raise
 
     def run(self, ctx: click.Context) -> None:
-        given, inputs = ctx.params, self.files(ctx, base.INPUT)
-        reader, progress = given["reader"], not given.pop("quiet")
+        """Checks the files, and runs the command within the group that it was started in."""
+        given = ctx.params
+        inputs = self.files(ctx, base.INPUT)
+        reader = given["reader"]
+        progress = not given.pop("quiet")
         with launched_group(progress) as group:
             check_shared_inputs(group, inputs)
             if given["output"] == "-" and given.get("folds"):
                 raise Error("the model and the result of --folds cannot share standard output")
             check_one_job(group, given["output"])
-            run = {name: given.pop(name) for name in _OF_JOB}
-            job = given["job"] = jobs.TrainingJob(group, progress=progress, **run)
+            run = {name: given.pop(name) for name in _OPTIONS_OF_JOB}
+            job = jobs.TrainingJob(group, progress=progress, **run)
             job.check(inputs, reader.parser)
+            given["job"] = job
             given["reader"] = reader.shared_by(group)
             with job.stoppable():
                 click.Command.invoke(self, ctx)

@@ -55,7 +55,16 @@ def find_header(path: PathLike, sample: list[str], needed: Sequence[str]) -> Hea
         filled = sum(bool(name.strip()) for name in header.names)
         return found, found == len(needed) or filled > 1, -header.line, len(header.names)
 
-    return max(readings, key=fit)
+    header = max(readings, key=fit)
+    if len(header.names) == 1 and _has_bare_commas(sample[header.line :]):
+        return header._replace(delimiter="\t")
+    return header
+
+
+def _has_bare_commas(lines: list[str]) -> bool:
+    """Where spreadsheets part cells by semicolons, they leave the commas of prose unquoted."""
+    parted = [line for line in lines if "," in line and len(cells_of(line, ",")) > 1]
+    return 2 * sum(", " in line for line in parted) > len(parted)
 
 
 def cells_of(line: str, delimiter: str) -> list[str]:

@@ -64,6 +64,7 @@ def scan_table(
     *,
     keep_empty: bool = False,
     optional: str | None = None,
+    any_length: bool = False,
 ) -> Iterator[TableRow]:
     """The cells of the named columns, in each row. Line breaks and no-break spaces read as spaces.
 
@@ -76,29 +77,41 @@ def scan_table(
         keep_empty: Whether an empty row before the last keeps its place, as it always does if one
             column is wanted. Otherwise it is passed over.
         optional: A column that comes last, if the table has it.
+        any_length: Whether a cell may be longer than a sentence.
 
     Raises:
         InputError: A column is missing, a row is broken, or a cell is too long for a sentence.
     """
     lines = rows_of(path, encoding, skip_invalid)
-    return table_rows(path, lines, columns, may_be_cut, keep_empty, optional)
+    return table_rows(
+        path,
+        lines,
+        columns,
+        may_be_cut=may_be_cut,
+        keep_empty=keep_empty,
+        optional=optional,
+        any_length=any_length,
+    )
 
 
 def table_rows(
     path: PathLike,
     lines: Iterator[str],
     columns: Sequence[str],
+    *,
     may_be_cut: Collection[str] = (),
     keep_empty: bool = False,
     optional: str | None = None,
+    any_length: bool = False,
 ) -> Iterator[TableRow]:
     """What `scan_table` gives, from the `lines` of the file at `path`."""
     rows = _open(path, lines, _Wanted(columns, may_be_cut, optional)).rows
     for row in _without_empty_end(rows):
         if not row.cells and not keep_empty and len(columns) > 1:
             continue
-        for cell in row.cells:
-            check_length(path, row.line, cell)
+        if not any_length:
+            for cell in row.cells:
+                check_length(path, row.line, cell)
         yield TableRow(row.line, row.cells or [""] * len(columns))
 
 

@@ -52,7 +52,7 @@ def is_table(path: PathLike, start: bytes, text_column: str | None) -> bool:
     has_spaces = f"{header.delimiter} " in header_line  # as prose has after its commas
     places = places_of(column, header.names)
     if not places:
-        return is_first and not has_spaces and _heads_sentences(header, _rows(path, header, lines))
+        return is_first and not has_spaces and _is_header(header, _rows(path, header, lines))
     if text_column:
         return True
     if len(header.names) == 1:
@@ -105,8 +105,8 @@ def _rows(path: PathLike, header: delimited.Header, lines: list[str]) -> list[li
     return even_rows if len(even_rows) >= _EVEN_SHARE * len(rows) else []
 
 
-def _heads_sentences(header: delimited.Header, rows: list[list[str]]) -> bool:
-    """Whether a line names columns, one of which holds sentences, and is not like the rest."""
+def _is_header(header: delimited.Header, rows: list[list[str]]) -> bool:
+    """Whether a line names columns, and is unlike the rows. It takes two of three signs."""
     names = [name.strip() for name in header.names]
     if sum(map(bool, names)) < 2 or not all(map(_is_column_name, names)) or not rows:
         return False
@@ -118,6 +118,8 @@ def _heads_sentences(header: delimited.Header, rows: list[list[str]]) -> bool:
         not _NUMBER.fullmatch(name) and all(map(_NUMBER.fullmatch, cells))
         for name, cells in zip(names, columns, strict=True)
     )
+    if are_single_words and names_numbers:
+        return True
     return (are_single_words or names_numbers) and any(map(_holds_sentences, columns))
 
 

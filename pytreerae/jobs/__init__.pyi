@@ -13,6 +13,7 @@ from .inputs import TreeReader as TreeReader
 from .paraphrases import augment_table as augment_table
 from .paraphrases import paraphrase_file as paraphrase_file
 from .paths import check_files as check_files
+from .responses import respond_to_file as respond_to_file
 from .searches import StoredVectors as StoredVectors
 from .searches import topics_of_file as topics_of_file
 from .settings import explain_settings as explain_settings
@@ -21,6 +22,7 @@ from .setup import set_up as set_up
 from .tables import LabelledRows as LabelledRows
 from .tables import compare_table as compare_table
 from .tables import correlate_table as correlate_table
+from .tables import texts_for as texts_for
 from .training import TrainingJob as TrainingJob
 from .training import train_autoencoder as train_autoencoder
 from .training import train_parser as train_parser

@@ -13,8 +13,7 @@ from pytreerae.errors import InputError
 from pytreerae.formats import pages
 from pytreerae.formats.npy import scan_rows
 from pytreerae.formats.pictures import Pictures, open_pictures
-from pytreerae.formats.table import scan_table
-from pytreerae.jobs import vectors as vectors_job
+from pytreerae.formats.table import TableRow, scan_table
 from pytreerae.jobs.inputs import TreeReader
 from pytreerae.tasks.search.nearest import Hits
 from pytreerae.tasks.search.stored import Store
@@ -33,7 +32,17 @@ def train_bridge_on_table(
     texts = []
     rows = []
     is_numbered = False
-    table = scan_table(path, ["text"], (), reader.encoding, reader.skip_invalid, optional="row")
+    table: Iterator[TableRow]
+    if reader.as_lines:
+        table = (TableRow(line, [text]) for line, text in enumerate(reader.texts(path), 1))
+    else:
+        table = scan_table(
+            path,
+            [reader.text_column or "text"],
+            encoding=reader.encoding,
+            skip_invalid=reader.skip_invalid,
+            optional="row",
+        )
     for place, (line, (text, *row_cell)) in enumerate(table):
         is_numbered |= bool(row_cell)
         number = row_cell[0].removesuffix(".0") if row_cell else str(place)
@@ -56,7 +65,7 @@ def search_across(
     """Each query in a file, with its hits."""
     engine = bridge_engine_of(bridge)
     store = engine.open_store(outside)
-    for sentences in vectors_job.batches(reader, queries, True):
+    for sentences in reader.batches(queries, reads_trees=True):
         with running(bridge, threads=threads):
             hits = engine.search(sentences, store, k)
         yield from zip(sentences.texts, hits, strict=True)

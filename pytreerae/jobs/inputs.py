@@ -12,7 +12,8 @@ from typing import TypeVar
 import numpy as np
 
 from pytreerae.api.loading import load_as
-from pytreerae.api.parser import Parser
+from pytreerae.api.parser import Parser, public_parser
+from pytreerae.api.saved import parser_in
 from pytreerae.errors import InputError, UsageError, argument, warn
 from pytreerae.formats.conllu import scan_conllu
 from pytreerae.formats.decoding import read_blocks
@@ -22,8 +23,10 @@ from pytreerae.formats.sentence_files import SentenceFile
 from pytreerae.formats.source import PathLike, is_typed
 from pytreerae.formats.table import TableRow, scan_table
 from pytreerae.lazy import cached_property
+from pytreerae.tasks.parse.parser import TextParser
 from pytreerae.text.attachment import ParseEvaluation
 from pytreerae.text.corpus import PART_SIZE, Columns, Corpus, Strings, columns_of, corpus_of
+from pytreerae.text.sentences import Sentences
 from pytreerae.text.spilled_trees import SpilledTrees
 from pytreerae.text.tree import Tree
 from pytreerae.training.distributed.group import ProcessGroup
@@ -31,6 +34,7 @@ from pytreerae.training.distributed.group import ProcessGroup
 _Row = TypeVar("_Row")
 _Model = TypeVar("_Model")
 _QUOTED_CHARACTERS = 40
+_CHARACTERS_A_WORD = 5
 
 
 @dataclass
@@ -86,19 +90,24 @@ class TreeReader:
     def load(self, path: PathLike, kind: type[_Model]) -> _Model:
         """Opens a model of the class `kind`. The parser that it carries then reads the text."""
         model = load_as(path, kind)
-        carried = getattr(model, "_parser", None)
+        carried = parser_in(model)
         if carried and not self.is_parser_named:
-            self._parser = carried._with_jobs(self.jobs)
+            self._parser = carried.with_jobs(self.jobs)
         return model
 
     def parser_to_carry(self) -> Parser | None:
         """The parser for a new model. Trees need none, so one that cannot be opened is no error."""
         try:
-            return self._parser
+            return None if self._parser is None else public_parser(self._parser)
         except InputError as error:
             if self.is_parser_named:
                 warn(f"{error}; the model will carry no parser")
             return None
+
+    def parser_in_use(self) -> TextParser | None:
+        """The parser, if some text has needed it or a model has brought it."""
+        parser: TextParser | None = vars(self).get("_parser")
+        return parser
 
     def texts(self, path: PathLike) -> Iterator[str]:
         """Each sentence as written, however long, with no parser. Every rank gets them all."""
@@ -117,6 +126,24 @@ class TreeReader:
         """This rank's trees, in parts of bounded size. Each line that is typed is a part."""
         part_size = 1 if is_typed(path) else PART_SIZE
         return map(corpus_of, self._scan(path, part_size, self._turns()))
+
+    def batches(self, path: PathLike, reads_trees: bool) -> Iterator[Sentences]:
+        """This rank's sentences for an encoder, of any length, in parts as `parts` makes them.
+
+        Unless the encoder `reads_trees`, no parser is opened.
+        """
+        part_size = 1 if is_typed(path) else PART_SIZE
+        file = self._open(path)
+        if file.holds_trees:
+            return (Sentences(trees=part) for part in self._turns().of_trees(file, part_size))
+        texts = self.share(file.texts())
+        if not reads_trees:
+            return (Sentences(texts=part) for part in _in_parts(texts, part_size))
+        if file.is_blank:  # which needs no parser
+            return iter([Sentences(trees=columns_of(Tree() for _ in texts))])
+        return self._parser_for(path).scan_sentences(
+            path, texts, skip_invalid=self.skip_invalid, progress=self.progress, part_size=part_size
+        )
 
     def trees(self, path: PathLike) -> Iterator[Tree]:
         """This rank's trees, one at a time."""
@@ -158,9 +185,11 @@ class TreeReader:
     def parse(self, texts: Iterable[str], source: PathLike) -> Corpus:
         """A tree for each text, each distinct one parsed once. `source` names them in errors."""
         distinct = Strings.of(texts)
-        scan = self._parser_for(source)._scan
+        parser = self._parser_for(source)
         try:
-            (trees,) = scan(source, distinct.names, self.skip_invalid, self.progress, None)
+            (trees,) = parser.scan(
+                source, distinct.names, skip_invalid=self.skip_invalid, progress=self.progress
+            )
         except InputError as error:
             if error.line is None:
                 raise
@@ -175,6 +204,7 @@ class TreeReader:
         columns: Sequence[str],
         may_be_cut: Collection[str] = (),
         keep_empty: bool = False,
+        any_length: bool = False,
     ) -> Iterator[TableRow]:
         """This rank's rows of a table. `scan_table` explains the arguments."""
         rows = scan_table(
@@ -184,6 +214,7 @@ class TreeReader:
             encoding=self.encoding,
             skip_invalid=self.skip_invalid,
             keep_empty=keep_empty,
+            any_length=any_length,
         )
         return self.share(rows)
 
@@ -207,15 +238,17 @@ class TreeReader:
         if self._parser is None:
             raise UsageError(f"name the parser to evaluate by {argument('parser')}")
         parts = self._scan_treebank(path, PART_SIZE)
-        return self._parser.evaluate(tree for part in parts for tree in corpus_of(part))
+        return public_parser(self._parser).evaluate(
+            tree for part in parts for tree in corpus_of(part)
+        )
 
     @cached_property
-    def _parser(self) -> Parser | None:
+    def _parser(self) -> TextParser | None:
         if self.parser is None:
             return None
-        return Parser(self.parser, jobs=self.jobs, cache=self.cache)
+        return TextParser.open(self.parser, jobs=self.jobs, cache=self.cache)
 
-    def _parser_for(self, path: PathLike) -> Parser:
+    def _parser_for(self, path: PathLike) -> TextParser:
         if self._parser is None:
             cause = "this is text, not CoNLL-U, so it needs a parser"
             remedy = f"pass one as {argument('parser')}, or set PYTREERAE_PARSER"
@@ -281,10 +314,29 @@ class TreeReader:
             kept = [is_wanted.popleft() for _ in range(len(part.lengths))]
             return part if all(kept) else part.take(np.flatnonzero(kept))
 
-        parts = self._parser_for(path)._scan(
-            path, lines(), self.skip_invalid, self.progress, part_size
+        parts = self._parser_for(path).scan(
+            path,
+            lines(),
+            skip_invalid=self.skip_invalid,
+            progress=self.progress,
+            part_size=part_size,
         )
         return map(wanted_of, parts)
+
+
+def _in_parts(texts: Iterable[str], part_size: int) -> Iterator[list[str]]:
+    """In lists of about that many words. A blank counts as one."""
+    part = []
+    words = 0
+    for text in texts:
+        part.append(text)
+        words += 1 + len(text) // _CHARACTERS_A_WORD
+        if words >= part_size:
+            yield part
+            part = []
+            words = 0
+    if part:
+        yield part
 
 
 @dataclass

@@ -7,7 +7,7 @@ from typing import Any
 
 from pytreerae.api.loading import load_as
 from pytreerae.api.rctm import RCTM
-from pytreerae.api.tree_rae import TreeRAE
+from pytreerae.api.tree_rae import TreeRAE, reading_with
 from pytreerae.arrays import in_lists
 from pytreerae.errors import warn
 from pytreerae.formats.output import open_output
@@ -120,8 +120,7 @@ def _paraphrases_of_rows(
 def _paraphrases(
     model: TreeRAE, reader: TreeReader, trees: Corpus, options: dict[str, Any]
 ) -> list[list[Decoded]]:
-    # The reader has opened a parser only if there was text, or if the model carries one.
-    return model._reading_with(vars(reader).get("_parser")).paraphrase(trees, **options)
+    return reading_with(model, reader.parser_in_use()).paraphrase(trees, **options)
 
 
 def _is_copy(sentence: Decoded) -> bool:

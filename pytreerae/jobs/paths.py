@@ -9,10 +9,23 @@ from pytreerae.formats.source import check_readable, is_stream
 
 
 def check_files(outputs: Sequence[str], inputs: Sequence[str], parser: str | None) -> None:
-    """Finds every mistake in a path before the work. Only text needs the parser to be there."""
+    """Finds every mistake in a path before the work.
+
+    Args:
+        outputs: The files that will be written.
+        inputs: The files that will be read.
+        parser: The parser's file. It must not be written over, but only text needs it to be there.
+
+    Raises:
+        Error: An input cannot be read, or an output cannot be written, or is another of the files.
+    """
     for path in inputs:
         check_readable(path)
-    for index, path in enumerate(outputs):
-        if os.path.realpath(path) in map(os.path.realpath, outputs[:index]) and not is_stream(path):
+    protected = [*inputs, parser] if parser else inputs
+    places = set()
+    for path in outputs:
+        place = os.path.realpath(path)
+        if place in places and not is_stream(path):
             raise UsageError(f"{path}: two outputs would be written here; give one another name")
-        check_writable(path, [*inputs, parser] if parser else inputs)
+        places.add(place)
+        check_writable(path, protected)

@@ -10,7 +10,6 @@ from pytreerae.api.embedder import Embedder, space_of
 from pytreerae.api.saved import running
 from pytreerae.arrays import Array, Floats
 from pytreerae.formats import pages
-from pytreerae.jobs import vectors as vectors_job
 from pytreerae.jobs.inputs import TreeReader
 from pytreerae.tasks.search.nearest import Hits
 from pytreerae.tasks.search.stored import Duplicate
@@ -35,7 +34,7 @@ class StoredVectors:
 
     def search(self, reader: TreeReader, queries: str, k: int) -> Iterator[Hits]:
         """The hits of each query in a file."""
-        for sentences in vectors_job.batches(reader, queries, self._space.encoder.reads_trees):
+        for sentences in reader.batches(queries, self._space.encoder.reads_trees):
             with running(self._model, threads=self._threads):
                 hits = self._space.search(sentences, self._store, k)
             yield from hits
@@ -68,7 +67,7 @@ def topics_of_file(
     """Each topic with the text of its nearest `members`. `output` takes a page with their map."""
     space = space_of(model)
     with running(model, threads=threads):
-        batches = vectors_job.batches(reader, path, space.encoder.reads_trees)
+        batches = reader.batches(path, space.encoder.reads_trees)
         topics, texts, vectors = space.cluster(batches, k, seed)
     shown = [[texts[row] for row in topic.rows[:members]] for topic in topics]
     if output:

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from pytreerae.api.pairs import pair_table, read_pairs
 from pytreerae.api.saved import Saved, file_of
 from pytreerae.api.tree_rae import TreeRAE
 from pytreerae.errors import argument
@@ -21,6 +20,7 @@ from pytreerae.progress import say
 from pytreerae.tasks.parse.train import is_native_name, train_native
 from pytreerae.tasks.presets import checked_preset
 from pytreerae.tasks.semantic.config import PRESET
+from pytreerae.tasks.semantic.pairs import pair_table
 from pytreerae.training.checkpoint import remove_shards
 from pytreerae.training.curves import check_can_plot, plot_curves
 from pytreerae.training.distributed.group import ProcessGroup
@@ -114,9 +114,10 @@ def train_autoencoder(
     )
     if options["wordnet"] is not None:
         read_wordnet(options["wordnet"])  # for its faults, before minutes of parsing
-    rows = [read_pairs(path, reader.encoding, reader.skip_invalid) for path in pairs]
+    rows = [reader.pairs(path) for path in pairs]
     dev_trees = None if dev is None else reader.whole([dev])
-    aligned, turns = reader.aligned(paraphrases), reader.dialogue(dialogue) if dialogue else None
+    aligned = reader.aligned(paraphrases)
+    turns = reader.dialogue(dialogue) if dialogue else None
     read = reader.whole if preset == PRESET else reader.spilled
     trees = turns[1] if turns and not (paths or paraphrases) else read(paths or paraphrases)
     tables = [

@@ -18,20 +18,15 @@ from pytreerae.formats.source import is_stream
 from pytreerae.jobs.inputs import TreeReader
 from pytreerae.tasks.parse.reading import read_trees
 from pytreerae.tasks.search.space import TOO_LONG
-from pytreerae.text.corpus import Corpus, columns_of
+from pytreerae.text.corpus import Corpus
 from pytreerae.text.counted_warnings import CountedWarning
 from pytreerae.text.decoded import Decoded
-from pytreerae.text.sentences import Sentences
 
 _PART_ROWS = 1024
 _WRITTEN = CountedWarning(
     "{count} of {total} vectors hold no exact sentence, so one was written from the meaning; "
     "among them, counting from 0, are rows {examples}"
 )
-
-
-def batches(reader: TreeReader, path: str, reads_trees: bool) -> Iterator[Sentences]:
-    return (Sentences(trees=columns_of(part)) for part in reader.parts(path))
 
 
 def encode_file(
@@ -45,7 +40,7 @@ def encode_file(
 
     def shares() -> Iterator[Array]:
         """This rank's vectors, with a last column that marks those that are cut."""
-        for sentences in batches(reader, path, space.encoder.reads_trees):
+        for sentences in reader.batches(path, space.encoder.reads_trees):
             with running(model, threads=threads):
                 vectors, is_cut = space.encode(sentences, width)
             yield np.column_stack([vectors, is_cut])

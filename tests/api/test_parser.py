@@ -58,7 +58,8 @@ parser, lines = rae.Parser(sys.argv[1], jobs=2, cache=False), [f"Line {n}." for 
     [
         "print(len(parser.parse(lines)))",
         "print(len(multiprocessing.get_context('fork').Pool(1).apply(parser.parse, [lines])))",
-        "next(parts := parser._scan('', lines * 99, False, False, 2)); print(70, flush=True)\n"
+        "next(parts := parser._parser.scan('', lines * 99, part_size=2))\n"
+        "print(70, flush=True)\n"
         "os.kill(os.getpid(), 9)",
     ],
     ids=["plain", "in a pool of the user's", "killed"],

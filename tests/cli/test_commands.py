@@ -235,7 +235,7 @@ def test_the_demo_gives_back_a_line_of_ones_own_and_can_keep_an_autoencoder(tmp_
 
 @pytest.mark.parametrize("rows", [1, 2])
 def test_decoding_takes_its_trees_a_part_at_a_time(sentences, model_path, monkeypatch, rows):
-    monkeypatch.setattr("pytreerae.jobs.files._PART_ROWS", rows)
+    monkeypatch.setattr("pytreerae.jobs.vectors._PART_ROWS", rows)
     run("encode", model_path, "trees", "-o", "vectors.npy")
     assert lines("decode", model_path, "vectors.npy", "--trees", "blank") == sentences
     np.save("four.npy", np.load("vectors.npy")[:4])

@@ -99,7 +99,7 @@ def test_an_endless_input_is_answered_until_the_pipe_closes(command, stream, par
     ("command", "typed", "answer"),
     [
         ("reconstruct v1-paper -", b"Zyzzyva\n", b"Zyzzyva\n"),
-        ("parse -", TREES[1], b"# text = "),
+        ("parse -", TREES[1], b"# sent_id = 1"),
         ("rctm score v1-kn -", b"t1 t2\n", b"-"),
     ],
     ids=["text", "trees", "scores"],
@@ -155,7 +155,7 @@ def test_a_list_in_any_order_is_rescored_a_part_at_a_time(translator, tmp_path, 
 def test_vectors_decode_however_they_were_saved(
     model, model_path, unseen, form, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("pytreerae.jobs.files._PART_ROWS", 2)
+    monkeypatch.setattr("pytreerae.jobs.vectors._PART_ROWS", 2)
     np.save(path := tmp_path / "vectors.npy", form(model.encode(unseen[:3])))
     assert command_lines("decode", model_path, path) == [tree.text for tree in unseen[:3]]
     path.write_bytes(path.read_bytes()[:-1])

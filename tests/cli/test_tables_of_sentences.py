@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import INPUTS, STORED, command_lines, run_command
+from support import INPUTS, ROOT, STORED, command_lines, run_command
 
 import pytreerae as rae
 
@@ -14,12 +14,19 @@ TEXTS = [
     "How do I change my PIN?",
     "I want to close my account.",
 ]
+MODELS = {
+    "MODEL": ROOT / "tests/released/5e370ce/semantic.safetensors",
+    "PARSER": STORED / "v2-parser.safetensors",
+    "ENCODER": STORED / "v2-sentence-encoder.safetensors",
+    "LANGUAGE_MODEL": STORED / "v1-kn.safetensors",
+}
 COMMANDS = [
     "encode MODEL INPUT -o -",
     "topics MODEL INPUT -k 2 --json",
     "paraphrase MODEL INPUT --fallback copy",
     "reconstruct MODEL INPUT",
     "evaluate MODEL INPUT",
+    "respond MODEL INPUT",
     "show INPUT --parser PARSER",
     "parse INPUT --parser PARSER",
     "search MODEL vectors.npy INPUT",
@@ -31,26 +38,14 @@ COMMANDS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def models(tmp_path_factory):
-    path = tmp_path_factory.mktemp("tables") / "semantic.safetensors"
-    rae.load(STORED / "v2-bridge.safetensors").model.save(path)
-    return {
-        "MODEL": path,
-        "PARSER": STORED / "v2-parser.safetensors",
-        "ENCODER": STORED / "v2-sentence-encoder.safetensors",
-        "LANGUAGE_MODEL": STORED / "v1-kn.safetensors",
-    }
-
-
 @pytest.fixture
-def run(models, tmp_path, monkeypatch):
+def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(INPUTS / "everyday", ".", dirs_exist_ok=True)
     Path("lines.txt").write_text("".join(text + "\n" for text in TEXTS))
 
     def run_line(line, **options):
-        return run_command(*(models.get(word, word) for word in line.split()), **options)
+        return run_command(*(MODELS.get(word, word) for word in line.split()), **options)
 
     return run_line
 
@@ -94,9 +89,9 @@ def test_a_fault_is_named_by_its_line_in_the_table(run):
     assert "rows.csv, line 4: " in run("parse rows.csv --parser PARSER", status=1).stderr
 
 
-def test_nearest_gives_the_row_from_zero(models):
+def test_nearest_gives_the_row_from_zero():
     table = INPUTS / "everyday/tickets.csv"
-    (line,) = command_lines("similarity", "nearest", models["ENCODER"], table, TEXTS[2], "--json")
+    (line,) = command_lines("similarity", "nearest", MODELS["ENCODER"], table, TEXTS[2], "--json")
     assert json.loads(line)["nearest"][0]["row"] == 2
 
 
@@ -106,15 +101,38 @@ def test_pairs_with_labels_under_another_name_are_refused(run):
     assert "pass --label-column is_duplicate, or --label-column ''" in refused.stderr
 
 
-def test_augment_moves_offsets_or_adds_no_row(run, semantic_path):
-    text = "The baker found a map."
+def test_the_column_of_labels_can_be_named(run):
+    Path("pairs.csv").write_text("text_a,text_b,same\nThe dog ran.,The cat slept.,0\n")
+    refused = run("train --pairs pairs.csv --label-column same --init MODEL -o m", status=1)
+    assert "no like pairs" in refused.stderr
+    with pytest.raises(rae.InputError, match="no like pairs"):
+        rae.TreeRAE.train(
+            [], pairs="pairs.csv", label_column="same", init=rae.load(MODELS["MODEL"])
+        )
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "respond MODEL long.csv",
+        "similarity nearest MODEL long.csv a",
+        "similarity table MODEL long.csv",
+    ],
+)
+def test_a_line_that_the_model_reads_in_passages_is_not_refused(run, command):
+    Path("long.csv").write_text(f"text,text_a,text_b\n{'A dog ran. ' * 5100},{'a ' * 20_001},b\n")
+    assert run(command).stdout.count("\n") == 1
+
+
+def test_augment_moves_offsets_or_adds_no_row(run):
+    text = "Mateo packed a parcel."
     rows = [
-        {"text": text, "entities": [[4, 9, "JOB"]]},
-        {"text": text, "entities": [[4, 15, "EVENT"]]},
+        {"text": text, "entities": [[0, 5, "PERSON"]]},
+        {"text": text, "entities": [[0, 12, "EVENT"]]},
     ]
     Path("rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    result = run_command("augment", semantic_path, "rows.jsonl", "-o", "-")
+    result = run("augment MODEL rows.jsonl -o -")
     first, moved, second = map(json.loads, result.stdout.splitlines())
     assert [first, second] == rows and "1 row(s) got no paraphrase, since" in result.stderr
     ((start, end, _),) = moved["entities"]
-    assert start != 4 and moved["text"][start:end] == "baker"
+    assert start > 0 and moved["text"][start:end] == "Mateo"

@@ -92,6 +92,18 @@ def test_one_column_keeps_its_blank_rows(read):
         assert read("text\na, b\n") == ["a, b"]
 
 
+def test_one_column_from_a_spreadsheet_that_uses_semicolons(read):
+    content = 'text\r\nLate, and lost.\r\n"Late; ""lost"""\r\n'
+    assert read(content, "rows.csv") == ["Late, and lost.", 'Late; "lost"']
+    with pytest.raises(rae.InputError, match="2 cells, but the header has 1"):
+        read("text\nLate,1\nLost,0\n", "rows.csv")
+
+
+def test_a_table_with_no_sentences_is_refused_without_a_name(read):
+    with pytest.raises(rae.InputError, match="the columns are 'id', 'label'"):
+        read("id,label\n1,card\n2,pin\n")
+
+
 def test_an_empty_row_among_several_columns_is_no_record(read):
     with pytest.warns(rae.PytreeraeWarning, match="line 3: the first of 2 empty row"):
         assert read(CSV.replace("2,\n", ",\n \n2,\n"), "rows.csv") == TEXTS

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import STORED
+from support import ROOT, STORED
 
 import pytreerae as rae
 from pytreerae.text.rows import rows_of, sentences_of
@@ -38,6 +38,18 @@ def test_a_column_reads_as_a_list(form):
     assert encoder.nearest(LINES[2:], FORMS[form](), k=1)[0][0][0] == 2
     classifier = rae.load(STORED / "v2-classifier.safetensors")
     assert classifier.predict(FORMS[form]()) == classifier.predict(LINES)
+
+
+@pytest.mark.parametrize("form", ["list with NaN", "dict", "frame", "pyarrow column"])
+@pytest.mark.filterwarnings("ignore:the model was trained on tokenised text")
+def test_the_other_models_read_a_column_too(form):
+    model = rae.load(ROOT / "tests/released/5e370ce/semantic.safetensors")
+    assert np.array_equal(model.encode(FORMS[form]()), model.encode(LINES))
+    parser = rae.Parser(STORED / "v2-parser.safetensors")
+    assert parser.parse(FORMS[form]()) == parser.parse(LINES)
+    if form != "frame":  # whose two columns would be a source and a target
+        language_model = rae.load(STORED / "v1-kn.safetensors")
+        assert language_model.score(FORMS[form]()) == language_model.score(LINES)
 
 
 def test_wider_rows_may_have_gaps_too():

@@ -17,30 +17,48 @@ _PART_ROWS = 2048
 
 @dataclass(frozen=True)
 class Tool:
+    """A group of commands around one kind of classifier.
+
+    Attributes:
+        name: The group's name.
+        class_name: That of the public class, which is imported only when a command runs.
+        summary: The group's help.
+        columns: The default names of the columns that make a row.
+        training_options: Those of `train`.
+        has_folds: Whether it can cross-validate.
+    """
+
     name: str
     class_name: str
     summary: str
-    columns: tuple[str, ...]  # the default names of those that make a row
+    columns: tuple[str, ...]
     training_options: Decorator
     has_folds: bool = False
 
     @property
     def kind(self) -> Any:
+        """The public class."""
         return getattr(rae, self.class_name)
 
-    def table_options(self, *label: str) -> Decorator:
-        columns = map(options.column_option, (*self.columns, *label))
-        return options.together(*columns, options.parser_options)
+    def table_options(self, with_labels: bool) -> Decorator:
+        """The options that name the table's columns, and those for reading."""
+        names = [*self.columns, "label"] if with_labels else self.columns
+        return options.together(*map(options.column_option, names), options.parser_options)
 
-    def table(self, path: str, given: dict[str, Any]) -> jobs.LabelledRows:
-        """Takes the `table_options` out of `given`."""
+    def take_table(self, path: str, given: dict[str, Any]) -> jobs.LabelledRows:
+        """The table at `path`. Takes the `table_options` out of `given`."""
         reader = given.pop("reader")
-        given["text_column"] = reader.text_column
-        columns = [given[f"{name}_column"] for name in self.columns]
-        for name in {"text", *self.columns}:
-            del given[f"{name}_column"]
-        label = [given.pop("label_column")] if "label_column" in given else []
-        return jobs.LabelledRows(reader, path, columns, label, _PART_ROWS)
+        columns = [
+            reader.text_column if name == "text" else given.pop(f"{name}_column")
+            for name in self.columns
+        ]
+        return jobs.LabelledRows(
+            reader,
+            path=path,
+            columns=columns,
+            label_column=given.pop("label_column", None),
+            part_rows=_PART_ROWS,
+        )
 
 
 _extras = click.option(
@@ -62,31 +80,31 @@ _init = options.file_option("--init", "MODEL", "Start from this semantic model."
 _folds = options.number_option("--folds", "Cross-validate in K folds.", least=2, metavar="K")
 
 
-def _for_training(*own: Decorator) -> Decorator:
-    return options.together(options.vectors_option, *own, _extras, options.learning_options)
+def _for_training(*particular: Decorator) -> Decorator:
+    return options.together(options.vectors_option, *particular, _extras, options.learning_options)
 
 
 TOOLS = (
     Tool(
-        "classify",
-        "Classifier",
-        "Label sentences, as by their sentiment.",
-        ("text",),
-        _for_training(_init, _folds, _encoder, _composition),
+        name="classify",
+        class_name="Classifier",
+        summary="Label sentences, as by their sentiment.",
+        columns=("text",),
+        training_options=_for_training(_init, _folds, _encoder, _composition),
         has_folds=True,
     ),
     Tool(
-        "pairs",
-        "PairClassifier",
-        "Tell whether two sentences are paraphrases.",
-        ("text_a", "text_b"),
-        _for_training(_init, _composition),
+        name="pairs",
+        class_name="PairClassifier",
+        summary="Tell whether two sentences are paraphrases.",
+        columns=("text_a", "text_b"),
+        training_options=_for_training(_init, _composition),
     ),
     Tool(
-        "acts",
-        "ActTagger",
-        "Tag the turns of conversations with dialogue acts.",
-        ("conversation", "speaker", "text"),
-        _for_training(options.hidden_option),
+        name="acts",
+        class_name="ActTagger",
+        summary="Tag the turns of conversations with dialogue acts.",
+        columns=("conversation", "speaker", "text"),
+        training_options=_for_training(options.hidden_option),
     ),
 )

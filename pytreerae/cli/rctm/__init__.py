@@ -5,7 +5,7 @@ from pytreerae.cli.rctm import perplexity, rescore, score, train, translate, tun
 
 command = base.Group(
     "rctm",
-    [module.command for module in (train, perplexity, score, translate, tune, rescore)],
+    commands=[module.command for module in (train, perplexity, score, translate, tune, rescore)],
     help="Score, translate and rescore with translation models. It also has language models.",
     example="train train.en train.fr -o en-fr.safetensors",
 )

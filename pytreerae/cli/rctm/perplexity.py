@@ -1,4 +1,4 @@
-from typing import Any
+from __future__ import annotations
 
 import pytreerae as rae
 from pytreerae import api, jobs
@@ -13,10 +13,17 @@ from pytreerae.cli.rctm import inputs
 @options.json_option
 @options.threads_option
 @options.text_options
-def command(model_path: str, as_json: bool, threads: int | None, **text: Any) -> None:
+def command(
+    model_path: str,
+    sides: tuple[str, ...],
+    labels: str | None,
+    as_json: bool,
+    reader: jobs.TreeReader,
+    threads: int | None,
+) -> None:
     """Measure perplexity for each word, counting the end of each sentence."""
     model = api.load_as(model_path, rae.RCTM)
-    with jobs.read_pairs(**text) as pairs:
+    with jobs.read_pairs(reader, sides, labels) as pairs:
         figures = vars(model.perplexity(pairs, threads=threads))
     rows = {name.replace("_", " "): f"{round(value, 3):,}" for name, value in figures.items()}
     printing.print_result(figures, rows, as_json)

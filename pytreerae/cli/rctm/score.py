@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-from typing import Any
-
 import click
 
 import pytreerae as rae
@@ -20,7 +18,15 @@ _PART_LINES = 4096
 @options.json_option
 @options.threads_option
 @options.text_options
-def command(model_path: str, words: bool, as_json: bool, threads: int | None, **text: Any) -> None:
+def command(
+    model_path: str,
+    sides: tuple[str, ...],
+    words: bool,
+    labels: str | None,
+    as_json: bool,
+    reader: jobs.TreeReader,
+    threads: int | None,
+) -> None:
     """Print the natural log-probability of each target line."""
 
     def line(score: rae.Score) -> str:
@@ -30,6 +36,6 @@ def command(model_path: str, words: bool, as_json: bool, threads: int | None, **
         return " ".join(f"{value:.4f}" for value in values)
 
     model = api.load_as(model_path, rae.RCTM)
-    with jobs.read_pairs(**text) as pairs:
-        for part in jobs.in_parts(pairs, text["sides"], _PART_LINES):
+    with jobs.read_pairs(reader, sides, labels) as pairs:
+        for part in jobs.in_parts(pairs, sides, _PART_LINES):
             printing.print_lines(map(line, model.score(part, threads=threads)))

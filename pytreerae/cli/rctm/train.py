@@ -34,16 +34,25 @@ _KINDS = "attention rctm2 rctm1 additive rlm nlm lbl kn ibm1 fast-align".split()
 @training.continuing_options
 @training.run_options
 @options.text_options
-def command(job: jobs.TrainingJob, reader: jobs.TreeReader, init: str | None, **given: Any) -> None:
+def command(
+    sides: tuple[str, ...],
+    labels: str | None,
+    dev: tuple[str, str] | None,
+    dev_labels: str | None,
+    init: str | None,
+    job: jobs.TrainingJob,
+    reader: jobs.TreeReader,
+    **given: Any,
+) -> None:
     """Train on line-aligned text, raw or tokenised. A language model needs only one file."""
-    dev, dev_labels = [path for path in given.pop("dev") or () if path], given.pop("dev_labels")
+    dev_sides = [path for path in dev or () if path]
     with (
-        jobs.read_pairs(reader, dev, dev_labels) as dev_pairs,
-        jobs.read_pairs(reader, given.pop("sides"), given.pop("labels")) as pairs,
+        jobs.read_pairs(reader, dev_sides, dev_labels) as dev_pairs,
+        jobs.read_pairs(reader, sides, labels) as pairs,
     ):
         model = rae.RCTM.train(
             pairs,
-            dev=dev_pairs if dev else None,
+            dev=dev_pairs if dev_sides else None,
             init=None if init is None else api.load_as(init, rae.RCTM),
             **job.run,
             **options.all_settings(given, rae.RCTM.train),

@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 from typing import Any
 
 import click
@@ -27,10 +29,19 @@ from pytreerae.cli.rctm import inputs
 @options.json_option
 @options.threads_option
 @options.text_options
-def command(model_path: str, count: int | None, sample: bool, as_json: bool, **given: Any) -> None:
+def command(
+    model_path: str,
+    count: int | None,
+    sample: bool,
+    temperature: float | None,
+    as_json: bool,
+    reader: jobs.TreeReader,
+    **given: Any,
+) -> None:
     """Translate each line."""
     model = api.load_as(model_path, rae.RCTM)
-    if sample and given["temperature"] is None:
-        given["temperature"] = 1.0
-    for lists in jobs.translate_file(model, n=1 if count is None else count, **given):
-        printing.print_hypotheses(lists, count is not None, as_json)
+    if sample and temperature is None:
+        temperature = 1.0
+    n = 1 if count is None else count
+    for lists in jobs.translate_file(model, reader, n=n, temperature=temperature, **given):
+        printing.print_hypotheses(lists, whole=count is not None, as_json=as_json)
