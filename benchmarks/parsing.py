@@ -93,10 +93,10 @@ def race(
     rates: dict[str, list[float]] = {name: [] for name in runs}
     for turn in range(6):
         for name, (work, lines) in runs.items():
-            own, start = lines[turn::6], time.perf_counter()
-            work(own)
+            batch, start = lines[turn::6], time.perf_counter()
+            work(batch)
             seconds = time.perf_counter() - start
-            rates[name].append(unit(own) / seconds)
+            rates[name].append(unit(batch) / seconds)
     return {name: statistics.median(found[1:]) for name, found in rates.items()}
 
 
@@ -121,10 +121,10 @@ def speed(data: Path, folder: Path, part: str) -> None:
         nlp = spacy.load("en_core_web_sm", exclude=["ner", "lemmatizer"])
         for size in (64, 256):
             runs[f"spaCy, batches of {size}"] = (
-                lambda own, n=size: list(nlp.pipe(own, batch_size=n)),
+                lambda batch, n=size: list(nlp.pipe(batch, batch_size=n)),
                 lines[:3600],
             )
-    rates = race(runs, lambda own: sum(map(sizes.get, own)))
+    rates = race(runs, lambda batch: sum(map(sizes.get, batch)))
     show_rates(rates, "words")
 
 
@@ -132,9 +132,9 @@ def longest(data: Path, folder: Path, part: str) -> None:
     """The whole command on one line, up to the limit. One word repeated gives many cycles."""
     path, line = english(data, folder), folder / "line.txt"
     words = [w for w in " ".join(rae.read_lines(data / TEXT.format("dev"))).split() if w.isalpha()]
-    for name, own in (("text", words), ("one word", ["and"] * len(words))):
+    for name, batch in (("text", words), ("one word", ["and"] * len(words))):
         for size in (10, 1000, 4990):
-            line.write_text(" ".join(own[:size]), encoding="utf-8")
+            line.write_text(" ".join(batch[:size]), encoding="utf-8")
             _, seconds, megabytes = run("parse", line, "--parser", path)
             print(f"{size} words of {name}: {seconds:.2f} s, {megabytes:.0f} MB")
 
@@ -150,10 +150,10 @@ def encoding(data: Path, folder: Path, part: str) -> None:
     peer = SentenceTransformer(MINILM, device="cpu")
     for threads in (1, 2):
         torch.set_num_threads(threads)
-        runs = {"pytreerae": (lambda own, n=threads: model.encode(own, threads=n), lines)}
+        runs = {"pytreerae": (lambda batch, n=threads: model.encode(batch, threads=n), lines)}
         for size in (16, 64):
             runs[f"MiniLM, batches of {size}"] = (
-                lambda own, n=size: peer.encode(own, batch_size=n),
+                lambda batch, n=size: peer.encode(batch, batch_size=n),
                 lines[:1800],
             )
         print(f"On {threads} thread(s):")

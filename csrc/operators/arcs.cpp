@@ -28,9 +28,10 @@ void arc_loss(const Arcs& arcs, const int* gold, float* losses, const Rows& ddep
     std::vector<float> scores(size);
     for (int d = begin; d < end; ++d) {
       arcs.score(d, begin, end, scores.data());
-      const float top = kernel.maximum(scores.data(), size), own = scores[gold[d] - begin];
+      const float top = kernel.maximum(scores.data(), size);
+      const float gold_score = scores[gold[d] - begin];
       const float total = kernel.exp_and_sum(scores.data(), top, size);
-      losses[d] = std::log(total) + (top - own);
+      losses[d] = std::log(total) + (top - gold_score);
       for (int h = begin; h < end; ++h) {
         const float delta = scores[h - begin] / total - (h == gold[d]);
         kernel.add_scaled(ddependents[d], arcs.heads[h], delta, arcs.width);

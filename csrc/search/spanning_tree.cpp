@@ -22,12 +22,14 @@ struct Arc {
 };
 using ArcList = std::vector<Arc>;
 
-ArcList candidates(const Arcs& arcs, int begin, int size, int word, std::vector<float>& scores) {
-  arcs.score(begin + word, begin, begin + size, scores.data());
+void finite_scores(const Arcs& arcs, int row, int begin, int end, float* scores) {
+  arcs.score(row, begin, end, scores);
+  for (int i = 0; i < end - begin; ++i) scores[i] = std::isfinite(scores[i]) ? scores[i] : 0;
+}
+
+ArcList candidates(const float* scores, int size, int word) {
   ArcList list(size);
-  for (int head = 0; head < size; ++head) {
-    list[head] = {head, word, std::isfinite(scores[head]) ? scores[head] : 0};
-  }
+  for (int head = 0; head < size; ++head) list[head] = {head, word, scores[head]};
   if (size <= kCandidateHeads) return list;
   // The neighbours keep every word within reach of every other.
   const auto rest = std::partition(list.begin(), list.end(),
@@ -37,6 +39,19 @@ ArcList candidates(const Arcs& arcs, int begin, int size, int word, std::vector<
     return a.score != b.score ? a.score > b.score : a.head < b.head;
   });
   return ArcList(list.begin(), last);
+}
+
+// Whether these heads, of the rows [begin, end), have one root and no cycle.
+bool is_tree(const int* heads, int begin, int end) {
+  int roots = 0;
+  for (int row = begin; row < end; ++row) {
+    roots += heads[row] == row;
+    int above = row;
+    for (int steps = 0; heads[above] != above; above = heads[above]) {
+      if (++steps == end - begin) return false;
+    }
+  }
+  return roots == 1;
 }
 
 // The best arc from another word, or null.
@@ -128,16 +143,34 @@ class Contraction {
 
 }  // namespace
 
+void best_tree(const Arcs& arcs, int begin, int end, int* heads) {
+  const int size = end - begin;
+  // A short sentence keeps all its scores, since its best heads mostly make a tree as they are.
+  const bool is_short = size <= kCandidateHeads;
+  std::vector<float> scores(is_short ? size * size : size);
+  if (is_short) {
+    for (int word = 0; word < size; ++word) {
+      float* of_word = scores.data() + word * size;
+      finite_scores(arcs, begin + word, begin, end, of_word);
+      const auto best = std::max_element(of_word, of_word + size) - of_word;
+      heads[begin + word] = begin + static_cast<int>(best);
+    }
+    if (is_tree(heads, begin, end)) return;
+  }
+
+  std::vector<ArcList> incoming;
+  incoming.reserve(2 * static_cast<std::size_t>(size));
+  for (int word = 0; word < size; ++word) {
+    float* of_word = scores.data() + (is_short ? word * size : 0);
+    if (!is_short) finite_scores(arcs, begin + word, begin, end, of_word);
+    incoming.push_back(candidates(of_word, size, word));
+  }
+  Contraction(std::move(incoming)).expand(begin, heads);
+}
+
 void best_trees(const Arcs& arcs, int* heads) {
   parallel_for(arcs.sentences, [&](int sentence) {
-    const int begin = arcs.starts[sentence], size = arcs.starts[sentence + 1] - begin;
-    std::vector<float> scores(size);
-    std::vector<ArcList> incoming;
-    incoming.reserve(2 * static_cast<std::size_t>(size));
-    for (int word = 0; word < size; ++word) {
-      incoming.push_back(candidates(arcs, begin, size, word, scores));
-    }
-    Contraction(std::move(incoming)).expand(begin, heads);
+    best_tree(arcs, arcs.starts[sentence], arcs.starts[sentence + 1], heads);
   });
 }
 

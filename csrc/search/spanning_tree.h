@@ -11,4 +11,7 @@ constexpr int kCandidateHeads = 128;
 // each word's head, which for the root is its own. Any scores give a tree, even NaN.
 void best_trees(const Arcs& arcs, int* heads);
 
+// The same for the one sentence that has the rows [begin, end), on the calling thread.
+void best_tree(const Arcs& arcs, int begin, int end, int* heads);
+
 }  // namespace pytreerae

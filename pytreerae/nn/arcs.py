@@ -1,4 +1,4 @@
-"""Scores of the arcs within sentences, on the tape. csrc/operators/arcs.h has their equation."""
+"""The loss of the arcs within sentences. csrc/operators/arcs.h has the equation of their scores."""
 
 from __future__ import annotations
 
@@ -9,18 +9,32 @@ from pytreerae.arrays import Ints, Longs
 from pytreerae.nn.tape import Tape, Value
 
 
-class Arcs:
-    """A head is a row of the batch, and the root's is its own. No sentence may be empty."""
+def arc_loss(
+    tape: Tape, *, dependents: Value, heads: Value, distances: Value, offsets: Longs, gold: Ints
+) -> float:
+    """The cross-entropy of each word's head. Nothing else may read the three values.
 
-    def __init__(self, dependents: Value, heads: Value, distances: Value, offsets: Longs) -> None:
-        self._values = dependents, heads, distances
-        sizes = offsets.astype(np.int32), heads.width, distances.width // 2
-        self._arguments = dependents.rows, heads.rows, distances.rows, *sizes
+    Args:
+        tape: The pass that receives their gradients.
+        dependents: A row for each word, as a dependent.
+        heads: The same, as a head.
+        distances: For each word, a score for each signed distance to its head.
+        offsets: Where each sentence starts. None may be empty.
+        gold: The row of each word's head. The root's is its own.
 
-    def loss(self, tape: Tape, gold: Ints) -> float:
-        """The cross-entropy of each word's head. Nothing else may read the values."""
-        losses = _core.arc_loss(*self._arguments, gold, *map(tape.new_gradient, self._values))
-        return float(losses.sum(dtype=float))
-
-    def best_trees(self) -> Ints:
-        return _core.best_trees(*self._arguments)
+    Returns:
+        The sum over the words.
+    """
+    losses = _core.arc_loss(
+        dependents.rows,
+        heads.rows,
+        distances.rows,
+        offsets.astype(np.int32),
+        heads.width,
+        distances.width // 2,
+        gold,
+        tape.new_gradient(dependents),
+        tape.new_gradient(heads),
+        tape.new_gradient(distances),
+    )
+    return float(losses.sum(dtype=float))

@@ -52,6 +52,8 @@ _OPENERS = frozenset(
     Is Are Was Were Does Did Has Have Had Could Would Should Let Nobody Nothing Everyone Despite
     """.split()
 )
+_LAST_WORD = re.compile(r"(?<![\w.])[\w.'’-]*\Z")
+_LONGEST_WORD = 24
 _FIRST_WORD = re.compile(r"""["'“‘(\[]*([^\W\d_]+)(?![\w.-])""")
 _NUMBER = re.compile(r"[(\[$£€#~]?(?:\d|[A-Z]\.?\d|[IVX]{2,}\b)")
 
@@ -62,6 +64,12 @@ class Abbreviation(enum.Enum):
     LEADING = enum.auto()  # hardly ever, as with "Prof."
     INITIAL = enum.auto()  # seldom, as with "J."
     TRAILING = enum.auto()  # often, as with "etc."
+
+
+def last_word(text: str, end: int) -> str:
+    """The word that ends at this place, with any stops inside it. Empty if it is very long."""
+    match = _LAST_WORD.search(text, max(0, end - _LONGEST_WORD), end)
+    return match[0].lstrip("'’-") if match else ""
 
 
 def abbreviation_kind(word: str, following: str) -> Abbreviation | None:

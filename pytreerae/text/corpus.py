@@ -164,23 +164,31 @@ class Columns:
     def concatenate(parts: Sequence[Columns]) -> Columns:
         if len(parts) < 2:
             return parts[0] if parts else _flatten([])
-        multiwords, words, forms, spaces = [], 0, 0, None
+        spaces = None
         if any(part.spaces for part in parts):
             spaces = Strings.concatenate(
-                [p.spaces or Strings.blank(len(p.heads), "|") for p in parts]
+                [part.spaces or Strings.blank(len(part.heads), "|") for part in parts]
             )
-        form_ids = Strings.of(itertools.chain(*(part.forms.names for part in parts))).ids
-        for part in parts:
+        form_names = Strings.of(itertools.chain(*(part.forms.names for part in parts)))
+        name_starts = offsets_of(np.array([len(part.forms.names) for part in parts]))[:-1]
+        word_starts = offsets_of(np.array([len(part.heads) for part in parts]))[:-1]
+        form_ids = []
+        multiwords = []
+        for part, name_start, word_start in zip(parts, name_starts, word_starts, strict=True):
+            renumbered = form_names.ids[name_start:]
+            form_ids.append(renumbered[part.forms.ids])
             first, length, form = part.multiwords.T
-            multiwords.append(np.stack([first + words, length, form_ids[form + forms]], axis=1))
-            words, forms = words + len(part.heads), forms + len(part.forms.names)
+            multiwords.append(np.stack([first + word_start, length, renumbered[form]], axis=1))
         return Columns(
             offsets=offsets_of(np.concatenate([part.lengths for part in parts])),
+            forms=Strings(np.concatenate(form_ids), form_names.names),
+            lemmas=Strings.concatenate([part.lemmas for part in parts]),
+            tags=Strings.concatenate([part.tags for part in parts]),
+            relations=Strings.concatenate([part.relations for part in parts]),
             heads=np.concatenate([part.heads for part in parts]),
             space_after=np.concatenate([part.space_after for part in parts]),
             multiwords=np.concatenate(multiwords),
             spaces=spaces,
-            **{n: Strings.concatenate([getattr(p, n) for p in parts]) for n in STRING_COLUMNS},
         )
 
 

@@ -10,7 +10,7 @@ import itertools
 import re
 from collections.abc import Callable
 
-from pytreerae.text.abbreviations import Abbreviation, abbreviation_kind, opens_sentence
+from pytreerae.text.abbreviations import Abbreviation, abbreviation_kind, last_word, opens_sentence
 from pytreerae.text.line_breaks import MARKER
 
 _CLOSERS = r"""["'”’»)\]*_]{0,4}"""
@@ -31,9 +31,8 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f\ufeff]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _STOP = re.compile(rf"(?P<stop>[.!?])(?P<closers>{_CLOSERS})(?P<gap> +)(?=(?P<next>[^ ]{{1,40}}))")
 _IN_NUMBER = re.compile(r"(?<=\d[.,:])\d")
-_LAST_WORD = re.compile(r"[\w.'’-]*\Z")
 _LABEL = re.compile(r"(?:^|[^A-Z][.:] )(?:[A-HJ-Z]|\d{1,2})\Z")  # as in "Steps: 1. The first"
-_LONGEST_WORD = 24
+_CONTEXT = 24  # characters before a stop
 _LONGEST_ABBREVIATION = 7
 # Even a writer who uses no capitals seldom starts a sentence with one of these.
 _NEVER_FIRST = frozenset(
@@ -99,8 +98,8 @@ def _starts_of(sentences: list[str], prose: str) -> list[int]:
 def _ends_sentence(stop: re.Match[str]) -> bool | None:
     """Whether a match of `_STOP` ends a sentence, or None to leave that to the parser."""
     following = stop["next"]
-    before = stop.string[max(0, stop.start() - _LONGEST_WORD) : stop.start()]
-    word = _last_word(before)
+    before = stop.string[max(0, stop.start() - _CONTEXT) : stop.start()]
+    word = last_word(stop.string, stop.start())
     if word.endswith("."):  # an ellipsis
         return None
     if stop["stop"] != ".":
@@ -124,11 +123,6 @@ def _ends_sentence(stop: re.Match[str]) -> bool | None:
     if kind is Abbreviation.INITIAL and not stop["closers"]:
         return None if word == "I" or following == "I" else False
     return None if following.lstrip("\"'“‘")[:1].isupper() else False
-
-
-def _last_word(text: str) -> str:
-    match = _LAST_WORD.search(text)
-    return match[0].lstrip("'’-") if match else ""
 
 
 def _follows_name(before: str, following: str) -> bool:

@@ -46,6 +46,16 @@ class Vocabulary:
     def __repr__(self) -> str:
         return f"<Vocabulary of {len(self):,} words>"
 
+    @property
+    def forms(self) -> list[str]:
+        """Each word as it is usually written inside a sentence. The list must not be changed."""
+        return self._forms
+
+    @property
+    def counts(self) -> Longs:
+        """How often training met each word."""
+        return self._counts
+
     def ids(self, words: Iterable[str]) -> Ints:
         """The index of each word; 0 for an unknown one."""
         find, key = self._index.get, self._key

@@ -8,6 +8,7 @@ from support import ROOT
 CSRC = ROOT / "csrc"
 # From the top down. Folders of one layer never include each other.
 LAYERS = [
+    {"parsing"},
     {"search", "coding"},
     {"operators"},
     {"optimiser"},

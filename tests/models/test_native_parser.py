@@ -103,7 +103,7 @@ def test_it_learns_the_grammar_however_it_is_typed(parser, unseen):
 
 
 def test_threads_and_neighbours_change_nothing(native_path, parser, lines):
-    many = [line for own in lines * 6 for line in (own, "")]
+    many = [line for text in lines * 6 for line in (text, "")]
     alone = rae.Parser(native_path, jobs=1).parse(many)
     assert rae.Parser(native_path, jobs=3).parse(many) == alone and not alone[1]
     with ThreadPoolExecutor(4) as pool:

@@ -3,13 +3,16 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import QUICK_NATIVE
+from support import QUICK_NATIVE, ROOT
 
 import pytreerae as rae
 from pytreerae.formats.conllu import format_tree
+from pytreerae.models.parser.config import ParserConfig
+from pytreerae.models.parser.lexicon import Lexicon
+from pytreerae.text.corpus import Strings
 
 PIECES = st.sampled_from(
-    [*" \t\xa0\0\n\r.'-_@#{}[]()<>/:é\u0301\u200d😡aZ7", "http://", "du", "n't"]
+    [*" \t\xa0\0\n\r.'-_@#{}[]()<>/:é\u0301\u200d😡aZ7—£°³，", "http://", "du", "n't"]
 )
 LINES = st.lists(st.text() | st.lists(PIECES).map("".join), max_size=5)
 
@@ -53,12 +56,12 @@ def french(tmp_path_factory):
 @settings(max_examples=300)
 @given(LINES)
 def test_no_character_is_dropped_or_changed(parser, french, lines):
-    for own in (parser, french):
-        trees = own.parse(lines)
+    for model in (parser, french):
+        trees = model.parse(lines)
         for line, tree in zip(lines, trees, strict=True):
             assert tree.text == line or not (tree or line.replace("\0", " ").strip())
         assert list(rae.Corpus(list(trees))[::-1]) == list(trees)[::-1]
-        assert [own.parse([line])[0] for line in lines] == list(trees)
+        assert [model.parse([line])[0] for line in lines] == list(trees)
 
 
 @given(st.text() | st.lists(PIECES).map("".join))
@@ -100,6 +103,36 @@ def test_addresses_codes_emoji_and_slots_stay_whole_and_apart_from_a_stop(parser
         assert token in tree.words and tree.text == line
 
 
+def everyday_tokens():
+    rows = (ROOT / "tests/inputs/everyday/tokens.tsv").read_text(encoding="utf-8").splitlines()
+    return [row.split("\t") for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        *everyday_tokens(),
+        ("Ada paid 30€ or ¥300", "Ada paid 30 € or ¥ 300"),
+        ("Ada saw Rome–Paris 1990–1995", "Ada saw Rome – Paris 1990 – 1995"),
+        ("Ada sang…«well»——loudly", "Ada sang … « well » —— loudly"),
+        ("Ada saw 5×3±2 Acme™ dogs", "Ada saw 5 × 3 ± 2 Acme ™ dogs"),
+        ("Ada sang，Bob ran。", "Ada sang ， Bob ran 。"),
+        ("Prof. Lind saw approx. 3 dogs", "Prof. Lind saw approx. 3 dogs"),
+        ("Ada saw [£5—cheap](price)", "Ada saw [£5—cheap](price)"),
+    ],
+)
+def test_signs_part_from_words_and_an_abbreviation_keeps_its_stop(parser, line, expected):
+    (tree,) = parser.parse([line])
+    assert " ".join(tree.words) == expected and tree.text == line
+
+
+def test_a_sign_that_training_never_met_is_read_as_a_commoner_one():
+    forms = Strings.of(["$", "$", "€", "€", "-", "-"])
+    lexicon = Lexicon.learn(forms, None, ParserConfig())
+    dollar, rupee, euro, hyphen, dash, dots = lexicon.read(["$", "₹", "€", "-", "–", "…"])[0]
+    assert rupee == dollar != euro and dash == hyphen != 0 and dots == 0
+
+
 def test_emoji_part_from_words_and_accents_never_do(parser):
     assert parser.parse(["late😡😡"])[0].words == ["late", "😡", "😡"]
     assert not any(
@@ -115,9 +148,9 @@ def test_multiword_tokens_are_learned_with_their_contexts(french):
         "J'aime M. Li.",
         "Il dale noix",
     ]
-    parts, own, capitals, elided, joined = french.parse(lines)
+    parts, whole, capitals, elided, joined = french.parse(lines)
     assert parts.words[2:4] == ["de", "les"] and parts.multiwords == [(3, 4, "des")]
-    assert own.words[2] == "des" and not own.multiwords
+    assert whole.words[2] == "des" and not whole.multiwords
     assert capitals.words[2:4] == ["DE", "LES"] and capitals.text == lines[2]
     assert elided.words == ["J'", "aime", "M.", "Li", "."]
     assert joined.words[1:3] == ["da", "le"] and joined.multiwords == [(2, 3, "dale")]

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from pytreerae.arrays import Array, Ints, Longs, find_sorted, hashes_of
+from pytreerae import _core
+from pytreerae.arrays import Array, Ints, Longs
 from pytreerae.formats.model_file import ModelFile
-from pytreerae.models.parser.characters import Characters
+from pytreerae.formats.vectors import WordVectors
+from pytreerae.lazy import cached_property
+from pytreerae.models.parser.characters import describe
 from pytreerae.models.parser.config import ParserConfig
+from pytreerae.models.parser.signs import COMMONER_SIGNS
 from pytreerae.models.parser.whole_tokens import stand_in
 from pytreerae.nn.word_tables import (
     Vectors,
@@ -21,48 +24,47 @@ from pytreerae.nn.word_tables import (
     with_vectors,
 )
 from pytreerae.text.corpus import Strings
-from pytreerae.text.vocabulary import Vocabulary, vocabulary_of
+from pytreerae.text.vocabulary import Vocabulary, vocabulary_of, word_key
 
-_PREFIXES, _SUFFIXES = np.array([[1], [2], [3]]), np.array([[1], [2], [3], [4], [5]])
-_LEAST_COUNT = 2
+_LEAST_COUNT = 2  # of a word or a feature that gets a trained vector
 _VECTOR_SCALE = 0.6  # the root mean square of the given vectors' numbers
 
 
 @dataclass
 class Lexicon:
-    """The first words of the vocabulary also have a trained vector. Spelling features are rows of
-    a table, after a first row for those that training never saw."""
+    """The words and spellings that a parser knows.
+
+    Attributes:
+        vocabulary: The first of its words also have a trained vector.
+        vectors: The given ones, in 16 bits; zeros for a word that has none.
+        features: The sorted hashes of spelling features. Each is a row of a table, after a first
+            row for those that training never saw.
+    """
 
     vocabulary: Vocabulary
-    vectors: Array  # the given ones, in 16 bits; zeros for a word that has none
-    features: Longs  # their sorted hashes
+    vectors: Array
+    features: Longs
 
     @staticmethod
     def learn(forms: Strings, vectors: Vectors, config: ParserConfig) -> Lexicon:
-        counts = Counter[tuple[str, bool]]()
+        """Gathers a treebank's `forms`, and as many words of `vectors` as `config` allows."""
+        counts = Counter[str]()
         for form, count in forms.counts().items():
-            counts[stand_in(form), False] += count
-        vocabulary, vectors = with_vectors(
-            vocabulary_of(counts, None), vectors, config.unseen_words, config.word_size
-        )
-        table = np.zeros(
-            (len(vocabulary) if len(vectors) else 1, vectors.vectors.shape[1]), np.float16
-        )
-        if len((found := given_vectors(vocabulary, vectors))[0]):
-            ids, given = found
-            table[ids] = given * (_VECTOR_SCALE / np.sqrt(np.square(given, dtype=float).mean()))
-        words = [form for form, _ in counts]
-        keys = _spelling([*words, *map(str.lower, words), *map(str.upper, words)])
-        features, rows = np.unique(keys, return_inverse=True)
-        totals = np.bincount(rows.ravel(), np.tile(list(counts.values()), 3 * len(keys)))
-        return Lexicon(vocabulary, table, features[totals >= 3 * _LEAST_COUNT])
+            counts[stand_in(form)] += count
+        inside_sentences = Counter({(word, False): count for word, count in counts.items()})
+        seen = vocabulary_of(inside_sentences, None)
+        vocabulary, given = with_vectors(seen, vectors, config.unseen_words, config.word_size)
+        return Lexicon(vocabulary, _vector_table(vocabulary, given), _common_features(counts))
 
-    def put(self, file: ModelFile) -> None:
+    def to_file(self, file: ModelFile) -> None:
+        """Adds its tensors to a parser's file."""
         put_vocabulary(file, self.vocabulary)
-        file.tensors |= {"vectors": self.vectors, "features": self.features}
+        file.tensors["vectors"] = self.vectors
+        file.tensors["features"] = self.features
 
     @staticmethod
-    def get(file: ModelFile, word_size: int) -> Lexicon:
+    def from_file(file: ModelFile, word_size: int) -> Lexicon:
+        """Opens the lexicon of a parser's file. Raises ValueError or KeyError if it is damaged."""
         vectors = file.tensor("vectors", np.float16, (None, word_size))
         if not len(vectors):
             raise ValueError("it has no word vectors")
@@ -70,21 +72,57 @@ class Lexicon:
 
     @property
     def trained_words(self) -> int:
-        return 1 + int(np.count_nonzero(self.vocabulary._counts[1:] >= _LEAST_COUNT))
+        """How many words have a trained vector, with the unknown one."""
+        return 1 + int(np.count_nonzero(self.vocabulary.counts[1:] >= _LEAST_COUNT))
 
-    def read(self, forms: Sequence[str]) -> tuple[Ints, Ints]:
-        """Each form's word, and a row for each of the features of its spelling."""
-        words = list(map(stand_in, forms))
-        keys = _spelling(words)
-        rows, found = find_sorted(self.features, keys)
-        return self.vocabulary.ids(words), np.where(found, rows + 1, 0).astype(np.int32)
+    def read(self, forms: list[str]) -> tuple[Ints, Ints]:
+        """Looks forms up.
+
+        Args:
+            forms: Words as they are written.
+
+        Returns:
+            Each one's place in the vocabulary, and a row of its spelling features.
+        """
+        return self._index.read(forms, self._reading, describe)
+
+    def _reading(self, form: str) -> tuple[str, str]:
+        """The word that is read for a form, and its key. The core asks for unusual forms only."""
+        word = stand_in(form)
+        if word in COMMONER_SIGNS:
+            word = self._unseen_signs.get(word, word)
+        return word, word_key(word)
+
+    @cached_property
+    def _index(self) -> _core.Lexicon:
+        return _core.Lexicon(self.vocabulary.forms, word_key, self.features)
+
+    @cached_property
+    def _unseen_signs(self) -> dict[str, str]:
+        """For each sign that training hardly met, one of the same use that it did meet."""
+        trained = set(self.vocabulary.forms[: self.trained_words])
+        return {
+            sign: commoner
+            for sign, commoner in COMMONER_SIGNS.items()
+            if sign not in trained and commoner in trained
+        }
 
 
-def _spelling(words: Sequence[str]) -> Longs:
-    """The shape, which alone shows the case; prefixes; and suffixes."""
-    text = Characters(words)
-    starts, ends = text.starts, text.ends
-    prefixes = text.letters(starts, np.minimum(starts + _PREFIXES, ends))
-    suffixes = text.letters(np.maximum(ends - _SUFFIXES, starts), ends)
-    keys = np.vstack([text.shape(starts, ends), prefixes, suffixes])
-    return np.asarray(keys + hashes_of(np.arange(len(keys)))[:, None]).view(np.int64)
+def _vector_table(vocabulary: Vocabulary, vectors: WordVectors) -> Array:
+    """With no vectors, one row of zeros serves every word."""
+    count = len(vocabulary) if len(vectors) else 1
+    table = np.zeros((count, vectors.vectors.shape[1]), np.float16)
+    ids, given = given_vectors(vocabulary, vectors)
+    if len(ids):
+        table[ids] = given * (_VECTOR_SCALE / np.sqrt(np.square(given, dtype=float).mean()))
+    return table
+
+
+def _common_features(counts: Counter[str]) -> Longs:
+    """Training also meets each word in lower case and in capitals."""
+    cases = (str, str.lower, str.upper)
+    hashes = _core.spelling_features([case(word) for case in cases for word in counts], describe)
+    features, rows = np.unique(hashes, return_inverse=True)
+    weights = np.tile(list(counts.values()), len(cases)).repeat(hashes.shape[1])
+    totals = np.bincount(rows.ravel(), weights)
+    return np.asarray(features[totals >= len(cases) * _LEAST_COUNT])

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.lazy import cached_property
 from pytreerae.models.parser.config import ParserConfig
+from pytreerae.models.parser.inference import FrozenNetwork
 from pytreerae.models.parser.lemmas import Lemmatizer
 from pytreerae.models.parser.lexicon import Lexicon
 from pytreerae.models.parser.network import Inventory, ParserNetwork, parser_specs
 from pytreerae.models.parser.tokenizer import Tokenizer, Words
 from pytreerae.nn.parameters import stored_values
-from pytreerae.nn.workspace import Workspace
 from pytreerae.text.corpus import Columns, Strings
 
 KIND = "parser"
@@ -22,47 +23,68 @@ KIND = "parser"
 
 @dataclass
 class Pipeline:
+    """A line goes through the tokenizer, the network and the lemmatizer. Threads may share one."""
+
     tokenizer: Tokenizer
     network: ParserNetwork
     lemmatizer: Lemmatizer
 
-    def put(self, file: ModelFile) -> None:
+    def to_file(self, file: ModelFile) -> None:
+        """Adds its settings and tensors to a model file."""
         network = self.network
         file.settings["config"] = dataclasses.asdict(network.config)
         file.tensors |= network.parameters.values
         file.put_strings("tags", network.inventory.tags)
         file.put_strings("relations", network.inventory.relations)
-        for part in (self.tokenizer, network.lexicon, self.lemmatizer):
-            part.put(file)
+        self.tokenizer.to_file(file)
+        network.lexicon.to_file(file)
+        self.lemmatizer.to_file(file)
 
     @staticmethod
-    def get(file: ModelFile) -> Pipeline:
-        config = ParserConfig(**file.settings["config"])
-        lexicon = Lexicon.get(file, config.word_size)
+    def from_file(file: ModelFile) -> Pipeline:
+        """Opens a parser.
+
+        Args:
+            file: Its file, whose tensors are used in place.
+
+        Returns:
+            The parser.
+
+        Raises:
+            ValueError: A part is malformed.
+            KeyError: A part is missing.
+        """
+        config = ParserConfig.stored(file.settings["config"])
+        lexicon = Lexicon.from_file(file, config.word_size)
         inventory = Inventory(file.strings("tags"), file.strings("relations"))
         if len(inventory.relations) < 2 or any(tag.count("\t") != 2 for tag in inventory.tags):
             raise ValueError("it lacks relations, or its tags are not in three parts")
         values = stored_values(parser_specs(config, lexicon, inventory), file)
+        if not all(np.isfinite(stack).all() for stack in values.values() if stack.ndim == 3):
+            raise ValueError("a weight is not a finite number")
         return Pipeline(
-            Tokenizer.get(file),
-            ParserNetwork(config, lexicon, inventory, values),
-            Lemmatizer.get(file),
+            tokenizer=Tokenizer.from_file(file),
+            network=ParserNetwork(config, lexicon, inventory, values),
+            lemmatizer=Lemmatizer.from_file(file),
         )
 
-    def parse(self, words: Words, work: Workspace) -> Columns:
-        inventory, forms, offsets = self.network.inventory, Strings.of(words.forms), words.offsets
-        tags, rows, relations = self.network.parse(forms, offsets, work)
-        heads = rows + 1 - np.repeat(offsets[:-1], np.diff(offsets))
-        heads[rows == np.arange(len(rows))] = 0
-        tokens = Strings.of(forms.names + words.multiword_forms)
+    def parse(self, words: Words) -> Columns:
+        """The tree of each line that the tokenizer cut."""
+        inventory = self.network.inventory
+        parses = self._frozen.parse(words.forms, words.offsets)
         return Columns(
-            offsets=offsets,
-            forms=Strings(forms.ids, tokens.names),
-            lemmas=self.lemmatizer.lemmas(forms, tags),
-            tags=Strings(tags, inventory.tags),
-            relations=Strings(relations, inventory.relations),
-            heads=heads.astype(np.uint16),
+            offsets=words.offsets,
+            forms=words.forms,
+            lemmas=self.lemmatizer.lemmas(words.forms, parses.tags),
+            # A copy, so that a corpus does not keep the two other rows alive.
+            tags=Strings(parses.tags.copy(), inventory.tags),
+            relations=Strings(parses.relations, inventory.relations),
+            heads=parses.heads.astype(np.uint16),
             space_after=words.space_after,
-            multiwords=np.column_stack([words.multiwords, tokens.ids[len(forms.names) :]]),
+            multiwords=words.multiwords,
             spaces=words.spaces,
         )
+
+    @cached_property
+    def _frozen(self) -> FrozenNetwork:
+        return FrozenNetwork(self.network)

@@ -16,22 +16,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pytreerae import _core
-from pytreerae.arrays import Array, Floats, Ints, Longs, runs_within
+from pytreerae.arrays import Array, Floats, Ints, Longs
 from pytreerae.models.parser.config import ParserConfig
 from pytreerae.models.parser.lexicon import Lexicon
-from pytreerae.nn.arcs import Arcs
+from pytreerae.nn.arcs import arc_loss
 from pytreerae.nn.losses import cross_entropy
 from pytreerae.nn.lstm import both_directions, two_way_lstm
 from pytreerae.nn.parameters import Parameters, Shape, Spec, Specs, Start, lecun
 from pytreerae.nn.tape import Tape, Value
-from pytreerae.nn.workspace import Workspace
 from pytreerae.text.corpus import Strings
+
+# The layers that read the last states, in the order of csrc/parsing/network.h.
+VIEWS = ("T", "A", "A_head", "B", "B_head")
 
 _REACH = 15  # heads farther off share one term for their distance
 _TAG_SIZE = 64
-_BATCH_WORDS = 2048
-_EPSILON, _DECAY = 1e-2, 0.99  # of RMSProp's sums
+# Of RMSProp's sums.
+_EPSILON = 1e-2
+_DECAY = 0.99
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Inventory:
 
 
 class Targets(NamedTuple):
+    """A number for each word of a batch."""
+
     heads: Ints  # rows of the batch; the root's is its own
     relations: Array
     upos: Array
@@ -60,14 +64,15 @@ def _small(random: np.random.Generator, shape: Shape) -> Array:
 
 
 def parser_specs(config: ParserConfig, lexicon: Lexicon, inventory: Inventory) -> Specs:
+    """The parameters, by the names that the equations and stored files give them."""
     specs: dict[str, Spec] = {}
-    both, gates = 2 * config.hidden, 6 * config.hidden
-    arc, label = config.arc_size, config.label_size
+    state_size = 2 * config.hidden
+    gates = 6 * config.hidden  # three for each direction
 
     def add(
         name: str, *shape: int, start: Start | None = None, rate: float = config.learning_rate
     ) -> None:
-        specs[name] = Spec(shape, start, rate, _EPSILON, _DECAY)
+        specs[name] = Spec(shape, start=start, rate=rate, epsilon=_EPSILON, decay=_DECAY)
 
     def dense(
         name: str, outputs: int, inputs: int, start: Start | None = lecun, bias: bool = True
@@ -81,22 +86,29 @@ def parser_specs(config: ParserConfig, lexicon: Lexicon, inventory: Inventory) -
     add("S", len(lexicon.features) + 1, config.spelling_size, start=_small, rate=rate)
     dense("W_spelling", gates, config.spelling_size, bias=False)
     for layer in range(1, config.layers + 1):
-        dense(f"W_{layer}", gates, config.word_size if layer == 1 else both)
+        dense(f"W_{layer}", gates, config.word_size if layer == 1 else state_size)
         add(f"H_{layer}", 2, gates // 2, config.hidden, start=lecun)
-    sizes = {"T": _TAG_SIZE, "A": arc, "A_head": arc, "B": label, "B_head": label}
-    for name, size in sizes.items():
-        dense(name, size, both)
-    dense("T_fine", len(inventory.tags), _TAG_SIZE, None)
-    dense("T_upos", len(inventory.upos.names), _TAG_SIZE, None)
-    dense("U", arc, arc, None)
-    dense("D", 2 * _REACH + 1, arc, None)
+    sizes = (_TAG_SIZE, config.arc_size, config.arc_size, config.label_size, config.label_size)
+    for name, size in zip(VIEWS, sizes, strict=True):
+        dense(name, size, state_size)
+    dense("T_fine", len(inventory.tags), _TAG_SIZE, start=None)
+    dense("T_upos", len(inventory.upos.names), _TAG_SIZE, start=None)
+    dense("U", config.arc_size, config.arc_size, start=None)
+    dense("D", 2 * _REACH + 1, config.arc_size, start=None)
     for name in ("R_own", "R_head", "R_both"):
-        dense(name, len(inventory.relations), label, None, bias=name == "R_own")
+        dense(name, len(inventory.relations), config.label_size, start=None, bias=name == "R_own")
     return specs
 
 
 class ParserNetwork:
-    """Holds no state but its weights, so any number of threads may parse with it at once."""
+    """The parameters and their loss. `FrozenNetwork` parses with them.
+
+    Args:
+        config: The sizes, and the rates of dropout.
+        lexicon: What it reads.
+        inventory: What it gives.
+        values: An array for each of `parser_specs`, which is used in place.
+    """
 
     def __init__(
         self,
@@ -105,86 +117,86 @@ class ParserNetwork:
         inventory: Inventory,
         values: dict[str, Floats],
     ) -> None:
-        self.config, self.lexicon, self.inventory = config, lexicon, inventory
+        self.config = config
+        self.lexicon = lexicon
+        self.inventory = inventory
         self.parameters = Parameters(parser_specs(config, lexicon, inventory), values)
-        # Parsing takes both tag terms in one product.
-        upos = inventory.upos.ids
-        self._tags = _core.Weights(
-            np.ascontiguousarray(values["T_fine"] + values["T_upos"][:, upos])
-        )
-        self._tag_bias = _core.LookupTable(
-            np.ascontiguousarray(values["T_fine_bias"] + values["T_upos_bias"][:, upos])
-        )
 
     def loss(
         self, tape: Tape, words: Ints, spelling: Ints, offsets: Longs, targets: Targets
     ) -> float:
-        """No sentence may be empty."""
-        linear = self.parameters.linear
+        """The cross-entropy of a batch's tags, heads and relations.
+
+        Args:
+            tape: The pass that notes the gradients.
+            words: Each word's place in the vocabulary.
+            spelling: A row of features for each word.
+            offsets: Where each sentence starts. None may be empty.
+            targets: What the treebank gives.
+
+        Returns:
+            The sum over the words.
+        """
         owners = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
-        words = words * (tape.draw(owners) >= self.config.word_dropout)
-        h = self._states(tape, self._inputs(tape, words, spelling, owners), offsets, owners)
-        t, has_tag = self._layer(tape, "T", h), (targets.tags >= 0).astype(np.float32)
+        is_kept = tape.draw(owners) >= self.config.word_dropout
+        x = self._inputs(tape, words * is_kept, spelling, owners)
+        h = self._states(tape, x, offsets, owners)
         return (
-            cross_entropy(linear(tape, "T_upos", t), targets.upos)
-            + cross_entropy(linear(tape, "T_fine", t), np.maximum(targets.tags, 0), has_tag)
-            + self._arcs(tape, h, offsets).loss(tape, targets.heads)
+            self._tag_loss(tape, h, targets)
+            + self._arc_loss(tape, h, offsets, targets.heads)
             + cross_entropy(self._relations(tape, h, targets.heads), targets.relations)
         )
 
-    def parse(self, forms: Strings, offsets: Longs, work: Workspace) -> Ints:
-        """Three rows: each word's tag, the position of its head, and its relation."""
-        offsets, owners = np.unique(offsets), np.zeros(0, np.int64)
-        # The first layer's input is worked out once for each form.
-        distinct = self._inputs(Tape(work.part("forms")), *self.lexicon.read(forms.names), owners)
-        result = np.zeros((3, len(forms.ids)), np.int32)
-        for run in runs_within(np.diff(offsets), _BATCH_WORDS):
-            words, tape = slice(offsets[run.start], offsets[run.stop]), Tape(work)
-            own = offsets[run.start : run.stop + 1] - words.start
-            x = tape.new(own[-1], distinct.width)
-            distinct.rows.take(forms.ids[words], axis=0, out=x.rows, mode="clip")
-            h = self._states(tape, x, own, owners)
-            tags = tape.linear(self._tags, self._layer(tape, "T", h), bias=self._tag_bias)
-            heads = self._arcs(tape, h, own).best_trees()
-            relations = self._relations(tape, h, heads).unpadded[:, 1:].argmax(axis=1) + 1
-            relations[heads == np.arange(len(heads))] = 0
-            result[:, words] = tags.unpadded.argmax(axis=1), heads + words.start, relations
-        return result
-
     def _inputs(self, tape: Tape, words: Ints, spelling: Ints, owners: Longs) -> Value:
-        parameters, given, features = self.parameters, self.lexicon.vectors, None
-        trained = parameters.tables["L"]
-        x = tape.read(given, words.clip(max=len(given) - 1))
-        x.constant = False
-        tape.embed(trained, words * (words < trained.count), into=x)
-        for ids in spelling:
-            features = tape.embed(parameters.tables["S"], ids, into=features)
-        assert features
-        x, features = (tape.dropout(v, self.config.input_dropout, owners) for v in (x, features))
-        return parameters.linear(
-            tape, "W_spelling", features, into=parameters.linear(tape, "W_1", x)
-        )
+        given = self.lexicon.vectors
+        trained = self.parameters.tables["L"]
+        vectors = tape.read(given, words.clip(max=len(given) - 1))
+        vectors.constant = False
+        tape.embed(trained, words * (words < trained.count), into=vectors)
+
+        features = tape.embed(self.parameters.tables["S"], spelling[:, 0])
+        for ids in spelling.T[1:]:
+            tape.embed(self.parameters.tables["S"], ids, into=features)
+
+        vectors = tape.dropout(vectors, self.config.input_dropout, owners)
+        features = tape.dropout(features, self.config.input_dropout, owners)
+        x = self.parameters.linear(tape, "W_1", vectors)
+        return self.parameters.linear(tape, "W_spelling", features, into=x)
 
     def _states(self, tape: Tape, x: Value, offsets: Longs, owners: Longs) -> Value:
         chains = both_directions(offsets, tape.work)
         for layer in range(1, self.config.layers + 1):
-            x = x if layer == 1 else self.parameters.linear(tape, f"W_{layer}", x)
+            if layer > 1:
+                x = self.parameters.linear(tape, f"W_{layer}", x)
             x = two_way_lstm(tape, self.parameters.weights[f"H_{layer}"], chains, x)
             x = tape.dropout(x, self.config.dropout, owners)
         return x
 
-    def _arcs(self, tape: Tape, h: Value, offsets: Longs) -> Arcs:
-        linear, d = self.parameters.linear, self._layer(tape, "A", h)
-        return Arcs(
-            linear(tape, "U", d), self._layer(tape, "A_head", h), linear(tape, "D", d), offsets
+    def _tag_loss(self, tape: Tape, h: Value, targets: Targets) -> float:
+        t = self._view(tape, "T", h)
+        upos_loss = cross_entropy(self.parameters.linear(tape, "T_upos", t), targets.upos)
+        has_tag = (targets.tags >= 0).astype(np.float32)
+        logits = self.parameters.linear(tape, "T_fine", t)
+        return upos_loss + cross_entropy(logits, np.maximum(targets.tags, 0), has_tag)
+
+    def _arc_loss(self, tape: Tape, h: Value, offsets: Longs, heads: Ints) -> float:
+        d = self._view(tape, "A", h)
+        return arc_loss(
+            tape,
+            dependents=self.parameters.linear(tape, "U", d),
+            heads=self._view(tape, "A_head", h),
+            distances=self.parameters.linear(tape, "D", d),
+            offsets=offsets,
+            gold=heads,
         )
 
     def _relations(self, tape: Tape, h: Value, heads: Ints) -> Value:
-        own, theirs = self._layer(tape, "B", h), tape.pick(self._layer(tape, "B_head", h), heads)
-        logits = self.parameters.linear(tape, "R_own", own)
-        self.parameters.linear(tape, "R_head", theirs, into=logits)
-        return self.parameters.linear(tape, "R_both", tape.multiply(own, theirs), into=logits)
+        r = self._view(tape, "B", h)
+        s = tape.pick(self._view(tape, "B_head", h), heads)
+        logits = self.parameters.linear(tape, "R_own", r)
+        self.parameters.linear(tape, "R_head", s, into=logits)
+        return self.parameters.linear(tape, "R_both", tape.multiply(r, s), into=logits)
 
-    def _layer(self, tape: Tape, name: str, h: Value) -> Value:
-        weights, bias = self.parameters.weights[name], self.parameters.tables[f"{name}_bias"]
-        return tape.linear(weights, h, bias=bias, tanh=True)
+    def _view(self, tape: Tape, name: str, h: Value) -> Value:
+        bias = self.parameters.tables[f"{name}_bias"]
+        return tape.linear(self.parameters.weights[name], h, bias=bias, tanh=True)

@@ -10,6 +10,7 @@ from pytreerae.arrays import NONE, Longs, offsets_of, ranges, runs_within
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile, digest_of
 from pytreerae.models.parser.config import ParserConfig
+from pytreerae.models.parser.inference import FrozenNetwork
 from pytreerae.models.parser.lemmas import Lemmatizer
 from pytreerae.models.parser.lexicon import Lexicon
 from pytreerae.models.parser.model import KIND, Pipeline
@@ -18,7 +19,6 @@ from pytreerae.models.parser.tokenizer_training import STOPS, train_tokenizer
 from pytreerae.nn.parameters import starting_values
 from pytreerae.nn.tape import Tape
 from pytreerae.nn.word_tables import Vectors
-from pytreerae.nn.workspace import Workspace
 from pytreerae.text.corpus import Columns, Strings, corpus_of
 from pytreerae.text.tree import UNSPECIFIED
 from pytreerae.training.batching import Scaling
@@ -36,7 +36,21 @@ _CAPITALS = 0.2  # of the retyped sentences; the rest are in lower case
 def train_parser(
     trees: Columns, dev: Columns | None, vectors: Vectors, config: ParserConfig, run: Run
 ) -> ModelFile:
-    """Every rank holds all the trees, and learns from its shard of them."""
+    """Trains the tokenizer, the network and the lemmatizer.
+
+    Args:
+        trees: The whole treebank. Every rank holds it, and learns from its shard.
+        dev: Trees on which accuracy is shown after each epoch, or None.
+        vectors: Word vectors or their file, or None.
+        config: The settings.
+        run: The threads, ranks and checkpoint.
+
+    Returns:
+        The parser's file.
+
+    Raises:
+        UsageError: There is nothing to learn from, or to measure on.
+    """
     check_patience(config.patience, dev is not None)
     if dev is not None and not len(dev.heads):
         raise UsageError("the dev set has no sentences")
@@ -49,64 +63,82 @@ def train_parser(
         "file of word vectors": digest_of({"vectors": lexicon.vectors}),
     }
     tokenizer = train_tokenizer(corpus_of(trees), config, run.stage("tokenizer"), data)
-    values = starting_values(
-        parser_specs(config, lexicon, inventory), np.random.default_rng(config.seed)
-    )
+    specs = parser_specs(config, lexicon, inventory)
+    values = starting_values(specs, np.random.default_rng(config.seed))
+    network = ParserNetwork(config, lexicon, inventory, values)
 
-    def network() -> ParserNetwork:
-        """At the values so far."""
-        return ParserNetwork(config, lexicon, inventory, values)
+    def dev_figures() -> Figures:
+        return _dev_figures(network, dev, run.group) if dev else {}
 
-    plan = Plan(
-        config,
-        lambda: _dev_figures(network(), dev, run.group) if dev else {},
-        data,
-        cooldown=0.9,
-        warmup=0.02,
-        scaling=_SCALING,
-    )
-    history = fit(parser_objective(network(), trees).shard(run.group), plan, run)
-    sizes = {"sentences": int(np.count_nonzero(trees.lengths)), "words": len(trees.heads)}
-    file = ModelFile(KIND, {"training": {"history": history, **sizes}})
-    Pipeline(
-        tokenizer, network(), Lemmatizer.learn(trees, _numbered(trees.tags, inventory.tags))
-    ).put(file)
+    plan = Plan(config, dev_figures, data, cooldown=0.9, warmup=0.02, scaling=_SCALING)
+    history = fit(parser_objective(network, trees).shard(run.group), plan, run)
+    lemmatizer = Lemmatizer.learn(trees, _numbered(trees.tags, inventory.tags))
+
+    training = {
+        "history": history,
+        "sentences": int(np.count_nonzero(trees.lengths)),
+        "words": len(trees.heads),
+    }
+    file = ModelFile(KIND, {"training": training})
+    Pipeline(tokenizer, network, lemmatizer).to_file(file)
     return file
 
 
 def inventory_of(trees: Columns) -> Inventory:
-    """If some words have an XPOS, only their tags are given."""
+    """The tags and relations of a treebank. If some words have an XPOS, only their tags are given.
+
+    Raises:
+        UsageError: No sentence has two words.
+    """
     if not trees.heads.any():
         raise UsageError("there are no sentences of two or more words to train on")
     tags = sorted(trees.tags.counts())
-    full = [tag for tag in tags if tag.split("\t")[1] != UNSPECIFIED]
-    covered = {tag.partition("\t")[0] for tag in full}
-    rest = [tag for tag in tags if tag.partition("\t")[0] not in covered]
-    roots, others = (
-        trees.relations.take(mask).counts() for mask in (trees.heads == 0, trees.heads > 0)
-    )
-    return Inventory(full + rest, [max(sorted(roots), key=roots.__getitem__), *sorted(others)])
+    with_xpos = [tag for tag in tags if tag.split("\t")[1] != UNSPECIFIED]
+    covered = {tag.partition("\t")[0] for tag in with_xpos}
+    uncovered = [tag for tag in tags if tag.partition("\t")[0] not in covered]
+
+    of_roots = trees.relations.take(trees.heads == 0).counts()
+    of_others = trees.relations.take(trees.heads > 0).counts()
+    root = max(sorted(of_roots), key=of_roots.__getitem__)
+    return Inventory(tags=with_xpos + uncovered, relations=[root, *sorted(of_others)])
 
 
 def parser_objective(network: ParserNetwork, trees: Columns) -> Objective:
-    """Some sentences are retyped at each step: in lower case, in capitals, or without the stop."""
-    inventory, names, retyped = network.inventory, trees.forms.names, network.config.retyped
+    """The network's loss on a treebank.
+
+    Some sentences are retyped at each step: in lower case, in capitals, or without their stop.
+    """
+    inventory = network.inventory
+    retyped = network.config.retyped
+    names = trees.forms.names
     words, spelling = network.lexicon.read([*names, *map(str.lower, names), *map(str.upper, names)])
-    heads, upos = trees.absolute_heads(), _numbered(trees.upos, inventory.upos.names)
+    heads = trees.absolute_heads()
+    upos = _numbered(trees.upos, inventory.upos.names)
     tags = _numbered(trees.tags, inventory.tags)
     relations = (1 + _numbered(trees.relations, inventory.relations[1:])) * (trees.heads > 0)
-    is_stop = trees.forms.is_among(*STOPS) & (np.bincount(heads, minlength=len(heads)) == 0)
+    is_leaf = np.bincount(heads, minlength=len(heads)) == 0
+    is_stop = trees.forms.is_among(*STOPS) & is_leaf
 
     def loss(tape: Tape, sentences: Longs) -> float:
-        starts, ends = trees.offsets[sentences], trees.offsets[sentences + 1]
-        case, stop = (tape.draw(np.arange(len(sentences))) for _ in range(2))
-        cases = np.select([case < retyped * _CAPITALS, case < retyped], [2, 1], 0)
-        lengths = ends - starts - (is_stop[ends - 1] & (stop < np.where(cases, 0.5, retyped / 2)))
-        rows, offsets = ranges(starts, lengths), offsets_of(lengths)
+        starts = trees.offsets[sentences]
+        ends = trees.offsets[sentences + 1]
+        case_draws = tape.draw(np.arange(len(sentences)))
+        stop_draws = tape.draw(np.arange(len(sentences)))
+        # 0 is as written, 1 lower case, and 2 capitals.
+        cases = np.select([case_draws < retyped * _CAPITALS, case_draws < retyped], [2, 1], 0)
+        loses_stop = is_stop[ends - 1] & (stop_draws < np.where(cases, 0.5, retyped / 2))
+
+        lengths = ends - starts - loses_stop
+        rows = ranges(starts, lengths)
+        offsets = offsets_of(lengths)
         forms = trees.forms.ids[rows] + np.repeat(cases * len(names), lengths)
-        own_heads = (heads[rows] + np.repeat(offsets[:-1] - starts, lengths)).astype(np.int32)
-        targets = Targets(own_heads, relations[rows], upos[rows], tags[rows])
-        return network.loss(tape, words[forms], spelling[:, forms], offsets, targets)
+        targets = Targets(
+            heads=(heads[rows] + np.repeat(offsets[:-1] - starts, lengths)).astype(np.int32),
+            relations=relations[rows],
+            upos=upos[rows],
+            tags=tags[rows],
+        )
+        return network.loss(tape, words[forms], spelling[forms], offsets, targets)
 
     return Objective(network.parameters, trees.lengths, loss)
 
@@ -118,20 +150,20 @@ def _numbered(column: Strings, names: list[str]) -> Longs:
 
 
 def _dev_figures(network: ParserNetwork, dev: Columns, group: ProcessGroup) -> Figures:
-    """On the treebank's own words."""
-    inventory, work, attached, tagged = network.inventory, Workspace(), 0, 0
-    for run in list(runs_within(dev.lengths, _DEV_WORDS))[group.rank :: group.size]:
+    """On the treebank's own words, in the precision that will parse."""
+    inventory = network.inventory
+    frozen = FrozenNetwork(network)
+    roles = np.array([name.partition(":")[0] for name in inventory.relations])
+    attached = 0
+    tagged = 0
+    for run in runs_within(dev.lengths, _DEV_WORDS)[group.rank :: group.size]:
         gold = dev.take(np.arange(run.start, run.stop))
-        tags, heads, relations = network.parse(Strings.of(gold.forms[:]), gold.offsets, work)
-        roles = np.array([name.partition(":")[0] for name in inventory.relations])[relations]
-        attached += int(
-            np.sum((heads == gold.absolute_heads()) & (roles == np.array(gold.roles[:], str)))
-        )
-        tagged += int(
-            np.sum(inventory.upos.ids[tags] == _numbered(gold.upos, inventory.upos.names))
-        )
-    attached, tagged = map(sum, zip(*group.gather((attached, tagged)), strict=True))
+        parses = frozen.parse(Strings.of(gold.forms[:]), gold.offsets)
+        has_role = roles[parses.relations] == np.array(gold.roles[:], str)
+        attached += int(np.sum((parses.heads == gold.heads) & has_role))
+        gold_upos = _numbered(gold.upos, inventory.upos.names)
+        tagged += int(np.sum(inventory.upos.ids[parses.tags] == gold_upos))
     return {
-        "dev_attachment_accuracy": attached / len(dev.heads),
-        "dev_upos_accuracy": tagged / len(dev.heads),
+        "dev_attachment_accuracy": sum(group.gather(attached)) / len(dev.heads),
+        "dev_upos_accuracy": sum(group.gather(tagged)) / len(dev.heads),
     }

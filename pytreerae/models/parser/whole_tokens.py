@@ -1,4 +1,4 @@
-"""What stays one token in any language: addresses, codes, emoji and the slots of templates."""
+"""What stays one token in any language: addresses, codes, emoji, slots and abbreviations."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from pytreerae.arrays import Longs
-from pytreerae.models.parser.characters import STRAIGHT_QUOTES
+from pytreerae.models.parser.characters import KEYBOARD_MARKS
+from pytreerae.text.abbreviations import Abbreviation, abbreviation_kind, last_word
 
 if TYPE_CHECKING:
     import regex
@@ -47,9 +47,13 @@ _CODE = r"""
     [A-Za-z0-9]++ (?: (?: [-_] | (?<=[0-9]) [.:] (?=[0-9]) ) [A-Za-z0-9]++ )*+ (?!\w)
 """
 _WHOLE = "|".join([_SLOT, _ADDRESS, _EMOJI, _CODE])
+_SLOT_OPENERS = ("[", "{", "${", "<", "%")
 _STOOD_IN_FOR = f"{_SPACED_SLOT} | {_SLOT} | (?P<emoji> {_EMOJI} )"
 # Few stretches between spaces have one of these, without which `_WHOLE` cannot match.
 _SIGN = r"[_@#%<{/.\u203c-\U0010ffff0-9](?:(?<![.0-9])|(?<=\.)\w|(?<=[A-Za-z-][0-9]))"
+# Scripts that use these have no blanks, so unlike other signs they are not shown any.
+_WIDE_PUNCTUATION = re.compile(r"[，。、！？；：（）「」『』【】《》](?!(?<=\d[，：])\d)")
+_INNER_STOP = re.compile(r"\.(?<=\w\.) (?=(?P<next>[^ \n]{1,8}))")
 
 
 @functools.cache
@@ -60,14 +64,34 @@ def _compiled(pattern: str) -> regex.Pattern[str]:
     return regex.compile(pattern, regex.VERBOSE | regex.VERSION1)
 
 
-def whole_tokens(text: str, chunks: tuple[Longs, Longs]) -> Iterator[tuple[int, int]]:
-    """Where each starts and ends; a later one overrules. `chunks` is as `Characters` gives it."""
-    end, signs = 0, re.compile(_SIGN)
-    while sign := signs.search(text, end):
-        start, end = (int(bounds[sign.start()]) for bounds in chunks)
+def whole_tokens(text: str) -> Iterator[tuple[int, int]]:
+    """Finds what must be one token.
+
+    Args:
+        text: Single-spaced lines, each with its line end.
+
+    Yields:
+        Where each starts and ends. A later one overrules.
+    """
+    yield from _abbreviations(text)
+    end = 0
+    for sign in re.finditer(f"{_SIGN}[^ \n]*", text):
+        start = max(text.rfind(" ", end, sign.start()), text.rfind("\n", end, sign.start())) + 1
+        end = sign.end()
         yield from (match.span() for match in _compiled(_WHOLE).finditer(text, start, end))
+    if not text.isascii():
+        yield from (match.span() for match in _WIDE_PUNCTUATION.finditer(text))
     if "](" in text or "{{" in text:
         yield from (match.span() for match in _compiled(_SPACED_SLOT).finditer(text))
+
+
+def _abbreviations(text: str) -> Iterator[tuple[int, int]]:
+    """Those whose stop cannot also end the sentence, as in "Prof. Lind" and "et al. found"."""
+    for stop in _INNER_STOP.finditer(text):
+        word = last_word(text, stop.start())
+        kind = abbreviation_kind(word, stop["next"])
+        if kind is Abbreviation.LEADING or (kind and not stop["next"][0].isupper()):
+            yield stop.start() - len(word), stop.start() + 1
 
 
 def whole_spans(text: str) -> list[tuple[int, int]]:
@@ -79,9 +103,12 @@ def whole_spans(text: str) -> list[tuple[int, int]]:
 
 def stand_in(form: str) -> str:
     """What the network reads for a word. No treebank has slots, and few have emoji."""
-    if form.isalnum():
+    if form.isascii() and not form.startswith(_SLOT_OPENERS):
         return form
-    if not (match := _compiled(_STOOD_IN_FOR).fullmatch(form)):
-        return form.translate(STRAIGHT_QUOTES)
+    match = None if form.isalnum() else _compiled(_STOOD_IN_FOR).fullmatch(form)
+    if not match:
+        return form.translate(KEYBOARD_MARKS)
+    if match["emoji"]:
+        return ":)"
     filler = (match["filler"] or "").split()
-    return ":)" if match["emoji"] else filler[-1] if filler else (match["name"] or "x").title()
+    return filler[-1] if filler else (match["name"] or "x").title()

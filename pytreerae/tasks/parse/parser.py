@@ -52,7 +52,7 @@ class TextParser:
     @staticmethod
     def from_file(file: ModelFile, jobs: int | None = None) -> TextParser:
         """A native parser."""
-        return TextParser(NativeParser(Pipeline.get(file), jobs), file)
+        return TextParser(NativeParser(Pipeline.from_file(file), jobs), file)
 
     @staticmethod
     def carried_by(model_file: ModelFile) -> TextParser | None:

@@ -54,7 +54,7 @@ def train_native(
 
 def describe_native(file: ModelFile) -> tuple[dict[str, Any], dict[str, Any]]:
     """Facts about a native parser, and its settings."""
-    network = Pipeline.get(file).network
+    network = Pipeline.from_file(file).network
     facts = {
         "vocabulary": len(network.lexicon.vocabulary),
         "tags": len(network.inventory.tags),
