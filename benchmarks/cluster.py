@@ -80,10 +80,10 @@ def semantic(data: Path, folder: Path) -> None:
         lines = (
             line for n, line in enumerate(rae.read_lines(path)) if n // 100 % SEMANTIC_SHARE == 0
         )
-        (own := folder / f"some-{path.parent.name}-{path.stem}").write_text(
+        (sample := folder / f"some-{path.parent.name}-{path.stem}").write_text(
             "\n".join(lines), "utf-8"
         )
-        return own
+        return sample
 
     def score(model: rae.TreeRAE) -> str:
         scores, *sides = zip(

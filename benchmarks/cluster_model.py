@@ -99,8 +99,8 @@ def work(corpus: str, factor: int, halved: bool) -> None:
     for _ in range(100):
         group.post("empty", [np.zeros(0, np.uint8)] * group.size)()
     latency = (time.perf_counter() - start) / 100
-    own = wall, computing, serial, messaging, sent, latency, preparing, spent["passing"]
-    if found := group.collect(own):
+    rank_figures = wall, computing, serial, messaging, sent, latency, preparing, spent["passing"]
+    if found := group.collect(rank_figures):
         print(json.dumps(np.max(found, axis=0).tolist()))
 
 

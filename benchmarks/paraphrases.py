@@ -124,7 +124,7 @@ def augment(model, data, folder, split, draws=5):
             known, texts = zip(*shots, *more, strict=True)
             classifier = make_pipeline(TfidfVectorizer(), unfitted_regression(10)).fit(texts, known)
             scores.setdefault(name, []).append(classifier.score(asked, true))
-    print(", ".join(f"{name} {np.mean(own):.1%}" for name, own in scores.items()))
+    print(", ".join(f"{name} {np.mean(accuracies):.1%}" for name, accuracies in scores.items()))
 
 
 if __name__ == "__main__":

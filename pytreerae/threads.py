@@ -28,13 +28,13 @@ def allowed_cores() -> set[int]:
 
 def warn_if_bound(in_use: set[int]) -> None:
     """If a launcher gave this rank one core, and the ranks on its host leave others idle."""
-    own = allowed_cores()
-    if len(own) > 2 or not hasattr(os, "sched_setaffinity"):  # a core may count as two
+    given_cores = allowed_cores()
+    if len(given_cores) > 2 or not hasattr(os, "sched_setaffinity"):  # a core may count as two
         return
     with contextlib.suppress(OSError):
         os.sched_setaffinity(0, range(_MOST_THREADS))  # the system cuts it down to the job's cores
         possible = available_cores()
-        os.sched_setaffinity(0, own)
+        os.sched_setaffinity(0, given_cores)
         if len(in_use) < possible:
             warn(
                 f"the ranks on this host are bound to {len(in_use)} of its {possible} cores; "

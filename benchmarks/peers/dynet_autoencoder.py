@@ -48,8 +48,8 @@ class DyNetAutoencoder:
         for n in reversed(sentence.top_down(sentence.root)):
             # Products of one matrix each batch; one affine node for all children would not.
             terms = [p["W_r"][sentence.matrices[k]] * h[k] for k in sentence.children[n]]
-            own = dynet.affine_transform([p["b_1"][0], p["W_v"][0], x[n]])
-            h[n] = dynet.tanh(dynet.esum([own, *terms]) if terms else own)
+            word_term = dynet.affine_transform([p["b_1"][0], p["W_v"][0], x[n]])
+            h[n] = dynet.tanh(dynet.esum([word_term, *terms]) if terms else word_term)
         return h[sentence.root]
 
     def _loss(self, sentence: Sentence) -> dynet.Expression:

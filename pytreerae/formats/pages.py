@@ -59,12 +59,12 @@ def topic_map(regions: Sequence[Region]) -> Iterator[str]:
         for region in regions
     ]
     yield f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {_HEIGHT}">\n'
-    for region, colour, own in zip(regions, colours, points, strict=True):
-        dots = "".join(f'<circle cx="{x:.0f}" cy="{y:.0f}" r="3"/>' for x, y in own)
+    for region, colour, region_points in zip(regions, colours, points, strict=True):
+        dots = "".join(f'<circle cx="{x:.0f}" cy="{y:.0f}" r="3"/>' for x, y in region_points)
         title = f"<title>{as_markup(region.sentence)}</title>"
         yield f'<g fill="{colour}" opacity=".45">{title}{dots}</g>\n'
-    for number, (colour, own) in enumerate(zip(colours, points, strict=True), 1):
-        x, y = own.mean(axis=0)
+    for number, (colour, region_points) in enumerate(zip(colours, points, strict=True), 1):
+        x, y = region_points.mean(axis=0)
         label = f'<text x="{x:.0f}" y="{y:.0f}" fill="{colour}">{number}</text>'
         yield f'<a href="#{number}">{label}</a>\n'
     yield "</svg>\n"

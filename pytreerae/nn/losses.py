@@ -62,15 +62,15 @@ def pair_softmax(
 
     `groups` has two columns, and rows of one group are no rivals. Unlike pairs are only rivals.
     """
-    own, loss, weights = np.arange(len(a.rows)), 0.0, is_like.astype(np.float32)
-    lowered = Mixture.picking(own)
-    lowered.weights = np.full(len(own), -margin, np.float32)
+    pairs, loss, weights = np.arange(len(a.rows)), 0.0, is_like.astype(np.float32)
+    lowered = Mixture.picking(pairs)
+    lowered.weights = np.full(len(pairs), -margin, np.float32)
     for chooser, chosen, ids in ((a, b, groups[:, 1]), (b, a, groups[:, 0])):
         # y . (x - margin y) is the cosine less the margin.
-        partners = tape.mix(lowered, chooser, into=tape.pick(chosen, own))
+        partners = tape.mix(lowered, chooser, into=tape.pick(chosen, pairs))
         ids = ids.astype(np.int32)
-        rivals = ids, tape.pick(chosen, own)
+        rivals = ids, tape.pick(chosen, pairs)
         loss += sampled_softmax(
-            tape, tape.pick(chooser, own), (ids, partners), rivals, weights, sharpness
+            tape, tape.pick(chooser, pairs), (ids, partners), rivals, weights, sharpness
         )
     return loss

@@ -23,5 +23,7 @@ def as_matrices(places: Ints, factors: Floats, outputs: int) -> Floats:
     tape = Tape(Workspace())
     identity = tape.input(np.eye(places.shape[1]))
     each = zip(places[:, None], factors[:, None], strict=True)
-    columns = (tape.linear(_core.Transforms(*own, outputs), identity).unpadded for own in each)
+    columns = (
+        tape.linear(_core.Transforms(*transform, outputs), identity).unpadded for transform in each
+    )
     return np.array([matrix.T for matrix in columns], order="C")

@@ -78,10 +78,10 @@ def test_image_search(run, semantic_path, labelled):
 
 def test_rescore(run):
     pairs = toy_pairs(440, words=12)
-    for part, own in (("train", pairs[:400]), ("dev", pairs[400:430]), ("test", pairs[430:])):
-        for suffix, side in zip("ab", zip(*own, strict=True), strict=True):
+    for part, chosen in (("train", pairs[:400]), ("dev", pairs[400:430]), ("test", pairs[430:])):
+        for suffix, side in zip("ab", zip(*chosen, strict=True), strict=True):
             write(f"{part}.{suffix}", side)
-        lists = [(" ".join(t.split()[::-1]), t) for _, t in own]
+        lists = [(" ".join(t.split()[::-1]), t) for _, t in chosen]
         rows = (f"{n} ||| {t} ||| {-r}" for n, both in enumerate(lists) for r, t in enumerate(both))
         write(f"{part}.nbest", rows)
     found = run("rescore.py", ".", "a", "b")

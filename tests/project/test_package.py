@@ -50,7 +50,7 @@ def test_every_setting_is_explained_with_a_default_that_can_be_given_back(name):
     command, config = settings._MODELS[name]
     given = [line.split()[0] for line in command_lines("settings", name)]
     read = options._read_settings(None, None, given)
-    assert read == {own: value for own, value in vars(config).items() if own != "kind"}
+    assert read == {setting: value for setting, value in vars(config).items() if setting != "kind"}
     assert f"pytreerae {command}" in run_command("settings").stdout
     assert run_command(*command.split(), "--help").stdout
 

@@ -32,17 +32,17 @@ def compress(tables: dict[str, Array], state: int, text: str) -> bytes:
 
 def _intervals(tables: dict[str, Array], state: int, text: str) -> Iterator[tuple[int, int]]:
     def edges(state: int) -> dict[int, tuple[int, int, int]]:
-        own = slice(*tables["starts"][state : state + 2])
-        symbols, ends, targets = (tables[n][own].tolist() for n in ("symbols", "ends", "targets"))
+        span = slice(*tables["starts"][state : state + 2])
+        symbols, ends, targets = (tables[n][span].tolist() for n in ("symbols", "ends", "targets"))
         return dict(zip(symbols, zip([0, *ends], ends, targets, strict=False), strict=False))
 
     last = 0
     for point in map(ord, text):
         symbol = point if point in edges(0) else _RARE
-        while symbol not in (own := edges(state)):
-            yield max((end for _, end, _ in own.values()), default=0), _TOTAL
+        while symbol not in (leaving := edges(state)):
+            yield max((end for _, end, _ in leaving.values()), default=0), _TOTAL
             state = tables["backoffs"][state]
-        begin, end, state = own[symbol]
+        begin, end, state = leaving[symbol]
         yield begin, end
         if symbol == _RARE:
             if point >> 7 == last >> 7:

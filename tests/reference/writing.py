@@ -93,14 +93,17 @@ def write(
     def reward(words: list[int]) -> float:
         return float(-nearness * math.log(1 + slack - cosine(words)))
 
-    def step(own: Hypothesis) -> tuple[Array, Array, Array]:
-        last, uses = [0, *own.words][-1], np.array([min(own.words.count(x), 2) for x in read])
+    def step(hypothesis: Hypothesis) -> tuple[Array, Array, Array]:
+        last, uses = (
+            [0, *hypothesis.words][-1],
+            np.array([min(hypothesis.words.count(x), 2) for x in read]),
+        )
         k = keys[np.arange(len(read)), uses]
         x = inputs[last] + k[np.equal(read, last)].sum(axis=0)
         x = np.append(x, unused_weight * k[uses == 0].sum(axis=0))
-        i, g, o = np.split(w["W_in"] @ x + w["W_in_bias"] + w["H"] @ own.h, 3)
+        i, g, o = np.split(w["W_in"] @ x + w["W_in_bias"] + w["H"] @ hypothesis.h, 3)
         i, o = 1 / (1 + np.exp(-i)), 1 / (1 + np.exp(-o))
-        c = (1 - i) * own.c + i * np.tanh(g)
+        c = (1 - i) * hypothesis.c + i * np.tanh(g)
         h = o * np.tanh(c)
         attention = np.exp(k @ w["Q"] @ h / math.sqrt(k.shape[1]))
         state = np.append(h, attention @ k / attention.sum())
@@ -112,19 +115,23 @@ def write(
     live, done, best = [Hypothesis([], *np.zeros((2, w["H"].shape[1])), 0.0)], [], -math.inf
     while live:
         options = []
-        for own in live:
-            h, c, logs = step(own)
+        for hypothesis in live:
+            h, c, logs = step(hypothesis)
             floor = logs[1:].max() - reach / 2
-            if own.words and (logs[0] >= floor or len(own.words) == most_words):
-                total = own.log_probability + logs[0]
-                done.append((own.words, total, cosine(own.words)))
-                best = max(best, total + reward(own.words))
-            for column in range(1, len(logs) * (len(own.words) < most_words)):
-                words = [*own.words, word_of[column]]
+            if hypothesis.words and (logs[0] >= floor or len(hypothesis.words) == most_words):
+                total = hypothesis.log_probability + logs[0]
+                done.append((hypothesis.words, total, cosine(hypothesis.words)))
+                best = max(best, total + reward(hypothesis.words))
+            for column in range(1, len(logs) * (len(hypothesis.words) < most_words)):
+                words = [*hypothesis.words, word_of[column]]
                 repeats = any(words[i : i + 3] == words[-3:] for i in range(len(words) - 3))
                 if logs[column] >= floor and not repeats:
-                    longer = Hypothesis(words, h, c, own.log_probability + logs[column])
+                    longer = Hypothesis(words, h, c, hypothesis.log_probability + logs[column])
                     options.append((longer.log_probability + reward(words), longer))
         options.sort(key=lambda option: -option[0])
-        live = [own for score, own in options[:width] if score >= max(options[0][0], best) - reach]
+        live = [
+            hypothesis
+            for score, hypothesis in options[:width]
+            if score >= max(options[0][0], best) - reach
+        ]
     return sorted(done, key=lambda found: -found[1] - reward(found[0]))[:results]

@@ -79,12 +79,12 @@ def test_a_wide_beam_ranks_every_path_and_a_beam_of_one_is_greedy():
     moves = np.random.default_rng(0).normal(size=(2, 3, 4, 4))
     *_, wide = beam_search(Chain(moves), 64)
     *_, narrow = beam_search(Chain(moves), 1)
-    for problem, own in enumerate(moves):
+    for problem, table in enumerate(moves):
         paths = itertools.product(range(4), repeat=3)
-        ranked = sorted(paths, key=lambda path: -own[range(3), [0, *path[:-1]], path].sum())
+        ranked = sorted(paths, key=lambda path: -table[range(3), [0, *path[:-1]], path].sum())
         assert list(map(tuple, wide.symbols[wide.problems == problem].tolist())) == ranked
         greedy = [0]
-        for scores in own:
+        for scores in table:
             greedy.append(scores[greedy[-1]].argmax())
         assert narrow.symbols[problem].tolist() == greedy[1:]
 

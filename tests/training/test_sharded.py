@@ -47,8 +47,8 @@ class Rank:
         self.optimiser = _core.ShardedOptimiser(self.gradients, rank, ranks)
         self.shards = [shard_of(array, rank, ranks) for array in start]
         self.squares = [np.zeros_like(shard) for shard in self.shards]
-        for own in zip((self.table, self.weights), self.shards, self.squares, strict=True):
-            self.optimiser.add(*own, RATE, EPSILON, 1)
+        for held in zip((self.table, self.weights), self.shards, self.squares, strict=True):
+            self.optimiser.add(*held, RATE, EPSILON, 1)
         product(self.weights, np.ones((1, self.weights.outputs)), backward=True)
 
 

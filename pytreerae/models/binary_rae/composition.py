@@ -66,7 +66,8 @@ class MatrixVector(Linear):
 
     def compose(self, tape: Tape, parameters: Parameters, a: Phrases, b: Phrases) -> Phrases:
         left, right = (
-            tape.add(own[0], tape.multiply(own[0], other[1])) for own, other in ((a, b), (b, a))
+            tape.add(child[0], tape.multiply(child[0], other[1]))
+            for child, other in ((a, b), (b, a))
         )
         halves = tape.input(np.full(left.unpadded.shape, 0.5))
         return [

@@ -81,21 +81,23 @@ class CriticNetwork:
         tape, examples = Tape(Workspace()), self.examples(words, heads, spans)
         contexts, rows = self._contexts(tape, examples), np.arange(len(spans), dtype=np.int32)
         new, old = (
-            _core.dot_rows(contexts.rows, rows, self._phrases(tape, own).rows, rows, contexts.width)
-            for own in (self._known(ends), examples[:, _PLACES:])
+            _core.dot_rows(
+                contexts.rows, rows, self._phrases(tape, end_words).rows, rows, contexts.width
+            )
+            for end_words in (self._known(ends), examples[:, _PLACES:])
         )
         return new - old
 
     def examples(self, words: Sequences, heads: Longs, spans: Longs) -> Ints:
         """For each span, the w_k and then a and b. `heads` are positions; a root's is its own."""
         ids, (starts, ends) = np.append(self._known(words.ids), self._blank), spans.T
-        owners, own = words.owners[starts], np.arange(len(heads))
+        owners, positions = words.owners[starts], np.arange(len(heads))
         first, last = words.offsets[owners], words.offsets[owners + 1]
         places = [*(starts - k for k in range(1, _REACH + 1)), *(ends + k for k in range(_REACH))]
         columns = [ids[np.where((at >= first) & (at < last), at, -1)] for at in places]
         top = np.where((heads[starts] >= starts) & (heads[starts] < ends), heads[starts], starts)
         rarest = np.full(len(heads), -1, np.int32)
-        np.maximum.at(rarest, heads[heads != own], ids[:-1][heads != own])
+        np.maximum.at(rarest, heads[heads != positions], ids[:-1][heads != positions])
         columns.append(ids[np.where((heads[top] < starts) | (heads[top] >= ends), heads[top], -1)])
         is_own = (rarest[top] == ids[starts]) | (rarest[top] == ids[ends - 1])
         columns.append(
@@ -107,9 +109,11 @@ class CriticNetwork:
         def loss(tape: Tape, batch: Ints) -> float:
             contexts, phrases = self._contexts(tape, batch), self._phrases(tape, batch[:, _PLACES:])
             ids, rows = batch[:, -2] * (self._blank + 1) + batch[:, -1], np.arange(len(batch))
-            own, rivals = ((ids[some], tape.pick(phrases, some)) for some in (rows, rows[:_RIVALS]))
+            targets, rivals = (
+                (ids[some], tape.pick(phrases, some)) for some in (rows, rows[:_RIVALS])
+            )
             return sampled_softmax(
-                tape, contexts, own, rivals, np.ones(len(batch), np.float32), 1.0
+                tape, contexts, targets, rivals, np.ones(len(batch), np.float32), 1.0
             )
 
         lengths = np.ones(len(examples), np.int64)

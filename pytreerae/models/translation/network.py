@@ -104,16 +104,18 @@ class TranslationNetwork:
     def _tied_loss(self, tape: Tape, states: Value, words: Ints) -> float:
         """The word table learns in place, so it is packed anew, and its gradient handed back."""
         assert tape.gradients
-        output, own = self._new_output(), _core.Gradients()
+        output, output_gradients = self._new_output(), _core.Gradients()
         parts = {name: output.parameters[name] for name in output.parameters.specs}
         for part in parts.values():
-            own.track(part)
-        inner = Tape(Workspace(), own)
+            output_gradients.track(part)
+        inner = Tape(Workspace(), output_gradients)
         loss = output.loss(inner, states, words)
         inner.backward()
         for name in ("O", "O_bias"):
             levels = [
-                own.read(part).ravel() for n, part in parts.items() if n.startswith(f"{name}.")
+                output_gradients.read(part).ravel()
+                for n, part in parts.items()
+                if n.startswith(f"{name}.")
             ]
             shape = self.values[name].shape
             gradient = np.concatenate(levels).reshape(shape)

@@ -33,9 +33,11 @@ def learn_shortlists(
     widths = targets.lengths[sources.owners]
     keys = np.repeat(sources.ids.astype(np.int64) * sizes.target_words, widths)
     keys += targets.ids[ranges(targets.offsets[sources.owners], widths)]
-    own, own_counts = zip(*group.gather(np.unique(keys, return_counts=True)), strict=True)
-    pairs, places = np.unique(np.concatenate(own), return_inverse=True)
-    counts = np.bincount(places, np.concatenate(own_counts))
+    keys_by_rank, counts_by_rank = zip(
+        *group.gather(np.unique(keys, return_counts=True)), strict=True
+    )
+    pairs, places = np.unique(np.concatenate(keys_by_rank), return_inverse=True)
+    counts = np.bincount(places, np.concatenate(counts_by_rank))
     words, partners = np.divmod(pairs, sizes.target_words)
     scores = counts / (np.bincount(words, counts)[words] + np.bincount(partners, counts)[partners])
     order = np.lexsort((-scores, partners < _COMMON_WORDS, words))

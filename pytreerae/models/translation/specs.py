@@ -76,7 +76,7 @@ def specs_of(config: TranslationConfig, sizes: Sizes) -> Specs:
     specs |= {name: spec(name, 1, size, size) for name in matrices}
     for name in _RECURRENT:
         if name in specs and config.recurrence == "gated":
-            specs |= {own: spec(own, 1, 3 * size, size) for own in (name, f"{name}_in")}
+            specs |= {matrix: spec(matrix, 1, 3 * size, size) for matrix in (name, f"{name}_in")}
             specs[f"{name}_in_bias"] = spec(f"{name}_in_bias", 1, 3 * size)
     return specs | {"O_bias": spec("O_bias", 1, rows)}
 

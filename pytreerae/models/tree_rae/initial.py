@@ -60,14 +60,14 @@ def _start_inputs(
     if "W_v" in schema.transforms:
         places, signs = random_transforms(1, config.hidden, config.seed)
         inputs = as_matrices(places, signs, config.hidden)
-        for name, own in parts.items():
-            values[f"{name}.places"] = places[:, own].copy()
-            values[f"{name}.factors"] = signs[:, own] * strengths[own]
+        for name, columns in parts.items():
+            values[f"{name}.places"] = places[:, columns].copy()
+            values[f"{name}.factors"] = signs[:, columns] * strengths[columns]
     else:
         inputs = random.standard_normal((1, config.hidden, len(strengths)), np.float32)
         _core.orthonormalise(inputs)
-        for name, own in parts.items():
-            values[name][:] = inputs[..., own] * strengths[own]
+        for name, columns in parts.items():
+            values[name][:] = inputs[..., columns] * strengths[columns]
     values["D_v"][:] = inputs[..., :word].transpose(0, 2, 1)
     if marks:
         values["D_m"][:] = inputs[..., parts["W_m"]].transpose(0, 2, 1) * _MARK_DECODER_GAIN

@@ -110,7 +110,7 @@ class Decomposer:
 
     def log_probabilities(self, queries: Floats, words: Array) -> Floats:
         """Against the commonest words and the word itself."""
-        own, totals = self.logits(queries, words), np.zeros(len(words), np.float32)
+        word_logits, totals = self.logits(queries, words), np.zeros(len(words), np.float32)
         common = slice(_NORMALISING_WORDS)
         for start in range(0, len(words), 1024):
             rows = slice(start, start + 1024)
@@ -118,5 +118,6 @@ class Decomposer:
             top = logits.max(axis=1)
             totals[rows] = top + np.log(np.exp(logits - top[:, None]).sum(axis=1))
         return np.asarray(
-            own - np.where(words < _NORMALISING_WORDS, totals, np.logaddexp(totals, own))
+            word_logits
+            - np.where(words < _NORMALISING_WORDS, totals, np.logaddexp(totals, word_logits))
         )

@@ -47,8 +47,8 @@ class TreeSchema:
             return {}
         inputs = {"W_v": config.word_size} | ({"W_m": self.marks.width} if self.marks else {})
         fit = sum(inputs.values()) <= config.hidden
-        own = {name: (1, size) for name, size in inputs.items() if fit}
-        return {"W_r": (self.slots.count, config.hidden)} | own
+        of_inputs = {name: (1, size) for name, size in inputs.items() if fit}
+        return {"W_r": (self.slots.count, config.hidden)} | of_inputs
 
     def specs(self) -> Specs:
         """Of all but the transforms. With `orthogonal_gain`, initial.py starts the matrices."""
