@@ -11,7 +11,7 @@ from typing import NamedTuple
 import platformdirs
 
 from pytreerae.errors import InputError, no_such
-from pytreerae.formats.kept_models import kept_model
+from pytreerae.formats.migrations.kept_models import kept_model
 
 
 class Download(NamedTuple):
