@@ -87,7 +87,10 @@ class Parameters:
     def __or__(self, other: Parameters) -> Parameters:
         """The very parameters of both, to train together."""
         both = Parameters({}, {})
-        vars(both).update({name: own | vars(other)[name] for name, own in vars(self).items()})
+        both.specs = self.specs | other.specs
+        both.values = self.values | other.values
+        both.weights = self.weights | other.weights
+        both.tables = self.tables | other.tables
         return both
 
     def embed(self, tape: Tape, name: str, ids: Array) -> Value:

@@ -216,13 +216,14 @@ class Tape:
     def join(self, *parts: tuple[Value, float]) -> Value:
         """Side by side, each times its factor."""
         ends = list(itertools.accumulate((x.width for x, _ in parts), initial=0))
-        y, columns = self.new(len(parts[0][0].rows), ends[-1]), list(map(slice, ends, ends[1:]))
-        for (x, factor), own in zip(parts, columns, strict=True):
-            np.multiply(x.unpadded, factor, out=y.rows[:, own])
+        spans = [slice(start, end) for start, end in itertools.pairwise(ends)]
+        y = self.new(len(parts[0][0].rows), ends[-1])
+        for (x, factor), columns in zip(parts, spans, strict=True):
+            np.multiply(x.unpadded, factor, out=y.rows[:, columns])
 
         def backward(_: _core.Gradients) -> None:
-            for (x, factor), own in zip(parts, columns, strict=True):
-                self.gradient_of(x)[:, : x.width] += factor * self.gradient_of(y)[:, own]
+            for (x, factor), columns in zip(parts, spans, strict=True):
+                self.gradient_of(x)[:, : x.width] += factor * self.gradient_of(y)[:, columns]
 
         self.on_backward(backward)
         return y
@@ -269,8 +270,9 @@ class Tape:
         _core.add_products(a.rows, b.rows, a.width, y.rows)
 
         def backward(_: _core.Gradients) -> None:
-            for own, other in ((a, b), (b, a)):
-                _core.add_products(self.gradient_of(y), other.rows, a.width, self.gradient_of(own))
+            dy = self.gradient_of(y)
+            _core.add_products(dy, b.rows, a.width, self.gradient_of(a))
+            _core.add_products(dy, a.rows, a.width, self.gradient_of(b))
 
         self.on_backward(backward)
         return y
