@@ -117,41 +117,41 @@ void Optimiser::store() {
 }
 
 void Optimiser::save(Weights& weights, float* values, float* squares) {
-  const UpdateRule& own = rule(weights);
-  if (!own.frozen()) weights.store();
+  const UpdateRule& its_rule = rule(weights);
+  if (!its_rule.frozen()) weights.store();
   const std::size_t size = weights.plain_size();
   parallel_for(weights.count(), [&](int matrix) {
     std::copy_n(weights.plain(matrix), size, values + matrix * size);
-    if (own.frozen()) return;
-    const float* packed = own.squares() + matrix * weights.packed_size();
+    if (its_rule.frozen()) return;
+    const float* packed = its_rule.squares() + matrix * weights.packed_size();
     unpack_columns({packed, weights.inputs(), weights.outputs()}, squares + matrix * size);
   });
 }
 
 void Optimiser::save(LookupTable& table, float* values, float* squares) {
-  const UpdateRule& own = rule(table);
+  const UpdateRule& its_rule = rule(table);
   const std::size_t size = table.offset(table.count());
   std::copy_n(table[0], size, values);
-  if (!own.frozen()) std::copy_n(own.squares(), size, squares);
+  if (!its_rule.frozen()) std::copy_n(its_rule.squares(), size, squares);
 }
 
 void Optimiser::restore(Weights& weights, const float* values, const float* squares) {
-  const UpdateRule& own = rule(weights);
+  const UpdateRule& its_rule = rule(weights);
   require(weights.writable(), "the parameter is read-only");
   weights.assign(values);
-  if (own.frozen()) return;
+  if (its_rule.frozen()) return;
   parallel_for(weights.count(), [&](int matrix) {
     pack_columns({squares + matrix * weights.plain_size(), weights.inputs(), weights.outputs()},
-                 own.squares() + matrix * weights.packed_size());
+                 its_rule.squares() + matrix * weights.packed_size());
   });
 }
 
 void Optimiser::restore(LookupTable& table, const float* values, const float* squares) {
-  const UpdateRule& own = rule(table);
+  const UpdateRule& its_rule = rule(table);
   require(table.writable(), "the parameter is read-only");
   const std::size_t size = table.offset(table.count());
   std::copy_n(values, size, table[0]);
-  if (!own.frozen()) std::copy_n(squares, size, own.squares());
+  if (!its_rule.frozen()) std::copy_n(squares, size, its_rule.squares());
 }
 
 }  // namespace pytreerae

@@ -81,20 +81,20 @@ std::vector<std::vector<char*>> ShardedOptimiser::lay_out(
     const std::vector<std::vector<RowKey>>& keys, Numbers numbers, const Room& room) const {
   const auto bytes = [&](RowKey key) { return numbers.bytes(shards_[parameter_of(key)].width); };
   std::vector<std::size_t> sizes;
-  for (const auto& own : keys) {
-    sizes.push_back(sizeof(RowKey) * (1 + own.size()));
-    for (const RowKey key : own) sizes.back() += bytes(key);
+  for (const auto& rank_keys : keys) {
+    sizes.push_back(sizeof(RowKey) * (1 + rank_keys.size()));
+    for (const RowKey key : rank_keys) sizes.back() += bytes(key);
   }
   char* at = room(sizes);
   std::vector<std::vector<char*>> places;
-  for (const auto& own : keys) {
+  for (const auto& rank_keys : keys) {
     const auto put = [&](RowKey number) {
       at = std::copy_n(reinterpret_cast<const char*>(&number), sizeof number, at);
     };
-    put(static_cast<RowKey>(own.size()));
-    std::for_each(own.begin(), own.end(), put);
+    put(static_cast<RowKey>(rank_keys.size()));
+    std::for_each(rank_keys.begin(), rank_keys.end(), put);
     places.emplace_back();
-    for (const RowKey key : own) {
+    for (const RowKey key : rank_keys) {
       places.back().push_back(at);
       at += bytes(key);
     }
@@ -150,14 +150,15 @@ void ShardedOptimiser::pack_gradients(int first, int last, Numbers numbers, cons
     const int panels = panel_count(shard.weights->outputs());
     for (int matrix = 0; matrix < shard.count; ++matrix) {
       if (gradients_.terms(*shard.weights)[matrix].inputs.empty()) continue;
-      for (auto& own : keys) own.push_back(row_key(p, matrix));
+      for (auto& rank_keys : keys) rank_keys.push_back(row_key(p, matrix));
       for (int panel = 0; panel < panels; ++panel) tasks.push_back({p, matrix, panel, panels});
     }
   }
   const auto places = lay_out(keys, numbers, room);
   const auto place = [&](int owner, RowKey key) {
-    const auto& own = keys[owner];
-    return places[owner][std::lower_bound(own.begin(), own.end(), key) - own.begin()];
+    const auto& rank_keys = keys[owner];
+    return places[owner]
+                 [std::lower_bound(rank_keys.begin(), rank_keys.end(), key) - rank_keys.begin()];
   };
 
   const auto pack = [&](int index) {
