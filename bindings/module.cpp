@@ -1,5 +1,11 @@
 #include "border.h"
 
+namespace pytreerae::bindings {
+
+void bind_subwords(py::module_& module);
+
+}  // namespace pytreerae::bindings
+
 PYBIND11_MODULE(_core, module) {
   using namespace pytreerae::bindings;
   module.doc() = "The native core of pytreerae. Private: see _core.pyi.";
@@ -18,4 +24,5 @@ PYBIND11_MODULE(_core, module) {
   bind_refinement(module);
   bind_translation(module);
   bind_transformer(module);
+  bind_subwords(module);
 }
