@@ -8,6 +8,7 @@ from .api.labellers import Conversation as Conversation
 from .api.labellers import PairClassifier as PairClassifier
 from .api.loading import load as load
 from .api.parser import Parser as Parser
+from .api.pretrained import PretrainedEncoder as PretrainedEncoder
 from .api.rctm import RCTM as RCTM
 from .api.rescoring import rescore as rescore
 from .api.rescoring import tune as tune

@@ -13,6 +13,7 @@ from pytreerae.api.tree_rae import TreeRAE, engine_of
 from pytreerae.arrays import Floats
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.models.bert.config import KIND as PRETRAINED_KIND
 from pytreerae.models.meaning import network as meaning
 from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.autoencoder.engine import AutoencoderEngine
@@ -23,6 +24,7 @@ from pytreerae.tasks.search.encoder import (
     summing_encoder,
     train_encoder,
 )
+from pytreerae.tasks.search.pretrained_space import PretrainedMeanings
 from pytreerae.tasks.semantic.similarity import TextMeanings
 from pytreerae.text.words import Text, listed
 from pytreerae.training.run import RunOptions
@@ -34,8 +36,13 @@ class SentenceEncoder(Saved):
 
     def __init__(self, _file: ModelFile) -> None:
         super().__init__(_file)
-        is_semantic = meaning.KIND in _file.settings
-        self._model = TextMeanings(_file, self._parser) if is_semantic else WordEncoder(_file)
+        self._model: PretrainedMeanings | TextMeanings | WordEncoder
+        if _file.kind == PRETRAINED_KIND:
+            self._model = PretrainedMeanings(_file)
+        elif meaning.KIND in _file.settings:
+            self._model = TextMeanings(_file, self._parser)
+        else:
+            self._model = WordEncoder(_file)
 
     @classmethod
     def train(

@@ -10,6 +10,8 @@ import numpy as np
 
 from pytreerae.api.encoder import SentenceEncoder
 from pytreerae.api.loading import load_encoder
+from pytreerae.api.pretrained import PretrainedEncoder
+from pytreerae.api.saved import file_of
 from pytreerae.api.tree_rae import TreeRAE
 from pytreerae.arrays import Array, Floats
 from pytreerae.errors import Error
@@ -33,8 +35,9 @@ class SentenceVectorizer(*_BASES):  # type: ignore[misc]
     After `set_output(transform="pandas")` it gives a DataFrame with the index of its input.
 
     Args:
-        model: A `SentenceEncoder`, a `TreeRAE`, or the path of either. With None, `fit` trains a
-            `SentenceEncoder` by the next three arguments, which serve nothing else.
+        model: A `SentenceEncoder`, a `TreeRAE` or a `PretrainedEncoder`, or what `load` opens one
+            from. With None, `fit` trains a `SentenceEncoder` by the next three arguments, which
+            serve nothing else.
         vectors: The pretrained word vectors to train from, or their path.
         composition: How word vectors make one, as in `SentenceEncoder.train`.
         extras: Whether a vector of the words' spelling joins that of their meaning.
@@ -49,7 +52,7 @@ class SentenceVectorizer(*_BASES):  # type: ignore[misc]
 
     def __init__(
         self,
-        model: SentenceEncoder | TreeRAE | PathLike | None = None,
+        model: SentenceEncoder | TreeRAE | PretrainedEncoder | PathLike | None = None,
         *,
         vectors: Vectors = None,
         composition: str = "sum",
@@ -91,6 +94,8 @@ class SentenceVectorizer(*_BASES):  # type: ignore[misc]
             self.encoder_ = load_encoder(self.model)
         elif isinstance(self.model, TreeRAE):
             self.encoder_ = SentenceEncoder.from_autoencoder(self.model)
+        elif isinstance(self.model, PretrainedEncoder):
+            self.encoder_ = SentenceEncoder(file_of(self.model))
         elif isinstance(self.model, SentenceEncoder):
             self.encoder_ = self.model
         else:

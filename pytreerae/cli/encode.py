@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from pytreerae import api, jobs
-from pytreerae.cli import base, options
+from pytreerae.cli import base, options, prompts
 from pytreerae.cli.launcher import sharing
 
 
@@ -18,10 +18,15 @@ from pytreerae.cli.launcher import sharing
     show_default=True,
     help="Of a semantic vector.",
 )
+@prompts.prompt_options
 @options.threads_option
 @options.reader_options
-def command(model_path: str, **given: Any) -> None:
-    """Write a vector for each sentence. A blank line gets zeros."""
+def command(model_path: str, prompt: str | None, prompt_name: str | None, **given: Any) -> None:
+    """Write a vector for each sentence. A blank line gets zeros.
+
+    MODEL may also be a pretrained encoder's folder or name on the hub, such as
+    sentence-transformers/all-MiniLM-L6-v2.
+    """
     with sharing(given.pop("reader"), given["path"], given.pop("threads")) as (reader, threads):
-        model = reader.load(model_path, api.Embedder)
+        model = prompts.prompted(reader.load(model_path, api.Embedder), prompt, prompt_name)
         jobs.encode_file(model, reader, threads=threads, **given)

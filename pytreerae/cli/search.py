@@ -3,7 +3,7 @@ from __future__ import annotations
 import click
 
 from pytreerae import api, jobs
-from pytreerae.cli import base, options, printing
+from pytreerae.cli import base, options, printing, prompts
 
 
 @base.command(
@@ -14,6 +14,7 @@ from pytreerae.cli import base, options, printing
 @click.argument("queries", type=base.INPUT, metavar="QUERIES")
 @options.nearest_option
 @options.decode_option
+@prompts.prompt_options
 @options.json_option
 @options.threads_option
 @options.reader_options
@@ -23,12 +24,14 @@ def command(
     queries: str,
     k: int,
     decode: bool,
+    prompt: str | None,
+    prompt_name: str | None,
     as_json: bool,
     reader: jobs.TreeReader,
     threads: int | None,
 ) -> None:
     """Find the nearest stored vectors. A query's line has their rows, from 0, and cosines."""
-    model = reader.load(model_path, api.Embedder)
+    model = prompts.prompted(reader.load(model_path, api.Embedder), prompt, prompt_name)
     stored = jobs.StoredVectors(model, path, with_texts=decode, threads=threads)
     for hits in stored.search(reader, queries, k):
         texts = stored.texts(hits.rows) if decode else None

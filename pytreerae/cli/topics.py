@@ -1,7 +1,7 @@
 from typing import Any
 
 from pytreerae import api, jobs
-from pytreerae.cli import base, options, printing
+from pytreerae.cli import base, options, printing, prompts
 
 
 @base.command("topics", example="m.safetensors queries.txt -k 20")
@@ -13,12 +13,15 @@ from pytreerae.cli import base, options, printing
 )
 @options.number_option("--seed", "Start the clusters elsewhere.", least=0, default=0)
 @options.page_option("Write a map of the topics, and print nothing.")
+@prompts.prompt_options
 @options.json_option
 @options.threads_option
 @options.reader_options
-def command(model_path: str, as_json: bool, **given: Any) -> None:
+def command(
+    model_path: str, prompt: str | None, prompt_name: str | None, as_json: bool, **given: Any
+) -> None:
     """Cluster the sentences. Print each cluster's size, a sentence that names it, and members."""
-    model = given["reader"].load(model_path, api.Embedder)
+    model = prompts.prompted(given["reader"].load(model_path, api.Embedder), prompt, prompt_name)
     found = jobs.topics_of_file(model, **given)
     for topic, texts in [] if given["output"] else found:
         if as_json:
