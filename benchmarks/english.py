@@ -3,15 +3,18 @@
     python benchmarks/english.py DATA FOLDER STAGE...
 
 The stages are setup, commercial, meaning, exact, speed, parsing, paraphrases and adapt. FOLDER is
-the cache and data folder, for the models. `setup` downloads from a local server, whose files are cut
-from DATA. It needs the `bench` extra, and spaCy's en_core_web_lg.
+the cache and data folder, for the models. `setup` downloads from a local server, whose files are
+cut from DATA. MiniLM runs in ONNX Runtime's int8. It needs the `bench` extra, and spaCy's
+en_core_web_lg.
 """
 
+import functools
 import itertools
 import os
 import runpy
 import sys
 import time
+import timeit
 import warnings
 from pathlib import Path
 
@@ -19,7 +22,8 @@ import numpy as np
 from commands import run
 from paraphrases import judged, sources
 from parsing import race, show_rates
-from semantic import exactness, meaning_figures, peer, rows_of
+from peers.minilm import onnx_runtime_int8
+from semantic import exactness, meaning_figures, rows_of
 from writing import bleu
 
 import pytreerae as rae
@@ -51,7 +55,12 @@ def tf_idf(data, **options):
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     texts = []
-    meaning_figures(lambda own: texts.extend(own) or np.arange(len(own))[:, None], data)
+
+    def note_texts(asked):
+        texts.extend(asked)
+        return np.arange(len(asked))[:, None]
+
+    meaning_figures(note_texts, data)
     vectorizer = TfidfVectorizer(sublinear_tf=True, dtype=np.float32, **options).fit(texts)
     return vectorizer.transform
 
@@ -64,10 +73,10 @@ def spacy_vectors():
     return lambda texts: unit_rows(np.array([doc.vector for doc in nlp.tokenizer.pipe(texts)]))
 
 
-def encoders(data):
+def encoders(data, folder):
     return {
         "english": rae.load("english").encode,
-        "MiniLM": peer().encode,
+        "MiniLM": onnx_runtime_int8(folder),
         "tf-idf of words": tf_idf(data),
         "tf-idf of letters": tf_idf(data, analyzer="char_wb", ngram_range=(3, 4)),
         "spaCy": spacy_vectors(),
@@ -75,7 +84,7 @@ def encoders(data):
 
 
 def meaning(data, folder):
-    for name, encode in encoders(data).items():
+    for name, encode in encoders(data, folder).items():
         print(f"{name:18}", meaning_figures(encode, data), flush=True)
 
 
@@ -85,11 +94,14 @@ def exact(data, folder):
 
 def speed(data, folder):
     lines = rae.read_lines(data / "wiki-trivia/train.txt.gz")[:12_000]
-    runs = {
-        name: (encode, lines[:3000] if name == "MiniLM" else lines)
-        for name, encode in encoders(data).items()
-    }
+    contenders = encoders(data, folder)
+    runs = {name: (encode, lines) for name, encode in contenders.items()}
     show_rates(race(runs, len), "sentences")
+
+    contenders["MiniLM"] = onnx_runtime_int8(folder, queries=True)
+    for name, encode in contenders.items():
+        waits = [timeit.timeit(functools.partial(encode, [line]), number=1) for line in lines[:500]]
+        print(f"{name:18} one query takes {1e3 * np.median(waits):.2f} ms")
 
 
 def parsing(data, folder):
@@ -127,9 +139,12 @@ def flan():
 def paraphrases(data, folder):
     dev, lines = sources(data, "dev")["news"][::5][:DEV_LINES], sources(data, "test")["news"]
     write, model = flan(), rae.load("english")
-    best = max(
-        FLAN_SETTINGS, key=lambda own: judged(dev, write(dev, *own), folder / "flan-dev")["sound"]
-    )
+
+    def soundness(setting):
+        prompt, longest_copy = setting
+        return judged(dev, write(dev, prompt, longest_copy), folder / "flan-dev")["sound"]
+
+    best = max(FLAN_SETTINGS, key=soundness)
     model.paraphrase(dev)
     for name, work in {
         "english": lambda: ["".join(found) for found in model.paraphrase(lines)],

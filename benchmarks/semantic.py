@@ -2,9 +2,12 @@
 
     python benchmarks/semantic.py DATA PARSER FOLDER [train] [meaning] [exact] [speed] [ablation]
 
-FOLDER keeps the model between runs. With no stage named, all but the ablation run.
+FOLDER keeps the model between runs. MiniLM runs in ONNX Runtime's int8. With no stage named,
+all but the ablation run.
 """
 
+import functools
+import re
 import sys
 import time
 import warnings
@@ -12,15 +15,15 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+from peers.minilm import onnx_runtime_int8
 
 import pytreerae as rae
-from pytreerae.api.pairs import pair_tables
 from pytreerae.cli.main import main
 from pytreerae.formats.table import scan_table
 from pytreerae.tasks.classify.scoring import spearman
+from pytreerae.tasks.semantic.pairs import pair_tables
 
 GLOVE = "glove/glove.6B.100d.top100k.txt.gz"
-PEER = "sentence-transformers/all-MiniLM-L6-v2"
 PAIR = ("label", "text_a", "text_b")
 
 
@@ -32,6 +35,28 @@ def snli(data, held_out):
     """A tenth of the premises are held out."""
     rows = [row for row in rows_of(data / "snli/train.tsv.gz", *PAIR) if row[0] != "neutral"]
     return [row for row in rows if (zlib.crc32(row[1].encode()) % 10 == 0) == held_out]
+
+
+def letters_of(sentence):
+    """What stays the same when a sentence is cased, spaced or punctuated otherwise."""
+    return re.sub(r"\W+", "", sentence.lower())
+
+
+@functools.cache
+def training_sentences(data):
+    tables = [*data.glob("pairs/*.tsv.gz"), data / "paws/train.tsv.gz"]
+    pairs = [pair for table in tables for pair in rows_of(table, "text_a", "text_b")]
+    pairs += [row[1:] for row in snli(data, held_out=False)]
+    return {letters_of(sentence) for pair in pairs for sentence in pair}
+
+
+def unseen(rows, data):
+    """The labelled pairs that share no sentence with any pair that a model here trains on.
+
+    Holding out SNLI's premises is not enough, as one hypothesis may be written for many.
+    """
+    seen = training_sentences(data)
+    return [row for row in rows if seen.isdisjoint(map(letters_of, row[1:]))]
 
 
 def pair_files(data, folder):
@@ -71,8 +96,8 @@ def meaning_figures(encode, data):
     nearest = np.asarray((encode(list(asked)) @ encode(list(known)).T).argmax(axis=1)).ravel()
     figures = {
         "STS-B": spearman(cosines(sts), np.array([float(row[0]) for row in sts])),
-        "PAWS": pair_auc(rows_of(data / "paws/dev.tsv.gz", *PAIR)),
-        "SNLI": pair_auc(snli(data, True)),
+        "PAWS": pair_auc(unseen(rows_of(data / "paws/dev.tsv.gz", *PAIR), data)),
+        "SNLI": pair_auc(unseen(snli(data, held_out=True), data)),
         "Banking77": np.mean(np.array(labels)[nearest] == np.array(true)),
     }
     return "  ".join(f"{name} {value:.3f}" for name, value in figures.items())
@@ -93,18 +118,12 @@ def five_shot(model, data, draws=5):
     return np.mean(scores)
 
 
-def peer():
-    from sentence_transformers import SentenceTransformer
-
-    return SentenceTransformer(PEER, device="cpu")
-
-
 def meaning(data, parser, folder):
     model = rae.load(folder / "semantic.safetensors")
     print(
         "pytreerae", meaning_figures(model.encode, data), f" five-shot {five_shot(model, data):.3f}"
     )
-    print("MiniLM   ", meaning_figures(peer().encode, data))
+    print("MiniLM   ", meaning_figures(onnx_runtime_int8(folder), data))
 
 
 def as_int8(vectors):
@@ -134,9 +153,7 @@ def exactness(model, data):
 
 
 def speed(data, parser, folder):
-    import torch
-
-    model, other = rae.load(folder / "semantic.safetensors"), peer()
+    model = rae.load(folder / "semantic.safetensors")
     lines = rae.read_lines(data / "wiki-trivia/test.txt.gz")
     vectors = model.encode(lines)
 
@@ -146,11 +163,11 @@ def speed(data, parser, folder):
         return count / (time.perf_counter() - start)
 
     for threads in (1, 2):
-        torch.set_num_threads(threads)
+        peer = onnx_runtime_int8(folder, threads)
         runs = [
             (
                 rate(lambda n=threads: model.encode(lines, threads=n), len(lines)),
-                rate(lambda: other.encode(lines[:500]), 500),
+                rate(lambda encode=peer: encode(lines), len(lines)),
                 rate(lambda n=threads: model.decode(vectors, threads=n), len(lines)),
             )
             for _ in range(3)

@@ -17,7 +17,8 @@ from pathlib import Path
 
 import numpy as np
 import sacrebleu
-from semantic import GLOVE, peer, rows_of
+from peers.minilm import onnx_runtime_int8
+from semantic import GLOVE, rows_of
 
 import pytreerae as rae
 from pytreerae.arrays import unit_rows
@@ -98,7 +99,7 @@ def report_points(model, known, real, groups, folder, name):
         cosine = np.einsum("ij,ij->i", model.encode(written, part="meaning"), points).mean()
         nearest, sources = (
             nearness.max(axis=1).mean(),
-            [" | ".join(real[r] for r in own) for own in rows],
+            [" | ".join(real[row] for row in members) for members in rows],
         )
         line = f"{kind}: cosine {cosine:.3f}, {cosine - nearest:+.3f} past the nearest's"
         line += f"; fluent {np.mean(losses(written) <= bound):.1%}"
@@ -189,7 +190,7 @@ def speed(data, parser, folder, split):
 
 
 def inversion(data, parser, folder, split):
-    model, encode = train(data, parser, folder, split), peer().encode
+    model, encode = train(data, parser, folder, split), onnx_runtime_int8(folder)
     known, real = captions(data, "train")[1], captions(data, split)[1][::10]
     if not (path := folder / "minilm.npy").exists():
         np.save(path, encode(known))
