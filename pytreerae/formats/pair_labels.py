@@ -67,7 +67,7 @@ def read_pairs(
     Raises:
         InputError: The table is broken, has no like pairs, or its labels cannot be told.
     """
-    pairs = []
+    pairs: list[list[str]] = []
     columns: dict[str, dict[int, Any]] = {}  # by row, since a JSON record may lack any of them
     for row in full_rows(path, rows_of(path, encoding, skip_invalid), TEXT_COLUMNS):
         for name, value in zip(row.names, row.values, strict=False):

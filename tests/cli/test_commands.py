@@ -225,10 +225,10 @@ def test_the_demo_searches_blends_paraphrases_and_gets_its_sentences_back():
 
 
 def test_the_demo_gives_back_a_line_of_ones_own_and_can_keep_an_autoencoder(tmp_path, unseen):
-    own = ["Zażółć gęślą jaźń,  said Quixote's 2nd lawyer. " * 12, "-1"]
-    _, rows = demo_rows("-o", tmp_path / "m", "--", *own)
+    typed = ["Zażółć gęślą jaźń,  said Quixote's 2nd lawyer. " * 12, "-1"]
+    _, rows = demo_rows("-o", tmp_path / "m", "--", *typed)
     for label in ("original", "decoded"):
-        assert [text for name, text in rows if name == label] == own
+        assert [text for name, text in rows if name == label] == typed
     model = rae.load(tmp_path / "m")
     assert model.decode(model.encode([unseen[0].text]), unseen[:1]) == [unseen[0].text]
 

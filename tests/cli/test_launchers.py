@@ -58,11 +58,11 @@ def test_the_override_joins_ranks_that_are_not_recognised(variables):
 
 
 def test_a_farm_of_tasks_is_not_taken_for_one_job(variables):
-    own = "sys.argv += ['-o', f'm{rank}']"
-    status, errors = finish(start(*COMMAND, ranks=2, prelude=own))
+    separate_outputs = "sys.argv += ['-o', f'm{rank}']"
+    status, errors = finish(start(*COMMAND, ranks=2, prelude=separate_outputs))
     assert status != 0 and "name different outputs" in errors
     variables({"PYTREERAE_MPI": "0"})
-    succeed(*COMMAND, ranks=2, prelude=own)
+    succeed(*COMMAND, ranks=2, prelude=separate_outputs)
     assert Path("m0").read_bytes() == Path("m1").read_bytes()
 
 

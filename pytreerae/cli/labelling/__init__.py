@@ -12,7 +12,7 @@ from pytreerae.cli import base, options, printing, training
 from pytreerae.cli.labelling.tools import TOOLS, Tool
 
 
-def _train_command(tool: Tool) -> click.Command:
+def _train_command(tool: Tool) -> Any:
     @base.command(
         cls=training.TrainCommand, example="train.tsv --vectors glove.6B.100d.txt -o m.safetensors"
     )
@@ -39,7 +39,7 @@ def _train_command(tool: Tool) -> click.Command:
     return train
 
 
-def _predict_command(tool: Tool) -> click.Command:
+def _predict_command(tool: Tool) -> Any:
     @base.command(example="m.safetensors test.tsv")
     @options.model_argument
     @click.argument("path", metavar="TABLE")
@@ -67,7 +67,7 @@ def _predict_command(tool: Tool) -> click.Command:
     return predict
 
 
-def _evaluate_command(tool: Tool) -> click.Command:
+def _evaluate_command(tool: Tool) -> Any:
     usage = "[MODEL] TABLE" if tool.has_folds else "MODEL TABLE"
 
     @base.command(example="m.safetensors test.tsv")
