@@ -249,7 +249,7 @@ def test_the_commands_read_a_spreadsheets_table(tools, tool, tmp_path, monkeypat
         in run_command(tool, "train", "labelled", "-o", "new", status=1).stderr
     )
     assert (
-        "not an autoencoder"
+        "not a model that makes vectors"
         in run_command("encode", "m", "plain.csv", "-o", "v.npy", status=1).stderr
     )
 
