@@ -41,7 +41,12 @@ class Command(click.Command):
         outputs = self.files(ctx, OUTPUT)
         if outputs:
             reader = ctx.params.get("reader")
-            jobs.check_files(outputs, self.files(ctx, INPUT), parser=reader and reader.parser)
+            jobs.check_files(
+                outputs,
+                self.files(ctx, INPUT),
+                parser=reader and reader.parser,
+                model=ctx.params.get("model_path"),
+            )
         return super().invoke(ctx)
 
     def files(self, ctx: click.Context, kind: object) -> list[str]:
