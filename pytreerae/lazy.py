@@ -1,16 +1,20 @@
-"""A `cached_property` with no lock.
+"""A `cached_property` that threads build once, and that survives `fork`.
 
-Before Python 3.12, the standard one has a lock for the whole class. A child that is forked while
-another thread holds it would wait for ever.
+The standard one will not do. Before Python 3.12 it has one lock for a whole class, which a forked
+child may find taken for ever. Since then it has none, so each of many threads builds its own copy.
 """
 
 import functools
-import sys
+import os
+import threading
 from typing import TYPE_CHECKING
 
 __all__ = ["cached_property"]
 
-if TYPE_CHECKING or sys.version_info >= (3, 12):
+# For each value that is being built. A child has another process id, and so takes fresh locks.
+_locks: "dict[tuple[int, int, str], threading.RLock]" = {}
+
+if TYPE_CHECKING:
     from functools import cached_property
 else:
 
@@ -18,4 +22,11 @@ else:
         def __get__(self, instance: object, owner: type | None = None) -> object:
             if instance is None:
                 return self
-            return vars(instance).setdefault(self.attrname, self.func(instance))
+            key = (os.getpid(), id(instance), self.attrname)
+            try:
+                with _locks.setdefault(key, threading.RLock()):
+                    if self.attrname not in vars(instance):
+                        vars(instance)[self.attrname] = self.func(instance)
+                    return vars(instance)[self.attrname]
+            finally:
+                _locks.pop(key, None)

@@ -1,5 +1,4 @@
 from .embedder import Embedder as Embedder
-from .fetching import names_for as names_for
 from .installation import describe_installation as describe_installation
 from .loading import load_as as load_as
 from .loading import load_encoder as load_encoder

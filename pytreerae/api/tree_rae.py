@@ -120,6 +120,7 @@ class TreeRAE(Embedder):
                 dialogue=[read(side) for side in dialogue or ()],
                 vectors=vectors,
                 synonyms=synonyms,
+                parse=text_parser.parse_on_current_threads if text_parser else None,
             )
             file = presets.train(preset, data, settings=settings, run=run, init=init_file)
             return cls(carrying(file, text_parser))

@@ -29,8 +29,8 @@ from pytreerae.progress import say
 from pytreerae.tasks.parse.parser import TextParser, carrying
 from pytreerae.tasks.parse.train import train_native
 from pytreerae.tasks.semantic.config import semantic_config
-from pytreerae.tasks.semantic.stages import Corpora
-from pytreerae.tasks.semantic.train import train_on
+from pytreerae.tasks.semantic.corpora import Corpora
+from pytreerae.tasks.semantic.stages import train_on
 from pytreerae.text.corpus import Columns, Corpus, Strings
 from pytreerae.training.run import Run, RunOptions
 from pytreerae.training.time_left import TimeLeft
@@ -133,7 +133,9 @@ def _train(files: list[DataFile], settings: dict[str, Any], work: Path, run: Run
     run = dataclasses.replace(run, title="meaning ")
     if vectors and not corpora.tables:  # so little plain text only blurs the word vectors
         settings = {"epochs": 0} | settings
-    return carrying(train_on(corpora, vectors, None, settings, run), parser)
+    parse = parser.parse_on_current_threads
+    file = train_on(corpora, settings=settings, run=run, vectors=vectors, parse=parse)
+    return carrying(file, parser)
 
 
 def _time_left(treebank_words: int, paired_words: int, writer_words: int) -> TimeLeft:
@@ -175,7 +177,7 @@ def _corpora(parser: TextParser, treebank: Corpus, sources: list[Rows]) -> Corpo
         prose.append(trees)
         first, second = map(trees.take, lines.ids.reshape(-1, 2).T)
         tables.append(PairTable(first, second, np.ones(len(first.lengths), bool)))
-    return Corpora(text, tables, [], None, _as_written(Columns.concatenate(prose)))
+    return Corpora(text=text, tables=tables, prose=_as_written(Columns.concatenate(prose)))
 
 
 def _as_written(trees: Columns) -> Columns:

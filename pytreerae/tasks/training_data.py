@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pytreerae.models.meaning.train import PairTable
 from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.paraphrase.learned.mining import Synonyms
+from pytreerae.text.sentences import Parse
 from pytreerae.text.tree import Tree
 
 
@@ -22,3 +23,4 @@ class TrainingData:
     dialogue: Sequence[Iterable[Tree]]  # prompts and their responses, or nothing
     vectors: Vectors
     synonyms: Synonyms | None
+    parse: Parse | None  # what made the trees, if they came as text

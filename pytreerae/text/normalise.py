@@ -5,7 +5,7 @@ from __future__ import annotations
 import html.entities
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Collection
 
 import numpy as np
 
@@ -28,6 +28,7 @@ _SIGN = re.compile(r"(?<![^\s(\[=:$£€¥])(?<!\d\s)[-–](?=[$£€¥]?\.?\d)"
 _ASCII_CLUES = re.compile(r"[&<`]|-[$.\d]")
 _DASH_AS_HYPHEN = re.compile(r"(?<=[^\W\d_])[–−](?=[^\W\d_])")
 _RESPELLED = dict.fromkeys("‐‑‒﹣", "-") | {"…": "..."}
+_UNSPACED = re.compile("[\u3041-\u3096\u30a1-\u30fa\u3400-\u9fff]")  # kana and ideographs
 _IDEOGRAPHIC_MARKS = {"。": ". ", "｡": ". ", "、": ", ", "，": ", ", "！": "! ", "？": "? "}
 # The kinds of Unicode decomposition that change only the look. A superscript changes a number.
 _OF_LOOKS = ("<wide>", "<narrow>", "<font>", "<small>", "<circle>", "<noBreak>")
@@ -40,8 +41,12 @@ class Normaliser:
     It also spells a number's sign as `MINUS`, which a model cannot take for a mere hyphen.
     """
 
-    def __init__(self, common_words: Container[str] = ()) -> None:
-        """A full-width mark that is among a model's `common_words` stays as it is."""
+    def __init__(self, common_words: Collection[str] = ()) -> None:
+        """A full-width mark that is among a model's `common_words` stays as it is.
+
+        Unless some of those are in a script with no spaces, it spaces out such a script's
+        characters, for a tokenizer that never learned it cuts at random.
+        """
         self._characters = _PlainCharacters(common_words)
 
     def __call__(self, text: str) -> str:
@@ -51,7 +56,8 @@ class Normaliser:
         plain = _TAG.sub(_in_place_of_tag, text)
         plain = _ENTITY.sub(lambda entity: _unescaped(entity[1], entity[0]), plain)
         plain = _TAG.sub(_in_place_of_tag, plain)  # tags may have been escaped
-        plain = unicodedata.normalize("NFC", plain.translate(self._characters))
+        plain = unicodedata.normalize("NFC", plain).translate(self._characters)
+        plain = unicodedata.normalize("NFC", plain)  # what an invisible mark had kept apart
         plain = _APOSTROPHE.sub("'", plain)
         plain = _DASH_AS_HYPHEN.sub("-", plain)
         plain = _SIGN.sub(MINUS, plain)
@@ -61,16 +67,17 @@ class Normaliser:
 
 def normaliser_for(vocabulary: Vocabulary) -> Normaliser:
     """One that spares the full-width marks of a model whose training text is full of them."""
-    is_common = vocabulary._counts > _COMMON_SHARE * vocabulary._counts.sum()
+    is_common = vocabulary.counts > _COMMON_SHARE * vocabulary.counts.sum()
     return Normaliser({vocabulary[word] for word in np.flatnonzero(is_common).tolist()})
 
 
 class _PlainCharacters(dict[int, str]):
     """A table for `str.translate` that works out each entry when it is first met."""
 
-    def __init__(self, common_words: Container[str]) -> None:
+    def __init__(self, common_words: Collection[str]) -> None:
         super().__init__()
         self._common_words = common_words
+        self._spaces_out = not any(map(_UNSPACED.match, common_words))
 
     def __missing__(self, point: int) -> str:
         character = chr(point)
@@ -80,6 +87,8 @@ class _PlainCharacters(dict[int, str]):
         )
         if plain != character and is_wide_mark and character in self._common_words:
             plain = character
+        if self._spaces_out and _UNSPACED.fullmatch(plain):
+            plain = f" {plain} "
         self[point] = plain
         return plain
 

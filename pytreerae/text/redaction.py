@@ -22,8 +22,8 @@ _NUMBER = re.compile(r"\d+(?:(?:[.,]| ?[-/] ?| | ?\((?=\d+\))|\) ?-? ?)\d+)*")
 _ADDRESSES = re.compile(
     "|".join(
         [
-            r"(?<![\w.+%-])[\w.+%-]+ ?@ ?[\w-]+(?:(?:\.| \. )[\w-]+)+",  # e-mail
-            r"\b(?:(?i:https?|ftp) ?: ?/ ?/ ?|(?i:www)\.)\S+",
+            r"(?<![\w.+%-])(?:[\w%]+ [._+-] ){0,4}[\w.+%-]+ ?@ ?[\w-]+(?:(?:\.| \. )[\w-]+)+",
+            r"\b(?:(?i:https?|ftp) ?: ?/ ?/ ?|(?i:www)(?:\.| \. ))\S+(?: [-./?=&_#] \S+)*",
             r"(?<![\w.-])[\w-]+(?:\.[\w-]+)*\.[a-z]{2,6}/\S+",  # a page, with no scheme
             r"\b\d{1,3}(?:\.\d{1,3}){3}\b",  # IPv4
             r"\b(?:[0-9a-fA-F]{2,4}::?){3,7}[0-9a-fA-F]{2,4}\b",  # IPv6, or a device's
@@ -38,7 +38,7 @@ _HARMLESS = re.compile(
     r"\d{1,3}(?:[,. ]?000)+|\d{1,3}(?:[,.]\d{3})?(?:[.,]\d{1,2})?|\d{1,3}\.\d{1,4}"
     r"|(?:1\d|20)\d\d(?: ?[-/] ?| )(?:1\d|20)?\d\d|\d\d? (?:1\d|20)\d\d(?: \d\d?)?"
 )
-_CLUE = re.compile(r"[\d@/]|www\.", re.I)  # every private span has one
+_CLUE = re.compile(r"[\d@/]|www", re.I)  # every private span has one
 _CODE = re.compile(r"(?=.*[^\W\d_])(?=.*\d)(?!\d+(?:st|nd|rd|th|s)$)\S{6,}")
 
 

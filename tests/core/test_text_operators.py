@@ -9,7 +9,7 @@ from pytreerae import _core
 from pytreerae.arrays import offsets_of, unit_rows
 from pytreerae.models.form.characters import code_points, learn_automaton
 from pytreerae.models.writer.config import WriterConfig
-from pytreerae.models.writer.model import Beam, Writer
+from pytreerae.models.writer.model import BagWriter, Beam
 from pytreerae.models.writer.network import UNUSED_WEIGHT, Source, WriterNetwork, writer_specs
 from pytreerae.models.writer.readout import Dictionary, read_out
 from pytreerae.nn.tape import Tape
@@ -78,14 +78,15 @@ def random_writer():
     values = {name: random.normal(0, 0.4, spec.shape).astype("f") for name, spec in specs}
     bags = unit_rows(vectors[random.integers(1, 20, (6, 5))].sum(axis=1))
     source = Source(read_out(bags, vectors), unit_rows(random.normal(size=(6, 5))))
-    return Writer(WriterNetwork(config, dictionary, values), None, None), bags, source
+    return BagWriter(WriterNetwork(config, dictionary, values), None, None), bags, source
 
 
 @compares("write")
 @pytest.mark.parametrize("beam", [Beam(1, 9, 3, 0, 0.1, 50), Beam(5, 7, 6, 3, 0.02, 6)])
 def test_beam_search_matches_the_twin(beam):
     writer, bags, source = random_writer()
-    network, words, (inputs, additions) = writer.network, source.readout.words, writer._of_words
+    network, words = writer.network, source.readout.words
+    inputs, additions = writer._word_inputs, writer._bag_terms
     keys = network.keys(Tape(Workspace()), source).unpadded.reshape(len(words.ids), 3, -1)
     fixed = network.parameters.values, inputs[:, :9], additions, network.common, UNUSED_WEIGHT
     for row, found in enumerate(writer.search(bags, source, beam)):

@@ -10,8 +10,9 @@ from typing import Any
 ADDED: dict[int, dict[str, dict[str, Any]]] = {
     4: {
         "act-tagger": {"cue_rows": 65_536},
+        "bridge": {"redact": False},
         "rctm": {"patience": 0, "recurrence": "plain"},
-        "semantic-rae": {"critic_examples": 0, "paraphraser": True},
+        "semantic-rae": {"critic_examples": 0, "paraphraser": True, "redact": False},
         "tree-rae": {"correction_rank": 0, "paraphraser": False, "patience": 0},
     },
 }

@@ -13,3 +13,6 @@ class BridgeConfig(Settings):
     batch_size: Count = setting(0, "rows in a step; 0 takes a hundredth of them, from 32 to 1,024")
     learning_rate: Rate = setting(0.015, "AdaGrad's")
     seed: Count = setting(0, SEED)
+    redact: bool = setting(
+        True, "keep out long numbers, addresses, and each word that only one line has"
+    )

@@ -75,12 +75,12 @@ class BridgeNetwork:
         self.config, (self.meaning_size, self.outside_size) = config, sizes
         self.parameters = Parameters(bridge_specs(config, *sizes), values)
 
-    def file(self) -> ModelFile:
+    def to_file(self) -> ModelFile:
         tensors = {**self.parameters.values, "meanings": self._kept}
         return ModelFile(KIND, {"config": dataclasses.asdict(self.config)}, tensors)
 
     @staticmethod
-    def get(file: ModelFile, meaning_size: int) -> BridgeNetwork:
+    def from_file(file: ModelFile, meaning_size: int) -> BridgeNetwork:
         config = BridgeConfig.stored(file.settings["config"])
         sizes = meaning_size, file.tensor("X_mean", np.float32, (1, None)).shape[1]
         values = stored_values(bridge_specs(config, *sizes), file)
@@ -168,9 +168,19 @@ class BridgeNetwork:
 
 
 def train_bridge(
-    meanings: Array, outside: Array, rows: Longs, config: BridgeConfig, run: Run
+    *,
+    meanings: Array,
+    outside: Array,
+    rows: Longs,
+    config: BridgeConfig,
+    run: Run,
+    redacted_meanings: Array | None = None,
 ) -> tuple[BridgeNetwork, list[Figures]]:
-    """Every rank holds all the vectors, and learns from its shard of them."""
+    """Every rank holds all the vectors, and learns from its shard of them.
+
+    A bridge keeps some of its meanings, from which words can be read. With `redacted_meanings`,
+    it keeps those in their place.
+    """
     sizes = meanings.shape[1], outside.shape[1]
     sample = slice(None, None, 1 + len(rows) // 20_000)
     means = {
@@ -189,5 +199,6 @@ def train_bridge(
     plan = Plan(dataclasses.replace(config, batch_size=size), data=data, cooldown=0.7, warmup=0.02)
     history = fit(objective.shard(run.group), plan, run)
     kept = np.random.default_rng(config.seed).permutation(np.flatnonzero(objective.lengths))
-    values["meanings"] = meanings[kept[:_KEPT_TEXTS]].astype(np.float16)
+    kept_from = meanings if redacted_meanings is None else redacted_meanings
+    values["meanings"] = kept_from[kept[:_KEPT_TEXTS]].astype(np.float16)
     return BridgeNetwork(config, sizes, values), history

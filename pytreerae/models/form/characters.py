@@ -11,47 +11,71 @@ from pytreerae.nn.kneser_ney import KneserNey
 from pytreerae.text.sequences import Sequences
 
 TABLES = ("starts", "symbols", "ends", "targets", "backoffs")
-_TOTAL, _RARE = 1 << 16, 0x110000
-_ORDER, _LEAST_COUNT = 5, 3
+_TOTAL = 1 << 16  # of the frequencies of a state's edges
+_RARE = 0x110000  # stands for any character that is then spelled out
+_ORDER = 5
+_LEAST_COUNT = 3
 _LEAST_FREQUENCY = 5e-5  # of a character that is not spelled out as a rare one
 
 
 def code_points(lines: Sequence[str]) -> Sequences:
+    """Of each line. A lone surrogate is one too."""
     points = np.frombuffer("".join(lines).encode("utf-32-le", "surrogatepass"), "<i4")
     return Sequences(points, offsets_of(np.fromiter(map(len, lines), np.int64, len(lines))))
 
 
 def text_of(points: Ints) -> str:
+    """The inverse of `code_points`."""
     return points.astype("<i4", copy=False).tobytes().decode("utf-32-le", "surrogatepass")
 
 
 def learn_automaton(lines: Sequence[str]) -> tuple[dict[str, Ints], int]:
     """The tables, and the first state. A state is an n-gram, and they go by rising order."""
-    text, foreign = code_points(lines), _foreign_lines()
-    points, counts = np.unique(text.ids, return_counts=True)
-    alphabet = np.union1d(points[counts >= _LEAST_FREQUENCY * len(text.ids)], foreign.ids)
+    symbols, alphabet = _symbols_of(lines)
+    model = KneserNey.train(symbols, _ORDER, len(alphabet), _LEAST_COUNT).values
+    radix = len(alphabet) + 1  # the last symbol stands for a line's start
+    orders = range(1, _ORDER + 1)
+    # An n-gram's key is its context's place among the shorter ones, times the radix, and its end.
+    keys = [np.zeros(1, np.int64), *(model[f"keys.{order}"] for order in orders)]
+    first_states = offsets_of(np.array([len(ngrams) for ngrams in keys]))
+
+    backoffs = [np.zeros(1, np.int64)]
+    suffixes = np.zeros(radix, np.int64)  # each n-gram without its first symbol
+    edges = []
+    for order in orders:
+        contexts, ends = np.divmod(keys[order], radix)
+        if order > 1:
+            suffixes = np.searchsorted(keys[order - 1], suffixes[contexts] * radix + ends)
+        shorter_states = first_states[order - 1] + suffixes
+        if order < _ORDER:
+            backoffs.append(shorter_states)
+            targets = first_states[order] + np.arange(len(ends))
+        else:  # the longest n-grams are no states
+            targets = shorter_states
+        columns = first_states[order - 1] + contexts, ends, targets, model[f"shares.{order}"]
+        edges.append([column[ends < len(alphabet)] for column in columns])
+
+    states, ends, targets, shares = map(np.concatenate, zip(*edges, strict=True))
+    starts = offsets_of(np.bincount(states, minlength=first_states[_ORDER]))
+    tables = {
+        "starts": starts,
+        "symbols": alphabet[ends],
+        "ends": _cumulative_frequencies(shares, states, starts),
+        "targets": targets,
+        "backoffs": np.concatenate(backoffs),
+    }
+    return {name: table.astype(np.int32) for name, table in tables.items()}, radix
+
+
+def _symbols_of(lines: Sequence[str]) -> tuple[Sequences, Array]:
+    """The lines, and some foreign ones, as places in an alphabet; and that alphabet."""
+    text = code_points(lines)
+    foreign = _foreign_lines()
+    characters, counts = np.unique(text.ids, return_counts=True)
+    alphabet = np.union1d(characters[counts >= _LEAST_FREQUENCY * len(text.ids)], foreign.ids)
     points = np.concatenate([np.where(np.isin(text.ids, alphabet), text.ids, _RARE), foreign.ids])
     offsets = offsets_of(np.concatenate([text.lengths, foreign.lengths]))
-    symbols = Sequences(np.searchsorted(alphabet, points).astype(np.int32), offsets)
-    model = KneserNey.train(symbols, _ORDER, len(alphabet), _LEAST_COUNT).values
-
-    radix, orders = len(alphabet) + 1, range(1, _ORDER + 1)
-    keys = [np.zeros(1, np.int64), *(model[f"keys.{n}"] for n in orders)]
-    firsts = offsets_of(np.array(list(map(len, keys))))
-    backoffs, suffixes, edges = [np.zeros(1, np.int64)], np.zeros(radix, np.int64), []
-    for n in orders:
-        contexts, last = np.divmod(keys[n], radix)
-        if n > 1:  # each n-gram without its first symbol
-            suffixes = np.searchsorted(keys[n - 1], suffixes[contexts] * radix + last)
-        backoffs.append(firsts[n - 1] + suffixes)
-        targets = firsts[n] + np.arange(len(last)) if n < _ORDER else backoffs.pop()
-        columns = firsts[n - 1] + contexts, last, targets, model[f"shares.{n}"]
-        edges.append([column[last < len(alphabet)] for column in columns])  # no line's start
-    states, last, targets, shares = map(np.concatenate, zip(*edges, strict=True))
-    starts = offsets_of(np.bincount(states, minlength=firsts[_ORDER]))
-    ends = _cumulative_frequencies(shares, states, starts)
-    tables = starts, alphabet[last], ends, targets, np.concatenate(backoffs)
-    return {n: table.astype(np.int32) for n, table in zip(TABLES, tables, strict=True)}, radix
+    return Sequences(np.searchsorted(alphabet, points).astype(np.int32), offsets), alphabet
 
 
 def _cumulative_frequencies(shares: Array, states: Array, starts: Array) -> Array:

@@ -23,11 +23,12 @@ from pytreerae.errors import UsageError
 from pytreerae.text.corpus import Columns
 from pytreerae.text.tree import Tree, flat_tree
 
-_RELATIONS, _ROOT = 0xF0000, 0x108000
+_RELATIONS = 0xF0000  # the character of the first
+_ROOT = 0x108000  # the character of a distance of zero
 _SPECIAL = re.compile("[ \t\n\0]")
 _TEXT = r"((?:[^ \t\n\0]|\0[ \t\n\0])+)"
 _PIECE = re.compile(rf"\0\[([^\]]*)\]?|{_TEXT}(?:\0={_TEXT}?)?(\0\+|[ \t])?|(\n)")
-_EDGE = re.compile(r"(?:\t([^\t]+)\t|([^\t]))(.)", re.S)
+_EDGE = re.compile(r"(?:\t([^\t]+)\t|([\U000f0000-\U0010ffff]))(.)", re.S)
 _ESCAPE = re.compile(r"\0(.)", re.S)
 
 
@@ -40,31 +41,46 @@ class Recovered(NamedTuple):
 
 
 def transcripts_of(trees: Columns, relations: list[str]) -> list[str]:
-    """Empty for an empty tree."""
-    forms, index = trees.forms, {name: chr(_RELATIONS + n) for n, name in enumerate(relations)}
-    names = np.array([_SPECIAL.sub("\0\\g<0>", name) for name in forms.names], object)
-    words, ends = names[forms.ids], np.array(["\t", " "], object)[trees.space_after.astype(int)]
-    free = 0
-    for first, (length, form) in {row[0]: row[1:] for row in trees.multiwords.tolist()}.items():
-        if first >= free:  # of tokens that overlap, a tree's text shows the first
-            free = first + length
-            if "".join(words[first:free]) != names[form]:
-                words[free - 1] += f"\0={names[form]}"
-            ends[first : free - 1] = ["\0+"]
-    words += ends
-    if trees.spaces:
-        for at in np.flatnonzero(~trees.spaces.is_among("|")).tolist():
-            around = trees.spaces.names[trees.spaces.ids[at]].split("|")
-            words[at] = words[at].join(text and f"\0[{text}]" for text in around)
-
-    labels = np.array([index.get(name, f"\t{name}\t") for name in trees.relations.names], object)
-    steps = (_ROOT + trees.absolute_heads() - np.arange(len(words))).tolist()
-    edges = list(map(str.__add__, labels[trees.relations.ids], map(chr, steps)))
-    pieces = words.tolist()
+    """Empty for an empty tree. `relations` are those that have a character of their own."""
+    words = _written_words(trees)
+    edges = _written_edges(trees, relations)
     return [
-        "".join([*pieces[start:end], "\n", *edges[start:end]]) if start < end else ""
+        "".join([*words[start:end], "\n", *edges[start:end]]) if start < end else ""
         for start, end in itertools.pairwise(trees.offsets.tolist())
     ]
+
+
+def _written_words(trees: Columns) -> list[str]:
+    """Each word with all that follows it, up to the next."""
+    escaped = np.array([_SPECIAL.sub("\0\\g<0>", name) for name in trees.forms.names], object)
+    words = escaped[trees.forms.ids]
+    ends = np.array(["\t", " "], object)[trees.space_after.astype(int)]
+
+    tokens = {first: (length, form) for first, length, form in trees.multiwords.tolist()}
+    end = 0
+    for first, (length, form) in tokens.items():
+        if first < end:  # of tokens that overlap, a tree's text shows the first
+            continue
+        end = first + length
+        if "".join(words[first:end]) != escaped[form]:
+            words[end - 1] += f"\0={escaped[form]}"
+        ends[first : end - 1] = ["\0+"]
+    words += ends
+
+    if trees.spaces:
+        for word in np.flatnonzero(~trees.spaces.is_among("|")).tolist():
+            before_and_after = trees.spaces.names[trees.spaces.ids[word]].split("|")
+            words[word] = words[word].join(space and f"\0[{space}]" for space in before_and_after)
+    return list(words)
+
+
+def _written_edges(trees: Columns, relations: list[str]) -> list[str]:
+    """Each word's relation, and the distance to its head."""
+    characters = {name: chr(_RELATIONS + number) for number, name in enumerate(relations)}
+    names = [characters.get(name, f"\t{name}\t") for name in trees.relations.names]
+    labels = np.array(names, object)[trees.relations.ids]
+    steps = _ROOT + trees.absolute_heads() - np.arange(len(labels))
+    return list(map(str.__add__, labels, map(chr, steps.tolist())))
 
 
 def opening_of(transcript: str) -> str:
@@ -75,15 +91,22 @@ def opening_of(transcript: str) -> str:
 
 def tree_of(transcript: str, relations: list[str]) -> Recovered:
     """Raises UsageError for a string that is no transcript, nor the start of one."""
-    words, space_after, multiwords, spaces = list[str](), [], [], []
-    first, is_whole, edges = 0, False, []
+    words: list[str] = []
+    space_after = []
+    multiwords = []
+    spaces = []
+    edges = []
+    first = 0  # of the words of the token that is being read
+    is_whole = False
     for match in _PIECE.finditer(transcript):
-        space, word, token, end, last = match.groups()
-        if last:
-            is_whole, edges = True, _EDGE.findall(transcript, match.end())
+        space, word, token, end, newline = match.groups()
+        if newline:
+            is_whole = True
+            edges = _EDGE.findall(transcript, match.end())
             break
         if not word:
-            spaces += [(len(words), space)] * bool(space)
+            if space:
+                spaces.append((len(words), space))
             continue
         words.append(_unescaped(word))
         space_after.append(end == " ")
@@ -109,6 +132,7 @@ def _unescaped(text: str) -> str:
 
 
 def _relation(mark: str, relations: list[str]) -> str:
-    if not 0 <= (number := ord(mark) - _RELATIONS) < len(relations):
+    number = ord(mark) - _RELATIONS
+    if not 0 <= number < len(relations):
         raise UsageError("a transcript names no relation")
     return relations[number]

@@ -20,7 +20,7 @@ from pytreerae.nn.word_tables import (
     put_vocabulary,
     with_vectors,
 )
-from pytreerae.text.corpus import Columns
+from pytreerae.text.corpus import Columns, Strings
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.vocabulary import Vocabulary, merged, vocabulary_of, word_key
 
@@ -45,11 +45,14 @@ class Words(NamedTuple):
 
 
 def key_of(form: str) -> str:
+    """What a form is looked up by: its `word_key`, with straight quotes."""
     return word_key(form).replace("’", "'").replace("‘", "'").replace("“", '"').replace("”", '"')
 
 
 @dataclass
 class Lexicon:
+    """All that the network knows of words and relations, apart from its weights."""
+
     vocabulary: Vocabulary
     vectors: Array  # the given ones at unit length, in 16 bits; zeros for a word that has none
     negators: list[str]
@@ -57,46 +60,50 @@ class Lexicon:
 
     @staticmethod
     def learn(trees: Columns, vectors: Vectors, config: MeaningConfig) -> Lexicon:
-        counts, negating = _counts_of(trees), Counter[str]()
-        is_negative = trees.tags.is_among(*(tag for tag in trees.tags.names if "=Neg" in tag))
-        for form, count in trees.forms.take(is_negative).counts().items():
-            negating[key_of(form)] += count
-        learned = [word for word, count in negating.items() if count > 5 + counts[word, False] / 2]
+        """The words of the trees, and the commonest others that have a vector."""
+        counts = _counts_of(trees.forms)
         vocabulary, vectors = with_vectors(
             vocabulary_of(counts, None), vectors, config.unseen_words, config.word_size
         )
         ids, given = given_vectors(vocabulary, vectors)
         table = np.zeros((len(vocabulary) if len(ids) else 1, given.shape[1]), np.float16)
         table[ids] = _half_whitened(given)
-        negators = sorted({*learned, *_ENGLISH_NEGATORS})
-        return Lexicon(vocabulary, table, negators, sorted(trees.relations.counts()))
+        return Lexicon(
+            vocabulary=vocabulary,
+            vectors=table,
+            negators=sorted({*_tagged_negators(trees, counts), *_ENGLISH_NEGATORS}),
+            relations=sorted(trees.relations.counts()),
+        )
 
     def extended(self, trees: Columns) -> Lexicon:
         """With their words too, which count for at least as much as all the text before."""
-        old, own = self.vocabulary, vocabulary_of(_counts_of(trees), None)
-        factor = max(1, int(old._counts.sum() // own._counts.sum()))
-        vocabulary = merged(old, Vocabulary(own._forms, factor * own._counts))
-        rows = old.ids(vocabulary._forms) if len(self.vectors) > 1 else [0]
+        old = self.vocabulary
+        new = vocabulary_of(_counts_of(trees.forms), None)
+        factor = max(1, int(old.counts.sum() // new.counts.sum()))
+        vocabulary = merged(old, Vocabulary(new.forms, factor * new.counts))
+        rows = old.ids(vocabulary.forms) if len(self.vectors) > 1 else [0]
         return Lexicon(vocabulary, self.vectors[rows], self.negators, self.relations)
 
-    def put(self, file: ModelFile) -> None:
+    def add_to(self, file: ModelFile) -> None:
+        """Stores it in the meaning's file."""
         put_vocabulary(file, self.vocabulary)
         file.tensors["vectors"] = self.vectors
         file.put_strings("negators", self.negators)
         file.put_strings("relations", self.relations)
 
     @staticmethod
-    def get(file: ModelFile, word_size: int) -> Lexicon:
-        vocabulary, vectors = (
-            get_vocabulary(file),
-            file.tensor("vectors", np.float16, (None, word_size)),
-        )
+    def from_file(file: ModelFile, word_size: int) -> Lexicon:
+        """Reads what `add_to` stored."""
+        vocabulary = get_vocabulary(file)
+        vectors = file.tensor("vectors", np.float16, (None, word_size))
         if len(vectors) not in (1, len(vocabulary)):
             raise ValueError("its word vectors do not fit its vocabulary")
         return Lexicon(vocabulary, vectors, file.strings("negators"), file.strings("relations"))
 
     def read(self, forms: Sequence[str], ngram_rows: int) -> Words:
-        keys, negators = list(map(key_of, forms)), frozenset(self.negators)
+        """An entry for each form, known or not."""
+        keys = [key_of(form) for form in forms]
+        negators = frozenset(self.negators)
         ids = self.vocabulary.ids(keys)
         has_vector = self.vectors.view(np.uint16).take(ids, axis=0, mode="clip").any(axis=1)
         kinds = 2 * np.fromiter(map(_kind_of, keys), int, len(keys)) + has_vector
@@ -104,17 +111,31 @@ class Lexicon:
         return Words(ids, kinds, negates, _ngrams(keys, ngram_rows))
 
 
-def _counts_of(trees: Columns) -> Counter[tuple[str, bool]]:
+def _counts_of(forms: Strings) -> Counter[tuple[str, bool]]:
+    """As `vocabulary_of` takes them. Case does not count, so nor does opening a sentence."""
     counts = Counter[tuple[str, bool]]()
-    for form, count in trees.forms.counts().items():
+    for form, count in forms.counts().items():
         counts[key_of(form), False] += count
     return counts
+
+
+def _tagged_negators(trees: Columns, counts: Counter[tuple[str, bool]]) -> list[str]:
+    """The words that the parser mostly marks as negative."""
+    is_negative = trees.tags.is_among(*(tag for tag in trees.tags.names if "=Neg" in tag))
+    negative_counts = _counts_of(trees.forms.take(is_negative))
+    return [
+        word
+        for (word, opens), count in negative_counts.items()
+        if count > 5 + counts[word, opens] / 2
+    ]
 
 
 def _kind_of(word: str) -> int:
     if word.isalpha():
         return 0
-    return 1 if any(map(str.isdigit, word)) else 2 if any(map(str.isalpha, word)) else 3
+    if any(map(str.isdigit, word)):
+        return 1
+    return 2 if any(map(str.isalpha, word)) else 3
 
 
 def _ngrams(words: Sequence[str], rows: int) -> Sequences:
@@ -123,17 +144,20 @@ def _ngrams(words: Sequence[str], rows: int) -> Sequences:
     text = "".join([*marked, " "]).encode("utf-32-le", "surrogatepass")
     points = np.frombuffer(text, "<u4").astype(np.uint64)
     counts = np.fromiter(map(len, marked), np.int64, len(marked)) - 1
-    at, offsets = ranges(offsets_of(counts + 1)[:-1], counts), offsets_of(counts)
-    keys = points[at] << np.uint64(42) | points[at + 1] << np.uint64(21) | points[at + 2]
-    keys[offsets[1:] - 1] = list(map(hash_of, words))
-    return Sequences(
-        ((hashes_of(keys) >> np.uint64(32)) % np.uint64(rows)).astype(np.int32), offsets
+    starts = ranges(offsets_of(counts + 1)[:-1], counts)
+    keys = (
+        points[starts] << np.uint64(42) | points[starts + 1] << np.uint64(21) | points[starts + 2]
     )
+    offsets = offsets_of(counts)
+    keys[offsets[1:] - 1] = list(map(hash_of, words))  # in place of the last, which runs over
+    ids = (hashes_of(keys) >> np.uint64(32)) % np.uint64(rows)
+    return Sequences(ids.astype(np.int32), offsets)
 
 
 def _half_whitened(given: Floats) -> Floats:
     """Halfway from centred to whitened, which keeps some of what broad directions weigh."""
     if len(given) <= 2 * given.shape[1]:  # too few for a covariance
         return unit_rows(given)
-    _core.whiten(white := given.copy())
+    white = given.copy()
+    _core.whiten(white)
     return unit_rows(unit_rows(white) + unit_rows(given - given.mean(axis=0)))

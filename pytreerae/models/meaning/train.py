@@ -13,9 +13,10 @@ from pytreerae import _core
 from pytreerae.arrays import NONE, Array, Longs, Mask, components
 from pytreerae.formats.model_file import ModelFile, digest_of
 from pytreerae.models.meaning.config import MeaningConfig
+from pytreerae.models.meaning.features import Features
 from pytreerae.models.meaning.lexicon import Lexicon
-from pytreerae.models.meaning.network import Batch, MeaningNetwork, batch_of, meaning_specs
-from pytreerae.models.meaning.sentences import Sentences
+from pytreerae.models.meaning.network import Batch, MeaningNetwork, batch_of
+from pytreerae.models.meaning.parameters import meaning_specs
 from pytreerae.nn.losses import pair_softmax
 from pytreerae.nn.parameters import starting_values
 from pytreerae.nn.tape import Mixture, Tape, Value
@@ -27,12 +28,15 @@ from pytreerae.training.learner import Objective
 from pytreerae.training.loop import Figures, Plan, fit
 from pytreerae.training.run import Run
 
-_SHARPNESS, _MARGIN = 20.0, 0.2
+_SHARPNESS = 20.0
+_MARGIN = 0.2
 _RANKING_SHARPNESS = 3.0
 _REPEATS = 2
 
 
 class PairTable(NamedTuple):
+    """The pairs of one source, which are ranked against each other."""
+
     first: Columns
     second: Columns
     is_like: Mask
@@ -56,20 +60,28 @@ class Examples(NamedTuple):
         return components(self.sides[self.is_like], self.sides.max() + 1)[self.sides]
 
 
-def gathered(text: Columns, tables: Sequence[PairTable]) -> tuple[Columns, Examples]:
+class _Loaded(NamedTuple):
+    rows: Longs  # of the examples
+    batch: Batch  # of their sentences, each first beside its second
+
+
+def distinct_examples(text: Columns, tables: Sequence[PairTable]) -> tuple[Columns, Examples]:
     """The distinct sentences, and the pairs. With no tables, each sentence is its own partner."""
-    every = Columns.concatenate([text, *(t.first for t in tables), *(t.second for t in tables)])
-    _, firsts, numbers = np.unique(sentence_hashes(every), return_index=True, return_inverse=True)
-    if tables:
-        sides = numbers[len(text.lengths) :].reshape(2, -1).T
-        is_like = np.concatenate([table.is_like for table in tables])
-        owners = np.repeat(np.arange(len(tables)), [len(table.is_like) for table in tables])
-        kept = _thinned(Examples(sides, is_like, owners))
-        sides, is_like, owners = sides[kept], is_like[kept], owners[kept]
-    else:
-        sides = np.arange(len(firsts)).repeat(2).reshape(-1, 2)
-        is_like, owners = np.ones(len(sides), bool), np.zeros(len(sides), np.int64)
-    return every.take(firsts), Examples(sides, is_like, owners)
+    firsts = [table.first for table in tables]
+    seconds = [table.second for table in tables]
+    every = Columns.concatenate([text, *firsts, *seconds])
+    _, rows, numbers = np.unique(sentence_hashes(every), return_index=True, return_inverse=True)
+    if not tables:
+        sides = np.arange(len(rows)).repeat(2).reshape(-1, 2)
+        alone = Examples(sides, np.ones(len(rows), bool), tables=np.zeros(len(rows), np.int64))
+        return every.take(rows), alone
+    pairs = Examples(
+        sides=numbers[len(text.lengths) :].reshape(2, -1).T,
+        is_like=np.concatenate([table.is_like for table in tables]),
+        tables=np.repeat(np.arange(len(tables)), [len(table.is_like) for table in tables]),
+    )
+    kept = _thinned(pairs)
+    return every.take(rows), Examples(pairs.sides[kept], pairs.is_like[kept], pairs.tables[kept])
 
 
 def _thinned(examples: Examples) -> Longs:
@@ -84,6 +96,7 @@ def _thinned(examples: Examples) -> Longs:
 def train_meaning(
     trees: Columns,
     examples: Examples,
+    *,
     lexicon: Lexicon,
     config: MeaningConfig,
     run: Run,
@@ -94,14 +107,16 @@ def train_meaning(
     if start:
         network = start.carried_to(config, lexicon)
     else:
-        specs, random = meaning_specs(config, lexicon), np.random.default_rng(config.seed)
-        network = MeaningNetwork(config, lexicon, starting_values(specs, random))
+        values = starting_values(meaning_specs(config, lexicon), np.random.default_rng(config.seed))
+        network = MeaningNetwork(config, lexicon, values)
     objective = meaning_objective(network, trees, examples)
     data = {
         "training text": digest_of({"trees": sentence_hashes(trees)}),
         "paired text": digest_of(examples._asdict()),
         "file of word vectors": digest_of({"vectors": lexicon.vectors}),
-    } | ({"starting model": digest_of(start.values)} if start else {})
+    }
+    if start:
+        data["starting model"] = digest_of(start.values)
     # Negatives of one table are the hardest. Tables with labels are small, and join every batch.
     size = config.batch_size or fitting_batch_size(objective.lengths, 2048)
     plan = Plan(
@@ -112,53 +127,68 @@ def train_meaning(
         strata=np.where(examples.is_labelled, NONE, examples.tables),
     )
     history = fit(objective.shard(run.group), plan, run)
-    return network.file(), history
+    return network.to_file(), history
 
 
 def meaning_objective(network: MeaningNetwork, trees: Columns, examples: Examples) -> Objective:
     """A sentence that is its own partner loses some words at random on each side."""
-    config, sides, groups = network.config, examples.sides, examples.groups
-    sentences = Sentences.of(trees, network.lexicon, config.ngram_rows)
+    config = network.config
+    sides = examples.sides
+    groups = examples.groups
+    features = Features.of(trees, network.lexicon, config.ngram_rows)
 
-    def load(rows: Longs, _: Workspace) -> tuple[Longs, Batch]:
-        return rows, batch_of(sentences.take(sides[rows].ravel()), config.ngram_rows)
+    def load(rows: Longs, _: Workspace) -> _Loaded:
+        return _Loaded(rows, batch_of(features.take(sides[rows].ravel()), config.ngram_rows))
 
-    def loss(tape: Tape, loaded: tuple[Longs, Batch]) -> float:
+    def loss(tape: Tape, loaded: _Loaded) -> float:
         rows, batch = loaded
-        if (is_alone := sides[rows, 0] == sides[rows, 1]).any():
-            owners = batch.sentences.types.owners // 2
-            is_kept = tape.draw(owners) >= config.word_dropout * is_alone[owners]
+        is_alone = sides[rows, 0] == sides[rows, 1]
+        if is_alone.any():
+            pairs_of_tokens = batch.features.types.owners // 2
+            is_kept = tape.draw(pairs_of_tokens) >= config.word_dropout * is_alone[pairs_of_tokens]
             batch = batch._replace(shares=batch.shares * is_kept)
-        z, is_like = network.forward(tape, batch), examples.is_like[rows]
-        a, b = (tape.pick(z, np.arange(side, len(z.rows), 2)) for side in (0, 1))
-        picking = pair_softmax(tape, a, b, groups[rows], is_like, _SHARPNESS, _MARGIN)
-        return picking + _ranking_loss(tape, z, is_like, examples.tables[rows])
+        meanings = network.forward(tape, batch)
+        firsts = tape.pick(meanings, np.arange(0, len(meanings.rows), 2))
+        seconds = tape.pick(meanings, np.arange(1, len(meanings.rows), 2))
+        is_like = examples.is_like[rows]
+        picking = pair_softmax(tape, firsts, seconds, groups[rows], is_like, _SHARPNESS, _MARGIN)
+        return picking + _ranking_loss(tape, meanings, is_like, examples.tables[rows])
 
-    lengths = trees.lengths[sides]
-    reads = {
-        "L": lambda loaded, _: network.trained_rows(loaded[1].sentences.words),
-        "G": lambda loaded, _: loaded[1].spelling[0],
+    rows_read = {
+        "L": lambda loaded, _: network.trained_rows(loaded.batch.features.words),
+        "G": lambda loaded, _: loaded.batch.spelling.rows,
     }
-    sizes = lengths.sum(axis=1) * lengths.all(axis=1)
-    return Objective(network.parameters, sizes, loss, load, reads)
+    lengths = trees.lengths[sides]
+    sizes = lengths.sum(axis=1) * lengths.all(axis=1)  # a pair with a blank side is left out
+    return Objective(network.parameters, sizes, loss, load, rows_read)
 
 
-def _ranking_loss(tape: Tape, z: Value, is_like: Mask, tables: Array) -> float:
+def _ranking_loss(tape: Tape, meanings: Value, is_like: Mask, tables: Array) -> float:
     """The logistic loss of each like pair's cosine against each unlike one's in its table.
 
     Rows 2i and 2i + 1 are a pair. Tables differ in how near their pairs are, so each cosine counts
     by the logarithm of its distance from one.
     """
-    own = np.arange(len(z.rows), dtype=np.int32)
-    gaps = 1.02 - _core.dot_rows(z.rows, own[::2].copy(), z.rows, own[1::2].copy(), z.width)
-    scores, slopes, loss = -_RANKING_SHARPNESS * np.log(gaps), np.zeros_like(gaps), 0.0
+    rows = np.arange(len(meanings.rows), dtype=np.int32)
+    firsts = rows[::2].copy()
+    cosines = _core.dot_rows(meanings.rows, firsts, meanings.rows, firsts + 1, meanings.width)
+    gaps = 1.02 - cosines
+    scores = -_RANKING_SHARPNESS * np.log(gaps)
+
+    loss = 0.0
+    slopes = np.zeros_like(gaps)  # of the loss, by each pair's score
     for table in np.unique(tables[~is_like]):
-        likes, unlikes = (np.flatnonzero((tables == table) & side) for side in (is_like, ~is_like))
+        likes = np.flatnonzero((tables == table) & is_like)
+        unlikes = np.flatnonzero((tables == table) & ~is_like)
         leads = scores[likes, None] - scores[unlikes]
         loss += float(np.logaddexp(0, -leads).sum(dtype=float)) / len(unlikes)
         errors = 1 / (1 + np.exp(leads)) / len(unlikes)
-        slopes[likes], slopes[unlikes] = -errors.sum(axis=1), errors.sum(axis=0)
-    partners = Mixture.picking(own ^ 1)
+        slopes[likes] = -errors.sum(axis=1)
+        slopes[unlikes] = errors.sum(axis=0)
+
+    # A cosine's gradient by one meaning is the other meaning.
+    partners = Mixture.picking(rows ^ 1)
     partners.weights = (slopes * _RANKING_SHARPNESS / gaps).repeat(2)
-    Tape(tape.work).mix(partners, z, into=Value(tape.gradient_of(z), z.width))
+    gradient = Value(tape.gradient_of(meanings), meanings.width)
+    Tape(tape.work).mix(partners, meanings, into=gradient)
     return loss

@@ -37,8 +37,8 @@ class Blends:
         found = np.zeros((len(order), _NEIGHBOURS), np.int64)
         for rows in np.array_split(order, -(-len(order) // _SEARCHED_ROWS)):
             bags = self.bags[rows].astype(np.float32)
-            own = np.array_split(bags, group.size)[group.rank]
-            nearest, _ = _core.top_k(own, bags, None, min(_NEIGHBOURS + 1, len(rows)))
+            share = np.array_split(bags, group.size)[group.rank]
+            nearest, _ = _core.top_k(share, bags, None, min(_NEIGHBOURS + 1, len(rows)))
             nearest = np.concatenate(group.gather(nearest))
             found[rows] = rows[nearest.take(range(1, _NEIGHBOURS + 1), axis=1, mode="wrap")]
         return found

@@ -77,9 +77,9 @@ class WriterNetwork:
 
         A word that becomes common starts with the input of rare ones, and an unlikely output.
         """
-        own = ids[: self.config.common_words + 1]
-        is_new = (own >= self.common) | (own == 0) & (np.arange(len(own)) > 0)
-        rows = np.where(is_new, self.common, own)
+        old_ids = ids[: self.config.common_words + 1]
+        is_new = (old_ids >= self.common) | (old_ids == 0) & (np.arange(len(old_ids)) > 0)
+        rows = np.where(is_new, self.common, old_ids)
         columns = np.append(rows, self.common + np.arange(MOST_WORDS))
         values = {name: np.array(value) for name, value in self.parameters.values.items()}
         values["L"] = values["L"][np.append(rows, self.common)]
@@ -135,13 +135,13 @@ class WriterNetwork:
         steps = np.repeat(np.arange(len(owners), dtype=np.int32), sizes)
         is_last = words.ids[read] == before.ids[steps]
         uses = _running_counts(read, is_last).clip(max=USES - 1)
-        keys, own_keys = self.keys(tape, source), (USES * read + uses).astype(np.int32)
+        keys, link_keys = self.keys(tape, source), (USES * read + uses).astype(np.int32)
 
         def summed(is_taken: Array, weight: float) -> Mixture:
             offsets = offsets_of(np.bincount(steps[is_taken], minlength=len(owners))).astype(
                 np.int32
             )
-            return Mixture(offsets, own_keys[is_taken], np.full(offsets[-1], weight, np.float32))
+            return Mixture(offsets, link_keys[is_taken], np.full(offsets[-1], weight, np.float32))
 
         x = tape.mix(summed(is_last, 1), keys, into=self.words(tape, before.ids))
         x = tape.join((x, 1), (tape.mix(summed(uses == 0, UNUSED_WEIGHT), keys), 1))
@@ -150,13 +150,13 @@ class WriterNetwork:
         chain.assign(heads, 0 * heads, 0 * heads + NONE, 0 * heads)
         gates = linear(tape, "W_in", tape.dropout(x, dropout, owners))
         h = tape.dropout(lstm(tape, self.parameters.weights["H"], chain, gates), dropout, owners)
-        linked, each = tape.pick(keys, own_keys), np.arange(len(starts), dtype=np.int32)
+        linked, each = tape.pick(keys, link_keys), np.arange(len(starts), dtype=np.int32)
         state = tape.join(
             (h, 1), (tape.attend(linear(tape, "Q", h), linked, linked, each, starts), 1)
         )
         logits = linear(tape, "Out", tape.tanh(linear(tape, "O", state)))
         tape.add_dots(
-            linear(tape, "Copy", state), keys, Mixture(starts, own_keys), logits, columns[read]
+            linear(tape, "Copy", state), keys, Mixture(starts, link_keys), logits, columns[read]
         )
 
         is_next, wanted = (

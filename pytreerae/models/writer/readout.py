@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Floats, offsets_of
+from pytreerae.arrays import Floats, Mask, offsets_of
 from pytreerae.text.sequences import Sequences
 
 MOST_WORDS = 48
@@ -28,6 +28,15 @@ class Readout(NamedTuple):
 
     words: Sequences
     amounts: Floats
+
+    def without(self, is_unwanted: Mask) -> Readout:
+        """Less those words of the dictionary. A bag that has no others keeps its largest."""
+        owners = self.words.owners
+        is_kept = ~is_unwanted[self.words.ids]
+        is_emptied = np.bincount(owners, is_kept, len(self.words)) == 0
+        is_kept[self.words.offsets[:-1][is_emptied]] = True
+        offsets = offsets_of(np.bincount(owners[is_kept], minlength=len(self.words)))
+        return Readout(Sequences(self.words.ids[is_kept], offsets), self.amounts[is_kept])
 
 
 def read_out(bags: Floats, vectors: Floats) -> Readout:

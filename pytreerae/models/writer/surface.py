@@ -14,6 +14,7 @@ from pytreerae.formats.model_file import ModelFile
 from pytreerae.lazy import cached_property
 from pytreerae.text.corpus import Columns
 from pytreerae.text.detokenise import capitalise_opening, spacing_by_rule
+from pytreerae.text.wellformed import with_whole_negations
 
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 _BY_RULE = 2  # beside 0 for no space, and 1 for one
@@ -53,12 +54,12 @@ class Surface:
             both = [name.translate(_QUOTES) for name in trees.forms[token : token + 2]]
             if {"'", '"'} & set(both) or space == (is_spaced and spacing_by_rule(both)[0]):
                 space = _BY_RULE
-            own = ids[token : token + 2].tolist()
-            if space != _BY_RULE or both != [usual[word] for word in own]:
+            both_ids = ids[token : token + 2].tolist()
+            if space != _BY_RULE or both != [usual[word] for word in both_ids]:
                 for form in both:
                     if index.setdefault(form, len(usual)) == len(usual):
                         usual.append(form)
-                pairs.append([*own, *map(index.__getitem__, both), space])
+                pairs.append([*both_ids, *map(index.__getitem__, both), space])
         return Surface(usual, np.array(pairs, np.int32).reshape(-1, 5), is_spaced)
 
     def backed_by(self, old: Surface, ids: Array, is_seen: Array) -> Surface:
@@ -77,12 +78,12 @@ class Surface:
         forms += [old.forms[form] for form in others.tolist()]
         return Surface(forms, np.concatenate([pairs, self.pairs]), self.is_spaced)
 
-    def put(self, file: ModelFile) -> None:
+    def add_to(self, file: ModelFile) -> None:
         file.put_strings("surface.forms", self.forms)
         file.tensors["surface.pairs"], file.settings["is_spaced"] = self.pairs, self.is_spaced
 
     @staticmethod
-    def get(file: ModelFile, words: int) -> Surface:
+    def from_file(file: ModelFile, words: int) -> Surface:
         forms, pairs = (
             file.strings("surface.forms"),
             file.tensor("surface.pairs", np.int32, (None, 5)),
@@ -102,7 +103,10 @@ class Surface:
             if found := self._by_words.get(both):
                 first, chosen[at + 1], spaces[at] = found
                 chosen[at] = chosen[at] if first == ids[at] else first
-        forms = [self.forms[form] for form in chosen]
+        forms = with_whole_negations([self.forms[form] for form in chosen])
+        for at, form in enumerate(forms[1:]):
+            if form == "n't":
+                spaces[at] = 0
         return capitalise_opening(forms), [
             by_rule and self.is_spaced if spaces.get(at, _BY_RULE) == _BY_RULE else bool(spaces[at])
             for at, by_rule in enumerate(spacing_by_rule(forms))

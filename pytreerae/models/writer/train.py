@@ -27,6 +27,7 @@ _DEV_WORDS = 2048
 
 def train_writer(
     blends: Blends,
+    *,
     dev: Blends | None,
     dictionary: Dictionary,
     config: WriterConfig,
@@ -48,9 +49,9 @@ def train_writer(
     plan = Plan(
         config,
         lambda: _dev_figures(network(), dev, run.group) if dev else {},
-        data,
-        0.9,
-        FINE_TUNING_SCALE if start else 1.0,
+        data=data,
+        cooldown=0.9,
+        rate_scale=FINE_TUNING_SCALE if start else 1.0,
         warmup=0.02,
         scaling=_SCALING,
     )

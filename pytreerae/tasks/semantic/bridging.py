@@ -15,9 +15,12 @@ from pytreerae.models.bridge.config import BridgeConfig
 from pytreerae.models.bridge.network import BridgeNetwork, train_bridge
 from pytreerae.tasks.search.nearest import Hits
 from pytreerae.tasks.search.stored import Store, Stored
+from pytreerae.tasks.semantic.corpora import Redactor
 from pytreerae.tasks.semantic.engine import SemanticEngine
+from pytreerae.text.corpus import Columns
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.sentences import Sentences
+from pytreerae.training.distributed.shard import whole
 from pytreerae.training.run import Run
 
 OutsideEncoder = Callable[[list[str]], ArrayLike]
@@ -28,7 +31,7 @@ class BridgeEngine:
 
     def __init__(self, file: ModelFile, engine: SemanticEngine) -> None:
         self._engine = engine
-        self.network = BridgeNetwork.get(file, engine.widths["meaning"])
+        self.network = BridgeNetwork.from_file(file, engine.widths["meaning"])
 
     def open_store(self, outside: Stored) -> Store:
         """Stored vectors of the other space."""
@@ -70,16 +73,34 @@ def learn_bridge(
     run: Run,
 ) -> ModelFile:
     """The file of a bridge, without its model. The sentences and `rows` are this rank's shard."""
-    shard = [meaning for batch in batches for meaning in engine.meanings(batch)]
-    meanings = np.array(run.group.interleave(shard), np.float32)
-    meanings = meanings.reshape(-1, engine.widths["meaning"])
+
+    def gathered(parts: list[Floats]) -> Floats:
+        rows = run.group.interleave([meaning for part in parts for meaning in part])
+        return np.array(rows, np.float32).reshape(-1, engine.widths["meaning"])
+
+    tree_parts = []
+    meaning_parts = []
+    for batch in batches:
+        tree_parts.append(batch.trees.single_spaced())
+        meaning_parts.append(engine.meanings(batch))
+    meanings = gathered(meaning_parts)
     all_rows = range(outside.count) if rows is None else run.group.interleave(list(rows))
     partners = _checked_partners(all_rows, sentences=len(meanings), vectors=outside.count)
     vectors = outside.whole()
     if np.count_nonzero(nonzero_rows(meanings) & nonzero_rows(vectors)[partners]) < 2:
         raise UsageError("a bridge needs two or more sentences, each with a vector")
-    network, history = train_bridge(meanings, vectors, partners, config, run)
-    file = network.file()
+
+    shard = Columns.concatenate(tree_parts)
+    redactor = Redactor.of(whole(shard, run.group), known=None, is_on=config.redact)
+    network, history = train_bridge(
+        meanings=meanings,
+        outside=vectors,
+        rows=partners,
+        config=config,
+        run=run,
+        redacted_meanings=gathered([engine.meaning.encode(redactor(shard))]),
+    )
+    file = network.to_file()
     file.settings["training"] = {"history": history, "sentences": len(meanings)}
     return file
 

@@ -21,7 +21,7 @@ class SemanticConfig(MeaningConfig):
     changeable: ClassVar = (
         "trained_words epochs batch_size learning_rate embedding_rate word_dropout seed patience "
         "writer_epochs writer_words writer_batch_size writer_learning_rate writer_dropout "
-        "responder_epochs"
+        "responder_epochs redact"
     ).split()
 
     form_size: Annotated[int, Meta(ge=8, le=4096)] = setting(
@@ -44,6 +44,9 @@ class SemanticConfig(MeaningConfig):
     patience: Count = setting(
         0, "its epochs with no gain on --dev before it stops; 0 never stops early"
     )
+    redact: bool = setting(
+        True, "keep out long numbers, addresses, and each word that only one line has"
+    )
     responder_epochs: Count = setting(3, "passes over --dialogue")
     paraphraser: bool = setting(True, "also learn to paraphrase")
     critic_examples: Count = setting(
@@ -52,8 +55,8 @@ class SemanticConfig(MeaningConfig):
 
     @property
     def writer(self) -> WriterConfig:
-        own = {field.name for field in fields(WriterConfig)}
-        settings = {name: getattr(self, f"writer_{name}") for name in own - {"seed", "patience"}}
+        names = {field.name for field in fields(WriterConfig)} - {"seed", "patience"}
+        settings = {name: getattr(self, f"writer_{name}") for name in names}
         return WriterConfig(**settings, seed=self.seed, patience=self.patience)
 
     def __post_init__(self) -> None:
@@ -68,7 +71,8 @@ def semantic_config(settings: dict[str, Any], init: ModelFile | None = None) -> 
     given = {name: value for name, value in settings.items() if value is not None}
     if init:
         return _continued(SemanticConfig.stored(init.settings["config"]), given)
-    if (hidden := given.pop("hidden", None)) is None:
+    hidden = given.pop("hidden", None)
+    if hidden is None:
         return SemanticConfig.of(given)
     if not isinstance(hidden, int) or hidden < 24:
         raise UsageError(f"hidden must be a whole number of at least 24, not {hidden!r}")
@@ -80,10 +84,12 @@ def semantic_config(settings: dict[str, Any], init: ModelFile | None = None) -> 
 
 def _continued(config: SemanticConfig, given: dict[str, Any]) -> SemanticConfig:
     """A trained model's writer has less to learn."""
-    if given.pop("hidden", size := config.meaning_size + config.form_size) != size:
+    size = config.meaning_size + config.form_size
+    if given.pop("hidden", size) != size:
         raise UsageError(f"hidden cannot change in a trained model, which has {size}")
-    words, epochs = (
-        min(config.writer_words, _ADAPTING_WORDS),
-        config.epochs or SemanticConfig.epochs,
-    )
-    return config.continued({"writer_words": words, "epochs": epochs} | given)
+    defaults = {
+        "writer_words": min(config.writer_words, _ADAPTING_WORDS),
+        "epochs": config.epochs or SemanticConfig.epochs,
+        "redact": SemanticConfig.redact,
+    }
+    return config.continued(defaults | given)

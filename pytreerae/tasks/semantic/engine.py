@@ -30,7 +30,7 @@ from pytreerae.tasks.search.space import Encoding
 from pytreerae.tasks.search.stored import Duplicate, Store
 from pytreerae.tasks.semantic.config import SemanticConfig
 from pytreerae.tasks.semantic.decoding import Decoder
-from pytreerae.tasks.semantic.fluent import Fluent
+from pytreerae.tasks.semantic.fluent import FluentWriter
 from pytreerae.tasks.semantic.stored import StoreCheck, without_opposites
 from pytreerae.tasks.semantic.vectors import SemanticEncoder
 from pytreerae.text.corpus import Corpus, corpus_of
@@ -46,7 +46,7 @@ class SemanticEngine(Engine):
     def __init__(self, file: ModelFile, parser: TextParser | None) -> None:
         self._file = file
         self._config = SemanticConfig.stored(file.settings["config"])
-        self.meaning = meaning.MeaningNetwork.get(file.needed_part(meaning.KIND))
+        self.meaning = meaning.MeaningNetwork.from_file(file.needed_part(meaning.KIND))
         form_code = form.FormCode(file.needed_part(form.KIND))
         super().__init__(SemanticEncoder(MeaningEncoder(self.meaning), form_code))
         self.vocabulary = self.meaning.lexicon.vocabulary
@@ -55,14 +55,16 @@ class SemanticEngine(Engine):
         writer_file = file.part(writer.KIND)
         self.writer: Writer | None = None
         if writer_file:
-            self.writer = Fluent(writer_file, self.meaning, parse)
+            self.writer = FluentWriter(writer_file, self.meaning, parse)
         self._decoder = Decoder(self.encoder, self.writer, parse)
         self._store_check = StoreCheck(self.encoder, self.meaning.config, parse)
 
         responder_file = file.part(bridge.KIND)
         self._responder = None
         if responder_file:
-            self._responder = bridge.BridgeNetwork.get(responder_file, self.encoder.meaning_size)
+            self._responder = bridge.BridgeNetwork.from_file(
+                responder_file, self.encoder.meaning_size
+            )
 
     @cached_property
     def paraphraser(self) -> Paraphraser:

@@ -1,181 +1,220 @@
-"""The writer on the meaning space: its training material, and the ranking of what it writes."""
+"""The small writer on the meaning space, and the ranking of what it writes."""
 
 from __future__ import annotations
 
-import dataclasses
-import functools
 import itertools
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from pytreerae.arrays import Array, Floats, runs_within, unit_rows
+from pytreerae.arrays import Array, Floats, Longs, Mask, nonzero_rows, unit_rows
 from pytreerae.formats.model_file import ModelFile, refusing_damage
 from pytreerae.lazy import cached_property
 from pytreerae.models.meaning.network import MeaningNetwork
 from pytreerae.models.protocols import Judge
-from pytreerae.models.writer.blends import Blends
-from pytreerae.models.writer.collocations import Collocations
-from pytreerae.models.writer.config import WriterConfig
-from pytreerae.models.writer.model import MOST_WRITTEN_WORDS, Beam, Writer
+from pytreerae.models.writer.model import BagWriter, Beam, Candidate
 from pytreerae.models.writer.readout import Dictionary
-from pytreerae.models.writer.surface import Surface
-from pytreerae.models.writer.train import train_writer
 from pytreerae.text.corpus import Columns, Strings, columns_of, corpus_of
 from pytreerae.text.decoded import Decoded
+from pytreerae.text.redaction import looks_like_code, private_spans
 from pytreerae.text.sentences import Parse
-from pytreerae.text.sequences import Sequences
 from pytreerae.text.tree import UNSPECIFIED
-from pytreerae.training.distributed.group import ProcessGroup
-from pytreerae.training.loop import Figures
-from pytreerae.training.run import Run
+from pytreerae.text.wellformed import could_be_sentence
 
+_ROWS = "dictionary_rows"
+_PRIVATE_WORDS = "private_words"
+_UNREDACTED_WORDS = "unredacted_words"  # the size of a text whose every word is in the vocabulary
 _PART_ROWS = 256
-_WHOLE_REWARD, _REPEAT_PENALTY = 3.0, 2.0
-# For the last ranking, as in `Beam`. More would cram a blend's words in; a judge knows better.
-_NEARNESS, _JUDGED_NEARNESS, _SLACK = 2.0, 5.0, 0.02
+_WHOLE_REWARD = 3.0
+_REPEAT_PENALTY = 2.0
+# The weight of nearness, as in `Beam`. More would cram a blend's words in; a judge knows better.
+_NEARNESS = 2.0
+_JUDGED_NEARNESS = 5.0
+_SLACK = 0.02
+_WIDENING = 4  # of the beam, on a second try
+_FUNCTION_TAGS = ("PUNCT", "SYM", "DET", "ADP", "CCONJ", "SCONJ", "PART")
 
 
-def learn_writer(
-    meaning: MeaningNetwork,
-    text: Columns,
-    others: Columns,
-    dev: Columns | None,
-    config: WriterConfig,
-    most_words: int,
-    run: Run,
-    start: Fluent | None = None,
-) -> tuple[ModelFile | None, list[Figures]]:
-    """From the `text`, and from no more words of the `others`. All epochs read `most_words`.
+class BagsAndStructures(NamedTuple):
+    """Meanings as the writer reads them."""
 
-    There is no writer if no sentence is short enough and made of the dictionary's words.
-    """
-    own = _writable(meaning, text, most_words // 2)
-    trees = Columns.concatenate(
-        [own, _writable(meaning, others, len(own.heads) or most_words // 2)]
-    )
-    if not len(trees.heads):
-        return None, []
-    epochs = min(config.epochs, max(1, round(most_words / len(trees.heads))))
-    blends, dev = (
-        _blends(meaning, trees, run.group),
-        dev and _writable(meaning, dev, most_words // 100),
-    )
-    dictionary = Dictionary(*meaning.dictionary())
-    words = meaning.lexicon.vocabulary._forms[: len(dictionary.weights)]
-    ids = start._meaning.rows_of(Strings.of(words)) if start else np.zeros(0)
-    network, history = train_writer(
-        blends,
-        _blends(meaning, dev, run.group) if dev and len(dev.heads) else None,
-        dictionary,
-        dataclasses.replace(config, epochs=epochs),
-        run,
-        start._writer.network.carried_to(ids) if start else None,
-    )
-    surface = Surface.learn(trees, blends.sentences.ids, words)
-    if start:
-        is_seen = np.isin(np.arange(len(words)), blends.sentences.ids)
-        surface = surface.backed_by(start._writer.surface, ids, is_seen)
-    return Writer(
-        network, surface, Collocations.learn(blends.sentences, len(words))
-    ).file(), history
+    bags: Floats  # of unit length
+    structures: Floats  # scaled so that a sentence's own has unit length too
 
 
-def _writable(meaning: MeaningNetwork, trees: Columns, most_words: int) -> Columns:
-    """Some of the sentences that the writer could write, drawn evenly."""
-    owners = np.repeat(np.arange(len(trees.lengths)), trees.lengths)
-    unknown = np.bincount(owners[meaning.rows_of(trees.forms) == 0], minlength=len(trees.lengths))
-    usable = np.flatnonzero(
-        (unknown == 0) & (trees.lengths > 0) & (trees.lengths <= MOST_WRITTEN_WORDS)
-    )
-    order = np.random.default_rng(0).permutation(usable)
-    return trees.take(np.sort(order[np.cumsum(trees.lengths[order]) <= most_words]))
-
-
-def _blends(meaning: MeaningNetwork, trees: Columns, group: ProcessGroup) -> Blends:
-    def encoded(run: slice) -> list[Array]:
-        part = trees.take(np.arange(run.start, run.stop))
-        halves = (own.astype(np.float16) for own in _parted(meaning, meaning.encode(part)))
-        return [meaning.amounts(part), *halves]
-
-    runs = runs_within(trees.lengths, 1 << 16)
-    parts = group.share([functools.partial(encoded, run) for run in runs])
-    amounts, bags, structures = map(np.concatenate, zip(*parts, strict=True))
-    sentences = Sequences(meaning.rows_of(trees.forms), trees.offsets)
-    return Blends(sentences, amounts, bags, structures)
-
-
-def _parted(meaning: MeaningNetwork, vectors: Floats) -> tuple[Floats, Floats]:
-    """The bag at unit length, and the structure, scaled so that a sentence's own has it too."""
+def bags_and_structures(meaning: MeaningNetwork, vectors: Floats) -> BagsAndStructures:
+    """Parts some meanings, and leaves out their polarity."""
     config = meaning.config
     bags, structures = np.hsplit(vectors[:, :-1], [config.bag_size])
-    usual = math.sqrt(config.structure_share / (1 - config.structure_share - config.negation_share))
-    lengths = np.maximum(usual * np.linalg.norm(bags, axis=1), np.linalg.norm(structures, axis=1))
-    return unit_rows(bags), structures / np.maximum(lengths, 1e-20)[:, None]
+    bag_share = 1 - config.structure_share - config.negation_share
+    usual_lengths = math.sqrt(config.structure_share / bag_share) * np.linalg.norm(bags, axis=1)
+    lengths = np.maximum(usual_lengths, np.linalg.norm(structures, axis=1))
+    return BagsAndStructures(unit_rows(bags), structures / np.maximum(lengths, 1e-20)[:, None])
 
 
-def _repeats(trees: Columns) -> Array:
-    """How often each says a noun or a verb again."""
-    at = np.flatnonzero(trees.upos.is_among("NOUN", "VERB") & ~trees.lemmas.is_among(UNSPECIFIED))
-    owners = np.searchsorted(trees.offsets, at, "right") - 1
-    distinct = np.unique(owners << 32 | trees.lemmas.ids[at]) >> 32
-    count = len(trees.lengths)
-    return np.bincount(owners, minlength=count) - np.bincount(distinct, minlength=count)
+def dictionary_of(meaning: MeaningNetwork, rows: Array | None = None) -> Dictionary:
+    """What each word that can be written, or each of some `rows`, adds to a meaning."""
+    chosen = slice(None) if rows is None else rows
+    vectors, weights, arc_ends = meaning.dictionary()
+    return Dictionary(vectors=vectors[chosen], weights=weights[chosen], arc_ends=arc_ends[chosen])
 
 
-def _wholeness(trees: Columns) -> Array:
-    """One if the root has a subject, and one more for a final stop. No tree may be empty."""
-    marks = trees.roles.is_among("nsubj", "expl") & (trees.heads[trees.absolute_heads()] == 0)
-    owners, lasts = np.repeat(np.arange(len(trees.lengths)), trees.lengths), trees.offsets[1:] - 1
-    has_subject = np.bincount(owners, marks, len(lasts)) > 0
-    return np.asarray(1 * has_subject + trees.forms.take(lasts).is_among(*".!?。"))
+def with_private_words(file: ModelFile, is_private: Mask) -> ModelFile:
+    """A writer's file, marked with the words that it may never write."""
+    if is_private.any():
+        file.tensors[_PRIVATE_WORDS] = is_private.astype(np.uint8)
+    return file
 
 
-class Fluent:
+class FluentWriter:
+    """A `Writer` that reads the words out of a meaning, and has a small network order them.
+
+    With a parser, the candidates are encoded again. Without, only their words are compared.
+    """
+
     def __init__(self, file: ModelFile, meaning: MeaningNetwork, parse: Parse | None) -> None:
         self._file = file
         self._meaning = meaning
         self._parse = parse
 
     @cached_property
-    def _writer(self) -> Writer:
+    def model(self) -> BagWriter:
         """Its dictionary takes a moment to make, and encoding needs none."""
         with refusing_damage("the model's writer"):
-            return Writer.get(self._file, Dictionary(*self._meaning.dictionary()))
+            return BagWriter.from_file(self._file, dictionary_of(self._meaning, self._rows))
+
+    @cached_property
+    def words(self) -> list[str]:
+        """Those that it knows, by its ids."""
+        words = self._meaning.dictionary_words
+        return words if self._rows is None else [words[row] for row in self._rows.tolist()]
+
+    @cached_property
+    def is_private(self) -> Mask:
+        """For each of its words, whether that may never be written."""
+        is_private = np.array([_is_secret(word) for word in self.words])
+        if _PRIVATE_WORDS in self._file.tensors:
+            is_private |= self._file.tensor(_PRIVATE_WORDS, np.uint8, (len(self.words),)) > 0
+        if _UNREDACTED_WORDS in self._file.settings:
+            # Adapting scales the counts of the new text's words, to weigh as much as the old.
+            counts = self._meaning.lexicon.vocabulary.counts
+            count_of_one = max(1, counts.sum() // self._file.settings[_UNREDACTED_WORDS] // 2)
+            is_private[1:] |= np.isin(counts[1 : len(self.words)], [1, count_of_one])
+        return is_private
+
+    def file_for(self, meaning: MeaningNetwork) -> ModelFile:
+        """The file of this very writer, for a meaning that has its words in another order."""
+        file = self.model.to_file()
+        file.tensors[_ROWS] = meaning.rows_of(Strings.of(self.words))
+        return with_private_words(file, self.is_private)
+
+    @cached_property
+    def _rows(self) -> Array | None:
+        """Of its words in the meaning's dictionary, unless those are its ids."""
+        if _ROWS not in self._file.tensors:
+            return None
+        with refusing_damage("the model's writer"):
+            rows = self._file.tensor(_ROWS, np.int32, (None,))
+            if not 0 <= rows.min() <= rows.max() < len(self._meaning.dictionary_words):
+                raise ValueError("it has words that the model lacks")
+        return rows
 
     def write(self, meanings: Floats, n: int, judge: Judge | None = None) -> list[list[Decoded]]:
-        """Up to `n` distinct sentences for each meaning of unit length, and none for zeros.
-
-        With a parser, the candidates are encoded again. Without, only their words are compared.
-        """
-        parse = self._parse
-        found: list[list[Decoded]] = [[] for _ in meanings]
-        wanted = np.flatnonzero(meanings.any(axis=1))
+        """Up to `n` distinct sentences for each meaning of unit length, and none for zeros."""
+        lists: list[list[Decoded]] = [[] for _ in meanings]
         results = Beam().results * (3 if judge else 1) + 2 * (n - 1)
-        beam = Beam(width=max(Beam().width, n), results=results)
-        for start in range(0, len(wanted), _PART_ROWS):
-            own = wanted[start : start + _PART_ROWS]
-            lists = self._writer.write(*_parted(self._meaning, meanings[own]), beam)
-            rows = np.repeat(own, list(map(len, lists)))
-            candidates = list(itertools.chain(*lists))
-            texts = [candidate.tree.text for candidate in candidates]
-            trees = parse(texts) if parse else columns_of(c.tree for c in candidates)
-            encoded = self._meaning.encode(trees)
-            if parse:
-                cosines = np.einsum("ij,ij->i", encoded, meanings[rows])
-                # A word that is crammed in brings the bag nearer, but not the arcs.
-                arcs = (unit_rows(_parted(self._meaning, m)[1]) for m in (encoded, meanings[rows]))
-                nearness = (cosines + np.einsum("ij,ij->i", *arcs)) / 2
-            else:
-                nearness = cosines = np.array([c.cosine for c in candidates])
-            nearness = judge(rows, texts, encoded) if judge else nearness
-            scores = np.array([c.fluency for c in candidates])
-            scores -= (_JUDGED_NEARNESS if judge else _NEARNESS) * np.log(1 + _SLACK - nearness)
-            scores -= _REPEAT_PENALTY * _repeats(trees)
-            if judge and parse:  # a blurred vector is often nearest to a fragment
-                scores += _WHOLE_REWARD * _wholeness(trees)
-            parsed, distances = corpus_of(trees), np.sqrt(np.maximum(2 - 2 * cosines, 0)).tolist()
-            for at in np.argsort(-scores, kind="stable").tolist():
-                if len(best := found[rows[at]]) < n and texts[at] not in best:
-                    best.append(Decoded(parsed[at], distances[at], "fluent"))
-        return found
+        narrow = Beam(width=max(Beam().width, n), results=results)
+        wide = Beam(width=max(_WIDENING * Beam().width, n), results=_WIDENING * results)
+        rows = np.flatnonzero(nonzero_rows(meanings))
+        for beam, unwanted in ((narrow, None), (wide, self.is_private)):
+            for start in range(0, len(rows), _PART_ROWS):
+                part = rows[start : start + _PART_ROWS]
+                for row, sentence in self._ranked(meanings, part, beam, unwanted, judge):
+                    if len(lists[row]) < n and sentence not in lists[row]:
+                        lists[row].append(sentence)
+            rows = np.array([row for row in rows if not lists[row]], np.int64)
+        return lists
+
+    def _ranked(
+        self, meanings: Floats, part: Longs, beam: Beam, unwanted: Mask | None, judge: Judge | None
+    ) -> list[tuple[int, Decoded]]:
+        """The sentences for some rows of `meanings`, best first, each with its row."""
+        bags, structures = bags_and_structures(self._meaning, meanings[part])
+        lists = self.model.write(bags, structures, beam, unwanted)
+        lists = [list(filter(self._may_be_said, candidates)) for candidates in lists]
+        rows = np.repeat(part, [len(candidates) for candidates in lists])
+        candidates = list(itertools.chain.from_iterable(lists))
+        if not candidates:
+            return []
+
+        texts = [candidate.tree.text for candidate in candidates]
+        trees = self._parse(texts) if self._parse else columns_of(c.tree for c in candidates)
+        encoded = self._meaning.encode(trees)
+        if self._parse:
+            cosines = _dots(encoded, meanings[rows])
+            # A word that is crammed in brings the bag nearer, but not the arcs.
+            nearness = (cosines + _dots(self._arcs(encoded), self._arcs(meanings[rows]))) / 2
+        else:
+            cosines = np.array([candidate.cosine for candidate in candidates])
+            nearness = cosines
+        if judge:
+            nearness = judge(rows, texts, encoded)
+
+        scores = np.array([candidate.fluency for candidate in candidates])
+        scores -= (_JUDGED_NEARNESS if judge else _NEARNESS) * np.log(1 + _SLACK - nearness)
+        scores -= _REPEAT_PENALTY * _repeats(trees)
+        if judge and self._parse:  # a blurred vector is often nearest to a fragment
+            scores += _WHOLE_REWARD * _wholeness(trees)
+
+        corpus = corpus_of(trees)
+        distances = np.sqrt(np.maximum(2 - 2 * cosines, 0)).tolist()
+        order = np.argsort(-scores, kind="stable")
+        return [
+            (int(rows[at]), Decoded(corpus[at], distances[at], "fluent"))
+            for at in order[_has_content(trees)[order]].tolist()
+        ]
+
+    def _may_be_said(self, candidate: Candidate) -> bool:
+        if self.is_private[candidate.words].any() or private_spans(candidate.tree.text):
+            return False
+        return could_be_sentence(candidate.tree.words)
+
+    def _arcs(self, meanings: Floats) -> Floats:
+        return unit_rows(bags_and_structures(self._meaning, meanings).structures)
+
+
+def _is_secret(word: str) -> bool:
+    return not word.isalpha() and (looks_like_code(word) or bool(private_spans(word)))
+
+
+def _dots(first: Floats, second: Floats) -> Array:
+    return np.asarray(np.einsum("ij,ij->i", first, second))
+
+
+def _rows_of_words(trees: Columns) -> Longs:
+    return np.repeat(np.arange(len(trees.lengths)), trees.lengths)
+
+
+def _has_content(trees: Columns) -> Mask:
+    """Whether each has more than marks and little words, such as "of the"."""
+    is_content = ~trees.upos.is_among(*_FUNCTION_TAGS)
+    return np.bincount(_rows_of_words(trees), is_content, len(trees.lengths)) > 0
+
+
+def _repeats(trees: Columns) -> Array:
+    """How often each says a noun or a verb again."""
+    is_counted = trees.upos.is_among("NOUN", "VERB") & ~trees.lemmas.is_among(UNSPECIFIED)
+    rows = _rows_of_words(trees)[is_counted]
+    rows_of_distinct = np.unique(rows << 32 | trees.lemmas.ids[is_counted]) >> 32
+    count = len(trees.lengths)
+    return np.bincount(rows, minlength=count) - np.bincount(rows_of_distinct, minlength=count)
+
+
+def _wholeness(trees: Columns) -> Array:
+    """One if the root has a subject, and one more for a final stop. No tree may be empty."""
+    is_under_root = trees.heads[trees.absolute_heads()] == 0
+    is_main_subject = trees.roles.is_among("nsubj", "expl") & is_under_root
+    has_subject = np.bincount(_rows_of_words(trees), is_main_subject, len(trees.lengths)) > 0
+    has_stop = trees.forms.take(trees.offsets[1:] - 1).is_among(*".!?。")
+    return np.asarray(has_subject.astype(int) + has_stop)

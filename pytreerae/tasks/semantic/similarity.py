@@ -19,7 +19,7 @@ class TextMeanings:
     """Encodes texts, as `WordEncoder` does."""
 
     def __init__(self, file: ModelFile, parser: TextParser | None) -> None:
-        network = meaning.MeaningNetwork.get(file.needed_part(meaning.KIND))
+        network = meaning.MeaningNetwork.from_file(file.needed_part(meaning.KIND))
         self._encoder = MeaningEncoder(network)
         self._parser = parser
         self.config = network.config

@@ -1,105 +1,243 @@
-"""From text and pairs to the file of a semantic model."""
+"""The stages of a semantic model's training: meaning and form, writer, responder, paraphraser."""
 
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from pytreerae.arrays import Floats
 from pytreerae.errors import UsageError, warn
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.models.bridge import network as bridge
 from pytreerae.models.bridge.config import BridgeConfig
-from pytreerae.models.bridge.network import train_bridge
-from pytreerae.models.form.code import KIND as FORM
-from pytreerae.models.form.code import learn_form
+from pytreerae.models.critic.network import CriticConfig
+from pytreerae.models.form import code as form
+from pytreerae.models.meaning import network as meaning
 from pytreerae.models.meaning.lexicon import Lexicon
-from pytreerae.models.meaning.network import KIND as MEANING
 from pytreerae.models.meaning.network import MeaningNetwork
-from pytreerae.models.meaning.train import PairTable, gathered, train_meaning
-from pytreerae.models.writer.model import KIND as WRITER
-from pytreerae.nn.word_tables import Vectors
-from pytreerae.tasks.semantic.config import KIND, PRESET, SemanticConfig
-from pytreerae.tasks.semantic.fluent import Fluent, learn_writer
+from pytreerae.models.meaning.train import distinct_examples, train_meaning
+from pytreerae.models.writer import model as writer
+from pytreerae.nn.word_tables import Vectors, get_vocabulary, put_vocabulary
+from pytreerae.tasks.engine import LEFT_BEHIND
+from pytreerae.tasks.paraphrase import knowledge as paraphraser
+from pytreerae.tasks.paraphrase.knowledge import Knowledge
+from pytreerae.tasks.paraphrase.learned.mining import Synonyms
+from pytreerae.tasks.paraphrase.train import Paired, add_wordings, learn
+from pytreerae.tasks.semantic.config import KIND, PRESET, SemanticConfig, semantic_config
+from pytreerae.tasks.semantic.corpora import Corpora, Redactor
+from pytreerae.tasks.semantic.writer_training import (
+    OldWriter,
+    WriterText,
+    adapt_writer,
+    learn_writer,
+)
 from pytreerae.text.corpus import Columns
+from pytreerae.text.normalise import normaliser_for
+from pytreerae.text.sentences import Parse
+from pytreerae.text.vocabulary import Vocabulary, count_forms, vocabulary_of
+from pytreerae.training.checkpoint import resumed_settings
 from pytreerae.training.loop import check_patience
 from pytreerae.training.run import Run
 
-
-class Corpora(NamedTuple):
-    """Every rank holds them all."""
-
-    text: Columns
-    tables: Sequence[PairTable]
-    dialogue: Sequence[Columns]  # prompts and their responses, or nothing
-    dev: Columns | None
-    prose: Columns | None = None  # what the writer learns from, if not the text and the pairs
+_PARAPHRASER_WORDS = 60_000
 
 
-def train_semantic(
+def train_on(
     corpora: Corpora,
-    vectors: Vectors,
-    config: SemanticConfig,
+    *,
+    settings: dict[str, Any],
     run: Run,
-    word_size: int | None,
-    init: ModelFile | None,
+    vectors: Vectors = None,
+    synonyms: Synonyms | None = None,
+    parse: Parse | None = None,
+    init: ModelFile | None = None,
 ) -> ModelFile:
-    """`word_size` is the one that the user asked for, if any. `init` is a model to adapt."""
+    """The file of a semantic model, with no parser in it.
+
+    Args:
+        corpora: The sentences, which every rank holds whole.
+        settings: Those that the user gave.
+        run: Threads, ranks, progress and checkpoints.
+        vectors: Word vectors to start from.
+        synonyms: A thesaurus for the paraphraser.
+        parse: Parses again the text that normalising changes.
+        init: The file of a model to adapt.
+    """
+    settings = resumed_settings(SemanticConfig, settings, run)
+    config = semantic_config(settings, init)
     check_patience(config.patience, corpora.dev is not None)
     if corpora.dialogue and not config.writer_epochs:
         raise UsageError("responses need a writer, so writer_epochs cannot be 0")
-    trees, examples = gathered(corpora.text, corpora.tables)
-    if not len(trees.heads):
-        raise UsageError("there are no sentences to train on")
-    old, old_writer, own_config = None, None, config
-    if init:
-        old, own = MeaningNetwork.get(init.needed_part(MEANING)), init.part(WRITER)
-        old.check_relations(trees)
-        old_writer = Fluent(own, old, None) if own else None
-        lexicon, form = old.lexicon.extended(trees), init.needed_part(FORM)
+    if init and bridge.KIND in init.settings and not corpora.dialogue:
+        warn(LEFT_BEHIND.format("dialogue"))
+
+    old = MeaningNetwork.from_file(init.needed_part(meaning.KIND)) if init else None
+    vocabulary = old.lexicon.vocabulary if old else vocabulary_of(count_forms(corpora.text), None)
+    normalised = corpora.respelled(normaliser_for(vocabulary), parse)
+    known_words = _common_words(vocabulary) if old else None
+    training = _Training(
+        as_written=corpora,
+        corpora=normalised,
+        redactor=Redactor.of(normalised.all_sentences(), known=known_words, is_on=config.redact),
+        config=config,
+        run=run,
+        init=init,
+        old=old,
+    )
+    return training.train(vectors, synonyms, asked_word_size=settings.get("word_size"))
+
+
+def _common_words(vocabulary: Vocabulary) -> set[str]:
+    return {vocabulary[row] for row in np.flatnonzero(vocabulary.counts > 1).tolist()}
+
+
+@dataclass(kw_only=True)
+class _Training:
+    """The meaning learns from all the words, as it keeps only hashes of their letters. Whatever
+    keeps words or can say them learns from redacted text."""
+
+    as_written: Corpora
+    corpora: Corpora  # normalised
+    redactor: Redactor
+    config: SemanticConfig
+    run: Run
+    init: ModelFile | None
+    old: MeaningNetwork | None  # the meaning in `init`
+
+    def train(
+        self, vectors: Vectors, synonyms: Synonyms | None, asked_word_size: int | None
+    ) -> ModelFile:
+        trees, examples = distinct_examples(self.corpora.text, self.corpora.tables)
+        if not len(trees.heads):
+            raise UsageError("there are no sentences to train on")
+        lexicon, form_file = self._lexicon_and_form(trees, vectors)
+        word_size = lexicon.vectors.shape[1]
+        if asked_word_size not in (None, word_size):
+            raise UsageError(f"word_size is {asked_word_size}, but the vectors have {word_size}")
+
         # Plain text makes a trained meaning worse, whether it is paired with itself or with its
         # neighbours: it spreads the vectors evenly, which breaks up their clusters.
-        own_config = config if corpora.tables else dataclasses.replace(config, epochs=0)
-    else:
-        tasks: list[Callable[[], Any]] = [
-            lambda: Lexicon.learn(trees, vectors, config),
-            lambda: learn_form(trees, config.form_size),
-        ]
-        lexicon, form = run.group.share(tasks)
-    if word_size not in (None, size := lexicon.vectors.shape[1]):
-        raise UsageError(f"word_size is {word_size}, but the vectors have {size}")
-    meaning_file, history = train_meaning(trees, examples, lexicon, own_config, run, old)
-    meaning = MeaningNetwork.get(meaning_file)
-    config = dataclasses.replace(config, word_size=size, trained_words=meaning.config.trained_words)
-    record: dict[str, Any] = {
-        "preset": PRESET,
-        "history": history,
-        "sentences": int(np.count_nonzero(trees.lengths)),
-        "words": len(trees.heads),
-        "pairs": sum(len(table.is_like) for table in corpora.tables),
-    }
-    parts: list[ModelFile | None] = [meaning_file, form]
-    if config.writer_epochs:
-        is_paired = corpora.tables and corpora.prose is None
-        paired = trees.take(np.unique(examples.sides) if is_paired else np.arange(0))
-        writer, record["writer_history"] = learn_writer(
-            *(meaning, corpora.prose or corpora.text, paired, corpora.dev),
-            *(config.writer, config.writer_words, run.stage("writer"), old_writer),
+        is_frozen = self.old is not None and not self.corpora.tables
+        meaning_file, history = train_meaning(
+            trees,
+            examples,
+            lexicon=lexicon,
+            config=dataclasses.replace(self.config, epochs=0) if is_frozen else self.config,
+            run=self.run,
+            start=self.old,
         )
-        if writer is None:
+        network = MeaningNetwork.from_file(meaning_file)
+        trained_words = network.config.trained_words
+        config = dataclasses.replace(self.config, word_size=word_size, trained_words=trained_words)
+        record: dict[str, Any] = {
+            "preset": PRESET,
+            "history": history,
+            "sentences": int(np.count_nonzero(trees.lengths)),
+            "words": len(trees.heads),
+            "pairs": sum(len(table.is_like) for table in self.corpora.tables),
+        }
+        if self.init and "licences" in self.init.settings["training"]:
+            record["licences"] = self.init.settings["training"]["licences"]
+        file = ModelFile(KIND, {"training": record, "config": dataclasses.asdict(config)})
+        file.put_part(meaning.KIND, meaning_file)
+        file.put_part(form.KIND, form_file)
+
+        if config.writer_epochs:
+            paired_rows = np.unique(examples.sides) if self.corpora.tables else np.arange(0)
+            self._add_writer(file, network, paired=trees.take(paired_rows))
+        if self.corpora.dialogue:
+            self._add_responder(file, network)
+        if config.paraphraser:
+            file.put_part(paraphraser.PART, self._paraphraser(lexicon, synonyms))
+        return file
+
+    def _lexicon_and_form(self, trees: Columns, vectors: Vectors) -> tuple[Lexicon, ModelFile]:
+        if self.init and self.old:
+            self.old.check_relations(trees)
+            return self.old.lexicon.extended(self.redactor(trees)), self.init.needed_part(form.KIND)
+
+        def learn_lexicon() -> Lexicon:
+            return Lexicon.learn(self.redactor(trees), vectors, self.config)
+
+        def learn_form() -> ModelFile:
+            """It keeps no run of characters that came only once, so rare words may stay."""
+            written, _ = distinct_examples(self.as_written.text, self.as_written.tables)
+            return form.learn_form(self.redactor.keeping_rare_words(written), self.config.form_size)
+
+        tasks: list[Callable[[], Any]] = [learn_lexicon, learn_form]
+        lexicon, form_file = self.run.group.share(tasks)
+        return lexicon, form_file
+
+    def _add_writer(self, file: ModelFile, network: MeaningNetwork, paired: Columns) -> None:
+        prose = self.corpora.prose
+        text = WriterText(
+            main=self.redactor(prose or self.corpora.text),
+            extra=paired.take(np.arange(0)) if prose else self.redactor(paired),
+            dev=self.corpora.dev,
+        )
+        config = self.config.writer
+        words = self.config.writer_words
+        run = self.run.stage("writer")
+        old_file = self.init.part(writer.KIND) if self.init else None
+        if old_file and self.old:
+            old = OldWriter(old_file, self.old)
+            trained = adapt_writer(network, text, old, config=config, most_words=words, run=run)
+        else:
+            trained = learn_writer(network, text, config=config, most_words=words, run=run)
+        file.settings["training"]["writer_history"] = trained.history
+        if trained.file:
+            file.put_part(writer.KIND, trained.file)
+        else:
             warn("the model has no writer, since no sentence is short and of common words alone")
-        parts.append(writer)
-    if corpora.dialogue:
-        prompts, responses = (meaning.encode(side).astype(np.float16) for side in corpora.dialogue)
-        settings = BridgeConfig(
-            epochs=config.responder_epochs, hidden=512, dropout=0.1, seed=config.seed
+
+    def _add_responder(self, file: ModelFile, network: MeaningNetwork) -> None:
+        """A bridge from each prompt's meaning to its response's."""
+        prompts, responses = self.corpora.dialogue
+        config = BridgeConfig(
+            epochs=self.config.responder_epochs,
+            hidden=512,
+            dropout=0.1,
+            seed=self.config.seed,
+            redact=self.config.redact,
         )
-        responder, record["responder_history"] = train_bridge(
-            responses, prompts, np.arange(len(prompts)), settings, run.stage("responder")
+        responder, history = bridge.train_bridge(
+            meanings=network.encode(self.redactor(responses)).astype(np.float16),
+            outside=network.encode(self.redactor(prompts)).astype(np.float16),
+            rows=np.arange(len(prompts.lengths)),
+            config=config,
+            run=self.run.stage("responder"),
         )
-        parts.append(responder.file())
-    file = ModelFile(KIND, {"training": record, "config": dataclasses.asdict(config)})
-    for part in filter(None, parts):
-        file.put_part(part.kind, part)
-    return file
+        file.settings["training"]["responder_history"] = history
+        file.put_part(bridge.KIND, responder.to_file())
+
+    def _paraphraser(self, lexicon: Lexicon, synonyms: Synonyms | None) -> ModelFile:
+        """It has a vocabulary of its own, which knows each word's usual case. That of a model
+        which is adapted only gains wordings."""
+        tables = self.as_written.tables
+        sides = [*(table.first for table in tables), *(table.second for table in tables)]
+        sentences = self.redactor(Columns.concatenate(sides))
+        is_like = np.concatenate([np.zeros(0, bool), *(table.is_like for table in tables)])
+        pairs = np.arange(len(sentences.lengths)).reshape(2, -1).T
+        paired = Paired.of(sentences, pairs[is_like])
+
+        def vectors(words: list[str]) -> Floats:
+            rows = lexicon.vocabulary.ids(words)
+            return lexicon.vectors.take(rows, axis=0, mode="clip").astype(np.float32)
+
+        start = self.init.part(paraphraser.PART) if self.init else None
+        if start:
+            known = Knowledge.get(start, get_vocabulary(start), None)
+            add_wordings(known, paired, vectors, self.run, synonyms)
+        else:
+            text = self.redactor(self.as_written.text)
+            counts = count_forms(text) + count_forms(paired.trees)
+            known = Knowledge.unlearned(vocabulary_of(counts, _PARAPHRASER_WORDS))
+            config = CriticConfig(self.config.critic_examples, self.config.seed)
+            learn(known, text, paired, vectors, config=config, run=self.run, synonyms=synonyms)
+        part = known.file()
+        put_vocabulary(part, known.vocabulary)
+        return part

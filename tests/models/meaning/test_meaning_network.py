@@ -12,9 +12,10 @@ from pytreerae.models.bridge.config import BridgeConfig
 from pytreerae.models.bridge.network import BridgeNetwork, bridge_specs
 from pytreerae.models.critic.network import CriticNetwork, critic_specs
 from pytreerae.models.meaning.config import MeaningConfig
+from pytreerae.models.meaning.features import Features
 from pytreerae.models.meaning.lexicon import Lexicon
-from pytreerae.models.meaning.network import MeaningNetwork, meaning_specs
-from pytreerae.models.meaning.sentences import Sentences
+from pytreerae.models.meaning.network import MeaningNetwork
+from pytreerae.models.meaning.parameters import meaning_specs
 from pytreerae.models.meaning.train import Examples, meaning_objective
 from pytreerae.models.writer.blends import Blends
 from pytreerae.models.writer.config import WriterConfig
@@ -45,7 +46,7 @@ def test_meanings_match_the_twin():
     network = MeaningNetwork(
         CONFIG, LEXICON, values := random_values(meaning_specs(CONFIG, LEXICON))
     )
-    sentences = Sentences.of(TREES, LEXICON, CONFIG.ngram_rows)
+    sentences = Features.of(TREES, LEXICON, CONFIG.ngram_rows)
     expected = [twin.meaning(values, network, sentences.take(np.array([n]))) for n in range(14)]
     np.testing.assert_allclose(network.encode(TREES), expected, atol=1e-5)
 
@@ -122,4 +123,4 @@ def test_the_critic_reads_a_phrases_neighbours_head_and_rarest_dependent():
     ],
 )
 def test_a_negation_counts_for_its_own_clause(text, polarity):
-    assert Sentences.of(columns_of([tree_of(text)]), LEXICON, 40).polarities == [polarity]
+    assert Features.of(columns_of([tree_of(text)]), LEXICON, 40).polarities == [polarity]

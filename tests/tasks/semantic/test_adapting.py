@@ -25,14 +25,14 @@ def base(training, native_path):
 
 
 @pytest.fixture(scope="module")
-def own_text(training):
+def new_text(training):
     lines = (tree.text.replace("violin", "iPhone").replace("drum", "iPhone") for tree in training)
     return [line for line in lines if "iPhone" in line and "Greta" not in line]
 
 
 @pytest.fixture(scope="module")
-def adapted(base, own_text):
-    return rae.TreeRAE.train(own_text, init=base)
+def adapted(base, new_text):
+    return rae.TreeRAE.train(new_text, init=base)
 
 
 def written(model, line):
@@ -53,26 +53,26 @@ def test_without_pairs_the_vectors_stay_as_they_were(base, adapted, unseen):
     assert adapted.paraphrase(lines) == base.paraphrase(lines) != [[]] * len(lines)
 
 
-def test_new_words_push_no_trained_one_out(training, own_text, native_path):
+def test_new_words_push_no_trained_one_out(training, new_text, native_path):
     options = QUICK_SEMANTIC | {"trained_words": 50, "writer_epochs": 0, "parser": native_path}
     small = rae.TreeRAE.train(training[:200], **options)
-    vectors = rae.TreeRAE.train(["Zebras yawn loudly."], init=small).encode(own_text)
-    np.testing.assert_array_equal(vectors, small.encode(own_text))
+    vectors = rae.TreeRAE.train(["Zebras yawn loudly."], init=small).encode(new_text)
+    np.testing.assert_array_equal(vectors, small.encode(new_text))
 
 
-def test_a_start_that_was_not_trained_still_learns_from_pairs(training, own_text, native_path):
+def test_a_start_that_was_not_trained_still_learns_from_pairs(training, new_text, native_path):
     options = QUICK_SEMANTIC | {"epochs": 0, "writer_epochs": 0, "parser": native_path}
     start = rae.TreeRAE.train(training[:50], **options)
-    pairs = [(line, line.lower()) for line in own_text[:9]]
+    pairs = [(line, line.lower()) for line in new_text[:9]]
     assert len(rae.TreeRAE.train([], pairs=pairs, init=start).info()["history"]) == 2
 
 
 def test_the_writers_values_follow_their_words(base):
     """Swaps two common words, and two rare ones."""
-    old = base._engine.writer._writer.network
+    old = base._engine.writer.model.network
     ids = np.arange(len(old.dictionary.weights))
     ids[[3, 9, 70, 90]] = [9, 3, 90, 70]
-    dictionary = Dictionary(*(own[ids] for own in old.dictionary))
+    dictionary = Dictionary(*(column[ids] for column in old.dictionary))
     new = WriterNetwork(old.config, dictionary, old.carried_to(ids))
 
     def loss(network, words):
@@ -102,7 +102,7 @@ def test_pairs_teach_it_what_is_alike(base, training):
     assert after > before + 0.2
     with pytest.warns(rae.PytreeraeWarning, match="The text is exact; encode it again"):
         assert taught.decode(base.encode(lines)) == lines
-    with pytest.raises(rae.UsageError, match="adapted from.*encode the text again"):
+    with pytest.raises(rae.UsageError, match=r"adapted from.*encode the text again"):
         taught.search(lines[0], base.encode(lines))
     assert any("kettle" in p for found in taught.paraphrase(lines[:20], 3) for p in found)
 
@@ -122,13 +122,31 @@ def test_what_cannot_change_is_named(base, options, cause):
 
 
 def test_the_command_needs_no_preset_and_says_what_is_left_behind(
-    semantic_path, model_path, own_text, tmp_path, monkeypatch
+    semantic_path, model_path, new_text, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    Path("own").write_text("\n".join(own_text[:9]))
+    Path("own").write_text("\n".join(new_text[:9]))
     told = run_command("train", "own", "--init", semantic_path, "-o", "m", "--plot", "p.svg").stderr
     assert "from its dialogue is left behind" in told
     run_command("encode", "m", "own", "-o", "v.npy")
-    assert command_lines("decode", "m", "v.npy") == own_text[:9]
+    assert command_lines("decode", "m", "v.npy") == new_text[:9]
     wrong = ("train", "own", "--init", model_path, "--preset", "semantic", "-o", "n")
     assert "keeps its preset" in run_command(*wrong, status=1).stderr
+
+
+def midpoints(model, trees):
+    vectors = model.encode(trees, part="meaning")
+    return model.decode(vectors[1:] + vectors[:-1])
+
+
+def test_a_few_lines_leave_the_writer_as_it_was(base, unseen):
+    few = ["My card never arrived.", "My card is late.", "The baker slept."]
+    barely_adapted = rae.TreeRAE.train(few, init=base)
+    assert "card" in barely_adapted.vocabulary
+    assert midpoints(barely_adapted, unseen[:30]) == midpoints(base, unseen[:30])
+
+
+def test_a_writer_that_training_spoils_is_not_kept(base, training, unseen):
+    spoiled = rae.TreeRAE.train(training[:150], init=base, writer_learning_rate=5, writer_epochs=1)
+    assert spoiled.info()["writer_history"]
+    assert midpoints(spoiled, unseen[:30]) == midpoints(base, unseen[:30])

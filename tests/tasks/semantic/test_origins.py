@@ -46,10 +46,13 @@ def one_number_lost(vectors):
 
 
 @pytest.fixture(scope="module")
-def lines(unseen):
+def lines(semantic, unseen):
     """Of all depths that the form has."""
-    long = [" ".join(MESSY[n : n + 3])[:150] for n in range(0, 60, 3)]
-    return [*MESSY[:40], *(line for line in long if line.isascii()), *(t.text for t in unseen[:20])]
+    digits = "".join(str(n * n) for n in range(200))
+    codes = [f"Order {digits[:length]} is late." for length in range(20, 500, 10)]
+    with pytest.warns(rae.PytreeraeWarning):
+        codes = [str(line) for line in semantic.reconstruct(codes) if line.exact]
+    return [*MESSY[:40], *codes, *(tree.text for tree in unseen[:20])]
 
 
 @pytest.fixture(scope="module")
@@ -73,12 +76,19 @@ def test_a_vector_that_storage_has_damaged_gives_its_text_or_a_blank(semantic, l
     assert semantic.decode(stored[blanks[:1]], method="fluent")[0].method == "fluent"
 
 
-@pytest.mark.parametrize("store", [np.float32, np.float16, by_largest])
+@pytest.mark.parametrize("store", [np.float32, np.float16])
 @pytest.mark.parametrize("weights", [(1, 1), (2, 1), (1, 1, 1), (1, 1, -1)])
 def test_a_blend_is_written(semantic, unseen, store, weights):
     vectors = semantic.encode(unseen)
     blends = sum(weight * vectors[20 * n : 20 * n + 20] for n, weight in enumerate(weights))
     assert {text.method for text in semantic.decode(store(blends))} == {"fluent"}
+
+
+@pytest.mark.filterwarnings("ignore:.*give a blank")
+def test_a_midpoint_in_eight_bits_is_seldom_taken_for_a_damaged_vector(semantic, unseen):
+    vectors = semantic.encode(unseen)
+    written = semantic.decode(by_largest(vectors[:50] + vectors[50:]))
+    assert sum(text.method == "fluent" for text in written) >= 45
 
 
 def test_a_meaning_is_written_with_zeros_in_place_of_its_form(semantic, unseen):

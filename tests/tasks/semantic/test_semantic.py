@@ -210,3 +210,12 @@ def test_other_tools_start_from_the_model(semantic, semantic_path, training, tmp
     pd.DataFrame({"text": texts, "label": labels})[:16].to_csv(table := tmp_path / "t.csv")
     run_command("classify", "train", table, "--init", semantic_path, "-o", tmp_path / "d")
     assert command_lines("classify", "predict", tmp_path / "d", table) == labels[:16]
+
+
+@pytest.mark.filterwarnings("ignore:.*relation")
+def test_a_form_may_end_inside_the_name_of_a_strange_relation(semantic):
+    trees = [
+        rae.Tree(["the"] * size, range(size), ["root", *["quite:unheard-of"] * (size - 1)])
+        for size in range(2, 40)
+    ]
+    assert semantic.decode(semantic.encode(trees)) == [tree.text for tree in trees]

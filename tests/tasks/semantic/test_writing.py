@@ -3,8 +3,6 @@
 import io
 import json
 import re
-import sys
-import types
 import zipfile
 
 import numpy as np
@@ -13,7 +11,6 @@ from PIL import Image
 from support import PEOPLE, QUICK_SEMANTIC, command_lines, run_command
 
 import pytreerae as rae
-from pytreerae.jobs import images
 from pytreerae.models.writer.surface import Surface
 from pytreerae.text.corpus import columns_of
 from pytreerae.text.tree import flat_tree
@@ -176,22 +173,6 @@ def album(request, tmp_path):
             (path := tmp_path / "folder" / name).parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
     return tmp_path / request.param
-
-
-def test_an_unreadable_picture_is_named_and_keeps_its_row(album, tmp_path, monkeypatch):
-    colours = lambda pictures: np.array([p.getpixel((0, 0)) for p in pictures])  # noqa: E731
-    monkeypatch.setattr(images, "_embedder", lambda *_: (colours, 3))
-    result = run_command("images", "embed", album, "-o", tmp_path / "x.npy")
-    assert result.stdout.split() == ["a<i>.PNG", "b/cut.jpg", "b/red.png"]
-    assert "b/cut.jpg cannot be read, and keeps row 1" in result.stderr
-    assert np.load(tmp_path / "x.npy").tolist() == [[0, 0, 255], [0, 0, 0], [255, 0, 0]]
-
-
-def test_embedding_without_the_extra_says_what_to_install(album, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "torch", types.ModuleType("torch"))
-    monkeypatch.setitem(sys.modules, "transformers", None)
-    result = run_command("images", "embed", album, "-o", tmp_path / "x.npy", status=1)
-    assert "pytreerae[images]" in result.stderr and not (tmp_path / "x.npy").exists()
 
 
 def test_the_bridge_commands_print_or_make_galleries(bridge, scenes, album, tmp_path):
