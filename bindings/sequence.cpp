@@ -101,10 +101,10 @@ void checked_lstm_backward(Forest& forest, const Weights& weights, const py::arr
 }
 
 // It points into itself, so it stays where it is made.
-struct CheckedAttention : Attention {
-  CheckedAttention(const py::array& query_array, const py::array& key_array,
-                   const py::array& value_array, const py::array& query_start_array,
-                   const py::array& key_start_array, int row_width, float score_scale) {
+struct AttentionArguments : Attention {
+  AttentionArguments(const py::array& query_array, const py::array& key_array,
+                     const py::array& value_array, const py::array& query_start_array,
+                     const py::array& key_start_array, int row_width, float score_scale) {
     width = row_width;
     scale = score_scale;
     queries = input_rows(query_array, "queries", kAnySize, width);
@@ -117,7 +117,7 @@ struct CheckedAttention : Attention {
     query_starts = first_queries.data();
     key_starts = first_keys.data();
   }
-  CheckedAttention(const CheckedAttention&) = delete;
+  AttentionArguments(const AttentionArguments&) = delete;
 
   Indices first_queries, first_keys;
 };
@@ -125,7 +125,7 @@ struct CheckedAttention : Attention {
 void checked_attend(const py::array& queries, const py::array& keys, const py::array& values,
                     const py::array& query_starts, const py::array& key_starts, int width,
                     float scale, const py::array& y) {
-  const CheckedAttention in(queries, keys, values, query_starts, key_starts, width, scale);
+  const AttentionArguments in(queries, keys, values, query_starts, key_starts, width, scale);
   const Rows out = output_rows(y, "y", in.queries.count, width);
   const Unlocked unlocked;
   attend(in, out);
@@ -136,7 +136,7 @@ void checked_attend_backward(const py::array& queries, const py::array& keys,
                              const py::array& key_starts, int width, float scale,
                              const py::array& dy, const py::array& dqueries, const py::array& dkeys,
                              const py::array& dvalues) {
-  const CheckedAttention in(queries, keys, values, query_starts, key_starts, width, scale);
+  const AttentionArguments in(queries, keys, values, query_starts, key_starts, width, scale);
   const Rows deltas = input_rows(dy, "dy", in.queries.count, width);
   const Rows dq = output_rows(dqueries, "dqueries", in.queries.count, width);
   const Rows dk = output_rows(dkeys, "dkeys", in.keys.count, width);
