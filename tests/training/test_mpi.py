@@ -278,9 +278,15 @@ def test_ranks_share_an_input_and_write_one_aligned_output(
     alone, expected = run_command(*command), Path("out").read_bytes()
     Path("out").write_bytes(b"")
     counting = """
-from pytreerae.jobs.inputs import _Turns
-take = _Turns.of_part
-_Turns.of_part = lambda *a: print(len((own := take(*a)).lengths), file=open(f"n{rank}", "a")) or own
+from pytreerae.jobs.inputs import TreeReader
+def counted(read):
+    def parts(*arguments, **options):
+        for part in read(*arguments, **options):
+            print(len(part), file=open(f"n{rank}", "a"))
+            yield part
+    return parts
+for name in ("batches", "parts", "split"):
+    setattr(TreeReader, name, counted(getattr(TreeReader, name)))
 """
     process = start(*command, ranks=3, mpi=mpi, prelude=SMALL_PARTS + counting)
     assert process.communicate(timeout=PATIENCE) == (alone.stdout, alone.stderr)
