@@ -25,7 +25,8 @@ class Scaling(NamedTuple):
 
 def batch_factor(run: Run, scaling: Scaling, batch_size: int, steps: int) -> int:
     """How many batches make one step, for a run that would take `steps` with one."""
-    ranks, period = run.group.size, run.sync_every or 0
+    ranks = run.group.size
+    period = run.sync_every or 0
     if run.batch_factor or ranks == 1 or period == 1:
         return run.batch_factor or 1
     limit = min(scaling.most_batch // batch_size, steps // scaling.least_steps)
@@ -51,9 +52,11 @@ def epoch_batches(
         order = _balanced(order, lengths, factor * math.gcd(batch_size, most), random)
     size = factor * batch_size
     starts = np.arange(0, len(order), size)
-    if strata is not None and len(hosts := strata[strata != NONE]):
+    hosts = np.zeros(0, np.int64) if strata is None else strata[strata != NONE]
+    if strata is not None and len(hosts):
         keys = np.where(strata[order] == NONE, random.choice(hosts, len(order)), strata[order])
-        order, starts = order[np.argsort(keys, kind="stable")], random.permutation(starts)
+        order = order[np.argsort(keys, kind="stable")]
+        starts = random.permutation(starts)
     return [order[start : start + size] for start in starts.tolist()]
 
 
@@ -62,9 +65,10 @@ def _balanced(order: Longs, lengths: Longs, lanes: int, random: np.random.Genera
     lane. Ranks hold the examples in turn, so each gets an equal part of any batch."""
     keys = order % lanes * (_LONGEST + 1) + lengths[order].clip(max=_LONGEST)
     order = order[np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")]
-    turns = places_in_runs(order % lanes)
+    lane_of = order % lanes
+    turns = places_in_runs(lane_of)
     grid = np.full((turns.max(initial=0) + 1, lanes), NONE, np.int64)
-    grid[random.permutation(len(grid))[turns], order % lanes] = order
+    grid[random.permutation(len(grid))[turns], lane_of] = order
     return np.asarray(grid[grid != NONE])
 
 

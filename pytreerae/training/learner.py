@@ -44,23 +44,29 @@ class Objective:
 
     def shard(self, group: ProcessGroup) -> Objective:
         """This rank's turn of the examples, where every rank holds them all."""
-        own = np.arange(group.rank, len(self.lengths), group.size)
-        return self.of_examples(own, self.lengths[own])
+        turn = np.arange(group.rank, len(self.lengths), group.size)
+        return self.of_examples(turn, self.lengths[turn])
 
 
 class Learner:
     """`numbers` places this rank's examples among those of all ranks."""
 
+    agreed: Requests | None = None  # what all ranks are to do after the last step, if several
+
     def __init__(self, objective: Objective, seed: int = 0, numbers: Longs | None = None) -> None:
-        self.objective, self.parameters, self._seed = objective, objective.parameters, seed
+        self.objective = objective
+        self.parameters = objective.parameters
+        self._seed = seed
         self._numbers = np.arange(len(objective.lengths)) if numbers is None else numbers
         self.optimiser = _core.Optimiser()
-        self.gradients, self._work = self.optimiser.gradients, Workspace()
+        self.gradients = self.optimiser.gradients
+        self._work = Workspace()
         self._add(list(self.parameters.specs))
         # The update still reads one batch while the next is loaded.
         self._batch_spaces = itertools.cycle([Workspace(), Workspace()])
 
     def load(self, examples: Longs) -> Loaded:
+        """Makes the batch of some examples."""
         return self._numbers[examples], self.objective.load(examples, next(self._batch_spaces))
 
     def backpropagate(self, loaded: Loaded, step: int = 0) -> float:
@@ -97,12 +103,14 @@ class Learner:
         self.optimiser.store()
 
     def snapshot(self) -> Snapshot:
+        """The state to go on from. Raises Error if any of it is not finite."""
         snapshot = {name: self._state(name) for name in self.parameters.specs}
         if not all(np.isfinite(array).all() for state in snapshot.values() for array in state):
             raise Error("the weights are not finite; lower the learning rate")
         return snapshot
 
     def restore(self, snapshot: Snapshot) -> None:
+        """Takes up a state that `snapshot` gave."""
         for name, state in snapshot.items():
             self.optimiser.restore(self.parameters[name], *state)
 
@@ -127,5 +135,7 @@ class Learner:
 
 
 class Requests(NamedTuple):
+    """What the loop is asked to do between two steps."""
+
     signal: int  # the number of one that asks to stop, or 0
     save: bool

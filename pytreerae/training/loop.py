@@ -55,6 +55,7 @@ def fit(objective: Objective, plan: Plan, run: Run) -> list[Figures]:
 
 
 def describe_figures(figures: Figures) -> str:
+    """For a line of progress."""
     return ", ".join(
         f"{name.replace('_', ' ')} {value:{'.1%' if name.endswith('accuracy') else '.4f'}}"
         for name, value in figures.items()
@@ -62,6 +63,7 @@ def describe_figures(figures: Figures) -> str:
 
 
 def check_patience(patience: int, has_dev: bool) -> None:
+    """Refuses early stopping that has nothing to go by."""
     if patience and not has_dev:
         raise UsageError("stopping early needs a dev set to stop by; pass one, or drop patience")
 
@@ -73,41 +75,52 @@ def _merit(figures: Figures) -> list[float]:
 
 class _Training:
     def __init__(self, objective: Objective, plan: Plan, run: Run, signals: list[int]) -> None:
-        self._plan, self._run, self._signals = plan, run, signals
-        self._config, self._group = plan.config, run.group
-        self._shard = shard = Shard(run.group, objective.lengths)
-        self._learner = (
-            ShardedLearner(objective, plan.config.seed, shard, run.is_halved, self._requests)
-            if run.group.size > 1
-            else Learner(objective, plan.config.seed, shard.numbers)
-        )
-        self._examples = int(np.count_nonzero(shard.lengths))
-        size = self._config.batch_size
-        steps = self._config.epochs * math.ceil(self._examples / size)
-        self._factor = batch_factor(run, plan.scaling, size, steps)
+        self._plan = plan
+        self._run = run
+        self._signals = signals
+        self._config = plan.config
+        self._group = run.group
+        self._shard = Shard(run.group, objective.lengths)
+        self._learner = self._new_learner(objective)
+        self._examples = int(np.count_nonzero(self._shard.lengths))
+        batch_size = self._config.batch_size
+        steps = self._config.epochs * math.ceil(self._examples / batch_size)
+        self._factor = batch_factor(run, plan.scaling, batch_size, steps)
         self._identity = dataclasses.asdict(plan.config) | dict(plan.data)
         self._patience = getattr(plan.config, "patience", 0)
-        self._at, self._best = Position(), dict[str, Floats]()
+        self._position = Position()
+        self._best_values: dict[str, Floats] = {}
         self._saved_at = time.monotonic()
 
     def go(self) -> list[Figures]:
         self._resume()
-        at, run = self._at, self._run
+        run = self._run
         if self._factor > 1:
             size = self._factor * self._config.batch_size
             run.say(f"{run.title}batches of {size:,}, by {argument('batch_factor', self._factor)}")
-        while at.epoch <= self._config.epochs and not 0 < self._patience < at.epoch - at.best_epoch:
+        while self._position.epoch <= self._config.epochs and not self._is_out_of_patience():
             self._train_epoch()
-        if self._best:
-            run.say(f"keeping epoch {at.best_epoch}, the best on the dev set")
-            specs = self._learner.parameters.specs
-            self._learner.restore(
-                {
-                    n: (v, np.zeros_like(v if specs[n].rate else v[:0]))
-                    for n, v in self._best.items()
-                }
-            )
-        return at.history
+        if self._best_values:
+            run.say(f"keeping epoch {self._position.best_epoch}, the best on the dev set")
+            self._restore_best()
+        return self._position.history
+
+    def _new_learner(self, objective: Objective) -> Learner:
+        seed = self._config.seed
+        if self._group.size == 1:
+            return Learner(objective, seed, self._shard.numbers)
+        return ShardedLearner(objective, seed, self._shard, self._run.is_halved, self._requests)
+
+    def _is_out_of_patience(self) -> bool:
+        return 0 < self._patience < self._position.epoch - self._position.best_epoch
+
+    def _restore_best(self) -> None:
+        specs = self._learner.parameters.specs
+        snapshot = {}
+        for name, values in self._best_values.items():
+            sums = np.zeros_like(values if specs[name].rate else values[:0])  # frozen: none
+            snapshot[name] = (values, sums)
+        self._learner.restore(snapshot)
 
     @property
     def _epoch_steps(self) -> int:
@@ -118,70 +131,105 @@ class _Training:
         return Requests(self._signals[0] if self._signals else 0, is_due)
 
     def _rate_scale(self, step: int) -> float:
-        plan, steps = self._plan, self._config.epochs * self._epoch_steps
+        plan = self._plan
+        steps = self._config.epochs * self._epoch_steps
         rising = (step + 1) / max(_WARMUP_STEPS if self._factor > 1 else 1, plan.warmup * steps)
         falling = (steps - step) / max(1.0, plan.cooldown * steps)
         scale: float = plan.rate_scale * self._factor**plan.scaling.rate_power
         return scale * min(1.0, rising, falling)
 
     def _train_epoch(self) -> None:
-        at, config, run, lengths = self._at, self._config, self._run, self._shard.lengths
-        order = config.batch_size, config.seed, at.epoch, self._plan.strata, self._factor
-        batches = epoch_batches(lengths, *order)[at.batches :]
-        sizes = [int(lengths[batch].sum()) for batch in batches]
-        title, learner = f"{run.title}epoch {at.epoch}/{config.epochs}", self._learner
-        start, sent = time.perf_counter(), self._group.usage().bytes_sent
-        first = (at.epoch - 1) * self._epoch_steps
-        steps = itertools.count(first + at.batches)
-        losses = learner.steps(map(self._shard.own, batches), steps, self._rate_scale)
-        with progress_bar(title, "words", sum(sizes), run.progress) as bar:
-            for loss, size in zip(losses, sizes, strict=True):
-                at.batches, at.loss = at.batches + 1, at.loss + loss
-                if not math.isfinite(at.loss):
-                    step = first + at.batches
+        position = self._position
+        run = self._run
+        title = f"{run.title}epoch {position.epoch}/{self._config.epochs}"
+        speed = self._learn_from_batches(title)
+        self._learner.store()
+        figures = {"loss": position.loss / self._examples, **self._plan.assess()}
+        if run.time_left:
+            share = position.epoch / self._config.epochs
+            speed += f"; {run.time_left.at(run.title.strip(), share)}"
+        run.say(f"{title}: {describe_figures(figures)}, {speed}")
+        if self._patience:
+            self._keep_if_best(figures)
+
+        position.history.append(figures)
+        position.epoch += 1
+        position.batches = 0
+        position.loss = 0.0
+        self._save()
+        signal_number = max(self._group.gather(self._requests().signal))
+        if signal_number:
+            self._stop(signal_number)
+
+    def _learn_from_batches(self, title: str) -> str:
+        """Takes the steps that are left of this epoch, and says how fast they went."""
+        position = self._position
+        batches = epoch_batches(
+            self._shard.lengths,
+            batch_size=self._config.batch_size,
+            seed=self._config.seed,
+            epoch=position.epoch,
+            strata=self._plan.strata,
+            factor=self._factor,
+        )[position.batches :]
+        word_counts = [int(self._shard.lengths[batch].sum()) for batch in batches]
+        first_step = (position.epoch - 1) * self._epoch_steps
+        start_time = time.perf_counter()
+        sent_before = self._group.usage().bytes_sent
+
+        losses = self._learner.steps(
+            map(self._shard.local_rows, batches),
+            steps=itertools.count(first_step + position.batches),
+            schedule=self._rate_scale,
+        )
+        with progress_bar(title, "words", sum(word_counts), self._run.progress) as bar:
+            for loss, word_count in zip(losses, word_counts, strict=True):
+                position.batches += 1
+                position.loss += loss
+                if not math.isfinite(position.loss):
+                    step = first_step + position.batches
                     raise Error(f"the loss is not finite at step {step}; lower the learning rate")
-                bar.update(size)
-                requests = (
-                    learner.agreed if isinstance(learner, ShardedLearner) else self._requests()
-                )
+                bar.update(word_count)
+                requests = self._learner.agreed or self._requests()
                 if requests.signal:
                     bar.close()
                     self._stop(requests.signal)
-                if requests.save and at.batches < self._epoch_steps:
+                if requests.save and position.batches < self._epoch_steps:
                     self._save()
-        speed = f"{sum(sizes) / (time.perf_counter() - start):,.0f} words/s"
-        if sent := self._group.usage().bytes_sent - sent:
+
+        speed = f"{sum(word_counts) / (time.perf_counter() - start_time):,.0f} words/s"
+        sent = self._group.usage().bytes_sent - sent_before
+        if sent:
             speed += f", {sent / max(1, len(batches)) / 1e6:.2f} MB sent a batch by each rank"
-        learner.store()
-        figures = {"loss": at.loss / self._examples, **self._plan.assess()}
-        if run.time_left:
-            speed += f"; {run.time_left.at(run.title.strip(), at.epoch / config.epochs)}"
-        run.say(f"{title}: {describe_figures(figures)}, {speed}")
-        if self._patience and (
-            not at.best_epoch or _merit(figures) > _merit(at.history[at.best_epoch - 1])
-        ):
-            learner.snapshot()  # which refuses weights that are not finite
-            at.best_epoch = at.epoch
-            self._best = {name: values.copy() for name, values in learner.parameters.values.items()}
-        at.history.append(figures)
-        at.epoch, at.batches, at.loss = at.epoch + 1, 0, 0.0
-        self._save()
-        if number := max(self._group.gather(self._requests().signal)):
-            self._stop(number)
+        return speed
+
+    def _keep_if_best(self, figures: Figures) -> None:
+        position = self._position
+        if position.best_epoch:
+            best_figures = position.history[position.best_epoch - 1]
+            if not _merit(figures) > _merit(best_figures):
+                return
+        self._learner.snapshot()  # which refuses weights that are not finite
+        position.best_epoch = position.epoch
+        values = self._learner.parameters.values
+        self._best_values = {name: array.copy() for name, array in values.items()}
 
     def _stop(self, number: int) -> None:
         self._save(must=True)
         if self._group.leads:
-            at = f"{self._run.title}epoch {self._at.epoch}, batch {self._at.batches}"
+            at = f"{self._run.title}epoch {self._position.epoch}, batch {self._position.batches}"
             say(f"Stopped and saved at {at}; {self._run.way_on}.")
         self._group.gather(None)
         raise stop_for(number)
 
     def _save(self, must: bool = False) -> None:
         """A checkpoint that cannot be written is no reason to lose the run in memory."""
-        if path := self._run.checkpoint:
+        path = self._run.checkpoint
+        if path:
             identity = self._identity | {"batch_factor": self._factor}
-            checkpoint = Checkpoint(identity, self._at, self._learner.snapshot(), self._best)
+            checkpoint = Checkpoint(
+                identity, self._position, self._learner.snapshot(), self._best_values
+            )
             try:
                 save_checkpoint(checkpoint, self._learner.parameters.specs, path, self._group)
             except Error as error:
@@ -196,7 +244,8 @@ class _Training:
         def read() -> Checkpoint | None:
             assert path
             if path.exists() and self._run.resume:
-                given = {"batch_factor": factor} if (factor := self._run.batch_factor) else {}
+                factor = self._run.batch_factor
+                given = {"batch_factor": factor} if factor else {}
                 return read_checkpoint(path, self._identity | given, self._learner.parameters.specs)
             if path.exists():
                 remedy = f"to go on from it, stop now and pass {argument('resume', True)}"
@@ -205,10 +254,12 @@ class _Training:
                 self._run.say(f"there is no {path} yet, so training starts from the beginning")
             return None
 
-        if path and (found := self._group.from_leader(read)):
-            self._at, self._best = found.position, found.best
+        found = self._group.from_leader(read) if path else None
+        if found:
+            self._position = found.position
+            self._best_values = found.best
             self._factor = found.identity["batch_factor"]
             self._learner.restore(found.snapshot)
             self._run.say(
-                f"going on from {self._run.title}epoch {self._at.epoch}, batch {self._at.batches}"
+                f"going on from {self._run.title}epoch {self._position.epoch}, batch {self._position.batches}"
             )

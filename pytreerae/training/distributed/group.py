@@ -26,7 +26,8 @@ class Usage(NamedTuple):
 class ProcessGroup:
     """Every rank must make the same calls in the same order. Rank 0 leads."""
 
-    rank, size = 0, 1
+    rank = 0
+    size = 1
 
     @property
     def leads(self) -> bool:
@@ -62,9 +63,13 @@ class ProcessGroup:
             yield from parts
             return
         rows = itertools.chain.from_iterable(parts)
-        while any(self.gather(len(own := list(itertools.islice(rows, _MERGED_ROWS))))):
-            if found := _in_turn(self.collect(own)):
-                yield found
+        while True:
+            local_rows = list(itertools.islice(rows, _MERGED_ROWS))
+            if not any(self.gather(len(local_rows))):
+                return
+            merged_rows = _in_turn(self.collect(local_rows))
+            if merged_rows:
+                yield merged_rows
 
     def share(self, tasks: Sequence[Callable[[], _Value]]) -> list[_Value]:
         """The ranks take the tasks in turn, and all get every result."""

@@ -54,25 +54,32 @@ class MpiGroup(ProcessGroup):
     def __init__(self, comm: Any) -> None:
         if not isinstance(comm, MPI.Intracomm):
             raise TypeError(f"comm must be an mpi4py communicator, not {type(comm).__name__}")
-        self._comm, self.rank, self.size = comm.Dup(), comm.rank, comm.size
+        self._comm = comm.Dup()
+        self.rank = comm.rank
+        self.size = comm.size
         self._objects = pkl5.Intracomm(self._comm)  # which may be over 2 GiB, even before MPI 4
-        self._inbox, self._tags = Workspace(), itertools.cycle(_MESSAGE_TAGS)
+        self._inbox = Workspace()
+        self._tags = itertools.cycle(_MESSAGE_TAGS)
         # After a failure these stay, since MPI may still use their memory.
         self._transfers: dict[int, _Transfer] = {}
         self._unfinished: list[object] = []
-        self._started, self._waited, self._bytes_sent = _clocks(), np.zeros(2), 0
+        self._started = _clocks()
+        self._waited = np.zeros(2)  # by both clocks
+        self._bytes_sent = 0
 
     def cores(self) -> int:
         return self._cores
 
     @cached_property
     def _cores(self) -> int:
-        own = socket.gethostname(), allowed_cores()
-        neighbours = [cores for host, cores in self.gather(own) if host == own[0]]
+        this_host = socket.gethostname()
+        allowed = allowed_cores()
+        every_rank = self.gather((this_host, allowed))
+        neighbours = [cores for host, cores in every_rank if host == this_host]
         if self.leads:
             warn_if_bound(set().union(*neighbours))
-        sharing = sum(not cores.isdisjoint(own[1]) for cores in neighbours)
-        return max(1, min(len(own[1]) // sharing, core_quota() // len(neighbours)))
+        sharing = sum(not cores.isdisjoint(allowed) for cores in neighbours)
+        return max(1, min(len(allowed) // sharing, core_quota() // len(neighbours)))
 
     def gather(self, value: _Value) -> list[_Value]:
         with self._meeting():
@@ -89,7 +96,14 @@ class MpiGroup(ProcessGroup):
         return received
 
     def post(self, name: str, messages: list[Array]) -> Arrival:
-        transfer = _Transfer(name, next(self._tags), messages, list(messages), [], self.size - 1)
+        transfer = _Transfer(
+            name=name,
+            tag=next(self._tags),
+            sent=messages,
+            arrived=list(messages),
+            requests=[],
+            unheard=self.size - 1,
+        )
         self._transfers[transfer.tag] = transfer
         with self._waiting():
             for step in range(1, self.size):  # so that they do not all begin with one rank
@@ -100,8 +114,9 @@ class MpiGroup(ProcessGroup):
         return lambda: self._arrival(transfer)
 
     def usage(self) -> Usage:
-        (seconds, used), (waiting, wasted) = _clocks() - self._started, self._waited
-        return Usage(seconds, used - wasted, waiting, self._bytes_sent)
+        seconds, cpu_seconds = _clocks() - self._started
+        waiting, cpu_waiting = self._waited
+        return Usage(seconds, cpu_seconds - cpu_waiting, waiting, self._bytes_sent)
 
     @contextlib.contextmanager
     def together(self) -> Iterator[None]:
@@ -133,7 +148,8 @@ class MpiGroup(ProcessGroup):
     @contextlib.contextmanager
     def _meeting(self) -> Iterator[None]:
         with self._waiting():
-            request, start = self._comm.Ibarrier(), time.monotonic()
+            request = self._comm.Ibarrier()
+            start = time.monotonic()
             while not request.Test():
                 self._listen()
                 time.sleep(min(0.05, (time.monotonic() - start) / 20))
@@ -142,14 +158,18 @@ class MpiGroup(ProcessGroup):
     def _poll(self) -> None:
         """Messages move only while they are polled."""
         status = MPI.Status()
-        for own in self._transfers.values():
-            while own.unheard and (found := self._comm.Improbe(tag=own.tag, status=status)):
-                rank, size = status.Get_source(), status.Get_count()
-                own.arrived[rank] = self._inbox.vector(f"{own.name} {rank}", size, np.uint8)
-                own.requests.append(found.Irecv(own.arrived[rank]))
-                own.unheard -= 1
-            if own.requests and MPI.Request.Testall(own.requests):
-                own.requests.clear()
+        for transfer in self._transfers.values():
+            while transfer.unheard:
+                message = self._comm.Improbe(tag=transfer.tag, status=status)
+                if not message:
+                    break
+                rank = status.Get_source()
+                room = self._inbox.vector(f"{transfer.name} {rank}", status.Get_count(), np.uint8)
+                transfer.arrived[rank] = room
+                transfer.requests.append(message.Irecv(room))
+                transfer.unheard -= 1
+            if transfer.requests and MPI.Request.Testall(transfer.requests):
+                transfer.requests.clear()
 
     def _arrival(self, transfer: _Transfer) -> list[Array]:
         """It naps only while some rank has not even begun to send."""
@@ -157,7 +177,8 @@ class MpiGroup(ProcessGroup):
             start = time.monotonic()
             while transfer.unheard or transfer.requests:
                 _yield_core()
-                if (waited := time.monotonic() - start) > _SPINNING_SECONDS:
+                waited = time.monotonic() - start
+                if waited > _SPINNING_SECONDS:
                     self._listen()
                     time.sleep(min(0.002, waited / 100) * bool(transfer.unheard))
                 self._poll()

@@ -21,10 +21,12 @@ class Shard:
     So ranks that take a file's lines in turn have it in its own order, however many they are.
     """
 
-    def __init__(self, group: ProcessGroup, own_lengths: Longs) -> None:
-        self.group, self.size, parts = group, len(own_lengths), group.gather(own_lengths)
+    def __init__(self, group: ProcessGroup, local_lengths: Longs) -> None:
+        self.group = group
+        self.size = len(local_lengths)
+        parts = group.gather(local_lengths)
         self._sizes = [len(part) for part in parts]
-        self.lengths = own_lengths  # of the whole
+        self.lengths = local_lengths  # of the whole
         if group.size > 1:
             self.lengths = np.zeros(sum(self._sizes), np.int64)
             for rank, part in enumerate(parts):
@@ -35,7 +37,7 @@ class Shard:
         """The place of each of this rank's examples in the whole."""
         return self._numbers_of(self.group.rank)
 
-    def own(self, numbers: Longs) -> Longs:
+    def local_rows(self, numbers: Longs) -> Longs:
         """Of some examples of the whole, this rank's, as indices into its shard."""
         if self.group.size == 1:
             return numbers
@@ -49,20 +51,18 @@ class Shard:
         numbers = np.arange(len(self.lengths)) if numbers is None else numbers
         if self.group.size == 1:
             return columns.take(numbers)
-        own = self.own(numbers)
-        parts = self.group.gather((self.numbers[own], columns.take(own).compacted()))
-        found = np.concatenate([part[0] for part in parts])
-        order = np.argsort(found)
-        return Columns.concatenate([part[1] for part in parts]).take(
-            order[np.searchsorted(found[order], numbers)]
-        )
+        rows = self.local_rows(numbers)
+        parts = self.group.gather((self.numbers[rows], columns.take(rows).compacted()))
+        arrived_numbers = np.concatenate([part_numbers for part_numbers, _ in parts])
+        arrived = Columns.concatenate([trees for _, trees in parts])
+        order = np.argsort(arrived_numbers)
+        return arrived.take(order[np.searchsorted(arrived_numbers[order], numbers)])
 
     def digest(self, hashes: Array) -> str:
         """Of the whole, in order, from a hash of each of this rank's examples."""
-        own = hashes_of(
-            hashes.astype(np.uint64) + hashes_of(self._numbers_of(self.group.rank))
-        ).sum(dtype=np.uint64)
-        return f"{sum(self.group.gather(int(own))) % (1 << 64):016x}"
+        with_places = hashes_of(hashes.astype(np.uint64) + hashes_of(self.numbers))
+        local_sum = int(with_places.sum(dtype=np.uint64))
+        return f"{sum(self.group.gather(local_sum)) % (1 << 64):016x}"
 
     def _numbers_of(self, rank: int) -> Longs:
         places = np.arange(self._sizes[rank])
@@ -79,7 +79,8 @@ def whole(trees: Columns, group: ProcessGroup) -> Columns:
 
 def sentence_hashes(trees: Trees) -> Array:
     """Of all that training reads in each sentence."""
-    parts, named = parts_of(trees), trees.take(np.arange(0))
+    parts = parts_of(trees)
+    named = trees.take(np.arange(0))  # no sentence, but all the strings
     names = [
         np.array([hash_of(name) for name in column.names], np.uint64)
         for column in (named.forms, named.tags, named.relations)
@@ -99,8 +100,8 @@ def _hashes(columns: Columns, name_hashes: list[Array]) -> Array:
             | columns.heads[words].astype(np.int64) << 1
         )
         mixed = hashes_of(keys | columns.space_after[words])
-        for names, own in texts:
-            mixed = hashes_of(mixed + names[own[words]])
+        for hashes_by_id, column in texts:
+            mixed = hashes_of(mixed + hashes_by_id[column[words]])
         totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed, dtype=np.uint64)])
         hashes[run] = np.diff(totals[columns.offsets[run.start : run.stop + 1] - words.start])
     return hashes

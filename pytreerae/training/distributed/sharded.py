@@ -21,7 +21,8 @@ from pytreerae.training.distributed.shard import Shard
 from pytreerae.training.distributed.slices import shard_of
 from pytreerae.training.learner import Learner, Objective, Requests, Snapshot, Upcoming
 
-_BUCKET_FLOATS, _MOST_BUCKETS = 1 << 18, 4
+_BUCKET_FLOATS = 1 << 18
+_MOST_BUCKETS = 4
 _MESSAGE_FLOATS = 1 << 22  # of all ranks together, when whole tables are sent
 _HEADER = 3  # the numbers before the keys that a rank asks for
 
@@ -38,21 +39,27 @@ class ShardedLearner(Learner):
         halved: bool,
         requests: Callable[[], Requests],
     ) -> None:
-        self._group, self._halved, self._requests = shard.group, halved, requests
+        self._group = shard.group
+        self._halved = halved
+        self._requests = requests
         self._shards: Snapshot = {}
-        self._outbox, self.agreed = Workspace(), Requests(0, False)
+        self._outbox = Workspace()
         super().__init__(objective, seed, shard.numbers)
 
     def _add(self, names: list[str]) -> None:
-        parameters, specs, group = self.parameters, self.parameters.specs, self._group
+        parameters = self.parameters
+        specs = parameters.specs
+        group = self._group
         super()._add([name for name in names if not specs[name].rate])
         self._native = _core.ShardedOptimiser(self.gradients, group.rank, group.size)
         trained = [name for name in names if specs[name].rate]
         # A table's gradient is the soonest ready.
         for name in sorted(trained, key=parameters.weights.__contains__):
-            values, spec = shard_of(parameters.values[name], group.rank, group.size), specs[name]
-            state = self._shards[name] = values, np.zeros(values.shape, np.float32)
-            self._native.add(parameters[name], *state, spec.rate, spec.epsilon, spec.decay)
+            spec = specs[name]
+            values = shard_of(parameters.values[name], group.rank, group.size)
+            sums = np.zeros(values.shape, np.float32)
+            self._shards[name] = (values, sums)
+            self._native.add(parameters[name], values, sums, spec.rate, spec.epsilon, spec.decay)
         self._is_dense = np.array([name not in self.objective.reads for name in self._shards], bool)
         sizes = np.array([parameters.values[name].size for name in self._shards], np.int64)
         self._messages = 1 + int(sizes.sum()) // _MESSAGE_FLOATS
@@ -64,14 +71,16 @@ class ShardedLearner(Learner):
 
     def _begin(self, upcoming: Upcoming) -> None:
         """Rounds the working copies as a step would, so that resuming changes nothing."""
-        self._answer(self._ask(0.0, upcoming), self._own_keys())
+        self._answer(self._ask(0.0, upcoming), self._local_keys())
 
     def _update(
         self, loss: float, load_next: Callable[[], object], upcoming: Upcoming, rate_scale: float
     ) -> float:
-        native, arrivals = self._native, []
+        native = self._native
+        arrivals = []
         for first, last in self._buckets or [(0, 0)]:
-            name, meanwhile = f"gradients {first}", load_next if last == len(self._shards) else None
+            name = f"gradients {first}"
+            meanwhile = load_next if last == len(self._shards) else None
             messages = native.pack_gradients(first, last, self._halved, self._room(name), meanwhile)
             arrivals.append(self._group.post(name, messages))
         requests = self._ask(loss, upcoming)
@@ -80,20 +89,24 @@ class ShardedLearner(Learner):
 
     def _ask(self, loss: float, upcoming: Upcoming) -> Arrival:
         """Tells each owner the loss, any wish to stop or save, and the rows to be read next."""
-        keys, owners, size = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)], self._group.size
+        size = self._group.size
+        keys = [np.zeros(0, np.int64)]  # a table's number, and a row of its owner's shard
+        owners = [np.zeros(0, np.int64)]
         for (step, loaded), (number, name) in itertools.product(upcoming, enumerate(self._shards)):
             if loaded and name in self.objective.reads:
                 ids = sorted_set(self.objective.reads[name](loaded[1], step)).astype(np.int64)
                 keys.append(number << 32 | ids // size)
                 owners.append(ids % size)
-        wanted, owner = np.concatenate(keys), np.concatenate(owners)
+        wanted = np.concatenate(keys)
+        owner = np.concatenate(owners)
         header = np.array([loss, *self._requests()], np.float64).view(np.int64)
         messages = [np.append(header, wanted[owner == rank]).view(np.uint8) for rank in range(size)]
         return self._group.post("requests", messages)
 
     def _answer(self, requests: Arrival, changed: Longs) -> float:
         """Brings the working copies up to date, and returns the loss of all ranks."""
-        group, halved = self._group, self._halved
+        group = self._group
+        halved = self._halved
         dense = changed[self._is_dense[changed >> 32]]
         arrivals = [group.post("values", [self._values(dense, halved, "values")] * group.size)]
         asked = [message.view(np.int64) for message in requests()]
@@ -108,7 +121,7 @@ class ShardedLearner(Learner):
 
     def store(self) -> None:
         """Every rank gets every value, whole and in 32 bits."""
-        keys = self._own_keys()
+        keys = self._local_keys()
         for turn in range(self._messages):
             message = self._values(keys[turn :: self._messages].copy(), False, "values")
             arrival = self._group.post("values", [message] * self._group.size)
@@ -122,11 +135,11 @@ class ShardedLearner(Learner):
     def restore(self, snapshot: Snapshot) -> None:
         super().restore({name: snapshot[name] for name in snapshot.keys() - self._shards.keys()})
         for name, state in self._shards.items():
-            for own, whole in zip(state, snapshot[name], strict=True):
-                own[:] = shard_of(whole, self._group.rank, self._group.size)
+            for shard, whole in zip(state, snapshot[name], strict=True):
+                shard[:] = shard_of(whole, self._group.rank, self._group.size)
         self.store()
 
-    def _own_keys(self) -> Longs:
+    def _local_keys(self) -> Longs:
         counts = (len(values) for values, _ in self._shards.values())
         keys = (number << 32 | np.arange(n, dtype=np.int64) for number, n in enumerate(counts))
         return np.concatenate([np.zeros(0, np.int64), *keys])

@@ -12,6 +12,7 @@ from pytreerae.nn.parameters import Shape
 
 
 def shard_shape(shape: Shape, rank: int, ranks: int) -> tuple[int, int]:
+    """Of what `shard_of` gives."""
     if len(shape) == 2:
         return len(range(rank, shape[0], ranks)), shape[1]
     return shape[0], -(-math.prod(shape[1:]) // ranks)
@@ -22,11 +23,13 @@ def shard_of(whole: Floats, rank: int, ranks: int) -> Floats:
     if whole.ndim == 2:
         return whole[rank::ranks].copy()
     count, width = shard_shape(whole.shape, rank, ranks)
-    own = whole.transpose(0, 2, 1).reshape(count, -1)[:, rank * width :][:, :width]
-    return np.ascontiguousarray(np.pad(own, [(0, 0), (0, width - own.shape[1])]))
+    by_column = whole.transpose(0, 2, 1).reshape(count, -1)
+    shard = by_column[:, rank * width : (rank + 1) * width]
+    return np.ascontiguousarray(np.pad(shard, [(0, 0), (0, width - shard.shape[1])]))
 
 
 def joined(shards: Sequence[Floats], shape: Shape) -> Floats:
+    """The parameter that these are all the shards of."""
     whole = np.empty(shape, np.float32)
     if len(shape) == 2:
         for rank, shard in enumerate(shards):
