@@ -14,13 +14,17 @@ from pytreerae.text.abbreviations import Abbreviation, abbreviation_kind, last_w
 from pytreerae.text.line_breaks import MARKER
 
 _CLOSERS = r"""["'”’»)\]*_]{0,4}"""
-_FOOTNOTE = r"""
-    \ ?\[ (?: \^\w{1,20} | \d{1,4} (?:[,–-]\ ?\d{1,4}){0,20} ) \] (?=[\[.]|\ [^a-z]|$)
-  | \[ (?: [a-z]{1,2} | [a-z]{1,15}\ \d{1,3} | [a-z\ ]{1,30}(?:needed|\?) | \d{1,4} ) \]
-  | : \d{1,4} (?:[–-]\d{1,4})? (?<=\d)(?=\[|\ [A-Z])
-  | [⁰¹²³⁴-⁹]{1,4} (?:[,˒–⁻-][⁰¹²³⁴-⁹]{1,4}){0,20}
-  | [*†‡]{1,3}
-  | <sup> [^<>]{1,20} </sup>
+_CITATION = r"\[ (?: \^\w{1,20} | \d{1,4} (?:[,–-]\ ?\d{1,4}){0,20} ) \]"
+_RAISED = "[⁰¹²³⁴-⁹]"
+# A run of marks can be matched in one way only, or a long one would take exponential time.
+_FOOTNOTE = rf"""
+    {_CITATION}
+  | \ {_CITATION} (?=[\[.]|\ [^a-z]|$)
+  | \[ (?: [a-z]{{1,2}} | [a-z]{{1,15}}\ \d{{1,3}} | [a-z\ ]{{1,30}}(?:needed|\?) ) \]
+  | : \d{{1,4}} (?:[–-]\d{{1,4}})? (?=\[|\ [A-Z])
+  | {_RAISED}{{1,4}} (?:[,˒–⁻-]{_RAISED}{{1,4}}){{0,20}} (?!{_RAISED})
+  | [*†‡]{{1,3}} (?![*†‡])
+  | <sup> [^<>]{{1,20}} </sup>
 """
 # Text copied from a page has its marks as plain digits, as in "rare.3 Few".
 _PLAIN_FOOTNOTE = r"(?<=[a-z)]{3}\.) \d{1,3} (?:[,–-]\d{1,3}){0,20} (?=\ [A-Z])"

@@ -81,6 +81,12 @@ def test_wrapped_prose_splits_as_one_line_does(width):
     assert split(textwrap.fill(prose, width)) == split(prose) and len(split(prose)) == 3
 
 
+@pytest.mark.parametrize("mark", ["³", "*", "[1]", "³,"])
+def test_a_run_of_marks_too_long_for_a_footnote_is_kept_as_text(mark):
+    text = f"It ended.{mark * 500}x"
+    assert split(text) == [text]
+
+
 def test_a_sentence_comes_without_reading_past_its_paragraph():
     lines = iter(["- one", "- two", "", "unread"])
     sentences = split_text(AtEveryStop(), lines)
