@@ -260,6 +260,5 @@ class _Training:
             self._best_values = found.best
             self._factor = found.identity["batch_factor"]
             self._learner.restore(found.snapshot)
-            self._run.say(
-                f"going on from {self._run.title}epoch {self._position.epoch}, batch {self._position.batches}"
-            )
+            place = f"epoch {found.position.epoch}, batch {found.position.batches}"
+            self._run.say(f"going on from {self._run.title}{place}")
