@@ -1,58 +1,58 @@
-"""Opening a model of any kind: a file of ours, or a pretrained encoder."""
+"""Opening a model of any kind: a file of ours, or a pretrained encoder.
+
+Only the class of the model at hand is imported, since importing them all takes longer than
+loading one.
+"""
 
 from __future__ import annotations
 
-from typing import TypeVar
+import importlib
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from pytreerae.api import labellers, rctm, tree_rae
-from pytreerae.api.bridge import Bridge
-from pytreerae.api.embedder import Embedder
-from pytreerae.api.encoder import SentenceEncoder
-from pytreerae.api.parser import Parser
-from pytreerae.api.pretrained import PretrainedEncoder
-from pytreerae.api.saved import file_of
 from pytreerae.errors import InputError, UsageError, argument
 from pytreerae.formats.hub import is_pretrained
 from pytreerae.formats.model_file import read_model_file, refusing_damage
 from pytreerae.formats.source import PathLike
-from pytreerae.models.bert.config import KIND as PRETRAINED_KIND
-from pytreerae.models.bert.encoder import BertEncoder
-from pytreerae.models.bert.network import Precision
-from pytreerae.models.bridge.network import KIND as BRIDGE_KIND
-from pytreerae.models.parser.model import KIND as PARSER_KIND
-from pytreerae.tasks.autoencoder import train as autoencoder
-from pytreerae.tasks.classify import acts, classifier, pairs
-from pytreerae.tasks.search import encoder
-from pytreerae.tasks.semantic import config as semantic
-from pytreerae.training import checkpoint
 
-Model = (
-    tree_rae.TreeRAE
-    | PretrainedEncoder
-    | SentenceEncoder
-    | Bridge
-    | Parser
-    | rctm.RCTM
-    | labellers.Classifier
-    | labellers.PairClassifier
-    | labellers.ActTagger
-)
+if TYPE_CHECKING:
+    from pytreerae.api.bridge import Bridge
+    from pytreerae.api.encoder import SentenceEncoder
+    from pytreerae.api.labellers import ActTagger, Classifier, PairClassifier
+    from pytreerae.api.parser import Parser
+    from pytreerae.api.pretrained import PretrainedEncoder
+    from pytreerae.api.rctm import RCTM
+    from pytreerae.api.tree_rae import TreeRAE
+    from pytreerae.models.bert.network import Precision
+
+    _Encoder = TreeRAE | PretrainedEncoder | SentenceEncoder
+    Model = _Encoder | Bridge | Parser | RCTM | Classifier | PairClassifier | ActTagger
+
 _Model = TypeVar("_Model")
-# By kind: the class, and what errors call it.
-_KINDS: dict[str, tuple[type, str]] = {
-    autoencoder.KIND: (tree_rae.TreeRAE, "an autoencoder"),
-    semantic.KIND: (tree_rae.TreeRAE, "an autoencoder"),
-    BRIDGE_KIND: (Bridge, "a bridge"),
-    rctm.KIND: (rctm.RCTM, "a language or translation model"),
-    classifier.SentenceLabeller.kind: (labellers.Classifier, "a sentence classifier"),
-    pairs.PairLabeller.kind: (labellers.PairClassifier, "a classifier of pairs"),
-    acts.ActLabeller.kind: (labellers.ActTagger, "a tagger of dialogue acts"),
-    encoder.KIND: (SentenceEncoder, "a sentence encoder"),
-    PRETRAINED_KIND: (PretrainedEncoder, "a pretrained encoder"),
+# For each kind of file, its class, and the module of this package that has it.
+_CLASSES = {
+    "tree-rae": "tree_rae.TreeRAE",
+    "semantic-rae": "tree_rae.TreeRAE",
+    "pretrained encoder": "pretrained.PretrainedEncoder",
+    "sentence-encoder": "encoder.SentenceEncoder",
+    "bridge": "bridge.Bridge",
+    "parser": "parser.Parser",
+    "rctm": "rctm.RCTM",
+    "classifier": "labellers.Classifier",
+    "pair-classifier": "labellers.PairClassifier",
+    "act-tagger": "labellers.ActTagger",
 }
-_NAMES = dict(_KINDS.values()) | {
-    Parser: "a parser",
-    Embedder: "a model that makes vectors to search",
+# What errors call each class.
+_NOUNS = {
+    "TreeRAE": "an autoencoder",
+    "PretrainedEncoder": "a pretrained encoder",
+    "SentenceEncoder": "a sentence encoder",
+    "Embedder": "a model that makes vectors to search",
+    "Bridge": "a bridge",
+    "Parser": "a parser",
+    "RCTM": "a language or translation model",
+    "Classifier": "a sentence classifier",
+    "PairClassifier": "a classifier of pairs",
+    "ActTagger": "a tagger of dialogue acts",
 }
 
 
@@ -75,41 +75,53 @@ def load(path: PathLike, *, precision: Precision | None = None) -> Model:
         UsageError: The precision is unknown, or is given for a file.
     """
     if is_pretrained(path):
-        pretrained = BertEncoder.open(path, precision or "int8")
-        return PretrainedEncoder(pretrained.file, pretrained)
+        from pytreerae.api.pretrained import open_pretrained
+
+        return open_pretrained(path, precision or "int8")
     if precision is not None:
         raise UsageError(f"{argument('precision')} is only for a hub name or a folder")
-    file = read_model_file(path)
-    if file.kind == PARSER_KIND:
-        return Parser(path)
-    with refusing_damage(path):
-        if file.kind in _KINDS:
-            model: Model = _KINDS[file.kind][0](file)
-            return model
-    if file.kind == checkpoint.KIND:
-        raise InputError(
-            path,
-            None,
-            f"this is a checkpoint, not a model; finish its run with {argument('resume', True)}",
-        )
-    raise InputError(path, None, f"this pytreerae has no model of kind {file.kind!r}")
+    model: Model = _load_file(path)
+    return model
 
 
 def load_as(path: PathLike, wanted: type[_Model]) -> _Model:
+    """As `load`, but a model of another class raises an InputError that names both."""
     return _checked(path, load(path), wanted)
 
 
 def load_encoder(path: PathLike) -> SentenceEncoder:
-    """An autoencoder or a pretrained encoder will do."""
+    """As `load_as`, but an autoencoder or a pretrained encoder will do."""
+    from pytreerae.api.encoder import SentenceEncoder
+    from pytreerae.api.pretrained import PretrainedEncoder
+    from pytreerae.api.saved import file_of
+    from pytreerae.api.tree_rae import TreeRAE
+
     model = load(path)
-    if isinstance(model, tree_rae.TreeRAE):
+    if isinstance(model, TreeRAE):
         return SentenceEncoder.from_autoencoder(model)
     if isinstance(model, PretrainedEncoder):
         return SentenceEncoder(file_of(model))
     return _checked(path, model, SentenceEncoder)
 
 
+def _load_file(path: PathLike) -> Any:
+    file = read_model_file(path)
+    if file.kind == "checkpoint":
+        remedy = f"finish its run with {argument('resume', True)}"
+        raise InputError(path, None, f"this is a checkpoint, not a model; {remedy}")
+    with refusing_damage(path):
+        if file.kind not in _CLASSES:
+            raise InputError(path, None, f"this pytreerae has no model of kind {file.kind!r}")
+    module, name = _CLASSES[file.kind].split(".")
+    model_class = getattr(importlib.import_module(f"pytreerae.api.{module}"), name)
+    if file.kind == "parser":  # which pickles as its path
+        return model_class(path)
+    with refusing_damage(path):
+        return model_class(file)
+
+
 def _checked(path: PathLike, model: object, wanted: type[_Model]) -> _Model:
     if not isinstance(model, wanted):
-        raise InputError(path, None, f"this is {_NAMES[type(model)]}, not {_NAMES[wanted]}")
+        given = _NOUNS[type(model).__name__]
+        raise InputError(path, None, f"this is {given}, not {_NOUNS[wanted.__name__]}")
     return model

@@ -8,7 +8,9 @@ from typing import Any
 from pytreerae.api.embedder import Embedder
 from pytreerae.arrays import Floats
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.formats.source import PathLike
 from pytreerae.models.bert.encoder import BertEncoder
+from pytreerae.models.bert.network import Precision
 from pytreerae.tasks.search.pretrained_space import PretrainedSpace
 from pytreerae.text.documents import Sentence
 
@@ -77,3 +79,9 @@ class PretrainedEncoder(Embedder):
 
     def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
         return self._encoder.describe(), {}
+
+
+def open_pretrained(name: PathLike, precision: Precision) -> PretrainedEncoder:
+    """What `load` gives for a hub name or a folder."""
+    encoder = BertEncoder.open(name, precision)
+    return PretrainedEncoder(encoder.file, encoder)
