@@ -267,10 +267,10 @@ def measure_command(model: str, lines: list[str], folder: Path) -> None:
         "one line, first run": [(lines[0] + "\n", 1)],
         "one line": [(lines[0] + "\n", 1)],
         f"{len(lines):,} lines": [(line + "\n", 1) for line in lines],
-        f"{len(lines):,} lines of one word": [("yes\n", len(lines))],
+        "100,000 lines, nearly all blank": [("yes" + "\n" * 100, 1000)],
         "500 lines past the model's length": [(paragraph + "\n", 500)],
         "500 such lines of Chinese": [("今天天气很好。" * 600 + "\n", 500)],
-        "a line of 20 MB": [(paragraph, 20_000_000 // len(paragraph))],
+        "a line of 16 MB": [(paragraph, 16_000_000 // len(paragraph.encode()))],
     }
     path = folder / "input.txt"
     for name, pieces in inputs.items():

@@ -48,7 +48,7 @@ class PretrainedEncoder(Embedder):
             A float32 matrix, with a row for each sentence.
 
         Raises:
-            UsageError: As `with_prompt` does, or if the prompt leaves no room for a sentence.
+            UsageError: As `with_prompt` does.
         """
         model = self.with_prompt(prompt, prompt_name=prompt_name)
         return Embedder.encode(model, sentences, part=part, threads=threads)
@@ -66,7 +66,7 @@ class PretrainedEncoder(Embedder):
             A model that shares these weights, and is saved with its prompt. With neither, this one.
 
         Raises:
-            UsageError: If both are given, or the model has no prompt of that name.
+            UsageError: If both are given, the name is unknown, or the prompt is too long.
         """
         if prompt is None and prompt_name is None:
             return self

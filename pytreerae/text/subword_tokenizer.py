@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import tokenizers
 
-from pytreerae.arrays import Array, Ints, Longs, offsets_of
+from pytreerae.arrays import Array, Ints, Longs
 from pytreerae.text.unigram_table import UnigramTable
 from pytreerae.text.word_piece_table import WordPieceTable, code_points_of
 
@@ -27,6 +27,7 @@ _MOST_CHARACTERS = 1 << 17
 # A word that is cut through may get other tokens. WordPiece gives a word at most this many.
 _UNSURE_TOKENS = 100
 
+_ID_BYTES = 4
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 Table = UnigramTable | WordPieceTable
@@ -36,7 +37,7 @@ class Tokens(NamedTuple):
     """The tokens of some texts."""
 
     ids: Ints  # of one text after another
-    offsets: Longs  # where each text starts, and where the last one ends
+    offsets: Ints  # where each text starts, and where the last one ends
     cut: list[int]  # the texts that were too long
 
 
@@ -71,6 +72,8 @@ class SubwordTokenizer:
         is_text = [sequence is not None for sequence in framed.sequence_ids]
         self.prefix: list[int] = framed.ids[: is_text.index(True)]
         self.suffix: list[int] = framed.ids[len(is_text) - is_text[::-1].index(True) :]
+        self._packed_prefix = _packed(self.prefix)
+        self._packed_suffix = _packed(self.suffix)
 
     @property
     def size(self) -> int:
@@ -94,23 +97,22 @@ class SubwordTokenizer:
         Returns:
             The tokens, and which texts were cut.
         """
-        prefix = _packed(self.prefix)
-        suffix = _packed(self.suffix)
-        room = 4 * limit - len(prefix) - len(suffix)  # in bytes, as the ids are packed
+        room = _ID_BYTES * (limit - len(self.prefix) - len(self.suffix))
         first_read = self.characters_read(limit)
         bodies = self._tokenize([prompt + text[:first_read] for text in texts])
         cut = []
         for row, text in enumerate(texts):
             read = first_read
             while read < min(len(text), _MOST_CHARACTERS):
-                if len(bodies[row]) > room + 4 * _UNSURE_TOKENS:
+                if len(bodies[row]) > room + _ID_BYTES * _UNSURE_TOKENS:
                     break
                 read = min(4 * read, _MOST_CHARACTERS)
                 bodies[row] = self._tokenize([prompt + text[:read]])[0]
             if len(bodies[row]) > room or len(text) > read:
                 cut.append(row)
-        framed = [prefix + body[:room] + suffix for body in bodies]
-        offsets = offsets_of(np.array([len(ids) // 4 for ids in framed], np.int64))
+        framed = [self._packed_prefix + body[:room] + self._packed_suffix for body in bodies]
+        ends = itertools.accumulate(len(ids) // _ID_BYTES for ids in framed)
+        offsets = np.array([0, *ends], np.int32)
         return Tokens(np.frombuffer(b"".join(framed), np.int32), offsets, cut)
 
     def _tokenize(self, texts: list[str]) -> list[bytes]:
@@ -118,12 +120,13 @@ class SubwordTokenizer:
         if self._word_pieces is None:
             return self._ask_library(texts)
         ids, counts = self._word_pieces.split(*code_points_of(texts))
-        bodies = _cut_at(ids, offsets_of(np.maximum(counts, 0)))
-        unread = [row for row, count in enumerate(counts.tolist()) if count < 0]
-        for row, body in zip(
-            unread, self._ask_library([texts[row] for row in unread]), strict=True
-        ):
-            bodies[row] = body
+        lengths = counts.tolist()
+        bodies = _cut_at(ids, [0, *itertools.accumulate(max(length, 0) for length in lengths)])
+        unread = [row for row, length in enumerate(lengths) if length < 0]
+        if unread:
+            others = self._ask_library([texts[row] for row in unread])
+            for row, body in zip(unread, others, strict=True):
+                bodies[row] = body
         return bodies
 
     def _ask_library(self, texts: list[str]) -> list[bytes]:
@@ -138,7 +141,7 @@ class SubwordTokenizer:
             library, true_ids = self._library_for(texts, self._unigrams)
         encoding = library.encode(texts, is_pretokenized=True, add_special_tokens=False)
         ids = encoding.ids if true_ids is None else true_ids[encoding.ids]
-        return _cut_at(ids, np.searchsorted(encoding.word_ids, np.arange(len(texts) + 1)))
+        return _cut_at(ids, np.searchsorted(encoding.word_ids, np.arange(len(texts) + 1)).tolist())
 
     def _library_for(self, texts: list[str], table: UnigramTable) -> tuple[Any, Longs]:
         """A tokenizer with only the pieces that these texts can use, and the true id of each."""
@@ -158,9 +161,11 @@ class SubwordTokenizer:
 
 
 def _packed(ids: Sequence[int] | Array) -> bytes:
+    """Bytes are far quicker than arrays to cut and join, text by text."""
     return np.asarray(ids, np.int32).tobytes()
 
 
-def _cut_at(ids: Sequence[int] | Array, offsets: Array) -> list[bytes]:
+def _cut_at(ids: Sequence[int] | Array, offsets: Sequence[int]) -> list[bytes]:
     packed = _packed(ids)
-    return [packed[start:end] for start, end in itertools.pairwise((4 * offsets).tolist())]
+    spans = itertools.pairwise(offsets)
+    return [packed[_ID_BYTES * start : _ID_BYTES * end] for start, end in spans]

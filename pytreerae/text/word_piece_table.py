@@ -7,6 +7,7 @@ other character is left to the library.
 
 from __future__ import annotations
 
+import itertools
 import unicodedata
 from collections.abc import Sequence, Sized
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Ints, offsets_of
+from pytreerae.arrays import Ints
 
 _CHARACTERS = 0x2300  # the alphabets, then punctuation, currencies, arrows and mathematics
 _UNREADABLE = 0x110000
@@ -73,7 +74,7 @@ def code_points_of(texts: Sequence[str]) -> tuple[Ints, Ints]:
 
 
 def _starts_of(strings: Sequence[Sized]) -> Ints:
-    return offsets_of(np.array([len(string) for string in strings], np.int64)).astype(np.int32)
+    return np.array([0, *itertools.accumulate(map(len, strings))], np.int32)
 
 
 def _spellings(library: Any) -> list[list[int]]:

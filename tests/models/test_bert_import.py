@@ -220,6 +220,7 @@ def refusal_of(folder):
         ("sentence_bert_config.json", {"query_length": 32}, "the setting query_length"),
         ("sentence_bert_config.json", {"max_seq_length": 2}, "leaves none for a text"),
         ("tokenizer_config.json", {"truncation_side": "left"}, "from the left"),
+        ("tokenizer.json", {"post_processor": None}, "adds no token such as [CLS]"),
         ("tokenizer.json", {"model": {"type": "Guess"}}, "it is no tokenizer"),
     ],
 )

@@ -12,12 +12,13 @@ import copy
 import dataclasses
 import functools
 import json
+from collections.abc import Iterator
 from typing import Any, get_args
 
 import msgspec
 import numpy as np
 
-from pytreerae.arrays import Floats, offsets_of, runs_within, unit_rows
+from pytreerae.arrays import Floats
 from pytreerae.errors import UsageError, argument, check_choice
 from pytreerae.formats.conversions import open_converted
 from pytreerae.formats.hub import Repository
@@ -27,15 +28,17 @@ from pytreerae.formats.tokenizer_files import open_tokenizer
 from pytreerae.models.bert.config import PretrainedConfig
 from pytreerae.models.bert.network import Bert, Precision
 from pytreerae.models.protocols import Part
-from pytreerae.text.counted_warnings import CountedWarning, counting_warnings
+from pytreerae.text.counted_warnings import CountedWarning
 from pytreerae.text.sentences import Sentences
+from pytreerae.text.subword_tokenizer import Tokens
 
 # Part of a cached file's name. Raise it when a model's files would be converted differently.
 _CONVERSION = 1
 # Of one batch: about a thousand sentences. It bounds the tokenizer's memory, and the wait for
 # Ctrl-C.
 _BATCH_CHARACTERS = 1 << 17
-_LEAST_CHARACTERS = 32  # that a text counts for, so that very short ones make no huge batch
+_CHARACTERS_A_TEXT = 16  # counted besides its own, so that short ones make no huge batch
+_LEAST_SQUARE = np.float32(1e-24)  # so that zeros stay zeros
 _EXAMPLE_CHARACTERS = 30
 
 
@@ -72,6 +75,7 @@ class BertEncoder:
                 self._dense_layers[number] = (weight, bias)
         self.size = min(size, self.config.kept_size or size)
         self.parts = [Part("dense", self.size)]
+        self._unpooled = self._count_unpooled()
         self._too_long = CountedWarning(
             f"{{count}} of {{total}} texts are longer than the model's {self.config.max_tokens} "
             "tokens, and only their start counts, such as {examples}"
@@ -115,9 +119,14 @@ class BertEncoder:
         return self.config.prompts[prompt_name]
 
     def with_prompt(self, prompt: str) -> BertEncoder:
-        """The same model, with this before every text and query. The two share their weights."""
+        """The same model, with this before every text and query. The two share their weights.
+
+        Raises:
+            UsageError: If the prompt leaves no room for a text.
+        """
         changed = copy.copy(self)
         changed.config = dataclasses.replace(self.config, prompt=prompt, query_prompt=prompt)
+        changed._unpooled = changed._count_unpooled()
         settings = self.file.settings | {"config": msgspec.to_builtins(changed.config)}
         changed.file = dataclasses.replace(self.file, settings=settings)
         return changed
@@ -126,58 +135,60 @@ class BertEncoder:
         """A row for each sentence, which depends on no other. A blank one gets zeros.
 
         Those that are longer than the model's length are cut, and counted in a warning.
-
-        Raises:
-            UsageError: If the prompt leaves no room for a text.
         """
         texts = sentences.texts
-        prompt = self.config.prompt
-        unpooled = self._unpooled_tokens(prompt)
         vectors = np.zeros((len(texts), self.size), np.float32)
-        rows = [row for row, text in enumerate(texts) if text and not text.isspace()]
-        lengths = np.array([len(texts[row]) for row in rows], np.int64)
-        read = self.tokenizer.characters_read(self.config.max_tokens)
-        costs = np.maximum(np.minimum(lengths, read) + len(prompt), _LEAST_CHARACTERS)
-        with counting_warnings():
-            self._too_long.note(0, len(texts) - len(rows))
-            for run in runs_within(costs, _BATCH_CHARACTERS):
-                batch = [texts[row] for row in rows[run]]
-                vectors[rows[run]] = self._encode_batch(batch, prompt, unpooled)
+        cut_texts = []
+        for rows in self._batches(texts):
+            batch = [texts[row] for row in rows]
+            tokens = self.tokenizer.encode(batch, self.config.max_tokens, self.config.prompt)
+            vectors[rows] = self._after_pooling(self._pooled(tokens))
+            cut_texts += [batch[row] for row in tokens.cut]
+        examples = (f"{text[:_EXAMPLE_CHARACTERS]}..." for text in cut_texts)
+        self._too_long.note(len(cut_texts), len(texts), examples)
         return vectors
 
-    def _unpooled_tokens(self, prompt: str) -> int:
+    def _batches(self, texts: list[str]) -> Iterator[list[int]]:
+        """The rows of the texts that are not blank. In plain Python, for a lone query's sake."""
+        most_read = self.tokenizer.characters_read(self.config.max_tokens)
+        added = _CHARACTERS_A_TEXT + len(self.config.prompt)
+        rows = []
+        characters = 0
+        for row, text in enumerate(texts):
+            if text and not text.isspace():
+                rows.append(row)
+                characters += min(len(text), most_read) + added
+            if characters >= _BATCH_CHARACTERS:
+                yield rows
+                rows = []
+                characters = 0
+        if rows:
+            yield rows
+
+    def _count_unpooled(self) -> int:
         """How many tokens at the start of each text the pooling leaves out."""
-        if not prompt:
+        if not self.config.prompt:
             return 0
-        length = len(self.tokenizer.encode([prompt], self.config.max_tokens).ids)
+        length = len(self.tokenizer.encode([self.config.prompt], self.config.max_tokens).ids)
         if length == self.config.max_tokens:
             raise UsageError(f"the prompt fills all {length} tokens that the model reads")
         return 0 if self.config.pools_prompt else length - len(self.tokenizer.suffix)
 
-    def _encode_batch(self, texts: list[str], prompt: str, unpooled: int) -> Floats:
-        tokens = self.tokenizer.encode(texts, self.config.max_tokens, prompt)
-        starts = (f"{texts[row][:_EXAMPLE_CHARACTERS]}..." for row in tokens.cut)
-        self._too_long.note(len(tokens.cut), len(texts), starts)
-        # A text of characters that the tokenizer drops may leave nothing to pool. It is a blank.
-        lengths = np.diff(tokens.offsets)
-        has_tokens = lengths > unpooled
-        ids = tokens.ids[np.repeat(has_tokens, lengths)]
-        offsets = offsets_of(lengths[has_tokens])
+    def _pooled(self, tokens: Tokens) -> Floats:
         pooled = [
-            self.network.encode(ids, offsets, pooling=pooling, skip=unpooled)
+            self.network.encode(tokens.ids, tokens.offsets, pooling=pooling, skip=self._unpooled)
             for pooling in self.config.pooling
         ]
-        vectors = np.zeros((len(texts), self.size), np.float32)
-        vectors[has_tokens] = self._after_pooling(np.concatenate(pooled, axis=1))
-        return vectors
+        return pooled[0] if len(pooled) == 1 else np.concatenate(pooled, axis=1)
 
     def _after_pooling(self, vectors: Floats) -> Floats:
+        # Unlike BLAS, einsum starts no threads, and sums a row alike in any batch.
         for number, step in enumerate(self.config.steps):
             if step == "normalise":
-                vectors = unit_rows(vectors)
+                squares = np.einsum("ri,ri->r", vectors, vectors)
+                vectors = vectors / np.sqrt(squares + _LEAST_SQUARE)[:, None]
                 continue
             weight, bias = self._dense_layers[number]
-            # Unlike BLAS, einsum starts no threads, and sums a row alike in any batch.
             vectors = np.einsum("ri,oi->ro", vectors, weight) + bias
             if step == "tanh":
                 vectors = np.tanh(vectors)

@@ -85,6 +85,8 @@ def _check_tokenizer(
         raise repository.refusal(
             f"its tokenizer has {tokenizer.size:,} tokens, but its weights only {vocabulary:,}"
         )
+    if not tokenizer.prefix and not tokenizer.suffix:  # a text could then have no token at all
+        raise repository.refusal("its tokenizer adds no token such as [CLS], as BERT's family does")
     if config.max_tokens <= len(tokenizer.prefix) + len(tokenizer.suffix):
         raise repository.refusal(f"its length of {config.max_tokens} tokens leaves none for a text")
 
