@@ -27,6 +27,7 @@ from pytreerae.tasks.search.encoder import (
 from pytreerae.tasks.search.pretrained_space import PretrainedMeanings
 from pytreerae.tasks.semantic.similarity import TextMeanings
 from pytreerae.text.words import Text, listed
+from pytreerae.training.checkpoint import resumed_settings
 from pytreerae.training.run import RunOptions
 
 
@@ -63,8 +64,8 @@ class SentenceEncoder(Saved):
             UsageError: A setting is unknown or out of range, or the texts have no words.
         """
         run_options, settings = RunOptions.split(options)
-        config = EncoderConfig.of(settings)
         with run_options.start() as run:
+            config = EncoderConfig.of(resumed_settings(EncoderConfig, settings, run))
             return cls(train_encoder(run.group.interleave(listed(texts)), vectors, config, run))
 
     @classmethod

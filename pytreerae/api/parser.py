@@ -17,7 +17,13 @@ from pytreerae.formats.source import PathLike
 from pytreerae.models.udpipe.trainer import train_udpipe
 from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.parse.parser import TextParser
-from pytreerae.tasks.parse.train import describe_native, is_native_name, train_native
+from pytreerae.tasks.parse.train import (
+    describe_native,
+    has_native_settings,
+    is_native_name,
+    redacts,
+    train_native,
+)
 from pytreerae.text.attachment import ParseEvaluation, score_parses
 from pytreerae.text.corpus import PART_SIZE, Corpus, corpus_of, in_parts
 from pytreerae.text.rows import sentences_of
@@ -76,7 +82,7 @@ class Parser:
             parser: The same.
             vectors: For the native parser, word vectors or their file.
             **options: For the native parser, the settings that `pytreerae settings parse` lists,
-                and the options of a run, as for `TreeRAE.train`.
+                and the options of a run, as for `TreeRAE.train`. UDPipe takes only `redact`.
 
         Returns:
             The parser, opened from `path`.
@@ -88,11 +94,11 @@ class Parser:
         uses_loop = bool(run_options.checkpoint) or run_options.comm is not None
         is_native = is_native_name(
             path,
-            has_native_options=uses_loop or vectors is not None or bool(settings),
+            has_native_options=uses_loop or vectors is not None or has_native_settings(settings),
             has_udpipe_options=bool(tokenizer or tagger or parser),
         )
         if not is_native:
-            train_udpipe(trees, path, dev, tokenizer, tagger, parser)
+            train_udpipe(trees, path, dev, tokenizer, tagger, parser, redact=redacts(settings))
             return cls(path)
         with run_options.start() as run:
             run.group.from_leader(lambda: check_writable(path))

@@ -1,30 +1,23 @@
-"""The public face of the language and translation models."""
+"""The public class of the language and translation models."""
 
 from __future__ import annotations
 
 import dataclasses
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from pytreerae.api.saved import Saved, running
-from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.nbest import NBestEntry
-from pytreerae.models.translation.config import TranslationConfig
-from pytreerae.models.translation.model import Model, Perplexity, Row, Score
+from pytreerae.models.translation.model import Model, Perplexity, Score
+from pytreerae.models.translation.rows import Pair, pair_rows, source_rows
 from pytreerae.models.translation.spilled import SpilledRows
 from pytreerae.models.translation.storage import get_model, put_model
-from pytreerae.models.translation.train import train_model
-from pytreerae.models.translation.translation import translate_lines
-from pytreerae.text.rows import blank_if_missing, rows_of
-from pytreerae.training.checkpoint import resumed_settings
+from pytreerae.models.translation.train import train_model, training_config
+from pytreerae.models.translation.translation import SearchOptions, translate_lines
 from pytreerae.training.run import RunOptions
 
 KIND = "rctm"
-
-# (source, target), or (source, target, label); for a language model, the sentence alone will do.
-Pair = str | Sequence[str]
 
 
 class RCTM(Saved):
@@ -48,22 +41,34 @@ class RCTM(Saved):
         init: RCTM | None = None,
         **options: Any,
     ) -> RCTM:
-        """Trains a model, by default of the kind "attention". `pytreerae settings KIND` lists the
-        settings. docs/training.md and docs/clusters.md explain the options from `init` on."""
+        """Trains a model.
+
+        Args:
+            pairs: The text to learn from. It is read once, and kept on disk.
+            kind: "attention" by default; or "rctm2", "rctm1" or "additive", which translate too;
+                "ibm1" or "fast-align", which only score; or a language model: "rlm", "nlm", "lbl"
+                or "kn".
+            dev: Pairs to score after each epoch.
+            init: A neural model to go on from, which keeps its kind and its vocabulary.
+            **options: The settings that `pytreerae settings KIND` lists, and the options of a run,
+                as for `TreeRAE.train`.
+
+        Returns:
+            The trained model.
+
+        Raises:
+            UsageError: A setting is unknown or does not fit the kind, a sentence has more than
+                5,000 tokens, or there is nothing to learn from.
+        """
         if not isinstance(init, RCTM | None):
             raise TypeError(f"init must be an RCTM, not {type(init).__name__}")
         run_options, settings = RunOptions.split(options)
         with running(init, threads=run_options.threads), run_options.start() as run:
-            if init is None:
-                settings = resumed_settings(TranslationConfig, settings, run)
-                config = TranslationConfig.of(settings, kind or "attention")
-            else:
-                config = init._model.config.continued(settings | {"kind": kind})
-            rows = SpilledRows(_as_rows(pairs, config.reads_source))
-            dev_rows = None if dev is None else list(_as_rows(dev, config.reads_source))
-            model, training = train_model(
-                config, rows, dev_rows, run, init._model if init else None
-            )
+            start = translator_of(init) if init else None
+            config = training_config(settings, kind, start, run)
+            rows = SpilledRows(pair_rows(pairs, config.reads_source))
+            dev_rows = None if dev is None else list(pair_rows(dev, config.reads_source))
+            model, training = train_model(config, rows, dev_rows, run, start)
         file = ModelFile(KIND, {"training": training})
         put_model(file, model)
         return cls(file)
@@ -73,28 +78,40 @@ class RCTM(Saved):
 
     @property
     def kind(self) -> str:
+        """The kind that it was trained as."""
         return self._model.config.kind
 
-    def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        model = self._model
-        return {
-            "source_vocabulary": len(model.source) if model.config.reads_source else 0,
-            "target_vocabulary": len(model.target),
-            "source_text": dataclasses.asdict(model.source.preparation),
-            "target_text": dataclasses.asdict(model.target.preparation),
-            "labels": list(model.labels),
-            "parameters": sum(array.size for array in model.scorer.values.values()),
-        }, dataclasses.asdict(model.config)
-
     def score(self, pairs: Iterable[Pair], *, threads: int | None = None) -> list[Score]:
-        """The log-probability of each target. Adjacent pairs with one source share their work."""
+        """Gives each target its log-probability.
+
+        Args:
+            pairs: What to score. Adjacent pairs with one source share their work.
+            threads: How many to use; by default, every core.
+
+        Returns:
+            A score for each pair, in all and word by word.
+
+        Raises:
+            UsageError: A source is missing, or a sentence has more than 5,000 tokens.
+        """
         with running(self, threads=threads):
-            return list(self._model.scores(self._rows(pairs)))
+            return list(self._model.scores(pair_rows(pairs, self._model.config.reads_source)))
 
     def perplexity(self, pairs: Iterable[Pair], *, threads: int | None = None) -> Perplexity:
-        """For each target word, counting the end of each sentence as one."""
+        """Measures how well the model predicts the targets.
+
+        Args:
+            pairs: What to score.
+            threads: How many to use; by default, every core.
+
+        Returns:
+            The perplexity for each target word, counting the end of each sentence as one.
+
+        Raises:
+            UsageError: There are no pairs, or as for `score`.
+        """
         with running(self, threads=threads):
-            return self._model.perplexity(self._rows(pairs))
+            return self._model.perplexity(pair_rows(pairs, self._model.config.reads_source))
 
     def translate(
         self,
@@ -107,53 +124,43 @@ class RCTM(Saved):
         shortlist: bool = False,
         threads: int | None = None,
     ) -> list[list[NBestEntry]]:
-        """Up to `n` translations of each source or `(source, label)`, best first.
+        """Translates each source.
 
-        With a `temperature` they are samples, and not the results of beam search. With
-        `shortlist`, the search is faster: it weighs only the words that go with the source's.
+        Args:
+            sources: Strings, or `(source, label)` pairs.
+            n: The most translations of one source.
+            beam: The width of the search, which is raised to `n`.
+            temperature: Draws samples at this, in place of searching.
+            seed: With a source's words, decides its samples.
+            shortlist: Searches faster, among only the words that go with the source's.
+            threads: How many to use; by default, every core.
+
+        Returns:
+            For each source, its translations, best first unless they are samples. A blank source
+            has none.
+
+        Raises:
+            UsageError: This kind only scores, or an argument is out of range or does not apply.
         """
-        if not (1 <= n <= 1000 and 1 <= beam <= 1000 and seed >= 0):
-            raise UsageError("n and beam must be from 1 to 1,000, and seed at least 0")
-        if temperature is not None and not 0 < temperature < math.inf:
-            raise UsageError(f"the temperature must be above 0, not {temperature}")
+        options = SearchOptions(
+            count=n, beam=beam, temperature=temperature, seed=seed, shortlist=shortlist
+        )
         with running(self, threads=threads):
-            rows = source_rows(sources)
-            search = n, max(n, beam), temperature, seed, shortlist
-            return list(translate_lines(self._model, rows, *search))
+            return list(translate_lines(self._model, source_rows(sources), options))
 
-    def _rows(self, pairs: Iterable[Pair]) -> Iterator[Row]:
-        return _as_rows(pairs, self._model.config.reads_source)
+    def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        model = self._model
+        facts = {
+            "source_vocabulary": len(model.source) if model.config.reads_source else 0,
+            "target_vocabulary": len(model.target),
+            "source_text": dataclasses.asdict(model.source.preparation),
+            "target_text": dataclasses.asdict(model.target.preparation),
+            "labels": list(model.labels),
+            "parameters": sum(array.size for array in model.scorer.values.values()),
+        }
+        return facts, dataclasses.asdict(model.config)
 
 
 def translator_of(model: RCTM) -> Model:
     """What does the model's work. Call it within `running`."""
     return model._model
-
-
-def source_rows(sources: Iterable[Pair]) -> Iterator[Row]:
-    """Rows with no target, from sources or `(source, label)` pairs."""
-    _refuse_single(sources)
-    return _as_rows(map(_with_blank_target, rows_of(sources, 1, 2)), True)
-
-
-def _with_blank_target(source: Pair) -> Pair:
-    source = blank_if_missing(source)
-    if not isinstance(source, Iterable):
-        raise TypeError(f"expected a source or (source, label), not {source!r}")
-    return (source, "") if isinstance(source, str) else (source[0], "", *source[1:])
-
-
-def _refuse_single(pairs: Iterable[Pair]) -> None:
-    if isinstance(pairs, str):
-        raise TypeError("expected a sequence; put a single sentence in a list")
-
-
-def _as_rows(pairs: Iterable[Pair], needs_source: bool) -> Iterator[Row]:
-    _refuse_single(pairs)
-    for pair in map(blank_if_missing, rows_of(pairs, 1, 2, 3)):
-        if isinstance(pair, str) and needs_source:
-            raise UsageError("this kind of model needs a source beside each target")
-        fields = ("", pair) if isinstance(pair, str) else tuple(map(blank_if_missing, pair))
-        if len(fields) not in (2, 3) or not all(isinstance(text, str) for text in fields):
-            raise TypeError(f"expected (source, target) or (source, target, label), not {pair!r}")
-        yield Row(fields[0] if needs_source else "", *fields[1:])

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from pytreerae.api.rctm import RCTM, Pair, source_rows, translator_of
+from pytreerae.api.rctm import RCTM, translator_of
 from pytreerae.api.saved import running
 from pytreerae.formats.nbest import NBestEntry
+from pytreerae.models.translation.rows import Pair, source_rows
 from pytreerae.tasks.rescore import reranking
 from pytreerae.text.words import listed
 
@@ -23,16 +25,30 @@ def tune(
     seed: int = 0,
     threads: int | None = None,
 ) -> reranking.Tuning:
-    """Finds the weights, for the list's features and the models', that give it the best BLEU."""
-    ensemble, texts = (
-        _ensemble(models),
-        _all_of(str, listed(references), "one reference for each source"),
-    )
+    """Finds the weights, for the list's features and the models', that give it the best BLEU.
+
+    Args:
+        models: One or several, in the order that `rescore` will be given them.
+        sources: Strings, or `(source, label)` pairs.
+        nbest: The hypotheses, as from `read_nbest`. An id is the number of a source, from 0.
+        references: A translation of each source.
+        seed: Decides where the search for weights starts again.
+        threads: How many to use; by default, every core.
+
+    Returns:
+        The weights, with the list's BLEU before and after.
+
+    Raises:
+        UsageError: The list is empty, or does not fit the sources, or nor do the references.
+    """
+    ensemble = _ensemble(models)
+    texts = _all_of(str, listed(references), "one reference for each source")
     with running(*ensemble, threads=threads):
-        inner = [translator_of(model) for model in ensemble]
-        parts = reranking.scored_parts(inner, source_rows(sources), _in_order(nbest))
-        lists = [entries for part in parts for entries in part]
-        return reranking.tune(inner[0], lists, texts, seed)
+        translators = [translator_of(model) for model in ensemble]
+        parts = reranking.scored_parts(translators, source_rows(sources), _in_order(nbest))
+        return reranking.tune(
+            translators[0], list(itertools.chain.from_iterable(parts)), texts, seed
+        )
 
 
 def rescore(
@@ -43,30 +59,28 @@ def rescore(
     *,
     threads: int | None = None,
 ) -> list[list[NBestEntry]]:
-    """The entries of each source, best first, with the models' features and a new score."""
+    """Ranks each source's hypotheses by a weighted sum of their features and the models'.
+
+    Args:
+        models: Those that the weights were tuned with, in the same order.
+        sources: Strings, or `(source, label)` pairs.
+        nbest: The hypotheses, as from `read_nbest`. An id is the number of a source, from 0.
+        weights: By feature, as in `Tuning.weights`.
+        threads: How many to use; by default, every core.
+
+    Returns:
+        The entries of each source, best first, with the models' features and the sum as the score.
+
+    Raises:
+        UsageError: An id has no source, or the weights are for another number of models.
+    """
     if not hasattr(weights, "keys"):
         raise TypeError(f"expected weights by feature, as in Tuning.weights, not {weights!r}")
-    parts = rescored_parts(models, sources, _in_order(nbest), weights, threads)
-    return [entries for part in parts for entries in part]
-
-
-def rescored_parts(
-    models: RCTM | Sequence[RCTM],
-    sources: Iterable[Pair],
-    nbest: Iterable[NBestEntry],
-    weights: Mapping[str, float],
-    threads: int | None = None,
-) -> Iterator[reranking.Lists]:
-    """The same as a stream, from a list that is sorted by id."""
     ensemble = _ensemble(models)
-    inner = [translator_of(model) for model in ensemble]
-    parts = reranking.rerank(reranking.scored_parts(inner, source_rows(sources), nbest), weights)
-    while True:
-        with running(*ensemble, threads=threads):
-            part = next(parts, None)
-        if part is None:
-            return
-        yield part
+    with running(*ensemble, threads=threads):
+        translators = [translator_of(model) for model in ensemble]
+        parts = reranking.scored_parts(translators, source_rows(sources), _in_order(nbest))
+        return list(itertools.chain.from_iterable(reranking.rerank(parts, weights)))
 
 
 def _ensemble(models: RCTM | Sequence[RCTM]) -> list[RCTM]:

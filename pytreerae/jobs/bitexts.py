@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from pytreerae.api.loading import load_as
-from pytreerae.api.rctm import RCTM, Pair
-from pytreerae.api.rescoring import rescored_parts, tune
+from pytreerae.api.rctm import RCTM, translator_of
+from pytreerae.api.rescoring import tune
+from pytreerae.api.saved import running
 from pytreerae.arrays import in_lists
 from pytreerae.errors import InputError
 from pytreerae.formats.lines import lines_of
@@ -18,7 +19,8 @@ from pytreerae.formats.source import is_stream, is_typed
 from pytreerae.formats.weights import read_weights, write_weights
 from pytreerae.jobs.inputs import TreeReader
 from pytreerae.models.translation.model import LongSentence
-from pytreerae.tasks.rescore.reranking import StrayIds, Tuning
+from pytreerae.models.translation.rows import Pair, source_rows
+from pytreerae.tasks.rescore.reranking import StrayIds, Tuning, rerank, scored_parts
 
 _Lists = list[list[NBestEntry]]
 _TRANSLATED_LINES = 512
@@ -136,7 +138,14 @@ def rescore_files(
     models = [load_as(path, RCTM) for path in model_paths]
     with _rows(reader, [source], labels, nbest=nbest) as rows:
         entries = sorted_by_id(scan_nbest(nbest, reader.encoding, reader.skip_invalid))
-        yield from rescored_parts(models, rows, entries, read_weights(weights), threads)
+        translators = [translator_of(model) for model in models]
+        parts = rerank(scored_parts(translators, source_rows(rows), entries), read_weights(weights))
+        while True:
+            with running(*models, threads=threads):  # not around the yield, where the caller runs
+                part = next(parts, None)
+            if part is None:
+                return
+            yield part
 
 
 @contextlib.contextmanager

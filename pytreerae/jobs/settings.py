@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from pytreerae.errors import check_choice
+from pytreerae.models.acts.config import ActsConfig
 from pytreerae.models.bridge.config import BridgeConfig
 from pytreerae.models.parser.config import ParserConfig
 from pytreerae.models.translation.config import KINDS, TranslationConfig
 from pytreerae.models.tree_rae.config import TreeConfig
-from pytreerae.tasks.classify.config import ActsConfig, ClassifierConfig, PairsConfig
+from pytreerae.tasks.classify.config import ClassifierConfig, PairsConfig
 from pytreerae.tasks.search.config import EncoderConfig
 from pytreerae.tasks.semantic.config import PRESET, SemanticConfig
 from pytreerae.training.settings import Settings
@@ -36,4 +37,5 @@ def explain_settings(name: str) -> dict[str, tuple[Any, str]]:
     """The default and the meaning of each."""
     check_choice("model", name, _MODELS)
     config = _MODELS[name][1]
-    return {own: (getattr(config, own), meaning) for own, meaning in config.meanings().items()}
+    meanings = config.meanings()
+    return {setting: (getattr(config, setting), meanings[setting]) for setting in meanings}

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pytreerae.api.encoder import SentenceEncoder
-from pytreerae.api.labellers import Labeller, Pass, reads_trees
+from pytreerae.api.labellers import Labeller, labelling_of
 from pytreerae.api.parser import Parser
-from pytreerae.api.saved import file_of
+from pytreerae.api.saved import file_of, running
 from pytreerae.api.tree_rae import TreeRAE
 from pytreerae.arrays import Floats, in_lists
 from pytreerae.errors import InputError
@@ -21,6 +21,7 @@ from pytreerae.jobs.inputs import TreeReader
 from pytreerae.models.meaning import network as meaning
 from pytreerae.tasks.classify.labels import label_texts
 from pytreerae.tasks.classify.scoring import Accuracy, accuracy_of, spearman
+from pytreerae.tasks.labelling import States, reads_trees
 
 _PART_ROWS = 2048
 
@@ -74,9 +75,11 @@ class LabelledRows:
 
     def predict(self, model: Labeller[Any], threads: int | None) -> Iterator[Predictions]:
         """Labels the table, a part at a time."""
-        labelling = Pass(model, threads)
-        for rows, true_labels in self._parts(labelling.reads_trees, self.part_rows):
-            labels, probabilities = labelling.label(rows)
+        labelling = labelling_of(model)
+        states: States = {}  # a conversation may run on into the next part
+        for rows, true_labels in self._parts(labelling.model.reads_trees, self.part_rows):
+            with running(model, threads=threads):
+                labels, probabilities = labelling.label(rows, states)
             yield Predictions(labels, probabilities, true_labels)
 
     def score(self, model: Labeller[Any], threads: int | None) -> Accuracy:

@@ -17,7 +17,7 @@ from pytreerae.jobs.inputs import TreeReader
 from pytreerae.jobs.paths import check_files
 from pytreerae.models.udpipe.trainer import train_udpipe
 from pytreerae.progress import say
-from pytreerae.tasks.parse.train import is_native_name, train_native
+from pytreerae.tasks.parse.train import has_native_settings, is_native_name, redacts, train_native
 from pytreerae.tasks.presets import checked_preset
 from pytreerae.tasks.semantic.config import PRESET
 from pytreerae.tasks.semantic.pairs import pair_table
@@ -151,7 +151,7 @@ def train_parser(
     uses_loop = job.run["resume"] or job.plot or reader.group.size > 1
     is_native = is_native_name(
         job.output,
-        has_native_options=bool(vectors or settings or uses_loop),
+        has_native_options=bool(vectors or uses_loop) or has_native_settings(settings),
         has_udpipe_options=any(stages),
     )
     trees, dev_trees = reader.treebank(paths), reader.treebank([dev]) if dev else None
@@ -165,4 +165,4 @@ def train_parser(
         # UDPipe never returns to Python while it trains, so Python's handlers would not run.
         for number in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, number, signal.signal(number, signal.SIG_DFL))
-        train_udpipe(trees, job.output, dev_trees or (), *stages)
+        train_udpipe(trees, job.output, dev_trees or (), *stages, redact=redacts(settings))

@@ -13,6 +13,8 @@ from pytreerae.formats.model_file import ModelFile, digest_of
 from pytreerae.nn.parameters import Spec, Specs, Start, starting_values
 from pytreerae.nn.word_tables import Vectors, starting_table, with_vectors
 from pytreerae.text.vocabulary import Vocabulary, vocabulary_of
+from pytreerae.text.withholding import REDACT, public_words
+from pytreerae.text.words import Text, words_of
 from pytreerae.training.learner import Objective
 from pytreerae.training.loop import Figures, Plan, fit
 from pytreerae.training.run import Run
@@ -25,6 +27,7 @@ _Config = TypeVar("_Config", bound="SmallModelConfig")
 class SmallModelConfig(Settings):
     word_size: Width = setting(100, "numbers in a word vector; a vector file decides it")
     unseen_words: Count = setting(50_000, "the most words to add from the vector file")
+    redact: bool = setting(True, REDACT)
     extras: bool = setting(True, "use the extra features beside the model")
     epochs: Count = setting(3, "passes over the input")
     batch_size: Positive = setting(64, "examples in a step")
@@ -41,6 +44,11 @@ class SmallModelConfig(Settings):
     def file(self, kind: str, values: dict[str, Floats], **record: Any) -> ModelFile:
         settings = {"config": dataclasses.asdict(self), "training": record}
         return ModelFile(kind, settings, dict(values))
+
+
+def words_to_learn(texts: list[Text], config: SmallModelConfig) -> list[list[str]]:
+    """The words of training texts. All that a model stores must be learned from these."""
+    return public_words(texts) if config.redact else words_of(texts)
 
 
 def starting_words(

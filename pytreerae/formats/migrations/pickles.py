@@ -51,9 +51,25 @@ PICKLED_NAMES = {
     "pytreerae.text.vocabulary": ["Vocabulary"],
 }
 # Where the private ones that have moved are now. A public one is found by its public name.
-_PRIVATE_HOMES = {"State": "pytreerae.tasks.classify.acts"}
+_PRIVATE_HOMES = {"Pass": __name__, "State": "pytreerae.models.acts.network"}
 
 _PACKAGES = {name.rpartition(".")[0] for name in PICKLED_NAMES}
+
+
+class Pass:
+    """What a `Conversation` once kept its tagger and its state in."""
+
+
+def upgraded_conversation(state: dict[str, object]) -> dict[str, object]:
+    """The attributes of a pickled `Conversation`, as this release would have written them."""
+    if "_pass" not in state:
+        return state
+    kept = vars(state["_pass"])
+    return {
+        "_tagger": kept["_labeller"],
+        "_states": kept["_states"],
+        "probabilities": state["probabilities"],
+    }
 
 
 class _Finder:

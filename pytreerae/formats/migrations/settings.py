@@ -9,11 +9,15 @@ from typing import Any
 # value that does what older files did. That is seldom its default.
 ADDED: dict[int, dict[str, dict[str, Any]]] = {
     4: {
-        "act-tagger": {"cue_rows": 65_536},
+        "act-tagger": {"cue_rows": 65_536, "redact": False},
         "bridge": {"redact": False},
-        "rctm": {"patience": 0, "recurrence": "plain"},
+        "classifier": {"redact": False},
+        "pair-classifier": {"redact": False},
+        "parser": {"redact": False},
+        "rctm": {"patience": 0, "recurrence": "plain", "redact": False},
         "semantic-rae": {"critic_examples": 0, "paraphraser": True, "redact": False},
-        "tree-rae": {"correction_rank": 0, "paraphraser": False, "patience": 0},
+        "sentence-encoder": {"redact": False},
+        "tree-rae": {"correction_rank": 0, "paraphraser": False, "patience": 0, "redact": False},
     },
 }
 # By kind: the settings in its first files. A new kind adds an entry, and no entry ever changes.

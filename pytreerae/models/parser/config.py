@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from pytreerae.text.withholding import REDACT
 from pytreerae.training.settings import (
     PATIENCE,
     SEED,
@@ -27,6 +28,7 @@ class ParserConfig(Settings):
     arc_size: Width = setting(96, "numbers for a word as a head, and as a dependent")
     label_size: Width = setting(64, "the same, for choosing the relation")
     unseen_words: Count = setting(100_000, "the most words to add from the vector file")
+    redact: bool = setting(True, REDACT)
 
     word_dropout: Dropout = setting(
         0.33, "the share of words that training knows only by their spelling"

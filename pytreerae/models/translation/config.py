@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from msgspec import Meta
 
 from pytreerae.errors import check_choice
+from pytreerae.text.withholding import REDACT
 from pytreerae.training.settings import (
     PATIENCE,
     SEED,
@@ -41,7 +42,7 @@ class TranslationConfig(Settings):
     preset_noun: ClassVar = "kind"
     changeable: ClassVar = (
         "word_dropout dropout epochs batch_size learning_rate embedding_rate initial_squares "
-        "cooldown seed patience"
+        "cooldown seed patience redact"
     ).split()
 
     kind: str = "attention"
@@ -53,6 +54,7 @@ class TranslationConfig(Settings):
     lowercase: bool = setting(False, "ignore case")
     min_count: Positive = setting(3, "a rarer word is unknown")
     subwords: Count = setting(0, "byte-pair pieces to learn for each side; 0 for whole words")
+    redact: bool = setting(True, REDACT)
 
     # Neural kinds
     hidden: Width = setting(256, "the size of states and word vectors")

@@ -4,46 +4,27 @@ from __future__ import annotations
 
 import functools
 import itertools
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
+from pytreerae.arrays import Mask
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.lazy import cached_property
 from pytreerae.models.translation.config import TranslationConfig
+from pytreerae.models.translation.preparation import PLACEHOLDERS, Preparation
 from pytreerae.text.sequences import END, Sequences
 from pytreerae.text.subwords import learn_pieces, splitter_of
-from pytreerae.text.tokenise import detokenise, looks_raw, tokenise
 from pytreerae.text.vocabulary import UNKNOWN, UNKNOWN_ID, TokenVocabulary
 from pytreerae.text.words import ids_of
-from pytreerae.training.distributed.group import ProcessGroup
 
 _RESERVED = ["</s>", UNKNOWN]
 _FIRST_ROW = END + 1
 UNKNOWN_ROW = _FIRST_ROW + UNKNOWN_ID
-_BPE_MARK = re.compile("@@(?: |$)")
-_TOKEN = re.compile(r"[^ \t\r\n]+")
 _WORD_START = "▁"
-
-
-@dataclass(frozen=True)
-class Preparation:
-    raw: bool  # tokenised on the way in, and detokenised on the way out
-    lowercase: bool
-    keeps_bpe: bool  # whether `@@` marks are part of the tokens
-
-    def words(self, line: str) -> list[str]:
-        line = line.lower() if self.lowercase else line
-        if "@@" in line and not self.keeps_bpe:
-            line = _BPE_MARK.sub("", line)
-        if self.raw:
-            return tokenise(line)
-        # A tokeniser may have kept a no-break space inside a token.
-        return _TOKEN.findall(line)
 
 
 class Lexicon:
@@ -58,39 +39,30 @@ class Lexicon:
     def __len__(self) -> int:
         return len(self.tokens)
 
+    @cached_property
+    def has_placeholders(self) -> bool:
+        """Whether it has learned to stand in for long numbers and addresses."""
+        return any(placeholder in self._vocabulary for placeholder in PLACEHOLDERS)
+
+    @cached_property
+    def is_unknown(self) -> Mask:
+        """For each row, whether it stands for a class of words: the unknown, or the private."""
+        is_unknown = np.zeros(len(self), bool)
+        is_unknown[_FIRST_ROW + self._vocabulary.ids([UNKNOWN, *PLACEHOLDERS])] = True
+        return is_unknown
+
     @staticmethod
-    def learn(
-        parts: Callable[[], Iterable[list[str]]], config: TranslationConfig, group: ProcessGroup
-    ) -> Lexicon:
-        """From the lines of all ranks. `parts` gives this one's anew at each call."""
-        votes = group.total(
-            Counter(
-                lines=len(lines),
-                raw=len(lines) * looks_raw(lines),
-                cased=any(line != line.lower() for line in lines),
-                bpe=any(map(_BPE_MARK.search, lines)),
-            )
-            for lines in parts()
-        )
-        raw = 2 * votes["raw"] > votes["lines"] if config.text == "auto" else config.text == "raw"
-        lowercase = config.lowercase or not votes["cased"]
-        keeps_bpe = not raw and bool(votes["bpe"])
-        preparation = Preparation(raw, lowercase, keeps_bpe)
-        lines = itertools.chain.from_iterable(parts())
-        counts = group.total(Counter(itertools.chain.from_iterable(map(preparation.words, lines))))
-        pieces, least = b"", config.min_count
-        if config.subwords and counts:
-            pieces, least, word_counts = learn_pieces(counts, config.subwords), 0, counts
-            splitter = splitter_of(pieces)
-            counts = Counter({splitter.id_to_piece(i): 0 for i in range(len(splitter))})
-            for word, count in word_counts.items():
-                for piece in splitter.encode(word, out_type=str):
-                    counts[piece] += count
-        kept = [
-            token for token, count in counts.items() if count >= least and token not in _RESERVED
-        ]
-        kept.sort(key=lambda token: (-counts[token], token))
-        return Lexicon(preparation, _RESERVED + kept, pieces)
+    def learn(preparation: Preparation, counts: Counter[str], config: TranslationConfig) -> Lexicon:
+        """From the counts of a side's words, over all ranks."""
+        kept = {word: count for word, count in counts.items() if count >= config.min_count}
+        spelt = Counter({word: counts[word] for word in counts if word not in PLACEHOLDERS})
+        pieces = b""
+        if config.subwords and spelt:
+            pieces = learn_pieces(spelt, config.subwords)
+            placeholders = {word: kept[word] for word in PLACEHOLDERS if word in kept}
+            kept = _piece_counts(pieces, spelt) | placeholders
+        tokens = sorted(kept.keys() - set(_RESERVED), key=lambda token: (-kept[token], token))
+        return Lexicon(preparation, _RESERVED + tokens, pieces)
 
     def encode(self, sentences: Iterable[list[str]]) -> Sequences:
         if self._pieces:
@@ -98,11 +70,20 @@ class Lexicon:
         ids = ids_of(sentences, self._vocabulary)
         return Sequences(ids.ids + np.int32(_FIRST_ROW), ids.offsets)
 
-    def decode(self, ids: Iterable[int]) -> str:
-        words = [self.tokens[index] for index in ids]
-        if self._pieces:
-            words = self._splitter.decode_pieces(words).split() if words else []
-        return detokenise(words) if self.preparation.raw else " ".join(words)
+    def decode(self, ids: Iterable[int], source_texts: Sequence[str] = ()) -> str:
+        """The line, with the source's `private_texts` in the places of their placeholders."""
+        words: list[str] = []
+        tokens = (self.tokens[index] for index in ids)
+        for number, run in itertools.groupby(tokens, PLACEHOLDERS.get):
+            if number is not None:
+                words.append(
+                    source_texts[number - 1] if 0 < number <= len(source_texts) else UNKNOWN
+                )
+            elif self._pieces:
+                words += self._splitter.decode_pieces(list(run)).split()
+            else:
+                words += run
+        return self.preparation.line(words)
 
     def put(self, file: ModelFile, side: str) -> None:
         file.settings[side] = asdict(self.preparation)
@@ -123,6 +104,21 @@ class Lexicon:
     @cached_property
     def split(self) -> Callable[[str], list[str]]:
         """A word's subword pieces."""
-        return functools.lru_cache(1 << 16)(
-            lambda word: self._splitter.encode(word, out_type=str) or [_WORD_START]
-        )
+
+        @functools.lru_cache(1 << 16)
+        def split(word: str) -> list[str]:
+            if word in PLACEHOLDERS:
+                return [word]
+            return self._splitter.encode(word, out_type=str) or [_WORD_START]
+
+        return split
+
+
+def _piece_counts(pieces: bytes, word_counts: Counter[str]) -> dict[str, int]:
+    """Of every piece, even one that no word has."""
+    splitter = splitter_of(pieces)
+    counts = Counter({splitter.id_to_piece(index): 0 for index in range(len(splitter))})
+    for word, count in word_counts.items():
+        for piece in splitter.encode(word, out_type=str):
+            counts[piece] += count
+    return dict(counts)

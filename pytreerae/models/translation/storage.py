@@ -15,6 +15,7 @@ from pytreerae.models.translation.model import Model, NgramScorer, Scorer
 from pytreerae.models.translation.network import TranslationNetwork
 from pytreerae.models.translation.specs import Sizes, specs_of
 from pytreerae.nn.parameters import stored_values
+from pytreerae.text.withholding import SAYS_PRIVATE
 
 _PREFIX = "model."
 
@@ -24,6 +25,8 @@ def put_model(file: ModelFile, model: Model) -> None:
         "config": dataclasses.asdict(model.config),
         "lengths": dataclasses.asdict(model.lengths),
     }
+    if model.says_private:
+        file.settings[SAYS_PRIVATE] = True
     file.put_strings("labels", model.labels)
     if model.shortlists is not None:
         file.tensors["shortlists"] = model.shortlists
@@ -52,4 +55,6 @@ def get_model(file: ModelFile) -> Model:
         shortlists = file.tensor("shortlists", np.int32, (len(source), None))
         if not 0 <= shortlists.min() <= shortlists.max() < len(target):
             raise ValueError("a shortlist has words that the model lacks")
-    return Model(config, source, target, labels, lengths, scorer, shortlists)
+    return Model(
+        config, source, target, labels, lengths, scorer, shortlists, SAYS_PRIVATE in file.settings
+    )

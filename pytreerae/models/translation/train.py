@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -25,11 +26,13 @@ from pytreerae.models.translation.model import (
     perplexity_of,
 )
 from pytreerae.models.translation.network import TranslationNetwork
+from pytreerae.models.translation.preparation import Preparation, words_of_sides
 from pytreerae.models.translation.shortlists import learn_shortlists
 from pytreerae.models.translation.specs import Sizes, initial_values
 from pytreerae.models.translation.spilled import SpilledExamples, SpilledRows
 from pytreerae.nn.kneser_ney import KneserNey
 from pytreerae.training.batching import Scaling
+from pytreerae.training.checkpoint import resumed_settings
 from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.distributed.shard import Shard
 from pytreerae.training.loop import FINE_TUNING_SCALE, Plan, check_patience, describe_figures, fit
@@ -72,7 +75,7 @@ def untrained_model(
         if start
         else _learn_reader(config, usable, group)
     )
-    examples = SpilledExamples(reader.read(part)[0] for part in usable())
+    examples = SpilledExamples(reader.read(part, config.redact)[0] for part in usable())
 
     sizes = Sizes(len(reader.source), len(reader.target), len(reader.labels))
     scorer: Scorer
@@ -93,6 +96,7 @@ def untrained_model(
     sides = (examples.sources.lengths, examples.targets.lengths - 1)
     lengths = LengthModel.fit(*(Shard(group, side).lengths for side in sides))
     model = Model(config, reader.source, reader.target, reader.labels, lengths, scorer)
+    model.says_private = not config.redact
     return model, examples, is_usable
 
 
@@ -104,9 +108,33 @@ def _learn_reader(
     )
     if labels and not config.is_neural:
         raise UsageError(f"the kind {config.kind} takes no labels")
-    source = Lexicon.learn(lambda: ([row.source for row in p] for p in parts()), config, group)
-    target = Lexicon.learn(lambda: ([row.target for row in p] for p in parts()), config, group)
+    of_source = Preparation.learn(([row.source for row in part] for part in parts()), config, group)
+    of_target = Preparation.learn(([row.target for row in part] for part in parts()), config, group)
+    source_counts = Counter[str]()
+    target_counts = Counter[str]()
+    for part in parts():
+        source_words, target_words = words_of_sides(
+            (of_source, of_target),
+            sources=[row.source for row in part],
+            targets=[row.target for row in part],
+            source_of=range(len(part)),
+            hides=config.redact,
+        )
+        source_counts.update(itertools.chain.from_iterable(source_words))
+        target_counts.update(itertools.chain.from_iterable(target_words))
+    source = Lexicon.learn(of_source, group.total(source_counts), config)
+    target = Lexicon.learn(of_target, group.total(target_counts), config)
     return Reader(config, source, target, labels)
+
+
+def training_config(
+    settings: dict[str, Any], kind: str | None, start: Model | None, run: Run
+) -> TranslationConfig:
+    """The settings of a new model, by default of the kind "attention", or of one that goes on."""
+    resumed = resumed_settings(TranslationConfig, settings, run)
+    if start is None:
+        return TranslationConfig.of(resumed, kind or "attention")
+    return start.config.continued(settings | {"kind": kind, "redact": resumed.get("redact", True)})
 
 
 def train_model(

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar
 from msgspec import Meta
 
 from pytreerae.errors import UsageError
+from pytreerae.text.withholding import REDACT
 from pytreerae.training.settings import (
     PATIENCE,
     SEED,
@@ -47,7 +48,7 @@ class TreeConfig(Settings):
     presets: ClassVar = {"default": {}, "paper": _PAPER}
     changeable: ClassVar = (
         "epochs batch_size learning_rate encoder_rate embedding_rate seed patience bank_size "
-        "paraphraser"
+        "paraphraser redact"
     ).split()
 
     hidden: Width = setting(384, "numbers in a sentence vector")
@@ -61,6 +62,7 @@ class TreeConfig(Settings):
         100_000, "the most words to add from the vector file, in its order"
     )
     join_names: bool = setting(False, "make one word of a name, as in james_joyce")
+    redact: bool = setting(True, REDACT)
     whiten: bool = setting(True, "centre and whiten the given vectors")
     train_embeddings: bool = setting(True, "train the word vectors L")
 

@@ -11,7 +11,9 @@ from pytreerae.errors import UsageError
 from pytreerae.formats.conllu import format_tree
 from pytreerae.formats.output import atomic_write, check_writable
 from pytreerae.formats.source import PathLike
+from pytreerae.text.corpus import columns_of, corpus_of
 from pytreerae.text.tree import Tree
+from pytreerae.text.withholding import disguised
 
 
 def train_udpipe(
@@ -21,6 +23,8 @@ def train_udpipe(
     tokenizer: str,
     tagger: str,
     parser: str,
+    *,
+    redact: bool = True,
 ) -> None:
     """Trains a UDPipe model, and writes it. UDPipe logs to standard error.
 
@@ -31,6 +35,7 @@ def train_udpipe(
         tokenizer: UDPipe's options for that stage, as "a=1;b=2".
         tagger: Likewise.
         parser: Likewise.
+        redact: Whether to disguise long numbers and addresses, which its dictionaries would keep.
 
     Raises:
         UsageError: If a stage is left out, or UDPipe refuses the trees or the options.
@@ -40,7 +45,7 @@ def train_udpipe(
     if "none" in (tokenizer, tagger, parser):
         raise UsageError("a parser needs all three stages, so none of them can be 'none'")
     check_writable(path)
-    sentences = _sentences(trees)
+    sentences = _sentences(corpus_of(disguised(columns_of(trees))) if redact else trees)
     if not sentences:
         raise UsageError("there are no sentences to train on")
     error = udpipe.ProcessingError()

@@ -33,6 +33,10 @@ from pytreerae.tasks.search.stored import Store
 from pytreerae.text.corpus import Corpus, corpus_of
 from pytreerae.text.decoded import Decoded, no_sentence
 from pytreerae.text.sentences import Sentences
+from pytreerae.text.withholding import SAYS_PRIVATE, withheld
+
+# The words of a vector are no further from it than this, even after it was rounded to 8 bits.
+_ROUNDED = 0.02
 
 
 class TreeEncoder:
@@ -64,6 +68,7 @@ class AutoencoderEngine(Engine):
         knowledge = Knowledge.get(file.part(PART), self.vocabulary, self.word_vectors)
         self._paraphraser = Paraphraser(knowledge, None, self.coder, self._bank)
         self._responder = Responder.get(file, self.coder.network)
+        self._says_private = SAYS_PRIVATE in file.settings
 
     @property
     def paraphraser(self) -> Paraphraser:
@@ -96,7 +101,7 @@ class AutoencoderEngine(Engine):
         sentences = self.coder.check_exact(self.coder.recover(vectors, shapes))
         if method == "exact":
             sentences = [sentence if sentence.exact else no_sentence() for sentence in sentences]
-        return [[sentence] for sentence in sentences]
+        return [[self._discreet(sentence)] for sentence in sentences]
 
     def stored_texts(self, vectors: Array) -> list[Decoded]:
         return [sentence for (sentence,) in self.decode(vectors, trees=None, method="exact", n=1)]
@@ -108,15 +113,21 @@ class AutoencoderEngine(Engine):
     def reconstruct(self, sentences: Sentences, copy: bool) -> list[Decoded]:
         trees = self.coder.prepared(_whole_trees(sentences))
         vectors = self.coder.encode(trees, warn_of_unknown=not copy)
-        return self.coder.check_exact(self.coder.sentences(vectors, trees, copy))
+        decoded = self.coder.check_exact(self.coder.sentences(vectors, trees, copy))
+        return list(map(self._discreet, decoded, sentences.texts))
 
     def interpolate(self, ends: list[Sentences | ArrayLike], steps: int) -> list[Decoded]:
         points = [_whole_trees(end)[0] if isinstance(end, Sentences) else end for end in ends]
-        return self.coder.grow(self.coder.arc(points, steps))
+        given = "\n".join(end.texts[0] for end in ends if isinstance(end, Sentences))
+        path = self.coder.grow(self.coder.arc(points, steps))
+        return [self._discreet(sentence, given) for sentence in path]
 
     def respond(self, prompts: Sentences, n: int, seed: int) -> list[list[Decoded]]:
         responder, fluency = self._responder_and_fluency()
-        return responder.respond(self.coder.prepared(_whole_trees(prompts)), fluency, n, seed)
+        trees = self.coder.prepared(_whole_trees(prompts))
+        return responder.respond(
+            trees, fluency, count=n, seed=seed, says_private=self._says_private
+        )
 
     def score_responses(self, prompts: Sentences, responses: Sentences) -> list[float]:
         responder, _ = self._responder_and_fluency()
@@ -138,6 +149,12 @@ class AutoencoderEngine(Engine):
 
     def _check_stored(self, store: Store) -> None:
         _warn_of_cosines()
+
+    def _discreet(self, sentence: Decoded, source: str = "") -> Decoded:
+        """Without any long number or address that came from the vocabulary, not from the user."""
+        if self._says_private or sentence.distance < _ROUNDED:
+            return sentence
+        return withheld(sentence, source)
 
     def _responder_and_fluency(self) -> tuple[Responder, Fluency]:
         fluency = self.paraphraser.known.fluency

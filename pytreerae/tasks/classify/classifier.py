@@ -27,12 +27,13 @@ from pytreerae.tasks.classify.config import ClassifierConfig
 from pytreerae.tasks.classify.labels import LabelLayer, LabelModel, label_specs, number_labels
 from pytreerae.tasks.classify.ngrams import Ngrams
 from pytreerae.text.corpus import Columns, columns_of
+from pytreerae.text.redaction import redacted
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.words import ids_of, words_of
 from pytreerae.training.distributed.shard import sentence_hashes
 from pytreerae.training.learner import Objective
 from pytreerae.training.run import Run
-from pytreerae.training.small_models import fit_small, starting_words
+from pytreerae.training.small_models import fit_small, starting_words, words_to_learn
 
 _EXTRAS_SHARE = 0.6  # of the logits
 _SMALL_TREE_NETWORK = {
@@ -81,9 +82,8 @@ def untrained_tree_network(
     trees: Columns, vectors: Vectors, config: ClassifierConfig
 ) -> TreeNetwork:
     """A small one, whose encoder learns."""
-    shared = {
-        n: getattr(config, n) for n in ("word_size", "unseen_words", "embedding_rate", "seed")
-    }
+    names = ("word_size", "unseen_words", "redact", "embedding_rate", "seed")
+    shared = {name: getattr(config, name) for name in names}
     rates = dict.fromkeys(("learning_rate", "encoder_rate"), config.learning_rate / 5)
     return untrained_network(trees, vectors, TreeConfig.of(_SMALL_TREE_NETWORK | shared | rates))
 
@@ -116,10 +116,10 @@ class SentenceLabeller(LabelModel):
         if config.extras and not regression.has_sklearn():
             warn(f"training without the extra features, since {regression.MISSING}")
             config = dataclasses.replace(config, extras=False)
-        words = words_of(rows)
+        words = words_to_learn(rows, config)
         names, labels = number_labels(label_texts, np.array(list(map(bool, words)), bool), run)
         if config.encoder == "tree":
-            trees = columns_of(rows)
+            trees = redacted(columns_of(rows)) if config.redact else columns_of(rows)
             network = untrained_tree_network(trees, vectors, config)
             config = dataclasses.replace(config, word_size=network.config.word_size)
             layer = LabelLayer.untrained(config, network.config.hidden, len(names))

@@ -1,4 +1,4 @@
-"""The settings of each classifier."""
+"""The settings of the classifiers of sentences and of pairs."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from pytreerae.models.binary_rae.config import BinaryConfig
-from pytreerae.training.settings import Count, Dropout, Fraction, Positive, Rate, Width, setting
-from pytreerae.training.small_models import SmallModelConfig
+from pytreerae.training.settings import Dropout, Fraction, Rate, setting
 
 
 @dataclass(frozen=True)
@@ -26,18 +25,3 @@ class PairsConfig(BinaryConfig):
     grid: Annotated[int, Meta(ge=1, le=64)] = setting(
         15, "the side of the pooled square of distances"
     )
-
-
-@dataclass(frozen=True)
-class ActsConfig(SmallModelConfig):
-    hidden: Width = setting(128, "the size of the recurrence")
-    turns: Positive = setting(16, "in one training example")
-    cue_rows: Annotated[int, Meta(ge=1, le=1 << 24)] = setting(
-        65_536, "vectors into which the extra features are hashed"
-    )
-    dropout: Dropout = setting(0.45, "on word vectors, and before the softmax")
-    act_dropout: Dropout = setting(0.5, "how often training hides the last act")
-    epochs: Count = 4
-    batch_size: Positive = 16
-    learning_rate: Rate = 0.03
-    embedding_rate: Rate = 0.06

@@ -105,7 +105,7 @@ class LabelModel:
     reads_trees = False  # or else texts
 
     def __init__(self, file: ModelFile) -> None:
-        self.config: Any = self.config_type(**file.settings["config"])
+        self.config: Any = self.config_type.stored(file.settings["config"])
         self.labels = file.strings("labels")
         if len(self.labels) < 2:
             raise ValueError("it has fewer than two labels")

@@ -20,7 +20,7 @@ from pytreerae.tasks.classify.labels import UNLABELLED, LabelModel, number_label
 from pytreerae.text.vocabulary import Vocabulary
 from pytreerae.text.words import Text, ids_of, words_of
 from pytreerae.training.run import Run
-from pytreerae.training.small_models import starting_words
+from pytreerae.training.small_models import starting_words, words_to_learn
 
 Pair = Sequence[Text]
 # The grid's many cells are held back more than the other features, and more so beside extras.
@@ -52,9 +52,11 @@ class PairLabeller(LabelModel):
             raise Error(regression.MISSING)
         words, usable = _read(rows)
         names, labels = number_labels(label_texts, usable, run)
-        config, vocabulary, table = starting_words(words, vectors, config)
+        # The features compare a pair's numbers, and store none, so they read the true words.
+        learned_words = words_to_learn([text for pair in rows for text in pair], config)
+        config, vocabulary, table = starting_words(learned_words, vectors, config)
         model = BinaryAutoencoder.untrained(config, table)
-        history = model.train(ids_of(words, vocabulary), run)
+        history = model.train(ids_of(learned_words, vocabulary), run)
         labelled = np.flatnonzero(labels != UNLABELLED)
         chosen = [words[2 * row + side] for row in labelled.tolist() for side in (0, 1)]
         features = _features(config, vocabulary, model, chosen)

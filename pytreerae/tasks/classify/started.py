@@ -11,74 +11,128 @@ import numpy as np
 from pytreerae.arrays import Floats, Mask
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.models.meaning import network
+from pytreerae.models.meaning.encoder import MeaningEncoder
 from pytreerae.nn.softmax import softmax
 from pytreerae.tasks.classify import overlap, regression
 from pytreerae.tasks.classify.classifier import SentenceLabeller
 from pytreerae.tasks.classify.labels import UNLABELLED, LabelModel, number_labels
 from pytreerae.tasks.classify.pairs import PairLabeller
 from pytreerae.text.corpus import columns_of
+from pytreerae.text.sentences import Parse, Sentences
 from pytreerae.text.tree import Tree
 from pytreerae.text.words import words_of
 from pytreerae.training.run import Run
+from pytreerae.training.small_models import SmallModelConfig
 
 _STRENGTH = 20.0
 
 
+class _Meanings:
+    """A semantic model's encoder, with a parser for the text that normalising changes."""
+
+    def __init__(self, file: ModelFile, parse: Parse | None) -> None:
+        self._encoder = MeaningEncoder(network.MeaningNetwork.from_file(file))
+        self._parse = parse
+        self.config = self._encoder.network.config
+
+    def encode(self, trees: Sequence[Tree]) -> tuple[Floats, Mask]:
+        """A vector for each tree, and whether the tree has words."""
+        columns = columns_of(trees)
+        vectors = self._encoder.encode(Sentences(trees=columns, parse=self._parse))
+        return vectors, columns.lengths > 0
+
+
 class StartedLabeller(LabelModel):
+    """What the classifiers of sentences and of pairs share. They differ in their features."""
+
     reads_trees = True
     extra_features: ClassVar[int] = 0  # beyond `width` meanings
 
-    def __init__(self, file: ModelFile) -> None:
+    def __init__(self, file: ModelFile, parse: Parse | None) -> None:
         super().__init__(file)
-        self._meaning = network.MeaningNetwork.get(file.needed_part(network.KIND))
-        rows = self.width * self._meaning.config.meaning_size + self.extra_features + 1
-        self._weights = file.tensor("regression", np.float32, (rows, len(self.labels)))
+        self._meanings = _Meanings(file.needed_part(network.KIND), parse)
+        feature_count = self.width * self._meanings.config.meaning_size + self.extra_features
+        self._weights = file.tensor("regression", np.float32, (feature_count + 1, len(self.labels)))
 
     @classmethod
     def start(
-        cls, meaning: ModelFile, rows: list[Any], label_texts: list[str], config: Any, run: Run
+        cls,
+        meaning: ModelFile,
+        parse: Parse | None,
+        *,
+        rows: list[Any],
+        label_texts: list[str],
+        config: SmallModelConfig,
+        run: Run,
     ) -> ModelFile:
-        features, usable = cls.features(network.MeaningNetwork.get(meaning), rows)
-        names, labels = number_labels(label_texts, usable, run)
-        known = labels != UNLABELLED
-        weights = regression.fit_regression(features[known], labels[known], _STRENGTH)
+        """Fits the regression.
+
+        Args:
+            meaning: The semantic model's meaning part, which the new file holds too.
+            parse: Its parser.
+            rows: Trees, or pairs of them.
+            label_texts: One for each row, or a blank.
+            config: Is only recorded.
+            run: Is told the labels.
+
+        Returns:
+            The classifier's file.
+        """
+        features, is_usable = cls._features(_Meanings(meaning, parse), rows)
+        names, labels = number_labels(label_texts, is_usable, run)
+        is_labelled = labels != UNLABELLED
+        weights = regression.fit_regression(features[is_labelled], labels[is_labelled], _STRENGTH)
         file = cls.file(config, [], names, labels, {"regression": weights})
         file.put_part(network.KIND, meaning)
         return file
 
-    @staticmethod
-    def features(meaning: network.MeaningNetwork, rows: Sequence[Any]) -> tuple[Floats, Mask]:
-        """And whether each row is not blank."""
-        raise NotImplementedError
-
     def probabilities(self, rows: list[Any], states: object) -> Floats:
-        features, usable = self.features(self._meaning, rows)
+        features, is_usable = self._features(self._meanings, rows)
         logits = np.einsum("ij,jk->ik", features, self._weights[:-1]) + self._weights[-1]
-        return softmax(logits) * usable[:, None]
+        return softmax(logits) * is_usable[:, None]
+
+    @staticmethod
+    def _features(meanings: _Meanings, rows: Sequence[Any]) -> tuple[Floats, Mask]:
+        """The features of each row, and whether it is not blank."""
+        raise NotImplementedError
 
 
 class StartedSentenceLabeller(StartedLabeller):
-    kind, config_type, width = SentenceLabeller.kind, SentenceLabeller.config_type, 1
+    """The features are the meaning itself."""
+
+    kind = SentenceLabeller.kind
+    config_type = SentenceLabeller.config_type
+    width = 1
 
     @staticmethod
-    def features(meaning: network.MeaningNetwork, rows: Sequence[Tree]) -> tuple[Floats, Mask]:
-        meaning.check_relations(trees := columns_of(rows))
-        return meaning.encode(trees), trees.lengths > 0
+    def _features(meanings: _Meanings, rows: Sequence[Tree]) -> tuple[Floats, Mask]:
+        return meanings.encode(rows)
 
 
 class StartedPairLabeller(StartedLabeller):
-    """Of the two meanings: how they differ and agree, number by number and part by part."""
+    """The features are how two meanings differ and agree, number by number and part by part."""
 
-    kind, config_type, width = PairLabeller.kind, PairLabeller.config_type, 2
+    kind = PairLabeller.kind
+    config_type = PairLabeller.config_type
+    width = 2
     extra_features = 3 + overlap.PLAIN_COUNT
 
     @staticmethod
-    def features(meaning: network.MeaningNetwork, rows: Sequence[Any]) -> tuple[Floats, Mask]:
-        sides = [[row[side] for row in rows] for side in (0, 1)]
-        (a, has_a), (b, has_b) = (StartedSentenceLabeller.features(meaning, side) for side in sides)
-        bounds = [0, meaning.config.bag_size, meaning.config.meaning_size - 1]
-        distances = np.sqrt(np.add.reduceat(np.square(a - b), bounds, axis=1))
-        plain, usable = np.zeros((len(a), overlap.PLAIN_COUNT), np.float32), has_a & has_b
-        for row in np.flatnonzero(usable).tolist():
-            plain[row] = overlap.plain_features(*words_of(rows[row]))
-        return np.hstack([np.abs(a - b) / 4, a * b, 4 * distances, plain]), usable
+    def _features(meanings: _Meanings, rows: Sequence[Any]) -> tuple[Floats, Mask]:
+        a, has_a = meanings.encode([row[0] for row in rows])
+        b, has_b = meanings.encode([row[1] for row in rows])
+        is_usable = has_a & has_b
+        part_starts = [0, meanings.config.bag_size, meanings.config.meaning_size - 1]
+        distances = np.sqrt(np.add.reduceat(np.square(a - b), part_starts, axis=1))
+        overlaps = np.zeros((len(rows), overlap.PLAIN_COUNT), np.float32)
+        for row in np.flatnonzero(is_usable).tolist():
+            first_words, second_words = words_of(rows[row])
+            overlaps[row] = overlap.plain_features(first_words, second_words)
+        return np.hstack([np.abs(a - b) / 4, a * b, 4 * distances, overlaps]), is_usable
+
+
+# For each kind that can start from a semantic model, what it then is.
+STARTED_TYPES: dict[type[LabelModel], type[StartedLabeller]] = {
+    SentenceLabeller: StartedSentenceLabeller,
+    PairLabeller: StartedPairLabeller,
+}

@@ -19,9 +19,11 @@ from pytreerae.tasks.paraphrase.lines import Line, parse_again, parse_whole_word
 from pytreerae.tasks.paraphrase.random_tree import paraphrase_by_random_tree
 from pytreerae.tasks.paraphrase.request import Paraphrase, Request
 from pytreerae.tasks.paraphrase.search import search
-from pytreerae.text.corpus import Columns, Corpus, columns_of
+from pytreerae.text.corpus import Columns, Corpus, columns_of, corpus_of
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.tree import Tree
+from pytreerae.text.vocabulary import UNKNOWN
+from pytreerae.text.withholding import reveals, withheld
 
 _LONGEST_SOURCE = 200  # words; a longer line gets no paraphrase from the search
 _BATCH_LINES = 256
@@ -112,9 +114,13 @@ class Paraphraser:
         if self.coder is None or self.bank is None:
             preset = argument("preset", "paper")
             raise UsageError(f"random-tree needs a model trained with {preset}")
-        return paraphrase_by_random_tree(
+        results = paraphrase_by_random_tree(
             self.coder, self.bank, sources, request.count, options.seed, request.most_words
         )
+        return [
+            [withheld(sentence, source.text) for sentence in sentences]
+            for sentences, source in zip(results, corpus_of(sources), strict=True)
+        ]
 
     def _by_search(
         self, trees: list[Tree], request: Request, options: Options
@@ -145,5 +151,16 @@ class Paraphraser:
         results: list[list[Decoded]] = [[] for _ in trees]
         for row, line in lines.items():
             paraphrases = line.joined([next(by_sentence) for _ in line.sentences])
-            results[row] = [text for text in paraphrases if len(text.tree) <= request.most_words]
+            results[row] = [
+                text
+                for text in paraphrases
+                if len(text.tree) <= request.most_words and not _adds_private(text, trees[row])
+            ]
         return results
+
+
+def _adds_private(paraphrase: str, source: Tree) -> bool:
+    """Whether a learned wording brought in a long number or an address, or the gap one left."""
+    if UNKNOWN in paraphrase and UNKNOWN not in source.text:
+        return True
+    return reveals(paraphrase, source.text)

@@ -16,6 +16,8 @@ from pytreerae.models.parser.train import train_parser
 from pytreerae.nn.word_tables import Vectors
 from pytreerae.text.corpus import Columns, columns_of
 from pytreerae.text.tree import Tree
+from pytreerae.text.withholding import disguised
+from pytreerae.training.checkpoint import resumed_settings
 from pytreerae.training.distributed.shard import whole
 from pytreerae.training.run import Run
 
@@ -32,6 +34,16 @@ def is_native_name(path: PathLike, *, has_native_options: bool, has_udpipe_optio
     return is_native
 
 
+def has_native_settings(settings: dict[str, Any]) -> bool:
+    """Whether any is of the native parser alone. UDPipe takes only `redact`."""
+    return bool(settings.keys() - {"redact"})
+
+
+def redacts(settings: dict[str, Any]) -> bool:
+    """Whether a parser of either kind is to keep long numbers and addresses out of its file."""
+    return ParserConfig.of(settings).redact
+
+
 def train_native(
     trees: Iterable[Tree],
     *,
@@ -45,9 +57,9 @@ def train_native(
     def gathered(shard: Iterable[Tree]) -> Columns:
         return whole(columns_of(shard).single_spaced(), run.group)
 
-    config = ParserConfig.of(settings)
+    config = ParserConfig.of(resumed_settings(ParserConfig, settings, run))
     has_dev = any(run.group.gather(dev is not None))
-    all_trees = gathered(trees)
+    all_trees = disguised(gathered(trees)) if config.redact else gathered(trees)
     all_dev = gathered(dev or ()) if has_dev else None
     return train_parser(all_trees, all_dev, vectors, config, run)
 

@@ -46,13 +46,15 @@ def scored_parts(
     """
     if not models:
         raise UsageError("rescoring needs at least one model")
-    part, size = list[tuple[Row, list[NBestEntry]]](), 0
-    for source, own in _by_source(sources, entries):
+    part: list[tuple[Row, list[NBestEntry]]] = []
+    size = 0
+    for source, its_entries in _by_source(sources, entries):
         if size >= _PART_ENTRIES:
             yield _with_model_features(models, part)
-            part, size = [], 0
-        part.append((source, own))
-        size += 1 + len(own)
+            part = []
+            size = 0
+        part.append((source, its_entries))
+        size += 1 + len(its_entries)
     yield _with_model_features(models, part)
 
 
@@ -63,10 +65,11 @@ def _by_source(
     first = waiting = next(groups, [])
     count = 0
     for count, source in enumerate(sources, 1):
-        is_own = waiting and waiting[0].id == count - 1
-        yield source, waiting if is_own else []
-        if is_own:
+        if waiting and waiting[0].id == count - 1:
+            yield source, waiting
             waiting = next(groups, [])
+        else:
+            yield source, []
     if waiting:
         last = max((group[0].id for group in groups), default=waiting[0].id)
         raise StrayIds(
@@ -79,7 +82,7 @@ def _with_model_features(
     models: Sequence[Model], part: list[tuple[Row, list[NBestEntry]]]
 ) -> Lists:
     """Adds the length, and each model's score and unknown words."""
-    sources = {(entry.id, entry.text): source for source, own in part for entry in own}
+    sources = {(entry.id, entry.text): source for source, entries in part for entry in entries}
     added: dict[tuple[int, str], dict[str, list[float]]] = {key: {} for key in sources}
     for number, model in enumerate(models):
         read = model.config.reads_source
@@ -90,10 +93,12 @@ def _with_model_features(
         for features, score in zip(added.values(), scores, strict=True):
             features.setdefault("Length", [len(score.words)])
             features[score_name], features[unknown_name] = [score.log_probability], [score.unknown]
-    return [
-        [NBestEntry(e.id, e.text, e.features | added[e.id, e.text], e.score, e.extras) for e in own]
-        for _, own in part
-    ]
+
+    def extended(entry: NBestEntry) -> NBestEntry:
+        features = entry.features | added[entry.id, entry.text]
+        return NBestEntry(entry.id, entry.text, features, entry.score, entry.extras)
+
+    return [list(map(extended, entries)) for _, entries in part]
 
 
 def rerank(parts: Iterable[Lists], weights: Mapping[str, float]) -> Iterator[Lists]:

@@ -6,9 +6,10 @@ import itertools
 
 import numpy as np
 
-from pytreerae.arrays import NONE, Array, Floats, Longs, hash_of, offsets_of, runs_within
+from pytreerae.arrays import NONE, Array, Floats, Longs, Mask, hash_of, offsets_of, runs_within
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.lazy import cached_property
 from pytreerae.models.tree_rae.growth import (
     Skeleton,
     heads_among,
@@ -25,7 +26,10 @@ from pytreerae.nn.workspace import Workspace
 from pytreerae.text.corpus import Columns, corpus_of
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.detokenise import capitalise_opening, spacing_by_rule
+from pytreerae.text.redaction import private_spans
 from pytreerae.text.tree import Tree
+from pytreerae.text.vocabulary import UNKNOWN_ID
+from pytreerae.text.withholding import reveals
 from pytreerae.training.run import Run
 
 _PART = "responder"
@@ -90,31 +94,73 @@ class Responder:
             trees = responses.take(usable[run])
             vectors = decomposer.encode(prompts.take(usable[run]))
             words = decomposer.vocabulary.ids(trees.forms[:])
-            own, usual = (
-                decomposer.log_probabilities(decomposer.queries(rows, trees), words)
-                for rows in (vectors, np.tile(self._mean_prompt, (len(vectors), 1)))
-            )
-            scores[usable[run]] = np.add.reduceat(own - usual, trees.offsets[:-1])
+            means = np.tile(self._mean_prompt, (len(vectors), 1))
+            after_prompt = decomposer.log_probabilities(decomposer.queries(vectors, trees), words)
+            after_any = decomposer.log_probabilities(decomposer.queries(means, trees), words)
+            scores[usable[run]] = np.add.reduceat(after_prompt - after_any, trees.offsets[:-1])
         return scores
 
     def respond(
-        self, prompts: Columns, fluency: Fluency, count: int, seed: int
+        self, prompts: Columns, fluency: Fluency, *, count: int, seed: int, says_private: bool
     ) -> list[list[Decoded]]:
+        """Answers each prompt.
+
+        Args:
+            prompts: Their trees.
+            fluency: Chooses among the likely words.
+            count: The most answers to one prompt.
+            seed: With a prompt's text, decides its trees.
+            says_private: Whether an answer may have a long number or address not in its prompt.
+
+        Returns:
+            For each prompt, distinct answers, best first. A blank one has none.
+
+        Raises:
+            UsageError: The count or the seed is out of range.
+        """
         if not 1 <= count <= 100 or seed < 0:
             raise UsageError(f"n must be from 1 to 100 and seed at least 0, not {count} and {seed}")
         results: list[list[Decoded]] = []
-        for prompt, vector in zip(
-            corpus_of(prompts), self._decomposer.encode(prompts), strict=True
-        ):
-            random = np.random.default_rng([seed, hash_of(prompt.text)])
-            answers = self._answers(vector, fluency, random, _TREES + 4 * count) if prompt else []
+        vectors = self._decomposer.encode(prompts)
+        for prompt, vector in zip(corpus_of(prompts), vectors, strict=True):
+            among = self._sayable_words(prompt, says_private)
+            if not (prompt and len(among)):
+                results.append([])
+                continue
+            answers = self._answers(
+                vector,
+                among=among,
+                fluency=fluency,
+                random=np.random.default_rng([seed, hash_of(prompt.text)]),
+                tries=_TREES + 4 * count,
+            )
+            if not says_private:  # harmless words may together make a telephone number
+                answers = [answer for answer in answers if not reveals(answer, prompt.text)]
             results.append(answers[:count])
         return results
 
+    def _sayable_words(self, prompt: Tree, says_private: bool) -> Longs:
+        is_sayable = self._is_public | says_private
+        is_sayable[self._decomposer.vocabulary.ids(prompt.words)] = True
+        is_sayable[UNKNOWN_ID] = False
+        return np.flatnonzero(is_sayable)
+
+    @cached_property
+    def _is_public(self) -> Mask:
+        """For each word, whether it is neither a long number nor an address."""
+        vocabulary = self._decomposer.vocabulary
+        return np.array([not private_spans(vocabulary[row]) for row in range(len(vocabulary))])
+
     def _answers(
-        self, vector: Floats, fluency: Fluency, random: np.random.Generator, tries: int
+        self,
+        vector: Floats,
+        *,
+        among: Longs,
+        fluency: Fluency,
+        random: np.random.Generator,
+        tries: int,
     ) -> list[Decoded]:
-        """Distinct ones, best first."""
+        """Distinct ones, best first, of the words `among`."""
         decomposer, schema, work = self._decomposer, self._decomposer.network.schema, Workspace()
         trees, marks, queries, shape_scores = self._grow(np.tile(vector, (tries, 1)), random, work)
         usual = decomposer.unfold(trees.trees(work), np.tile(self._mean_prompt, (tries, 1)), work)[
@@ -128,7 +174,6 @@ class Responder:
         orders = [reading_order(trees, span, places, schema.slots) for span in spans]
         order, lengths = np.concatenate(orders), np.diff(starts)
 
-        among = np.arange(1, len(schema.vocabulary))
         words, logits = decomposer.likeliest(queries[order], _WORDS, among)
         widths, flat = np.full(len(order), words.shape[1]), words.ravel().astype(np.int32)
         lift = logits - decomposer.logits(usual[order].repeat(widths, axis=0), flat).reshape(

@@ -37,7 +37,7 @@ from pytreerae.text.vocabulary import UNKNOWN_ID, Vocabulary
 from pytreerae.text.words import Text, ids_of, words_of
 from pytreerae.training.loop import Figures
 from pytreerae.training.run import Run
-from pytreerae.training.small_models import starting_words
+from pytreerae.training.small_models import starting_words, words_to_learn
 
 KIND = "sentence-encoder"
 _SPELLING_SHARE = 0.7  # of a cosine
@@ -49,7 +49,7 @@ def train_encoder(
     texts: Sequence[Text], vectors: Vectors, config: EncoderConfig, run: Run
 ) -> ModelFile:
     normalised = Normaliser()
-    words = words_of(normalised(written_text(text)) for text in texts)
+    words = words_to_learn([normalised(written_text(text)) for text in texts], config)
     history: list[Figures] = []
     config, vocabulary, table = starting_words(words, vectors, config)
     if config.composition == "kronecker" and config.word_size > _WIDEST_KRONECKER:
@@ -63,7 +63,9 @@ def train_encoder(
 
 
 def summing_encoder(vocabulary: Vocabulary, table: Floats) -> ModelFile:
-    file = EncoderConfig(word_size=table.shape[1]).file(KIND, {"L": table}, history=[])
+    """The file of an encoder that sums another model's word vectors, and keeps all its words."""
+    config = EncoderConfig(word_size=table.shape[1], redact=False)
+    file = config.file(KIND, {"L": table}, history=[])
     put_vocabulary(file, vocabulary)
     return file
 
@@ -72,7 +74,10 @@ class WordEncoder:
     """With `extras`, the composed vector is joined by one of the words' spelling."""
 
     def __init__(self, file: ModelFile) -> None:
-        self.config, vocabulary = EncoderConfig.stored(file.settings["config"]), get_vocabulary(file)
+        self.config, vocabulary = (
+            EncoderConfig.stored(file.settings["config"]),
+            get_vocabulary(file),
+        )
         size, name, words = self.config.word_size, self.config.composition, len(vocabulary)
         self._meaning = Meaning(vocabulary, file.tensor("L", STORED_TYPES, (words, size)))
         self._learned = None if name in FIXED else BinaryAutoencoder.get(file, self.config, words)

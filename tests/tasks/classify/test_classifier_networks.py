@@ -10,12 +10,15 @@ from support import random_corpus
 
 from pytreerae import _core
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.models.acts.config import ActsConfig
+from pytreerae.models.acts.network import ActNetwork, LabelledTurns, act_specs
 from pytreerae.models.binary_rae.composition import COMPOSITIONS
 from pytreerae.models.binary_rae.config import LearnedComposition
 from pytreerae.models.binary_rae.network import BinaryAutoencoder, binary_specs
 from pytreerae.models.tree_rae.network import TreeNetwork
 from pytreerae.nn.parameters import Parameters
 from pytreerae.nn.tape import Tape, Value
+from pytreerae.nn.word_tables import put_vocabulary
 from pytreerae.nn.workspace import Workspace
 from pytreerae.tasks.classify import acts, labels
 from pytreerae.tasks.classify.classifier import (
@@ -23,7 +26,7 @@ from pytreerae.tasks.classify.classifier import (
     tree_objective,
     untrained_tree_network,
 )
-from pytreerae.tasks.classify.config import ActsConfig, ClassifierConfig
+from pytreerae.tasks.classify.config import ClassifierConfig
 from pytreerae.text.corpus import columns_of
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.vocabulary import Vocabulary
@@ -95,10 +98,10 @@ def test_the_label_on_the_tree_autoencoder_matches_finite_differences():
 
 def test_the_acts_loss_matches_online_tagging_and_finite_differences():
     config = ActsConfig(hidden=6, word_size=5, dropout=0, act_dropout=0)
-    values, names = random_values(specs := acts.act_specs(config, 10, 3)), ["a", "b", "c"]
+    values, names = random_values(act_specs(config, 10, 3)), ["a", "b", "c"]
     file = ModelFile(acts.ActLabeller.kind, {"config": vars(config)}, dict(values))
     file.put_strings("labels", names)
-    acts.put_vocabulary(file, Vocabulary([f"w{n}" for n in range(10)], np.ones(10, np.int64)))
+    put_vocabulary(file, Vocabulary([f"w{n}" for n in range(10)], np.ones(10, np.int64)))
     turns = [
         acts.Turn(0, who, " ".join(f"w{n}" for n in words))
         for who, words in zip("AABA", SENTENCES, strict=True)
@@ -108,12 +111,9 @@ def test_the_acts_loss_matches_online_tagging_and_finite_differences():
     opens, changes = np.array([[1, 0, 0, 0], [1, 0, 1, 1]], bool)
 
     def run(values):
-        parameters = Parameters(specs, {name: array.astype("f") for name, array in values.items()})
-        learner = Learner(
-            acts.act_objective(
-                config, parameters, Sequences.of(SENTENCES), opens, changes, online.argmax(axis=1)
-            )
-        )
+        network = ActNetwork(config, {name: array.astype("f") for name, array in values.items()})
+        labelled = LabelledTurns(Sequences.of(SENTENCES), opens, changes, online.argmax(axis=1))
+        learner = Learner(network.objective(labelled))
         return learner, learner.backpropagate(learner.load(np.arange(1)))
 
     learner, loss = run(values)
