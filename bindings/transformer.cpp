@@ -171,36 +171,38 @@ Norm norm_of_array(const py::array& values, const char* name, int width, float e
   return {gain, gain + width, width, checked_epsilon(epsilon), true};
 }
 
-// `biases` has those of the four weights, one after another.
+// Each slice of `first` has `parts` outputs for each input of `second`.
+EncoderBlock encoder_block(const Linear& first, const Linear& second, int parts,
+                           const float* biases, const Norm& norm) {
+  require(first.inputs() == norm.width && second.outputs() == norm.width &&
+              first.count() == second.count() &&
+              first.outputs() == std::int64_t{parts} * second.inputs(),
+          "the weights", "do not fit each other");
+  const float* last_bias = biases + static_cast<std::size_t>(first.count()) * first.outputs();
+  return {&first, biases, &second, last_bias, norm};
+}
+
+// The weights are stacks, with a matrix for each slice of `EncoderBlock`. `biases` has theirs, one
+// after another.
 EncoderLayer make_encoder_layer(const Linear& attention, const Linear& output, const Linear& up,
                                 const Linear& down, const py::array& biases,
                                 const py::array& attention_norm, const py::array& final_norm,
                                 int heads, const std::string& activation, float epsilon) {
-  const int width = attention.inputs();
-  const int inner_width = up.outputs();
-  require(attention.outputs() == std::int64_t{3} * width, "attention", "has the wrong shape");
-  require_shape(output, "output", 1, width, width);
-  require_shape(up, "up", 1, inner_width, width);
-  require_shape(down, "down", 1, width, inner_width);
   for (const Linear* weights : {&output, &up, &down}) {
     require(weights->precision() == attention.precision(), "the weights", "differ in precision");
   }
-  checked_head_size(width, heads);
+  const int width = attention.inputs();
+  require(std::int64_t{output.count()} * output.inputs() == width, "output", "has the wrong shape");
+  require(output.inputs() % checked_head_size(width, heads) == 0, "a slice", "cuts a head in two");
 
-  const float* bias = data<const float>(biases, "biases", {py::ssize_t{5} * width + inner_width});
-  const auto next_projection = [&](const Linear& weights) {
-    return Projection{&weights, std::exchange(bias, bias + weights.outputs())};
-  };
-  EncoderLayer layer{};
-  layer.attention = next_projection(attention);
-  layer.output = next_projection(output);
-  layer.up = next_projection(up);
-  layer.down = next_projection(down);
-  layer.attention_norm = norm_of_array(attention_norm, "attention_norm", width, epsilon);
-  layer.final_norm = norm_of_array(final_norm, "final_norm", width, epsilon);
-  layer.activation = activation_named(activation);
-  layer.heads = heads;
-  return layer;
+  const py::ssize_t attention_biases = py::ssize_t{4} * width;
+  const py::ssize_t all_biases = attention_biases + py::ssize_t{up.count()} * up.outputs() + width;
+  const float* bias = data<const float>(biases, "biases", {all_biases});
+  const Norm first_norm = norm_of_array(attention_norm, "attention_norm", width, epsilon);
+  const Norm second_norm = norm_of_array(final_norm, "final_norm", width, epsilon);
+  return {encoder_block(attention, output, 3, bias, first_norm), heads,
+          encoder_block(up, down, 1, bias + attention_biases, second_norm),
+          activation_named(activation)};
 }
 
 TokenTable token_table(const py::array& words, const MaybeArray& scales) {
@@ -224,17 +226,17 @@ py::array_t<float> checked_encode_sentences(const py::tuple& layers, const py::a
   }
   require(!encoder.layers.empty(), "layers", "is empty");
   const EncoderLayer& first = *encoder.layers[0];
-  const int width = first.final_norm.width;
+  const int width = first.attention.norm.width;
   for (const EncoderLayer* layer : encoder.layers) {
-    require(layer->final_norm.width == width && layer->heads == first.heads &&
-                layer->up.weights->precision() == first.up.weights->precision(),
+    require(layer->attention.norm.width == width && layer->heads == first.heads &&
+                layer->attention.first->precision() == first.attention.first->precision(),
             "layers", "differ in width, heads or precision");
   }
   encoder.tokens = token_table(words, word_scales);
   encoder.positions = stored_table(positions, "positions");
   require(encoder.tokens.table.width == width, "words", "has the wrong shape");
   require(encoder.positions.width == width, "positions", "has the wrong shape");
-  encoder.norm = norm_of_array(norm, "norm", width, first.final_norm.epsilon);
+  encoder.norm = norm_of_array(norm, "norm", width, first.attention.norm.epsilon);
   encoder.relative_bias = relative_bias_rows(relative_bias, first.heads);
 
   const Indices token_ids = indices(ids, "ids", {kAnySize}, encoder.tokens.table.count);

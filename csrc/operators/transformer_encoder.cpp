@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "operators/products.h"
 #include "operators/transformer_attention.h"
 #include "runtime/thread_pool.h"
 
@@ -10,7 +9,7 @@ namespace pytreerae {
 namespace {
 
 // A chunk has enough tokens to repay reading the weights, and few enough to stay in cache.
-constexpr int kMostChunkTokens = 120;
+constexpr int kMostChunkTokens = 192;
 constexpr int kLeastChunkTokens = 48;
 
 // Padded rows in a buffer that outlives them.
@@ -30,21 +29,31 @@ class ScratchRows {
   Buffer buffer_;
 };
 
-struct Scratch {
+// Each thread keeps one of each from call to call.
+template <class Scratch>
+Scratch& thread_scratch() {
+  thread_local Scratch scratch;
+  return scratch;
+}
+
+struct ChunkScratch {
   ScratchRows states;
-  ScratchRows mixed;
-  ScratchRows wide;
-  PreparedRows inputs;
-  PreparedRows inner_inputs;
+  PreparedRows inputs;  // the states, rounded
+  ScratchRows terms;    // of the slices that run beside the first
   std::vector<int> starts;
+};
+
+struct SliceScratch {
+  ScratchRows inner;
+  ScratchRows mixed;
+  PreparedRows inputs;
 };
 
 // Rounds a row for a product. A few columns are far larger than the rest, and in eight bits would
 // leave those only a few levels. Rotating spreads them evenly.
 void prepare(const PreparedRows& inputs, int row, const float* x) {
   if (inputs.precision() != Precision::int8) return inputs.set(row, x);
-  thread_local ScratchRows scratch;
-  float* rotated = scratch.reset(1, inputs.width())[0];
+  float* rotated = thread_scratch<ScratchRows>().reset(1, inputs.width())[0];
   transformer_kernels().rotate(x, rotated, inputs.width());
   inputs.set(row, rotated);
 }
@@ -58,12 +67,12 @@ void read_token(const TokenTable& tokens, int id, float* row) {
 }
 
 // Takes a run of sentences through the whole encoder. It runs on the calling thread, or if it is
-// `shared`, deals each step out to all the threads. Both ways give the same bits.
+// `shared`, deals the slices of each block out to the threads. Both ways give the same bits.
 class Chunk {
  public:
   Chunk(const Encoder& encoder, const Sentences& all, Range run, bool shared)
       : encoder_(encoder),
-        scratch_(thread_scratch()),
+        scratch_(thread_scratch<ChunkScratch>()),
         ids_(all.ids + all.starts[run.begin]),
         sentences_(run.size()),
         tokens_(all.starts[run.end] - all.starts[run.begin]),
@@ -77,10 +86,12 @@ class Chunk {
   void run() {
     embed();
     for (const EncoderLayer* layer : encoder_.layers) {
-      attend(*layer);
-      normalise(layer->attention_norm);
-      feed_forward(*layer);
-      normalise(layer->final_norm);
+      run_block(layer->attention, [&](int slice, const Rows& inner, const PreparedRows& results) {
+        attend(*layer, slice, inner, results);
+      });
+      run_block(layer->feed_forward, [&](int, const Rows& inner, const PreparedRows& results) {
+        activate(layer->activation, inner, results);
+      });
     }
   }
 
@@ -91,15 +102,10 @@ class Chunk {
   }
 
  private:
-  static Scratch& thread_scratch() {
-    thread_local Scratch scratch;
-    return scratch;
-  }
-
   // x = norm(token + position)
   void embed() {
-    scratch_.inputs.reset(encoder_.layers[0]->up.weights->precision(), tokens_, width_);
-    float* position = scratch_.mixed.reset(1, width_)[0];
+    scratch_.inputs.reset(encoder_.layers[0]->attention.first->precision(), tokens_, width_);
+    float* position = scratch_.terms.reset(1, width_)[0];
     for (int s = 0; s < sentences_; ++s) {
       const Rows x = states(s);
       for (int i = 0; i < x.count; ++i) {
@@ -108,17 +114,55 @@ class Chunk {
         kernels().add_scaled(x[i], position, 1, width_);
       }
     }
-    normalise(encoder_.norm);
+    for (int r = 0; r < tokens_; ++r) normalise(encoder_.norm, r);
   }
 
-  // x += output(attention(x))
-  void attend(const EncoderLayer& layer) {
-    const Rows projected = scratch_.wide.reset(tokens_, 3 * width_);
-    project(layer.attention, scratch_.inputs, projected, {});
+  // `function(slice, inner, results)` is the f of `EncoderBlock`.
+  template <class Function>
+  void run_block(const EncoderBlock& block, const Function& function) {
+    const int slices = block.first->count();
+    const Destination first_sum{states_, block.bias, states_};
+    if (!shared_) {
+      run_slice(block, 0, function, first_sum);
+      for (int s = 1; s < slices; ++s) run_slice(block, s, function, {states_, nullptr, states_});
+      for (int r = 0; r < tokens_; ++r) normalise(block.norm, r);
+      return;
+    }
 
-    const auto third = [&](int i) {
-      return Rows{projected.data + i * width_, tokens_, projected.stride};
+    // Later slices keep their terms apart, to be added in the same order as above.
+    const Rows all_terms = scratch_.terms.reset((slices - 1) * tokens_, width_);
+    const auto terms = [&](int s) {
+      return Rows{all_terms[(s - 1) * tokens_], tokens_, all_terms.stride};
     };
+    parallel_for(slices, [&](int s) {
+      run_slice(block, s, function, s == 0 ? first_sum : Destination{terms(s)});
+    });
+    const int grain = (tokens_ + thread_count() - 1) / thread_count();
+    parallel_ranges(tokens_, grain, [&](int begin, int end) {
+      for (int r = begin; r < end; ++r) {
+        for (int s = 1; s < slices; ++s) kernels().add_scaled(states_[r], terms(s)[r], 1, width_);
+        normalise(block.norm, r);
+      }
+    });
+  }
+
+  template <class Function>
+  void run_slice(const EncoderBlock& block, int slice, const Function& function,
+                 const Destination& to) const {
+    SliceScratch& scratch = thread_scratch<SliceScratch>();
+    const int inner_width = block.first->outputs();
+    const Rows inner = scratch.inner.reset(tokens_, inner_width);
+    const float* bias = block.first_bias + static_cast<std::size_t>(slice) * inner_width;
+    block.first->multiply_prepared(slice, scratch_.inputs, {inner, bias});
+    scratch.inputs.reset(block.second->precision(), tokens_, block.second->inputs());
+    function(slice, inner, scratch.inputs);
+    block.second->multiply_prepared(slice, scratch.inputs, to);
+  }
+
+  void attend(const EncoderLayer& layer, int slice, const Rows& inner,
+              const PreparedRows& results) const {
+    const int width = results.width();
+    const auto third = [&](int i) { return Rows{inner.data + i * width, tokens_, inner.stride}; };
     HeadedAttention attention{};
     attention.queries = third(0);
     attention.keys = third(1);
@@ -126,58 +170,32 @@ class Chunk {
     attention.query_starts = scratch_.starts.data();
     attention.key_starts = scratch_.starts.data();
     attention.sentences = sentences_;
-    attention.heads = layer.heads;
     attention.head_size = width_ / layer.heads;
+    attention.heads = width / attention.head_size;
     attention.scale = 1 / std::sqrt(static_cast<float>(attention.head_size));
     attention.bias = encoder_.relative_bias;
-    const Rows mixed = scratch_.mixed.reset(tokens_, width_);
-    shared_ ? attend_heads(attention, mixed) : attend_heads_alone(attention, mixed);
+    if (attention.bias) attention.bias.data += slice * attention.heads;
 
-    for_each_row([&](int r) { prepare(scratch_.inputs, r, mixed[r]); });
-    project(layer.output, scratch_.inputs, states_, states_);
+    const Rows mixed = thread_scratch<SliceScratch>().mixed.reset(tokens_, width);
+    attend_heads_alone(attention, mixed);
+    for (int r = 0; r < tokens_; ++r) prepare(results, r, mixed[r]);
   }
 
-  // x += down(activation(up(x)))
-  void feed_forward(const EncoderLayer& layer) {
-    const int inner_width = layer.up.weights->outputs();
-    const Rows inner = scratch_.wide.reset(tokens_, inner_width);
-    project(layer.up, scratch_.inputs, inner, {});
-
-    PreparedRows& inputs = scratch_.inner_inputs;
-    inputs.reset(layer.down.weights->precision(), tokens_, inner_width);
-    for_each_row([&](int r) {
-      transformer_kernels().activate(layer.activation, inner[r], inner[r], inner_width);
-      prepare(inputs, r, inner[r]);
-    });
-    project(layer.down, inputs, states_, states_);
+  static void activate(Activation activation, const Rows& inner, const PreparedRows& results) {
+    for (int r = 0; r < inner.count; ++r) {
+      transformer_kernels().activate(activation, inner[r], inner[r], results.width());
+      prepare(results, r, inner[r]);
+    }
   }
 
-  // x = norm(x), and each row is rounded for the next product while it is in cache.
-  void normalise(const Norm& norm) {
-    for_each_row([&](int r) {
-      transformer_kernels().normalise(norm, states_[r], states_[r]);
-      prepare(scratch_.inputs, r, states_[r]);
-    });
-  }
-
-  void project(const Projection& projection, const PreparedRows& x, const Rows& y,
-               const Rows& residual) const {
-    const Destination to{y, projection.bias, residual};
-    const Linear& weights = *projection.weights;
-    shared_ ? multiply_in_parallel(weights, 0, x, to) : weights.multiply_prepared(0, x, to);
-  }
-
-  template <class Visit>
-  void for_each_row(const Visit& visit) const {
-    const auto visit_range = [&](int begin, int end) {
-      for (int r = begin; r < end; ++r) visit(r);
-    };
-    if (!shared_) return visit_range(0, tokens_);
-    parallel_ranges(tokens_, (tokens_ + thread_count() - 1) / thread_count(), visit_range);
+  // The row is rounded for the next product while it is in cache.
+  void normalise(const Norm& norm, int row) const {
+    transformer_kernels().normalise(norm, states_[row], states_[row]);
+    prepare(scratch_.inputs, row, states_[row]);
   }
 
   const Encoder& encoder_;
-  Scratch& scratch_;
+  ChunkScratch& scratch_;
   const int* ids_;
   int sentences_;
   int tokens_;
@@ -239,10 +257,11 @@ void encode_sentences(const Encoder& encoder, const Sentences& sentences, Poolin
   const int threads = thread_count();
   const std::vector<Range> chunks = chunks_of(sentences, threads);
   const int count = static_cast<int>(chunks.size());
-  if (threads == 1 || count >= 2 * threads) {
+  const int slices = encoder.layers[0]->feed_forward.first->count();
+  if (threads == 1 || count > std::min(threads, slices)) {
     parallel_for(count, [&](int i) { encode(chunks[i], false); });
   } else {
-    // Too few to go round, so all the threads work on each.
+    // Slices keep more threads busy than so few chunks would.
     for (const Range run : chunks_of(sentences, 1)) encode(run, true);
   }
 }

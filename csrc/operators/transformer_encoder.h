@@ -12,22 +12,26 @@
 
 namespace pytreerae {
 
-// y = W x + bias. Weights in eight bits were rotated, and take inputs that are rotated likewise.
-struct Projection {
-  const Linear* weights;
+// x = norm(x + bias + sum over slices s of second[s] f(first[s] x + first_bias[s]))
+//
+// Both halves of a layer have this form. A slice is some of the heads, or some of the inner
+// columns. Its rows are narrow enough to stay in cache, and it needs nothing of the other slices.
+// Weights in eight bits were rotated, and take inputs that are rotated likewise.
+struct EncoderBlock {
+  const Linear* first;
+  const float* first_bias;
+  const Linear* second;
   const float* bias;
+  Norm norm;
 };
 
 // All its weights have one precision.
 struct EncoderLayer {
-  Projection attention;  // gives the queries, keys and values, side by side
-  Projection output;
-  Norm attention_norm;
-  Projection up;
-  Activation activation;
-  Projection down;
-  Norm final_norm;
+  // `first` gives a slice's queries, keys and values side by side, and f is attention.
+  EncoderBlock attention;
   int heads;
+  EncoderBlock feed_forward;
+  Activation activation;
 };
 
 // A token's row is in `table`, or if there are `codes`, is its codes times its scale.

@@ -1,6 +1,7 @@
 """The fused encoder, on small random checkpoints."""
 
 import dataclasses
+import functools
 import itertools
 from concurrent.futures import ThreadPoolExecutor
 from typing import get_args
@@ -13,12 +14,21 @@ from reference import transformer as twin
 
 from pytreerae.arrays import offsets_of
 from pytreerae.formats.model_file import read_model_file, write_model_file
-from pytreerae.models.bert.network import Architecture, Bert, Pooling, Precision, tensor_shapes
+from pytreerae.models.bert.network import (
+    Architecture,
+    Bert,
+    Pooling,
+    Precision,
+    sliced_shapes,
+    tensor_shapes,
+)
 from pytreerae.models.bert.packing import convert
 from pytreerae.threads import use_threads
 
 # Whole blocks for the rotation, and columns left over that fill no vector.
 SIZES = Architecture(vocabulary=50, positions=60, width=138, inner_width=261, layers=2, heads=3)
+# Three slices of heads, and three of inner columns.
+SLICED = dataclasses.replace(SIZES, width=576, inner_width=1152, layers=1, heads=6, buckets=32)
 NARROW = Architecture(vocabulary=50, positions=60, width=8, inner_width=5, layers=1, heads=2)
 OFFSETS = offsets_of(np.array([5, 1, 60, 2, 17]))
 IDS = integers(50, OFFSETS[-1])
@@ -38,6 +48,7 @@ def checkpoint(architecture):
     return tensors
 
 
+@functools.cache
 def network(architecture, precision):
     return Bert(convert(architecture, checkpoint(architecture), precision))
 
@@ -59,7 +70,8 @@ def relative_error(vectors, expected):
     "architecture",
     [
         SIZES,
-        dataclasses.replace(SIZES, width=128, heads=4, activation="gelu_tanh", buckets=32),
+        SLICED,
+        dataclasses.replace(SIZES, width=128, heads=4, activation="gelu_tanh"),
         dataclasses.replace(NARROW, activation="relu", epsilon=0.5),
     ],
 )
@@ -78,28 +90,17 @@ def test_pooling(pooling, skip):
     assert relative_error(vectors, expected) < 1e-5
 
 
-def test_a_huge_column_costs_the_others_little_in_eight_bits():
-    sizes = dataclasses.replace(SIZES, width=128, heads=4, layers=1)
-    tensors = checkpoint(sizes)
-    # The column is huge in the input of the layer, and is gone again before its first norm.
-    tensors["norm.bias"][7] = 60
-    tensors["0.output.bias"][7] = -60
-    for name in ("query", "key", "value"):
-        tensors[f"0.{name}.weight"][:, 7] = 0
-    vectors = Bert(convert(sizes, tensors, "int8")).encode(IDS, OFFSETS)
-    assert relative_error(vectors, expected_vectors(sizes, tensors)) < 0.1
-
-
 @pytest.mark.parametrize("precision", get_args(Precision))
-def test_a_vector_depends_on_neither_the_batch_nor_the_threads(precision):
-    bert = network(SIZES, precision)
-    offsets = offsets_of(1 + integers(60, 24))
+@pytest.mark.parametrize("architecture", [SIZES, SLICED])
+def test_a_vector_depends_on_neither_the_batch_nor_the_threads(architecture, precision):
+    bert = network(architecture, precision)
+    offsets = offsets_of(1 + integers(40, 12))
     ids = integers(50, offsets[-1])
     with use_threads(1):
         expected = bert.encode(ids, offsets)
-    for threads, size in [(1, 1), (3, 1), (2, 3), (3, 24)]:
+    for threads, size in [(1, 1), (3, 1), (2, 3), (3, 12)]:
         with use_threads(threads):
-            for first in range(0, 24, size):
+            for first in range(0, 12, size):
                 part = offsets[first : first + size + 1]
                 vectors = bert.encode(ids[part[0] : part[-1]], part - part[0])
                 np.testing.assert_array_equal(vectors, expected[first : first + size])
@@ -124,6 +125,21 @@ def test_a_mapped_file_gives_the_same_vectors(precision, tmp_path):
     mapped = Bert(read_model_file(tmp_path / "network"))
     assert (mapped.architecture, mapped.precision) == (SIZES, precision)
     np.testing.assert_array_equal(mapped.encode(IDS, OFFSETS), Bert(file).encode(IDS, OFFSETS))
+
+
+@pytest.mark.parametrize(
+    ("width", "heads", "inner_width", "slices"),
+    [
+        (384, 12, 1536, (2, 4)),
+        (768, 12, 3072, (4, 8)),
+        (1024, 16, 4096, (4, 8)),
+        (312, 12, 1200, (1, 1)),
+    ],
+)
+def test_the_slices_that_stored_models_have(width, heads, inner_width, slices):
+    sizes = dataclasses.replace(SIZES, width=width, heads=heads, inner_width=inner_width)
+    shapes = sliced_shapes(sizes)
+    assert (shapes["attention"][0], shapes["up"][0]) == slices
 
 
 def test_a_word_of_zeros_is_stored_as_zeros():

@@ -110,6 +110,39 @@ def tensor_shapes(architecture: Architecture) -> dict[str, Shape]:
     return shapes
 
 
+def sliced_shapes(architecture: Architecture) -> dict[str, Shape]:
+    """How the matrices of a layer are stored. Stored models fix this rule.
+
+    A slice is some of the heads, or some of the inner columns. It stays in cache from the matrix
+    that makes it to the one that reads it, and the slices of one query go to different threads.
+
+    Args:
+        architecture: The sizes of the encoder.
+
+    Returns:
+        Each stack's (slices, outputs, inputs). A slice of "attention" gives its queries, then its
+        keys, then its values.
+    """
+    width = architecture.width
+    head_size = width // architecture.heads
+    heads_width = _slice_width(width, step=head_size, least=192)
+    inner_width = _slice_width(architecture.inner_width, step=_core.ROTATED_BLOCK, least=384)
+    head_slices = width // heads_width
+    inner_slices = architecture.inner_width // inner_width
+    return {
+        "attention": (head_slices, 3 * heads_width, width),
+        "output": (head_slices, width, heads_width),
+        "up": (inner_slices, inner_width, width),
+        "down": (inner_slices, width, inner_width),
+    }
+
+
+def _slice_width(width: int, *, step: int, least: int) -> int:
+    """The narrowest equal slices that are whole steps, and at least so wide. Failing that, all."""
+    fitting = (size for size in range(step, width, step) if size >= least and width % size == 0)
+    return next(fitting, width)
+
+
 class Bert:
     """An encoder that reads its weights where they lie. Any number of threads may use it.
 
@@ -174,11 +207,12 @@ class Bert:
     def _open_layer(self, file: ModelFile, layer: int) -> _core.EncoderLayer:
         width = self.architecture.width
         inner_width = self.architecture.inner_width
+        weights = {
+            name: open_linear(file, f"{layer}.{name}", shape)
+            for name, shape in sliced_shapes(self.architecture).items()
+        }
         return _core.EncoderLayer(
-            attention=open_linear(file, f"{layer}.attention", (3 * width, width)),
-            output=open_linear(file, f"{layer}.output", (width, width)),
-            up=open_linear(file, f"{layer}.up", (inner_width, width)),
-            down=open_linear(file, f"{layer}.down", (width, inner_width)),
+            **weights,
             biases=file.tensor(f"{layer}.biases", np.float32, (5 * width + inner_width,)),
             attention_norm=file.tensor(f"{layer}.attention_norm", np.float32, (2, width)),
             final_norm=file.tensor(f"{layer}.final_norm", np.float32, (2, width)),

@@ -10,16 +10,9 @@ import numpy as np
 from pytreerae import _core
 from pytreerae.arrays import Array, Floats
 from pytreerae.formats.model_file import ModelFile
-from pytreerae.models.bert.network import Architecture, Shape, tensor_shapes
+from pytreerae.models.bert.network import Architecture, Shape, sliced_shapes, tensor_shapes
 from pytreerae.nn.packed import Precision, put_linear
 
-# The matrices of a layer, each with those of the checkpoint that it stacks.
-_MATRICES = {
-    "attention": ("query", "key", "value"),
-    "output": ("output",),
-    "up": ("up",),
-    "down": ("down",),
-}
 _WORD_TYPES = {"float32": np.float32, "bfloat16": np.float16, "int8": np.int8}
 _WORDS_AT_ONCE = 2048
 
@@ -54,21 +47,35 @@ def convert(
     if architecture.buckets:
         file.tensors["relative_bias"] = read("relative_bias")
     for layer in range(architecture.layers):
-        _put_layer(file, layer, read, precision)
+        _put_layer(file, layer, read, sliced_shapes(architecture), precision)
     _put_words(file, _of_shape("words", tensors["words"], shapes["words"]), precision)
     return file
 
 
 def _put_layer(
-    file: ModelFile, layer: int, read: Callable[[str], Floats], precision: Precision
+    file: ModelFile,
+    layer: int,
+    read: Callable[[str], Floats],
+    shapes: dict[str, Shape],
+    precision: Precision,
 ) -> None:
+    def put(name: str, stack: Floats) -> None:
+        stored = _for_rotated_inputs(stack) if precision == "int8" else stack
+        put_linear(file, f"{layer}.{name}", stored, precision)
+
+    def by_outputs(names: list[str], slices: int) -> Floats:
+        """Each slice has its part of every tensor, one after another."""
+        parts = [np.stack(np.split(read(f"{layer}.{name}"), slices)) for name in names]
+        return np.concatenate(parts, axis=1)
+
     biases = []
-    for name, parts in _MATRICES.items():
-        matrix = np.concatenate([read(f"{layer}.{part}.weight") for part in parts])
-        if precision == "int8":
-            matrix = _for_rotated_inputs(matrix)
-        put_linear(file, f"{layer}.{name}", matrix, precision)
-        biases += [read(f"{layer}.{part}.bias") for part in parts]
+    blocks = [("attention", ["query", "key", "value"], "output"), ("up", ["up"], "down")]
+    for first, parts, second in blocks:
+        slices = shapes[first][0]
+        put(first, by_outputs([f"{part}.weight" for part in parts], slices))
+        put(second, np.stack(np.split(read(f"{layer}.{second}.weight"), slices, axis=1)))
+        biases.append(by_outputs([f"{part}.bias" for part in parts], slices).ravel())
+        biases.append(read(f"{layer}.{second}.bias"))
     file.tensors[f"{layer}.biases"] = np.concatenate(biases)
     for name in (f"{layer}.attention_norm", f"{layer}.final_norm"):
         file.tensors[name] = _gain_and_bias(read, name)
@@ -89,13 +96,13 @@ def _put_words(file: ModelFile, words: Array, precision: Precision) -> None:
         file.tensors["word_scales"] = scales
 
 
-def _for_rotated_inputs(matrix: Floats) -> Floats:
+def _for_rotated_inputs(stack: Floats) -> Floats:
     """W H / 128, which gives for H x what W gave for x."""
-    outputs, inputs = matrix.shape
-    rows = np.zeros((outputs, _core.padded(inputs)), np.float32)
-    rows[:, :inputs] = matrix
+    slices, outputs, inputs = stack.shape
+    rows = np.zeros((slices * outputs, _core.padded(inputs)), np.float32)
+    rows[:, :inputs] = stack.reshape(-1, inputs)
     _core.rotate(rows, inputs)
-    return rows[:, :inputs] / np.float32(_core.ROTATED_BLOCK)
+    return rows[:, :inputs].reshape(stack.shape) / np.float32(_core.ROTATED_BLOCK)
 
 
 def _gain_and_bias(read: Callable[[str], Floats], name: str) -> Floats:

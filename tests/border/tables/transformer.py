@@ -63,14 +63,14 @@ def activation():
 
 def layer_arguments(size=WIDTH):
     return [
-        exactly(1, 3 * size, size, or_more=True),
-        exactly(1, size, size, or_more=True),
-        exactly(1, INNER, size, or_more=True),
-        exactly(1, size, INNER, or_more=True),
+        exactly(2, 3 * size // 2, size),
+        exactly(2, size, size // 2),
+        exactly(2, INNER // 2, size),
+        exactly(2, size, INNER // 2),
         floats(5 * size + INNER),
         floats(2, size),
         floats(2, size),
-        choice(2, takes=[1, size], refuses=[None, -2, 0, 3]),
+        choice(2, takes=[size], refuses=[None, -2, 0, 1, 3, 5]),
         activation(),
         epsilon(),
     ]
@@ -79,7 +79,7 @@ def layer_arguments(size=WIDTH):
 @functools.cache
 def layer(size=WIDTH, heads=2, precision="float32"):
     values = [argument.value for argument in layer_arguments(size)]
-    matrices = [make_linear(halves(w.outputs, w.inputs), precision) for w in values[:4]]
+    matrices = [make_linear(halves(2, w.outputs, w.inputs), precision) for w in values[:4]]
     return _core.EncoderLayer(*matrices, *values[4:7], heads, *values[8:])
 
 
