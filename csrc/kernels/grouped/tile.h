@@ -29,9 +29,25 @@ struct Panel {
   int column;
   const float* bias;  // from `column` on, and padded; or null
   // Weights to fetch meanwhile: where they start, and how many bytes on they are at each step.
-  const unsigned char* ahead;
+  // They may lie past the matrix, where the next one usually is: fetching never faults.
+  std::uintptr_t ahead;
   std::ptrdiff_t pace;
 };
+
+template <int Vectors>
+PYTREERAE_INLINE void fetch_ahead(const Panel& panel, std::ptrdiff_t step) {
+  const auto fetch = [&](int line) {
+    prefetch(reinterpret_cast<const void*>(panel.ahead + step * panel.pace + line * kLineBytes));
+  };
+  fetch(0);
+  if constexpr (Vectors * kLanes > kGroup) {
+    if (panel.pace > kLineBytes) fetch(1);
+    if (panel.pace > 2 * kLineBytes) {
+      fetch(2);
+      fetch(3);
+    }
+  }
+}
 
 // sums[r] += the products of one step of row `x[r]`, for the groups that start at `lines`.
 template <class Arithmetic, int Rows, int Vectors>
@@ -77,18 +93,18 @@ PYTREERAE_OUTLINE void multiply_tile(const GroupedProduct& product, const Panel&
         matrix.orders + column / kGroup * (matrix.steps + std::ptrdiff_t{1});
     const std::ptrdiff_t coupled = order[matrix.steps];
     for (std::ptrdiff_t i = 0; i < coupled; i += 2) {
-      prefetch(panel.ahead + i * panel.pace);
-      prefetch(panel.ahead + (i + 1) * panel.pace);
+      fetch_ahead<Vectors>(panel, i);
+      fetch_ahead<Vectors>(panel, i + 1);
       Arithmetic::add_couple(sums, x, lines, order[i], order[i + 1]);
     }
     for (std::ptrdiff_t i = coupled; i < matrix.steps; ++i) {
-      prefetch(panel.ahead + i * panel.pace);
+      fetch_ahead<Vectors>(panel, i);
       add_step<Arithmetic>(sums, x, lines, group_bytes, order[i]);
     }
   } else {
     std::ptrdiff_t step = 0;
     do {
-      prefetch(panel.ahead + step * panel.pace);
+      fetch_ahead<Vectors>(panel, step);
       add_step<Arithmetic>(sums, x, lines, group_bytes, step);
     } while (++step < matrix.steps);
   }
@@ -129,7 +145,7 @@ void multiply(const GroupedProduct& product) {
   const int end = whole_groups(product.end);
   const int tiles = (product.rows + Arithmetic::kRows - 1) / Arithmetic::kRows;
   for (int column = product.begin; column < end; column += kPanelWidth) {
-    Panel panel{column, product.bias ? product.bias + column : nullptr, nullptr, 0};
+    Panel panel{column, product.bias ? product.bias + column : nullptr, 0, 0};
     float padded_bias[kPanelWidth];
     if (panel.bias && column + kPanelWidth > product.end) {
       for (int j = 0; j < kPanelWidth; ++j)
@@ -138,9 +154,9 @@ void multiply(const GroupedProduct& product) {
     }
 
     // The tiles share the fetching of the next panel evenly, since it may come from far away.
-    const int next_width = smaller(kPanelWidth, end - smaller(end, column + kPanelWidth));
-    panel.ahead = lines_of(product.matrix, next_width ? column + kPanelWidth : column);
-    panel.pace = smaller(kLineBytes, next_width * 4 / tiles);
+    const int next = smaller(end, column + kPanelWidth);
+    panel.ahead = reinterpret_cast<std::uintptr_t>(lines_of(product.matrix, next));
+    panel.pace = kPanelWidth / kGroup * kLineBytes / tiles;
     with_constant<kPanelWidth / kGroup>((end - column) / kGroup, [&](auto groups) {
       constexpr int kVectors = decltype(groups)::value * kGroup / kLanes;
       cover_rows<Arithmetic::kRows>(product.rows, [&](int first_row, auto rows) {
