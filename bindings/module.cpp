@@ -2,6 +2,21 @@
 
 namespace pytreerae::bindings {
 
+void bind_runtime(py::module_& module);
+void bind_parameters(py::module_& module);
+void bind_gradients(py::module_& module);
+void bind_optimiser(py::module_& module);
+void bind_sharded(py::module_& module);
+void bind_dense(py::module_& module);
+void bind_search(py::module_& module);
+void bind_tree(py::module_& module);
+void bind_sequence(py::module_& module);
+void bind_parsing(py::module_& module);
+void bind_coding(py::module_& module);
+void bind_writing(py::module_& module);
+void bind_refinement(py::module_& module);
+void bind_translation(py::module_& module);
+void bind_transformer(py::module_& module);
 void bind_subwords(py::module_& module);
 
 }  // namespace pytreerae::bindings

@@ -51,14 +51,14 @@ void checked_mix_backward(const py::array& starts, const py::array& sources,
   mix_backward(mixture.view(), in, width, out, deltas, filter_deltas);
 }
 
-void checked_recur(Forest& forest, const Weights& weights, const py::array& h) {
+void checked_recur(Forest& forest, const Linear& weights, const py::array& h) {
   const int width = check_stack(weights, forest.matrix_count(), "weights");
   const Rows states = output_rows(h, "h", forest.size(), width);
   const Unlocked unlocked;
   recur(forest, weights, states);
 }
 
-void checked_recur_backward(Forest& forest, const Weights& weights, const py::array& h,
+void checked_recur_backward(Forest& forest, const Linear& weights, const py::array& h,
                             const py::array& dh, const py::array& messages, HeldGradients& held) {
   const int width = check_stack(weights, forest.matrix_count(), "weights"), size = forest.size();
   const Rows states = input_rows(h, "h", size, width), deltas = output_rows(dh, "dh", size, width);
@@ -68,7 +68,7 @@ void checked_recur_backward(Forest& forest, const Weights& weights, const py::ar
   recur_backward(forest, weights, states, deltas, scratch, held.gradients());
 }
 
-LstmStates checked_states(const Forest& forest, const Weights& weights, const py::array& gates,
+LstmStates checked_states(const Forest& forest, const Linear& weights, const py::array& gates,
                           const py::array& c, const py::array& h) {
   const int width = weights.inputs(), size = forest.size();
   require(weights.outputs() % 3 == 0 && weights.outputs() / 3 == width, "weights",
@@ -79,14 +79,14 @@ LstmStates checked_states(const Forest& forest, const Weights& weights, const py
           output_rows(h, "h", size, width)};
 }
 
-void checked_lstm(Forest& forest, const Weights& weights, const py::array& gates,
-                  const py::array& c, const py::array& h) {
+void checked_lstm(Forest& forest, const Linear& weights, const py::array& gates, const py::array& c,
+                  const py::array& h) {
   const LstmStates states = checked_states(forest, weights, gates, c, h);
   const Unlocked unlocked;
   lstm(forest, weights, states);
 }
 
-void checked_lstm_backward(Forest& forest, const Weights& weights, const py::array& gates,
+void checked_lstm_backward(Forest& forest, const Linear& weights, const py::array& gates,
                            const py::array& c, const py::array& h, const py::array& dh,
                            const py::array& messages, const py::array& dc, HeldGradients& held) {
   const LstmStates states = checked_states(forest, weights, gates, c, h);
@@ -145,14 +145,14 @@ void checked_attend_backward(const py::array& queries, const py::array& keys,
   attend_backward(in, deltas, dq, dk, dv);
 }
 
-Indices checked_classes(const Weights& weights, const LookupTable& biases, const py::array& classes,
+Indices checked_classes(const Linear& weights, const LookupTable& biases, const py::array& classes,
                         const Rows& x) {
   require(biases.count() == weights.count() && biases.width() == weights.outputs(), "biases",
           "do not fit the weights");
   return indices(classes, "classes", {x.count}, weights.count());
 }
 
-void checked_class_logits(const Weights& weights, const LookupTable& biases,
+void checked_class_logits(const Linear& weights, const LookupTable& biases,
                           const py::array& classes, const py::array& x, const py::array& y) {
   const Rows in = input_rows(x, "x", kAnySize, weights.inputs());
   const Rows out = output_rows(y, "y", in.count, weights.outputs());
@@ -161,7 +161,7 @@ void checked_class_logits(const Weights& weights, const LookupTable& biases,
   class_logits(weights, biases, ids.data(), in, out);
 }
 
-void checked_class_logits_backward(const Weights& weights, const LookupTable& biases,
+void checked_class_logits_backward(const Linear& weights, const LookupTable& biases,
                                    const py::array& classes, const py::array& x,
                                    const py::array& dy, const py::array& dx, HeldGradients& held) {
   const Rows in = input_rows(x, "x", kAnySize, weights.inputs());

@@ -7,7 +7,7 @@
 namespace pytreerae::bindings {
 namespace {
 
-int check_decoder(const Forest& forest, const Linear& relations, const Weights& siblings,
+int check_decoder(const Forest& forest, const Linear& relations, const Linear& siblings,
                   const LookupTable& bias) {
   const int width = check_stack(relations, forest.matrix_count(), "relations");
   require(check_stack(siblings, forest.sibling_matrix_count(), "siblings") == width, "siblings",
@@ -95,7 +95,7 @@ void checked_synthesize_backward(Forest& forest, const Linear& relations, const 
                       deltas, held ? &held->gradients() : nullptr);
 }
 
-void checked_decompose(Forest& forest, const Linear& relations, const Weights& siblings,
+void checked_decompose(Forest& forest, const Linear& relations, const Linear& siblings,
                        const LookupTable& bias, const py::array& tops, const py::array& top_rows,
                        const py::array& u) {
   const int width = check_decoder(forest, relations, siblings, bias);
@@ -106,7 +106,7 @@ void checked_decompose(Forest& forest, const Linear& relations, const Weights& s
   decompose(forest, relations, siblings, bias, vectors, rows.data(), states);
 }
 
-void checked_decompose_backward(Forest& forest, const Linear& relations, const Weights& siblings,
+void checked_decompose_backward(Forest& forest, const Linear& relations, const Linear& siblings,
                                 const LookupTable& bias, const py::array& u, const py::array& du,
                                 const py::array& messages, const py::array& sibling_messages,
                                 HeldGradients& held) {

@@ -245,7 +245,7 @@ def synthesize_backward(
 def decompose(
     forest: Forest,
     relations: Linear,
-    siblings: Weights,
+    siblings: Linear,
     bias: LookupTable,
     tops: Floats,
     top_rows: Ints,
@@ -254,7 +254,7 @@ def decompose(
 def decompose_backward(
     forest: Forest,
     relations: Linear,
-    siblings: Weights,
+    siblings: Linear,
     bias: LookupTable,
     u: Floats,
     du: Floats,
@@ -301,20 +301,20 @@ def mix_backward(
     /,
 ) -> None: ...
 def dot_rows(a: Floats, a_rows: Ints, b: Floats, b_rows: Ints, width: int, /) -> Floats: ...
-def recur(forest: Forest, weights: Weights, h: Floats, /) -> None: ...
+def recur(forest: Forest, weights: Linear, h: Floats, /) -> None: ...
 def recur_backward(
     forest: Forest,
-    weights: Weights,
+    weights: Linear,
     h: Floats,
     dh: Floats,
     messages: Floats,
     gradients: Gradients,
     /,
 ) -> None: ...
-def lstm(forest: Forest, weights: Weights, gates: Floats, c: Floats, h: Floats, /) -> None: ...
+def lstm(forest: Forest, weights: Linear, gates: Floats, c: Floats, h: Floats, /) -> None: ...
 def lstm_backward(
     forest: Forest,
-    weights: Weights,
+    weights: Linear,
     gates: Floats,
     c: Floats,
     h: Floats,
@@ -366,10 +366,10 @@ def attend_backward(
     /,
 ) -> None: ...
 def class_logits(
-    weights: Weights, biases: LookupTable, classes: Ints, x: Floats, y: Floats, /
+    weights: Linear, biases: LookupTable, classes: Ints, x: Floats, y: Floats, /
 ) -> None: ...
 def class_logits_backward(
-    weights: Weights,
+    weights: Linear,
     biases: LookupTable,
     classes: Ints,
     x: Floats,

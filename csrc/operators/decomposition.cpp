@@ -4,7 +4,7 @@
 
 namespace pytreerae {
 
-void decompose(Forest& forest, const Linear& relations, const Weights& siblings,
+void decompose(Forest& forest, const Linear& relations, const Linear& siblings,
                const LookupTable& bias, const Rows& tops, const int* top_rows, const Rows& u) {
   const int width = round_up(relations.outputs(), kernels().lanes);
   float* const b = padded_bias(&bias, relations.outputs());
@@ -35,7 +35,7 @@ void decompose(Forest& forest, const Linear& relations, const Weights& siblings,
   });
 }
 
-void decompose_backward(Forest& forest, const Linear& relations, const Weights& siblings,
+void decompose_backward(Forest& forest, const Linear& relations, const Linear& siblings,
                         const LookupTable& bias, const Rows& u, const Rows& du,
                         const Rows& messages, const Rows& sibling_messages, Gradients& gradients) {
   const int width = round_up(relations.outputs(), kernels().lanes);

@@ -9,12 +9,12 @@
 namespace pytreerae {
 
 // The root of tree t starts from tops[top_rows[t]].
-void decompose(Forest& forest, const Linear& relations, const Weights& siblings,
+void decompose(Forest& forest, const Linear& relations, const Linear& siblings,
                const LookupTable& bias, const Rows& tops, const int* top_rows, const Rows& u);
 
 // `du` holds the gradient that reaches each u_n from outside the tree. On return, a root's row
 // holds the whole gradient of its vector. `messages` and `sibling_messages` are scratch.
-void decompose_backward(Forest& forest, const Linear& relations, const Weights& siblings,
+void decompose_backward(Forest& forest, const Linear& relations, const Linear& siblings,
                         const LookupTable& bias, const Rows& u, const Rows& du,
                         const Rows& messages, const Rows& sibling_messages, Gradients& gradients);
 

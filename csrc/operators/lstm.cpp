@@ -14,7 +14,7 @@ LstmCell cell_of(const Forest& forest, const LstmStates& states, int node, int s
 
 }  // namespace
 
-void lstm(Forest& forest, const Weights& weights, const LstmStates& states) {
+void lstm(Forest& forest, const Linear& weights, const LstmStates& states) {
   forest.sweep_down([&](const Forest::Group& group) {
     if (group.is_siblings) return;
     if (group.matrix != Forest::kNone) {
@@ -30,7 +30,7 @@ void lstm(Forest& forest, const Weights& weights, const LstmStates& states) {
   });
 }
 
-void lstm_backward(Forest& forest, const Weights& weights, const LstmStates& states, const Rows& dh,
+void lstm_backward(Forest& forest, const Linear& weights, const LstmStates& states, const Rows& dh,
                    const Rows& messages, const Rows& dc, Gradients& gradients) {
   const int size = weights.inputs();
   forest.sweep_up([&](const Forest::Group& group) {

@@ -16,11 +16,11 @@ struct LstmStates {
 };
 
 // `gates` holds a_n on entry, and is overwritten.
-void lstm(Forest& forest, const Weights& weights, const LstmStates& states);
+void lstm(Forest& forest, const Linear& weights, const LstmStates& states);
 
 // `dh` is the gradient from outside the recurrence, and is overwritten. `gates` becomes the
 // gradient of a_n. `messages` and `dc` are scratch.
-void lstm_backward(Forest& forest, const Weights& weights, const LstmStates& states, const Rows& dh,
+void lstm_backward(Forest& forest, const Linear& weights, const LstmStates& states, const Rows& dh,
                    const Rows& messages, const Rows& dc, Gradients& gradients);
 
 }  // namespace pytreerae

@@ -4,7 +4,7 @@
 
 namespace pytreerae {
 
-void recur(Forest& forest, const Weights& weights, const Rows& h) {
+void recur(Forest& forest, const Linear& weights, const Rows& h) {
   forest.sweep_down([&](const Forest::Group& group) {
     if (group.is_siblings) return;
     const RowList states(h, group.nodes, group.size);
@@ -15,7 +15,7 @@ void recur(Forest& forest, const Weights& weights, const Rows& h) {
   });
 }
 
-void recur_backward(Forest& forest, const Weights& weights, const Rows& h, const Rows& dh,
+void recur_backward(Forest& forest, const Linear& weights, const Rows& h, const Rows& dh,
                     const Rows& messages, Gradients& gradients) {
   const int width = round_up(weights.outputs(), kernels().lanes);
   forest.sweep_up([&](const Forest::Group& group) {
@@ -32,7 +32,7 @@ void recur_backward(Forest& forest, const Weights& weights, const Rows& h, const
   record_edges(forest, weights, h, dh, gradients);
 }
 
-void record_edges(const Forest& forest, const Weights& weights, const Rows& h, const Rows& deltas,
+void record_edges(const Forest& forest, const Linear& weights, const Rows& h, const Rows& deltas,
                   Gradients& gradients) {
   for (const Forest::Group& group : forest.groups()) {
     if (group.is_siblings || group.matrix == Forest::kNone) continue;

@@ -22,7 +22,7 @@ constexpr int kClassTaskRows = 16;
 
 }  // namespace
 
-void class_logits(const Weights& weights, const LookupTable& biases, const int* classes,
+void class_logits(const Linear& weights, const LookupTable& biases, const int* classes,
                   const Rows& x, const Rows& y) {
   parallel_ranges(x.count, kClassTaskRows, [&](int begin, int end) {
     for_each_run(classes, begin, end, [&](int first, int last) {
@@ -33,7 +33,7 @@ void class_logits(const Weights& weights, const LookupTable& biases, const int* 
   });
 }
 
-void class_logits_backward(const Weights& weights, const LookupTable& biases, const int* classes,
+void class_logits_backward(const Linear& weights, const LookupTable& biases, const int* classes,
                            const Rows& x, const Rows& dy, const Rows& dx, Gradients& gradients) {
   parallel_ranges(x.count, kClassTaskRows, [&](int begin, int end) {
     for_each_run(classes, begin, end, [&](int first, int last) {

@@ -6,11 +6,11 @@
 namespace pytreerae {
 
 // y[i] = W_c x[i] + biases[c], where c = classes[i]. Rows of one class should be adjacent.
-void class_logits(const Weights& weights, const LookupTable& biases, const int* classes,
+void class_logits(const Linear& weights, const LookupTable& biases, const int* classes,
                   const Rows& x, const Rows& y);
 
 // Adds to dx.
-void class_logits_backward(const Weights& weights, const LookupTable& biases, const int* classes,
+void class_logits_backward(const Linear& weights, const LookupTable& biases, const int* classes,
                            const Rows& x, const Rows& dy, const Rows& dx, Gradients& gradients);
 
 // Row i has widths[i] logits, which become log-probabilities. The rest of it is left as it is.

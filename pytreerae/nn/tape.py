@@ -291,7 +291,7 @@ class Tape:
         _core.tanh(x.rows, x.width)
         return self._overwritten(x, lambda dy, _: _core.tanh_backward(dy, x.rows, x.width))
 
-    def recur(self, weights: _core.Weights, forest: _core.Forest, x: Value) -> Value:
+    def recur(self, weights: _core.Linear, forest: _core.Forest, x: Value) -> Value:
         """h_n = tanh(x_n + W h_head(n))"""
         _core.recur(forest, weights, x.rows)
 

@@ -4,7 +4,17 @@ set gives the same."""
 import numpy as np
 import pytest
 from natives import compares
-from operands import ROWS, WIDTH, assert_gradients, normal, padded, random_forest, square_matrices
+from operands import (
+    ROWS,
+    WIDTH,
+    assert_gradients,
+    blank,
+    integers,
+    normal,
+    padded,
+    random_forest,
+    square_matrices,
+)
 from reference import packed as twin
 
 from pytreerae import _core
@@ -139,15 +149,41 @@ def test_a_transposed_product_is_the_gradient_of_the_stored_matrix(precision, ou
     assert_gradients(lambda x: x @ weights.matrix.T, [x], [dx], dy)
 
 
+def synthesized(forest, linear):
+    h = padded(normal(ROWS, WIDTH))
+    _core.synthesize(forest, linear(square_matrices(4)), h, blank())
+    return h
+
+
+def decomposed(forest, linear):
+    relations, siblings = linear(square_matrices(4)), linear(square_matrices(2))
+    bias, tops, u = _core.LookupTable(normal(1, WIDTH)), padded(normal(3, WIDTH)), blank()
+    _core.decompose(forest, relations, siblings, bias, tops, np.int32([0, 1, 2]), u)
+    return u
+
+
+def recurred(forest, linear):
+    h = padded(normal(ROWS, WIDTH))
+    _core.recur(forest, linear(square_matrices(4)), h)
+    return h
+
+
+def lstm_states(forest, linear):
+    h, gates = blank(), padded(normal(ROWS, 3 * WIDTH))
+    _core.lstm(forest, linear(normal(4, 3 * WIDTH, WIDTH) / 8), gates, blank(), h)
+    return h
+
+
+def class_logits(_, linear):
+    biases, x, y = _core.LookupTable(normal(4, WIDTH)), padded(normal(ROWS, WIDTH)), blank()
+    _core.class_logits(linear(square_matrices(4)), biases, integers(4, ROWS), x, y)
+    return y
+
+
 @pytest.mark.parametrize("precision", NARROW)
-def test_an_operator_over_a_forest_takes_a_stack_of_them(precision):
+@pytest.mark.parametrize("operator", [synthesized, decomposed, recurred, lstm_states, class_logits])
+def test_the_other_operators_take_stacks_of_them(precision, operator):
     _, forest = random_forest()
-    matrices = square_matrices(4) / 2
-
-    def states(linear):
-        h = padded(normal(ROWS, WIDTH))
-        _core.synthesize(forest, linear, h, np.zeros_like(h))
-        return h
-
-    rounded, exact = states(make_linear(matrices, precision)), states(_core.Weights(matrices))
-    assert 0 < np.abs(rounded - exact).max() < 0.05
+    rounded = operator(forest, lambda matrices: make_linear(matrices, precision))
+    exact = operator(forest, _core.Weights)
+    assert 0 < np.linalg.norm(rounded - exact) < 0.02 * np.linalg.norm(exact)
