@@ -1,0 +1,1 @@
+"""A pretrained T5 in int8, and the adapter that has it write sentences from vectors."""

@@ -1,0 +1,218 @@
+"""Writing and scoring sentences with a stored adapter."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pytreerae import _core
+from pytreerae.arrays import Array, Longs, offsets_of, runs_within
+from pytreerae.errors import InputError, UsageError
+from pytreerae.formats.model_file import ModelFile, refusing_damage
+from pytreerae.lazy import cached_property
+from pytreerae.models.t5.adapter import AdaptedNetwork, AdapterConfig, merged_network
+from pytreerae.models.t5.base import Base
+from pytreerae.models.t5.network import Memory, Network
+from pytreerae.models.t5.prompts import Prompt, Sources
+from pytreerae.models.t5.rules import DEFAULT_RULES, Referee, Rules
+from pytreerae.models.t5.search import RuledSteps, Steps
+from pytreerae.nn.beam import beam_search
+from pytreerae.nn.tape import Tape
+from pytreerae.nn.workspace import Workspace
+
+BASE_VARIABLE = "PYTREERAE_T5"  # names a folder that holds the base, in place of the hub
+# These bound the memory of a batch: its logits, and the keys and values that it keeps.
+_ROWS_AT_ONCE = 192
+_KEPT_AT_ONCE = 4096
+_LEAST_CHOICES = 8  # for each hypothesis, since the rules may forbid some
+_SPARE_TOKENS = 12  # that a sentence may have beyond its prompt's
+
+
+class Candidate(NamedTuple):
+    """A sentence that the search found."""
+
+    text: str
+    log_probability: float  # natural, of all its tokens
+    tokens: int  # counting the end
+    penalty: float  # what the rules charged
+
+
+class PromptedDecoder:
+    """T5 with a stored adapter. The base is fetched on first need. Threads may share one.
+
+    Args:
+        adapter: What `train_adapter` made.
+
+    Attributes:
+        vector_size: The numbers in a prompt's vector.
+
+    Raises:
+        KeyError: If a setting is missing.
+        ValueError: If one is out of range.
+    """
+
+    def __init__(self, adapter: ModelFile) -> None:
+        AdapterConfig.stored(adapter.settings["config"])
+        self._adapter = adapter
+        self._base_name = str(adapter.settings["base"])
+        self._checksum = str(adapter.settings["base_checksum"])
+        self.vector_size = int(adapter.settings["vector_size"])
+
+    @cached_property
+    def base(self) -> Base:
+        """The pretrained model. Raises InputError if it cannot be had, or is another."""
+        name = os.environ.get(BASE_VARIABLE) or self._base_name
+        try:
+            base = Base.open(name)
+        except InputError as error:
+            raise InputError(
+                error.path,
+                None,
+                f"{error.cause}. Writing needs {self._base_name}, and {BASE_VARIABLE} may name its "
+                "folder; encoding, search and exact decoding work without it",
+            ) from None
+        if base.checksum != self._checksum:
+            raise InputError(
+                name,
+                None,
+                f"its weights are not those that the writer was trained on (checksum "
+                f"{base.checksum[:12]}, not {self._checksum[:12]}); set {BASE_VARIABLE} to a folder "
+                f"that holds that release of {self._base_name}",
+            )
+        return base
+
+    def write(
+        self,
+        prompts: Sequence[Prompt],
+        width: int = 8,
+        rules: Rules | Sequence[Rules] | None = None,
+    ) -> list[list[Candidate]]:
+        """Searches for sentences. Those of one prompt do not depend on the others.
+
+        Args:
+            prompts: What to write about.
+            width: That of the beam.
+            rules: For all prompts, or for each. By default, those of its kind.
+
+        Returns:
+            Up to `width` distinct sentences for each prompt. The best is first, by log-probability
+            less penalty, for each token.
+
+        Raises:
+            InputError: If the base cannot be had.
+            UsageError: If a vector has the wrong size.
+        """
+        if not prompts:
+            return []
+        if rules is None:
+            rules = [DEFAULT_RULES[prompt.kind] for prompt in prompts]
+        elif isinstance(rules, Rules):
+            rules = [rules] * len(prompts)
+        sources = self._sources(prompts)
+        lengths = np.diff(sources.starts)
+        order = np.argsort(lengths, kind="stable")
+        sizes = width * np.maximum(lengths[order], _KEPT_AT_ONCE // _ROWS_AT_ONCE)
+        work = Workspace()
+        found: dict[int, list[Candidate]] = {}
+        for run in runs_within(sizes, _KEPT_AT_ONCE):
+            batch = order[run].tolist()
+            referees = [Referee(prompts[number], rules[number]) for number in batch]
+            candidates = self._search(Tape(work), sources.take(order[run]), referees, width)
+            found.update(zip(batch, candidates, strict=True))
+        return [found[number] for number in range(len(prompts))]
+
+    def score(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> tuple[Array, Longs]:
+        """How likely each text is, given its prompt.
+
+        Args:
+            prompts: One for each text.
+            texts: Any sentences.
+
+        Returns:
+            Each one's natural log-probability, and its number of tokens, counting the end.
+
+        Raises:
+            InputError: If the base cannot be had.
+            UsageError: If a vector has the wrong size, or there is not a prompt for each text.
+        """
+        if len(prompts) != len(texts):
+            raise UsageError(f"there are {len(prompts)} prompts for {len(texts)} texts")
+        targets = [self.base.spelling.of_text(text) for text in texts]
+        lengths = np.array([len(tokens) for tokens in targets], np.int64)
+        scores = np.zeros(len(texts))
+        work = Workspace()
+        for run in runs_within(lengths, 2 * _ROWS_AT_ONCE):
+            tape = Tape(work)
+            memory = self._adapted.encode(tape, self._sources(prompts[run]))
+            scores[run] = log_probabilities(self._adapted.network, tape, memory, targets[run])
+        return scores, lengths
+
+    @cached_property
+    def _adapted(self) -> AdaptedNetwork:
+        base = self.base
+        with refusing_damage("the writer's adapter"):
+            return merged_network(base, self._adapter)
+
+    def _sources(self, prompts: Sequence[Prompt]) -> Sources:
+        for prompt in prompts:
+            if np.shape(prompt.vector) != (self.vector_size,):
+                raise UsageError(f"this writer reads vectors of {self.vector_size} numbers")
+        return Sources.of(prompts, self.base.spelling)
+
+    def _search(
+        self, tape: Tape, sources: Sources, referees: list[Referee], width: int
+    ) -> list[list[Candidate]]:
+        spelling = self.base.spelling
+        lengths = np.diff(sources.starts)
+        steps = Steps(
+            self._adapted.network,
+            tape,
+            self._adapted.encode(tape, sources),
+            limits=lengths + lengths // 2 + _SPARE_TOKENS,
+            choices=max(width, _LEAST_CHOICES),
+        )
+        ruled = RuledSteps(steps, referees, spelling.tokens, width)
+        found: list[list[Candidate]] = [[] for _ in referees]
+        for finished in beam_search(ruled, width):
+            for problem, tokens, score in zip(*(part.tolist() for part in finished), strict=True):
+                log_probability = ruled.log_probabilities[(problem, *tokens)]
+                candidate = Candidate(
+                    text=spelling.text(tokens),
+                    log_probability=log_probability,
+                    tokens=len(tokens),
+                    penalty=log_probability - score,
+                )
+                found[problem].append(candidate)
+        return [_distinct_best_first(candidates) for candidates in found]
+
+
+def log_probabilities(
+    network: Network, tape: Tape, memory: Memory, targets: Sequence[Sequence[int]]
+) -> Array:
+    """Scores whole texts.
+
+    Args:
+        network: T5, with or without an adapter.
+        tape: One that does not train.
+        memory: A source for each text.
+        targets: The tokens of each text, at least one.
+
+    Returns:
+        The natural log-probability of each text.
+    """
+    starts = offsets_of(np.array([len(tokens) for tokens in targets])).astype(np.int32)
+    tokens = np.concatenate(targets)
+    logits = network.decode(tape, memory, tokens, starts)
+    _core.log_softmax(logits.rows, np.full(len(tokens), logits.width, np.int32))
+    return np.add.reduceat(logits.rows[np.arange(len(tokens)), tokens], starts[:-1], dtype=float)
+
+
+def _distinct_best_first(candidates: list[Candidate]) -> list[Candidate]:
+    """Other tokens may spell the same text."""
+    best: dict[str, Candidate] = {}
+    for candidate in sorted(candidates, key=lambda c: (c.penalty - c.log_probability) / c.tokens):
+        best.setdefault(candidate.text, candidate)
+    return list(best.values())

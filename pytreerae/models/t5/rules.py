@@ -1,0 +1,194 @@
+"""Holding a search to what was read from the vector.
+
+T5 splits words otherwise than the reading does, so a hypothesis is matched to the pieces letter by
+letter. A word is charged for when it ends, or as soon as no unused pieces can spell it.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+import re
+import unicodedata
+from typing import NamedTuple
+
+from pytreerae.models.t5.prompts import Kind, Prompt
+from pytreerae.models.t5.spelling import CONTINUES, SPACE
+
+_SHORT_WORD = 3  # letters. Such words are mostly those of grammar, which a reading counts badly.
+_SEGMENT = re.compile(r"[^\W_]+|.")
+_DIGIT = re.compile(r"\d")
+_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+# "One" is left out, for it is as often a pronoun.
+_NUMBER_WORDS = frozenset(
+    "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred "
+    "thousand million billion".split()
+)
+
+
+class Rules(NamedTuple):
+    """What a sentence pays, in nats, for departing from its prompt. A cost may be infinite.
+
+    Whatever the costs, it may hold no number that was not read, and may repeat a word at once, or a
+    pair of words, only if the reading holds them that often.
+
+    Attributes:
+        stray: For a word that the pieces do not spell.
+        excess: For a word that is used more often than the reading holds it; a stray word, twice.
+        missing: For a piece that is left unused, times its amount.
+        punctuation: For a sign that was not read or is left unused, if any sign was read.
+    """
+
+    stray: float = 0.0
+    excess: float = 0.0
+    missing: float = 0.0
+    punctuation: float = 0.0
+
+
+DEFAULT_RULES: dict[Kind, Rules] = {
+    "exact": Rules(stray=8.0, excess=8.0, missing=8.0, punctuation=3.0),
+    "rough": Rules(stray=0.5, excess=4.0, missing=1.0),
+    "centre": Rules(excess=8.0),
+    "between": Rules(excess=8.0),
+}
+
+
+class Progress(NamedTuple):
+    """How far a hypothesis has come."""
+
+    left: tuple[int, ...]  # how many more times each piece may be used
+    words: tuple[str, ...] = ()  # those that have ended
+    letters: str = ""  # of the word that has not
+    cost: float = 0.0  # of the words that have ended
+
+
+class Referee:
+    """Applies rules to the hypotheses of one prompt.
+
+    Args:
+        prompt: What was read.
+        rules: The costs.
+
+    Attributes:
+        start: The progress of an empty hypothesis.
+    """
+
+    def __init__(self, prompt: Prompt, rules: Rules) -> None:
+        self._rules = rules
+        amounts: dict[str, float] = {}
+        self._continuing: set[str] = set()
+        for piece, amount in prompt.largest_first():
+            for segment in _segments(piece.removeprefix(CONTINUES)):
+                amounts[segment] = amounts.get(segment, 0.0) + amount
+                if piece.startswith(CONTINUES):
+                    self._continuing.add(segment)
+        amounts.pop(SPACE, None)
+
+        self._numbers = {letters: number for number, letters in enumerate(amounts)}
+        self._starting_with: dict[str, list[int]] = {}
+        for letters, number in self._numbers.items():
+            for end in range(1, len(letters) + 1):
+                self._starting_with.setdefault(letters[:end], []).append(number)
+        has_signs = not all(letters.isalnum() for letters in amounts)
+        self._sign_cost = rules.punctuation if has_signs else 0.0
+        self._costs_of_missing = [
+            (rules.missing if letters.isalnum() else self._sign_cost) * min(amount, 1.0)
+            for letters, amount in amounts.items()
+        ]
+        self.start = Progress(tuple(max(1, round(amount)) for amount in amounts.values()))
+        self._whole_reading = self.start.left
+
+    def advance(self, progress: Progress, token: str) -> tuple[Progress, float]:
+        """Adds a token, by its spelling. Also gives the hypothesis's cost so far."""
+        for segment in _segments(token):
+            if segment.isalnum():
+                progress = progress._replace(letters=progress.letters + segment)
+                continue
+            progress = self._end_word(progress)
+            if segment != SPACE:
+                progress = self._add_sign(progress, segment)
+        if not progress.letters or self._can_begin(progress.letters, progress.left):
+            return progress, progress.cost
+        return progress, self._end_word(progress).cost
+
+    def finish(self, progress: Progress) -> float:
+        """The cost of a hypothesis that ends here. One without a word is forbidden."""
+        progress = self._end_word(progress)
+        if not progress.words:
+            return math.inf
+        unused = zip(progress.left, self._costs_of_missing, strict=True)
+        return progress.cost + sum(count * cost for count, cost in unused if count)
+
+    def _end_word(self, progress: Progress) -> Progress:
+        word = progress.letters
+        if not word:
+            return progress
+        words = (*progress.words, word)
+        left = self._spend(word, progress.left)
+        if left is not None:
+            return Progress(left, words, "", progress.cost)
+        return Progress(progress.left, words, "", progress.cost + self._cost_of_extra(words))
+
+    def _add_sign(self, progress: Progress, sign: str) -> Progress:
+        left = self._spend(sign, progress.left)
+        if left is None:
+            return progress._replace(cost=progress.cost + self._sign_cost)
+        return progress._replace(left=left)
+
+    def _cost_of_extra(self, words: tuple[str, ...]) -> float:
+        """Of the last word, which no unused pieces spell."""
+        word = words[-1]
+        is_repeated = word in words[:-1]
+        if is_repeated:
+            earlier_pairs = zip(words[:-2], words[1:-1], strict=True)
+            if word == words[-2] or words[-2:] in earlier_pairs:
+                return math.inf
+        was_read = self._spend(word, self._whole_reading) is not None
+        if word in _NUMBER_WORDS or _DIGIT.search(word):
+            return self._rules.excess if was_read else math.inf
+        if not was_read and not is_repeated:
+            return self._rules.stray
+        if len(word) <= _SHORT_WORD:
+            return min(self._rules.stray, self._rules.excess)
+        return self._rules.excess
+
+    def _spend(self, letters: str, left: tuple[int, ...]) -> tuple[int, ...] | None:
+        """What is left after spelling these letters, with the longest pieces first; or None."""
+        for end in range(len(letters), 0, -1):
+            number = self._numbers.get(letters[:end])
+            if number is None or not left[number]:
+                continue
+            fewer = (*left[:number], left[number] - 1, *left[number + 1 :])
+            rest = letters[end:]
+            if not rest:
+                return fewer
+            if self._may_follow(rest):
+                after = self._spend(rest, fewer)
+                if after is not None:
+                    return after
+        return None
+
+    def _may_follow(self, rest: str) -> bool:
+        """Two numbers do not join into a third, but "do" and "n" do join, before "'t"."""
+        return not rest[0].isdigit() or any(map(rest.startswith, self._continuing))
+
+    def _can_begin(self, letters: str, left: tuple[int, ...]) -> bool:
+        """Whether unused pieces spell something that begins with these letters."""
+        if any(left[number] for number in self._starting_with.get(letters, ())):
+            return True
+        for end in range(len(letters) - 1, 0, -1):
+            number = self._numbers.get(letters[:end])
+            if number is not None and left[number]:
+                fewer = (*left[:number], left[number] - 1, *left[number + 1 :])
+                if self._can_begin(letters[end:], fewer):
+                    return True
+        return False
+
+
+@functools.lru_cache(1 << 14)
+def _segments(spelling: str) -> tuple[str, ...]:
+    """Runs of letters and digits, without case or accents, and each other character alone."""
+    decomposed = unicodedata.normalize("NFD", spelling.lower().translate(_QUOTES))
+    plain = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
+    return tuple(_SEGMENT.findall(plain.replace(" ", SPACE)))
