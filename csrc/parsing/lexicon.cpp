@@ -24,8 +24,13 @@ Lexicon::Lexicon(const StringList& keys, const std::int64_t* features, int featu
     words_.resize(keys_.strings().size());
     words_[number] = word;
   }
-  rows_.reserve(2 * static_cast<std::size_t>(feature_count));
-  for (int i = 0; i < feature_count; ++i) rows_.emplace(features[i], i + 1);
+  std::size_t size = 2;
+  while (size < 2 * static_cast<std::size_t>(feature_count)) size *= 2;
+  slots_.resize(size);
+  for (int i = 0; i < feature_count; ++i) {
+    const auto feature = static_cast<Hash>(features[i]);
+    slots_[slot_of(feature)] = {feature, i + 1};
+  }
 }
 
 int Lexicon::word(Text key) const {
@@ -34,10 +39,14 @@ int Lexicon::word(Text key) const {
 }
 
 void Lexicon::spelling(const Line& word, int* rows) const {
-  for (const Hash feature : spelling_features(word)) {
-    const auto found = rows_.find(feature);
-    *rows++ = found == rows_.end() ? 0 : found->second;
-  }
+  for (const Hash feature : spelling_features(word)) *rows++ = slots_[slot_of(feature)].row;
+}
+
+std::size_t Lexicon::slot_of(Hash feature) const {
+  const std::size_t mask = slots_.size() - 1;
+  std::size_t place = (scrambled(feature) >> 32) & mask;
+  while (slots_[place].row && slots_[place].feature != feature) place = (place + 1) & mask;
+  return place;
 }
 
 void Lemmatizer::add(int tag, Text key, LemmaEdit edit) {

@@ -1,7 +1,6 @@
 // The parser's look-ups: a word's place in the vocabulary, the rows of its spelling, and its lemma.
 #pragma once
 
-#include <unordered_map>
 #include <vector>
 
 #include "parsing/features.h"
@@ -20,9 +19,17 @@ class Lexicon {
   void spelling(const Line& word, int* rows) const;
 
  private:
+  struct Slot {
+    Hash feature = 0;
+    int row = 0;  // 0 while the slot is free
+  };
+
+  // Where the feature is, or would go.
+  std::size_t slot_of(Hash feature) const;
+
   StringIndex keys_;
-  std::vector<int> words_;  // for each distinct key
-  std::unordered_map<Hash, int> rows_;
+  std::vector<int> words_;   // for each distinct key
+  std::vector<Slot> slots_;  // a power of two, at most half full
 };
 
 // Makes a lemma from a form.

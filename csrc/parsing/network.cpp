@@ -55,7 +55,14 @@ void prefetch_bytes([[maybe_unused]] const void* start, [[maybe_unused]] std::si
 // The first of the highest scores. With NaN among them, it is still in range.
 int best_of(const float* scores, int size) {
   const float top = kernels().maximum(scores, size);
-  return static_cast<int>(std::find(scores, scores + size - 1, top) - scores);
+  constexpr int kStep = 16;  // compared at once
+  int start = 0;
+  for (; start + kStep < size; start += kStep) {
+    int matches = 0;
+    for (int i = 0; i < kStep; ++i) matches += scores[start + i] == top;
+    if (matches) break;
+  }
+  return static_cast<int>(std::find(scores + start, scores + size - 1, top) - scores);
 }
 
 class BlockParser {
@@ -69,7 +76,7 @@ class BlockParser {
         columns_(network),
         hidden_(network.lstms[0].recurrent->inputs()),
         inputs_(capacity, network.lstms[0].input.weights->inputs()),
-        states_{{capacity, 2 * hidden_}, {capacity, 2 * hidden_}},
+        states_(capacity, 2 * hidden_),
         gates_(std::min(capacity, kBlockSentences), 3 * hidden_),
         cells_(std::min(capacity, kBlockSentences), hidden_),
         step_states_(std::min(capacity, kBlockSentences), hidden_),
@@ -90,10 +97,13 @@ class BlockParser {
       starts_.push_back(static_cast<int>(words_.size()));
     }
     embed();
+    prepare_inputs(*network_.lstms[0].input.weights, inputs_, static_cast<int>(forms_.size()));
     for (std::size_t layer = 0; layer < network_.lstms.size(); ++layer) {
-      const RowBuffer& states = states_[layer % 2];
-      for (const int direction : {0, 1}) recur(network_.lstms[layer], direction, states);
-      for (int row = 0; row < starts_.back(); ++row) input_rows_[row] = states[row];
+      for (const int direction : {0, 1}) recur(network_.lstms[layer], direction);
+      const bool is_last = layer + 1 == network_.lstms.size();
+      const AffineLayer& next = is_last ? network_.views : network_.lstms[layer + 1].input;
+      prepare_inputs(*next.weights, states_, starts_.back());
+      std::iota(input_rows_.begin(), input_rows_.end(), 0);
     }
     // Whole sentences, enough to fill the rows of a product, go through all the rest at once.
     for (int first = 0, last = 1; last <= count; ++last) {
@@ -119,7 +129,7 @@ class BlockParser {
         row = static_cast<int>(forms_.size());
         forms_.push_back(form);
       }
-      input_rows_.push_back(inputs_[row]);
+      input_rows_.push_back(row);
     }
     for (int row = 0; row < static_cast<int>(forms_.size()); ++row) {
       if (row + kAhead < static_cast<int>(forms_.size())) prefetch_form(forms_[row + kAhead]);
@@ -165,8 +175,23 @@ class BlockParser {
     }
   }
 
+  // A layer's inputs are rounded once, and serve both directions.
+  void prepare_inputs(const Linear& layer, const RowBuffer& rows, int count) {
+    layer_inputs_.reset(layer.precision(), count, layer.inputs());
+    for (int row = 0; row < count; ++row) layer_inputs_.set(row, rows[row]);
+  }
+
+  // Fills `prepared_` with the inputs of some of the block's words.
+  template <class WordAt>
+  void gather_inputs(int count, const WordAt& word_at) {
+    prepared_.reset(layer_inputs_.precision(), count, layer_inputs_.width());
+    for (int i = 0; i < count; ++i) {
+      std::copy_n(layer_inputs_[input_rows_[word_at(i)]], prepared_.stride(), prepared_[i]);
+    }
+  }
+
   // At each position, the sentences that are long enough to reach it are the first few.
-  void recur(const TwoWayLstm& lstm, int direction, const RowBuffer& states) {
+  void recur(const TwoWayLstm& lstm, int direction) {
     const Linear& input = *lstm.input.weights;
     const Linear& recurrent = *lstm.recurrent;
     const int count = static_cast<int>(starts_.size()) - 1;
@@ -180,8 +205,7 @@ class BlockParser {
       const int continuing = std::min(active, last_active);
       last_active = active;
 
-      prepared_.reset(input.precision(), active, input.inputs());
-      for (int i = 0; i < active; ++i) prepared_.set(i, input_rows_[starts_[i] + position]);
+      gather_inputs(active, [&](int i) { return starts_[i] + position; });
       input.multiply_prepared(direction, prepared_,
                               {gates_.rows(), (*lstm.input.biases)[direction]});
       if (continuing > 0) {
@@ -194,7 +218,7 @@ class BlockParser {
       }
       for (int i = 0; i < active; ++i) {
         last_states_.set(i, step_states_[i]);
-        std::copy_n(step_states_[i], hidden_, states[starts_[i] + position] + direction * hidden_);
+        std::copy_n(step_states_[i], hidden_, states_[starts_[i] + position] + direction * hidden_);
       }
     }
   }
@@ -205,7 +229,9 @@ class BlockParser {
     const int count = starts_[sentences.end] - first;
     const int* words = words_.data() + first;
 
-    multiply(network_.views, {0, count}, views_, [&](int row) { return input_rows_[first + row]; });
+    gather_inputs(count, [&](int row) { return first + row; });
+    const AffineLayer& views = network_.views;
+    views.weights->multiply_prepared(0, prepared_, {views_.rows(), (*views.biases)[0]});
     for (int row = 0; row < count; ++row) {
       kernels().tanh(views_[row], network_.views.weights->outputs());
     }
@@ -287,7 +313,7 @@ class BlockParser {
   std::vector<int> words_;   // for each row of the block, its place among all the words
   std::vector<int> starts_;  // the first row of each sentence
   RowBuffer inputs_;
-  RowBuffer states_[2];  // layers take turns
+  RowBuffer states_;
   RowBuffer gates_;
   RowBuffer cells_;
   RowBuffer step_states_;
@@ -296,10 +322,11 @@ class BlockParser {
   RowBuffer tag_scores_;
   RowBuffer relation_scores_;
   std::vector<int> heads_;
-  std::vector<int> forms_;                // for each row of `inputs_`
-  std::vector<int> row_of_form_;          // the reverse, where the two agree
-  std::vector<const float*> input_rows_;  // for each word, what the next layer reads
+  std::vector<int> forms_;        // for each row of `inputs_`
+  std::vector<int> row_of_form_;  // the reverse, where the two agree
+  std::vector<int> input_rows_;   // for each word, its row of `layer_inputs_`
   std::vector<float> gathered_;
+  PreparedRows layer_inputs_;
   PreparedRows prepared_;
   PreparedRows last_states_;
 };
