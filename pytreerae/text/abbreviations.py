@@ -54,7 +54,7 @@ _OPENERS = frozenset(
 )
 _LAST_WORD = re.compile(r"(?<![\w.])[\w.'’-]*\Z")
 _LONGEST_WORD = 24
-_FIRST_WORD = re.compile(r"""["'“‘(\[]*([^\W\d_]+)(?![\w.-])""")
+_FIRST_WORD = re.compile(r"""["'“‘«(\[]*([^\W\d_]+)(?![\w.-])""")
 _NUMBER = re.compile(r"[(\[$£€#~]?(?:\d|[A-Z]\.?\d|[IVX]{2,}\b)")
 
 

@@ -34,7 +34,8 @@ _FOOTNOTES = re.compile(
 _CONTROLS = re.compile("[\x00-\x1f\x7f\ufeff]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _STOP = re.compile(rf"(?P<stop>[.!?])(?P<closers>{_CLOSERS})(?P<gap> +)(?=(?P<next>[^ ]{{1,40}}))")
-_IN_NUMBER = re.compile(r"(?<=\d[.,:])\d")
+# Inside a number, before a closing quote or bracket, or after an opening one.
+_NO_START = re.compile(r"(?<=\d[.,:])\d|(?<! )[”’»)\]]|(?<=[«(\[])")
 _LABEL = re.compile(r"(?:^|[^A-Z][.:] )(?:[A-HJ-Z]|\d{1,2})\Z")  # as in "Steps: 1. The first"
 _CONTEXT = 24  # characters before a stop
 _LONGEST_ABBREVIATION = 7
@@ -60,7 +61,7 @@ def split_paragraph(paragraph: str, guess: Callable[[str], list[str]]) -> list[s
         return []
     prose = _bare_prose(text)
     guessed = _starts_of(guess(prose), prose)
-    starts = {start for start in guessed if not _IN_NUMBER.match(prose, start)}
+    starts = {start for start in guessed if not _NO_START.match(prose, start)}
     for stop in _STOP.finditer(prose):
         is_end = _ends_sentence(stop)
         if is_end:

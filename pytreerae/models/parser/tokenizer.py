@@ -17,8 +17,7 @@ from pytreerae import _core
 from pytreerae.arrays import Array, Ints, Longs, Mask, hashes_of
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.models.parser.characters import describe
-from pytreerae.models.parser.signs import CUT
-from pytreerae.models.parser.spacing import IrregularSpace, prepare
+from pytreerae.models.parser.spacing import IrregularSpace, prepare, single_spaced
 from pytreerae.models.parser.whole_tokens import whole_tokens
 from pytreerae.nn.parameters import Parameters, Spec, Specs, stored_values
 from pytreerae.text.corpus import Strings, spaces_column
@@ -118,7 +117,8 @@ class Tokenizer:
 
     def split(self, paragraph: str) -> list[str]:
         """Its sentences, single-spaced."""
-        text, _ = prepare([paragraph])
+        # Signs are not set apart, since a blank after an opening quote would look like an end.
+        text = single_spaced(paragraph) + "\n"
         marks = self._marks(text)
         marks[marks == WORD] = NOTHING
         tokens = cut_words(text, marks).spans
@@ -126,9 +126,7 @@ class Tokenizer:
             return []
         is_last = self._decide("ends", text, tokens)
         bounds = [0, *tokens[1:, 0][is_last[:-1]].tolist(), len(text)]
-        return [
-            text[start:end].replace(CUT, "").strip() for start, end in itertools.pairwise(bounds)
-        ]
+        return [text[start:end].strip() for start, end in itertools.pairwise(bounds)]
 
     def _marks(self, text: str) -> Array:
         """What starts at each character."""

@@ -87,6 +87,12 @@ def test_a_run_of_marks_too_long_for_a_footnote_is_kept_as_text(mark):
     assert split(text) == [text]
 
 
+def test_a_quote_stays_with_the_words_that_it_touches(native_path):
+    text = "Ada sang. «Bob ran.» Ada slept. «The dog barked.»"
+    sentences = list(rae.Parser(native_path).split(text))
+    assert len(sentences) > 1 and " ".join(sentences) == text
+
+
 def test_a_sentence_comes_without_reading_past_its_paragraph():
     lines = iter(["- one", "- two", "", "unread"])
     sentences = split_text(AtEveryStop(), lines)
