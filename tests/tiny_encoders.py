@@ -172,6 +172,7 @@ def save_checkpoint(folder, family="bert", seed=0):
     (folder / "tokenizer.json").write_text(definition, encoding="utf-8")
     tokenizer_config = {"tokenizer_class": "PreTrainedTokenizerFast"}
     tokenizer_config["pad_token"] = "<pad>" if family in definitions else "[PAD]"
+    tokenizer_config["sep_token"] = "</s>" if family in definitions else "[SEP]"
     write_json(folder / "tokenizer_config.json", tokenizer_config)
     return TinyEncoder(architecture, tensors, definition)
 
