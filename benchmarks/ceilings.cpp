@@ -1,5 +1,6 @@
 // What one core can do at best: its multiplying instructions on registers alone, with no loads.
-// kernels.py builds this for the processor at hand. It prints operations a second for each kind.
+// product_kernels.py builds this for the processor at hand. It prints operations a second for each
+// kind.
 #include <chrono>
 #include <cstdio>
 

@@ -4,7 +4,7 @@
 
 It encodes wiki-trivia on one thread under Linux's `perf`, and sorts the samples by kernel. That
 needs the core's symbols, so install with SKBUILD_INSTALL_STRIP=false. PYTREERAE_ISA chooses the
-instruction set. The ceilings are those of kernels.py, measured in the same run.
+instruction set. The ceilings are those of product_kernels.py, measured in the same run.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from kernels import measure_ceilings
+from product_kernels import measure_ceilings
 
 from pytreerae import _core, read_lines
 from pytreerae.models.bert.encoder import BertEncoder

@@ -1,6 +1,6 @@
 """The speed of each matrix product, as a share of what the processor can do at best.
 
-    python benchmarks/kernels.py [--isa avx2 --isa avx512+vnni] [--threads 2]
+    python benchmarks/product_kernels.py [--isa avx2 --isa avx512+vnni] [--threads 2]
 
 The ceilings are measured in the same run, by ceilings.cpp, which needs GCC or Clang. Each product
 is timed through `affine`, so rounding its inputs is counted, and it takes turns among matrices of
