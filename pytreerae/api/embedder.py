@@ -30,32 +30,47 @@ class Embedder(Saved):
         return self._space.size
 
     def encode(
-        self, sentences: Iterable[Sentence], *, part: str = "all", threads: int | None = None
+        self,
+        sentences: Iterable[Sentence],
+        *,
+        part: str = "all",
+        precise: bool = False,
+        threads: int | None = None,
     ) -> Floats:
         """Gives each sentence its vector. A warning counts any that the model cannot hold whole.
 
         Args:
             sentences: Strings, trees or parsed documents. A blank or missing one gets zeros.
-            part: "all", or for a semantic model, "meaning": its vector without the form.
+            part: "all", or for a semantic model, "meaning": its vector without the form. If it
+                had a teacher, also "dense": the numbers that imitate the teacher's.
+            precise: Whether the teacher computes the dense part, which is slower. Both kinds of
+                vector lie in one space.
             threads: How many to use.
 
         Returns:
             A float32 matrix, with a row for each sentence.
 
         Raises:
-            UsageError: The model's vectors have no such part.
+            UsageError: The model's vectors have no such part, or it has no teacher to be precise.
             TypeError: The model needs trees, and carries no parser to make them from strings.
         """
         width = self._space.width_of(part)
         with running(self, threads=threads):
-            vectors, is_cut = self._space.encode(self._read(sentences), width)
+            space = self._space.precise if precise else self._space
+            vectors, is_cut = space.encode(self._read(sentences), width)
             cut_rows = np.flatnonzero(is_cut).tolist()
             CountedWarning(TOO_LONG).note(len(cut_rows), len(vectors), cut_rows)
             return vectors
 
     @overload
     def search(  # type: ignore[overload-overlap]
-        self, queries: Sentence, vectors: Stored, k: int = ..., *, threads: int | None = ...
+        self,
+        queries: Sentence,
+        vectors: Stored,
+        k: int = ...,
+        *,
+        precise: bool = ...,
+        threads: int | None = ...,
     ) -> Hits: ...
     @overload
     def search(
@@ -64,10 +79,17 @@ class Embedder(Saved):
         vectors: Stored,
         k: int = ...,
         *,
+        precise: bool = ...,
         threads: int | None = ...,
     ) -> list[Hits]: ...
     def search(
-        self, queries: Any, vectors: Stored, k: int = 10, *, threads: int | None = None
+        self,
+        queries: Any,
+        vectors: Stored,
+        k: int = 10,
+        *,
+        precise: bool = False,
+        threads: int | None = None,
     ) -> Hits | list[Hits]:
         """Finds the stored vectors that are nearest by cosine, exactly.
 
@@ -75,6 +97,7 @@ class Embedder(Saved):
             queries: One sentence, or several.
             vectors: What `encode` gave, as an array or a `.npy` file.
             k: The most hits for a query.
+            precise: As for `encode`, of the queries. The stored vectors may be of either kind.
             threads: How many to use.
 
         Returns:
@@ -85,8 +108,9 @@ class Embedder(Saved):
         """
         is_single = is_sentence(queries)
         with running(self, threads=threads):
+            space = self._space.precise if precise else self._space
             store = self._space.open_store(vectors)
-            hits = self._space.search(self._read([queries] if is_single else queries), store, k)
+            hits = space.search(self._read([queries] if is_single else queries), store, k)
         return hits[0] if is_single else hits
 
     def duplicates(
@@ -155,3 +179,11 @@ class Embedder(Saved):
 def space_of(model: Embedder) -> VectorSpace:
     """What does the model's work. Call it within `running`."""
     return model._space
+
+
+def precisely(model: Embedder) -> Embedder:
+    """The same model, which encodes as if it were always told `precise`."""
+    precise = object.__new__(type(model))
+    with running(model, threads=None):
+        vars(precise).update(vars(model), _space=space_of(model).precise)
+    return precise

@@ -19,6 +19,7 @@ from pytreerae.formats.npy import checked_rows, finite_rows
 from pytreerae.formats.source import PathLike
 from pytreerae.formats.vectors import WordVectors
 from pytreerae.formats.wordnet import read_wordnet
+from pytreerae.models.distilled.teacher import TeacherFunction
 from pytreerae.models.tree_rae.evaluation import Evaluation
 from pytreerae.tasks import presets
 from pytreerae.tasks.engine import Engine, EvaluationOptions, needs_semantic
@@ -59,6 +60,7 @@ class TreeRAE(Embedder):
         sentences: Iterable[Sentence],
         *,
         vectors: WordVectors | PathLike | None = None,
+        teacher: TeacherFunction | PathLike | None = None,
         dev: Iterable[Sentence] | None = None,
         pairs: Pairs | None = None,
         label_column: str | None = None,
@@ -75,6 +77,8 @@ class TreeRAE(Embedder):
         Args:
             sentences: The text to learn from.
             vectors: Word vectors to start from. Of a file, only the words needed are kept.
+            teacher: For the semantic preset, a sentence encoder to imitate: a hub name, a folder,
+                or any function from a list of strings to a matrix with a row for each.
             dev: Sentences to score after each epoch.
             pairs: For the semantic preset, a table of like and unlike pairs, or a list of tables.
                 Each is a path, a DataFrame, or rows of two sentences and perhaps a label.
@@ -85,7 +89,7 @@ class TreeRAE(Embedder):
             wordnet: The folder of a WordNet, which vouches for synonyms that the pairs suggest.
             parser: Reads any strings. The model carries it, if it is a native one.
             preset: "semantic", "default" or "paper".
-            init: A model to go on from, which keeps its preset.
+            init: A model to go on from, which keeps its preset and its teacher.
             **options: Settings, such as `hidden`, `epochs` and `seed`, which `pytreerae settings
                 PRESET` lists; and the run's `threads`, `progress`, `checkpoint`, `resume`,
                 `checkpoint_seconds`, `comm`, `sync_every`, `batch_factor` and `exchange_bits`.
@@ -107,12 +111,14 @@ class TreeRAE(Embedder):
             init=init_file,
             has_pairs=pairs is not None,
             has_vectors=vectors is not None,
+            has_teacher=teacher is not None,
         )
         with running(init, threads=run_options.threads), run_options.start() as run:
             text_parser = text_parser_of(parser) or parser_in(init)
             read = functools.partial(read_trees, parser=text_parser)
             synonyms = None if wordnet is None else read_wordnet(wordnet)
             data = TrainingData(
+                teacher=presets.checked_teacher(teacher, init_file),
                 trees=sentences if isinstance(sentences, SpilledTrees) else read(sentences),
                 dev=None if dev is None else read(dev),
                 pairs=[] if pairs is None else pair_tables(pairs, read, label_column),

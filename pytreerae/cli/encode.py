@@ -13,15 +13,18 @@ from pytreerae.cli.launcher import sharing
 @options.output_option("VECTORS.npy")
 @click.option(
     "--part",
-    type=click.Choice(["all", "meaning"]),
+    type=click.Choice(["all", "meaning", "dense"]),
     default="all",
     show_default=True,
     help="Of a semantic vector.",
 )
+@click.option("--precise", is_flag=True, help="Let the model's teacher compute the dense part.")
 @prompts.prompt_options
 @options.threads_option
 @options.reader_options
-def command(model_path: str, prompt: str | None, prompt_name: str | None, **given: Any) -> None:
+def command(
+    model_path: str, precise: bool, prompt: str | None, prompt_name: str | None, **given: Any
+) -> None:
     """Write a vector for each sentence. A blank line gets zeros.
 
     MODEL may also be a pretrained encoder's folder or name on the hub, such as
@@ -29,4 +32,6 @@ def command(model_path: str, prompt: str | None, prompt_name: str | None, **give
     """
     with sharing(given.pop("reader"), given["path"], given.pop("threads")) as (reader, threads):
         model = prompts.prompted(reader.load(model_path, api.Embedder), prompt, prompt_name)
+        if precise:
+            model = api.precisely(model)
         jobs.encode_file(model, reader, threads=threads, **given)

@@ -14,6 +14,7 @@ from pytreerae.cli import base, options, printing, prompts
 @click.argument("queries", type=base.INPUT, metavar="QUERIES")
 @options.nearest_option
 @options.decode_option
+@click.option("--precise", is_flag=True, help="Let the model's teacher compute the dense part.")
 @prompts.prompt_options
 @options.json_option
 @options.threads_option
@@ -24,6 +25,7 @@ def command(
     queries: str,
     k: int,
     decode: bool,
+    precise: bool,
     prompt: str | None,
     prompt_name: str | None,
     as_json: bool,
@@ -32,6 +34,8 @@ def command(
 ) -> None:
     """Find the nearest stored vectors. A query's line has their rows, from 0, and cosines."""
     model = prompts.prompted(reader.load(model_path, api.Embedder), prompt, prompt_name)
+    if precise:
+        model = api.precisely(model)
     stored = jobs.StoredVectors(model, path, with_texts=decode, threads=threads)
     for hits in stored.search(reader, queries, k):
         texts = stored.texts(hits.rows) if decode else None

@@ -8,7 +8,9 @@ import pytreerae as rae
 from pytreerae import jobs
 from pytreerae.cli import base, options, training
 
-_NOT_SETTINGS = "paths dev pairs paraphrases dialogue wordnet init vectors preset threads".split()
+_NOT_SETTINGS = (
+    "paths dev pairs paraphrases dialogue wordnet init vectors teacher preset threads".split()
+)
 
 
 @base.command(
@@ -21,6 +23,11 @@ _NOT_SETTINGS = "paths dev pairs paraphrases dialogue wordnet init vectors prese
 @options.hidden_option
 @options.learning_options
 @options.vectors_option
+@click.option(
+    "--teacher",
+    metavar="NAME",
+    help="A pretrained encoder's hub name or folder, for the semantic preset to imitate.",
+)
 @options.file_option("--dev", "INPUT", "Show how the model does on this after each epoch.")
 @options.file_option(
     "--pairs",

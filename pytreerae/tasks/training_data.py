@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from pytreerae.models.distilled.teacher import Teacher
 from pytreerae.models.meaning.train import PairTable
 from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.paraphrase.learned.mining import Synonyms
@@ -22,5 +23,6 @@ class TrainingData:
     paraphrases: Sequence[Iterable[Tree]]  # aligned corpora
     dialogue: Sequence[Iterable[Tree]]  # prompts and their responses, or nothing
     vectors: Vectors
+    teacher: Teacher | None
     synonyms: Synonyms | None
     parse: Parse | None  # what made the trees, if they came as text

@@ -71,7 +71,7 @@ class Lexicon:
         return Lexicon(
             vocabulary=vocabulary,
             vectors=table,
-            negators=sorted({*_tagged_negators(trees, counts), *_ENGLISH_NEGATORS}),
+            negators=negators_of(trees),
             relations=sorted(trees.relations.counts()),
         )
 
@@ -83,6 +83,10 @@ class Lexicon:
         vocabulary = merged(old, Vocabulary(new.forms, factor * new.counts))
         rows = old.ids(vocabulary.forms) if len(self.vectors) > 1 else [0]
         return Lexicon(vocabulary, self.vectors[rows], self.negators, self.relations)
+
+    def given_vectors(self, words: list[str]) -> Floats:
+        """Of unit length, or zeros for a word that has none."""
+        return self.vectors.take(self.vocabulary.ids(words), axis=0, mode="clip").astype(np.float32)
 
     def add_to(self, file: ModelFile) -> None:
         """Stores it in the meaning's file."""
@@ -119,15 +123,17 @@ def _counts_of(forms: Strings) -> Counter[tuple[str, bool]]:
     return counts
 
 
-def _tagged_negators(trees: Columns, counts: Counter[tuple[str, bool]]) -> list[str]:
-    """The words that the parser mostly marks as negative."""
+def negators_of(trees: Columns) -> list[str]:
+    """The words that the parser mostly marks as negative, and those of English."""
+    counts = _counts_of(trees.forms)
     is_negative = trees.tags.is_among(*(tag for tag in trees.tags.names if "=Neg" in tag))
     negative_counts = _counts_of(trees.forms.take(is_negative))
-    return [
+    tagged = [
         word
         for (word, opens), count in negative_counts.items()
         if count > 5 + counts[word, opens] / 2
     ]
+    return sorted({*tagged, *_ENGLISH_NEGATORS})
 
 
 def _kind_of(word: str) -> int:

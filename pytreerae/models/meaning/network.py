@@ -29,6 +29,7 @@ from pytreerae.nn.tape import Mixture, Tape, Value
 from pytreerae.nn.workspace import Workspace
 from pytreerae.text.corpus import Columns, Strings
 from pytreerae.text.counted_warnings import STRANGE_RELATIONS
+from pytreerae.text.vocabulary import Vocabulary
 
 KIND = "meaning"
 _IN_16_BITS = ("L", "G")
@@ -75,6 +76,16 @@ class MeaningNetwork:
         self.lexicon = lexicon
         self.values = values
         self.parameters = Parameters(meaning_specs(config, lexicon), values)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """The words that it knows."""
+        return self.lexicon.vocabulary
+
+    @property
+    def relations(self) -> list[str]:
+        """Those of the training trees."""
+        return self.lexicon.relations
 
     # The equations
 

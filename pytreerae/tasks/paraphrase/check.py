@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pytreerae.arrays import Floats, unit_rows
-from pytreerae.models.meaning.network import MeaningNetwork
+from pytreerae.models.meanings import AnyMeaning
 from pytreerae.text.corpus import columns_of
 from pytreerae.text.roles import ROLE_OF_RELATION
 from pytreerae.text.tree import Tree
@@ -31,7 +31,7 @@ class Verdict(NamedTuple):
 class Checker(NamedTuple):
     """An encoder and a parser, which read candidates as a user's model would."""
 
-    network: MeaningNetwork
+    network: AnyMeaning
     parse: Parse | None  # with none, a candidate is taken to have the tree that was meant
 
     def encode(self, trees: Sequence[Tree]) -> Floats:

@@ -54,6 +54,11 @@ class VectorSpace:
         """The lengths of the vectors that it gives and takes, by the name that `part` has."""
         return {"all": self.size}
 
+    @property
+    def precise(self) -> VectorSpace:
+        """The same space, with a teacher to compute the dense part."""
+        raise needs_teacher()
+
     def encode(self, sentences: Sentences, width: int) -> Encoding:
         """Vectors of one of the `widths`."""
         return Encoding(self.encoder.encode(sentences), np.zeros(len(sentences), bool))
@@ -116,6 +121,12 @@ class VectorSpace:
             for cluster, names in zip(clusters, written, strict=True)
         ]
         return Clustering(topics, texts, vectors)
+
+
+def needs_teacher() -> UsageError:
+    """The error for precise vectors of a model that has no teacher."""
+    cause = "this model had no teacher, and has only one kind of vector"
+    return UsageError(f"{cause}; drop {argument('precise', True)}")
 
 
 def _nearest_member(cluster: Cluster, texts: list[str]) -> Decoded:

@@ -1,5 +1,6 @@
 """The settings of the semantic preset."""
 
+import dataclasses
 from dataclasses import dataclass, fields
 from typing import Annotated, Any, ClassVar
 
@@ -7,6 +8,9 @@ from msgspec import Meta
 
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.models.distilled.config import DistilledConfig
+from pytreerae.models.distilled.network import is_distilled
+from pytreerae.models.meaning import network as meaning
 from pytreerae.models.meaning.config import MeaningConfig
 from pytreerae.models.writer.config import Hidden, WriterConfig
 from pytreerae.training.settings import Count, Dropout, Positive, Rate, setting
@@ -14,6 +18,11 @@ from pytreerae.training.settings import Count, Dropout, Positive, Rate, setting
 KIND = "semantic-rae"
 PRESET = "semantic"
 _ADAPTING_WORDS = 800_000
+_ADAPTING = {"epochs": 6, "learning_rate": 0.0005}
+_REDACT = "keep out long numbers, addresses, and each word that only one line has"
+_CRITIC_EXAMPLES = "the most that the paraphraser's critic reads; 0 for no critic"
+
+FormSize = Annotated[int, Meta(ge=8, le=4096)]
 
 
 @dataclass(frozen=True)
@@ -24,7 +33,7 @@ class SemanticConfig(MeaningConfig):
         "responder_epochs redact"
     ).split()
 
-    form_size: Annotated[int, Meta(ge=8, le=4096)] = setting(
+    form_size: FormSize = setting(
         256, "numbers in the form part, a multiple of 8; with --hidden, a third of that"
     )
 
@@ -44,14 +53,10 @@ class SemanticConfig(MeaningConfig):
     patience: Count = setting(
         0, "its epochs with no gain on --dev before it stops; 0 never stops early"
     )
-    redact: bool = setting(
-        True, "keep out long numbers, addresses, and each word that only one line has"
-    )
+    redact: bool = setting(True, _REDACT)
     responder_epochs: Count = setting(3, "passes over --dialogue")
     paraphraser: bool = setting(True, "also learn to paraphrase")
-    critic_examples: Count = setting(
-        2_500_000, "the most that the paraphraser's critic reads; 0 for no critic"
-    )
+    critic_examples: Count = setting(2_500_000, _CRITIC_EXAMPLES)
 
     @property
     def writer(self) -> WriterConfig:
@@ -61,8 +66,59 @@ class SemanticConfig(MeaningConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.form_size % 8:
-            raise UsageError(f"form_size must be a multiple of 8, not {self.form_size}")
+        _check_form_size(self.form_size)
+
+
+@dataclass(frozen=True)
+class TaughtConfig(DistilledConfig):
+    """The settings of a semantic model that has a teacher."""
+
+    changeable: ClassVar = (
+        "epochs batch_size learning_rate embedding_rate paragraph_share seed responder_epochs "
+        "redact"
+    ).split()
+
+    form_size: FormSize = setting(320, "numbers in the form part, a multiple of 8")
+    redact: bool = setting(True, _REDACT)
+    responder_epochs: Count = setting(3, "passes over --dialogue")
+    paraphraser: bool = setting(True, "also learn to paraphrase")
+    critic_examples: Count = setting(2_500_000, _CRITIC_EXAMPLES)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_form_size(self.form_size)
+
+
+def _check_form_size(size: int) -> None:
+    if size % 8:
+        raise UsageError(f"form_size must be a multiple of 8, not {size}")
+
+
+def is_taught(file: ModelFile) -> bool:
+    """Whether a model's file is of a semantic model that had a teacher."""
+    return file.kind == KIND and is_distilled(file.needed_part(meaning.KIND))
+
+
+def stored_config(file: ModelFile) -> SemanticConfig | TaughtConfig:
+    """The settings in a semantic model's file."""
+    return (TaughtConfig if is_taught(file) else SemanticConfig).stored(file.settings["config"])
+
+
+def taught_config(settings: dict[str, Any], init: ModelFile | None = None) -> TaughtConfig:
+    """`init` is the file of a model to adapt, whose own way of training counts for nothing."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    if "hidden" in given:
+        raise UsageError("with a teacher, hidden follows from the parts' sizes; set those instead")
+    if init is None:
+        return TaughtConfig.of(given)
+    defaults = {name: getattr(TaughtConfig, name) for name in TaughtConfig.changeable}
+    stored = TaughtConfig.stored(init.settings["config"])
+    changed = TaughtConfig.of(given)
+    for name in given.keys() - set(TaughtConfig.changeable):
+        held = getattr(stored, name)
+        if getattr(changed, name) != held:
+            raise UsageError(f"{name} cannot change in a trained model, which has {held!r}")
+    return dataclasses.replace(stored, **defaults | _ADAPTING | given)
 
 
 def semantic_config(settings: dict[str, Any], init: ModelFile | None = None) -> SemanticConfig:

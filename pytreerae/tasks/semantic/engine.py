@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -15,9 +16,11 @@ from pytreerae.formats.model_file import ModelFile, refusing_damage
 from pytreerae.formats.npy import checked_rows, finite_rows
 from pytreerae.lazy import cached_property
 from pytreerae.models.bridge import network as bridge
+from pytreerae.models.distilled.encoder import DistilledEncoder
+from pytreerae.models.distilled.network import DistilledNetwork
 from pytreerae.models.form import code as form
 from pytreerae.models.meaning import network as meaning
-from pytreerae.models.meaning.encoder import MeaningEncoder
+from pytreerae.models.meanings import encoder_of, open_meaning
 from pytreerae.models.protocols import Judge, Writer
 from pytreerae.models.tree_rae.evaluation import Evaluation, Scorer
 from pytreerae.models.writer import model as writer
@@ -26,9 +29,9 @@ from pytreerae.tasks.engine import Engine, EvaluationOptions, check_aligned, no_
 from pytreerae.tasks.paraphrase.knowledge import PART, Knowledge
 from pytreerae.tasks.paraphrase.paraphraser import Paraphraser
 from pytreerae.tasks.parse.parser import TextParser
-from pytreerae.tasks.search.space import Encoding
+from pytreerae.tasks.search.space import Encoding, needs_teacher
 from pytreerae.tasks.search.stored import Duplicate, Store
-from pytreerae.tasks.semantic.config import SemanticConfig
+from pytreerae.tasks.semantic.config import stored_config
 from pytreerae.tasks.semantic.decoding import Decoder
 from pytreerae.tasks.semantic.fluent import FluentWriter
 from pytreerae.tasks.semantic.stored import StoreCheck, without_opposites
@@ -36,6 +39,7 @@ from pytreerae.tasks.semantic.vectors import SemanticEncoder
 from pytreerae.text.corpus import Corpus, corpus_of
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.sentences import Sentences
+from pytreerae.text.vocabulary import Vocabulary
 
 
 class SemanticEngine(Engine):
@@ -45,16 +49,15 @@ class SemanticEngine(Engine):
 
     def __init__(self, file: ModelFile, parser: TextParser | None) -> None:
         self._file = file
-        self._config = SemanticConfig.stored(file.settings["config"])
-        self.meaning = meaning.MeaningNetwork.from_file(file.needed_part(meaning.KIND))
+        self._config = stored_config(file)
+        self.meaning = open_meaning(file.needed_part(meaning.KIND))
         form_code = form.FormCode(file.needed_part(form.KIND))
-        super().__init__(SemanticEncoder(MeaningEncoder(self.meaning), form_code))
-        self.vocabulary = self.meaning.lexicon.vocabulary
+        super().__init__(SemanticEncoder(encoder_of(self.meaning), form_code))
 
         parse = parser.parse_on_current_threads if parser else None
         writer_file = file.part(writer.KIND)
         self.writer: Writer | None = None
-        if writer_file:
+        if writer_file and isinstance(self.meaning, meaning.MeaningNetwork):
             self.writer = FluentWriter(writer_file, self.meaning, parse)
         self._decoder = Decoder(self.encoder, self.writer, parse)
         self._store_check = StoreCheck(self.encoder, self.meaning.config, parse)
@@ -66,6 +69,11 @@ class SemanticEngine(Engine):
                 responder_file, self.encoder.meaning_size
             )
 
+    @property
+    def vocabulary(self) -> Vocabulary:  # type: ignore[override]
+        """Its words, or if it had a teacher, its word pieces."""
+        return self.meaning.vocabulary
+
     @cached_property
     def paraphraser(self) -> Paraphraser:
         """Its tables take a moment to read, and encoding needs none."""
@@ -75,19 +83,36 @@ class SemanticEngine(Engine):
             return Paraphraser(Knowledge.get(part, vocabulary, None), self.meaning)
 
     def describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        facts = {"hidden": self.size, "relations": len(self.meaning.lexicon.relations)}
+        facts: dict[str, Any] = {"hidden": self.size, "relations": len(self.meaning.relations)}
+        if isinstance(self.meaning, DistilledNetwork):
+            facts["teacher"] = self.meaning.teacher_name or "a Python function"
         return facts, dataclasses.asdict(self._config)
 
     # Vectors
 
     @property
     def widths(self) -> Mapping[str, int]:
-        return {"all": self.size, "meaning": self.encoder.meaning_size}
+        widths = {"all": self.size, "meaning": self.encoder.meaning_size}
+        if isinstance(self.meaning, DistilledNetwork):
+            widths["dense"] = self.meaning.config.dense_size
+        return widths
+
+    @cached_property
+    def precise(self) -> SemanticEngine:
+        """The same model, but that its teacher computes the dense part of what it encodes."""
+        if not isinstance(self.encoder.meaning, DistilledEncoder):
+            raise needs_teacher()
+        precise = copy.copy(self)
+        precise.encoder = SemanticEncoder(self.encoder.meaning.precisely(), self.encoder.form)
+        return precise
 
     def encode(self, sentences: Sentences, width: int) -> Encoding:
         if width == self.size:
             return self.encoder.encoding(sentences)
-        return Encoding(self.meanings(sentences), np.zeros(len(sentences), bool))
+        vectors = self.meanings(sentences)
+        if width < self.encoder.meaning_size:
+            vectors = unit_rows(vectors[:, :width])
+        return Encoding(vectors, np.zeros(len(sentences), bool))
 
     def meanings(self, sentences: Sentences) -> Floats:
         return self.encoder.meaning.encode(sentences)

@@ -8,7 +8,7 @@ from pytreerae.arrays import Floats
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.models.meaning import network as meaning
-from pytreerae.models.meaning.encoder import MeaningEncoder
+from pytreerae.models.meanings import encoder_of, open_meaning
 from pytreerae.tasks.parse.parser import TextParser, carrying
 from pytreerae.tasks.parse.reading import read_sentences
 from pytreerae.tasks.search.encoder import KIND
@@ -19,8 +19,8 @@ class TextMeanings:
     """Encodes texts, as `WordEncoder` does."""
 
     def __init__(self, file: ModelFile, parser: TextParser | None) -> None:
-        network = meaning.MeaningNetwork.from_file(file.needed_part(meaning.KIND))
-        self._encoder = MeaningEncoder(network)
+        network = open_meaning(file.needed_part(meaning.KIND))
+        self._encoder = encoder_of(network)
         self._parser = parser
         self.config = network.config
         self.size = network.config.meaning_size

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,7 @@ from pytreerae.models.meaning import network as meaning
 from pytreerae.models.meaning.lexicon import Lexicon
 from pytreerae.models.meaning.network import MeaningNetwork
 from pytreerae.models.meaning.train import distinct_examples, train_meaning
+from pytreerae.models.meanings import AnyMeaning
 from pytreerae.models.writer import model as writer
 from pytreerae.nn.word_tables import Vectors, get_vocabulary, put_vocabulary
 from pytreerae.tasks.engine import LEFT_BEHIND
@@ -27,7 +29,13 @@ from pytreerae.tasks.paraphrase import knowledge as paraphraser
 from pytreerae.tasks.paraphrase.knowledge import Knowledge
 from pytreerae.tasks.paraphrase.learned.mining import Synonyms
 from pytreerae.tasks.paraphrase.train import Paired, add_wordings, learn
-from pytreerae.tasks.semantic.config import KIND, PRESET, SemanticConfig, semantic_config
+from pytreerae.tasks.semantic.config import (
+    KIND,
+    PRESET,
+    SemanticConfig,
+    TaughtConfig,
+    semantic_config,
+)
 from pytreerae.tasks.semantic.corpora import Corpora, Redactor
 from pytreerae.tasks.semantic.writer_training import (
     OldWriter,
@@ -40,7 +48,7 @@ from pytreerae.text.normalise import normaliser_for
 from pytreerae.text.sentences import Parse
 from pytreerae.text.vocabulary import Vocabulary, count_forms, vocabulary_of
 from pytreerae.training.checkpoint import resumed_settings
-from pytreerae.training.loop import check_patience
+from pytreerae.training.loop import Figures, check_patience
 from pytreerae.training.run import Run
 
 _PARAPHRASER_WORDS = 60_000
@@ -78,7 +86,7 @@ def train_on(
     old = MeaningNetwork.from_file(init.needed_part(meaning.KIND)) if init else None
     vocabulary = old.lexicon.vocabulary if old else vocabulary_of(count_forms(corpora.text), None)
     normalised = corpora.respelled(normaliser_for(vocabulary), parse)
-    known_words = _common_words(vocabulary) if old else None
+    known_words = common_words(vocabulary) if old else None
     training = _Training(
         as_written=corpora,
         corpora=normalised,
@@ -91,7 +99,8 @@ def train_on(
     return training.train(vectors, synonyms, asked_word_size=settings.get("word_size"))
 
 
-def _common_words(vocabulary: Vocabulary) -> set[str]:
+def common_words(vocabulary: Vocabulary) -> set[str]:
+    """Those that a model met more than once, which are no secrets."""
     return {vocabulary[row] for row in np.flatnonzero(vocabulary.counts > 1).tolist()}
 
 
@@ -133,15 +142,7 @@ class _Training:
         network = MeaningNetwork.from_file(meaning_file)
         trained_words = network.config.trained_words
         config = dataclasses.replace(self.config, word_size=word_size, trained_words=trained_words)
-        record: dict[str, Any] = {
-            "preset": PRESET,
-            "history": history,
-            "sentences": int(np.count_nonzero(trees.lengths)),
-            "words": len(trees.heads),
-            "pairs": sum(len(table.is_like) for table in self.corpora.tables),
-        }
-        if self.init and "licences" in self.init.settings["training"]:
-            record["licences"] = self.init.settings["training"]["licences"]
+        record = training_record(trees, self.corpora, history, self.init)
         file = ModelFile(KIND, {"training": record, "config": dataclasses.asdict(config)})
         file.put_part(meaning.KIND, meaning_file)
         file.put_part(form.KIND, form_file)
@@ -150,9 +151,19 @@ class _Training:
             paired_rows = np.unique(examples.sides) if self.corpora.tables else np.arange(0)
             self._add_writer(file, network, paired=trees.take(paired_rows))
         if self.corpora.dialogue:
-            self._add_responder(file, network)
+            dialogue = [self.redactor(side) for side in self.corpora.dialogue]
+            add_responder(file, network, dialogue, config, self.run)
         if config.paraphraser:
-            file.put_part(paraphraser.PART, self._paraphraser(lexicon, synonyms))
+            part = learn_paraphraser(
+                self.as_written,
+                vectors=lexicon.given_vectors,
+                redactor=self.redactor,
+                synonyms=synonyms,
+                config=config,
+                run=self.run,
+                init=self.init,
+            )
+            file.put_part(paraphraser.PART, part)
         return file
 
     def _lexicon_and_form(self, trees: Columns, vectors: Vectors) -> tuple[Lexicon, ModelFile]:
@@ -163,12 +174,10 @@ class _Training:
         def learn_lexicon() -> Lexicon:
             return Lexicon.learn(self.redactor(trees), vectors, self.config)
 
-        def learn_form() -> ModelFile:
-            """It keeps no run of characters that came only once, so rare words may stay."""
-            written, _ = distinct_examples(self.as_written.text, self.as_written.tables)
-            return form.learn_form(self.redactor.keeping_rare_words(written), self.config.form_size)
-
-        tasks: list[Callable[[], Any]] = [learn_lexicon, learn_form]
+        tasks: list[Callable[[], Any]] = [
+            learn_lexicon,
+            functools.partial(learn_form, self.as_written, self.redactor, self.config.form_size),
+        ]
         lexicon, form_file = self.run.group.share(tasks)
         return lexicon, form_file
 
@@ -194,50 +203,85 @@ class _Training:
         else:
             warn("the model has no writer, since no sentence is short and of common words alone")
 
-    def _add_responder(self, file: ModelFile, network: MeaningNetwork) -> None:
-        """A bridge from each prompt's meaning to its response's."""
-        prompts, responses = self.corpora.dialogue
-        config = BridgeConfig(
-            epochs=self.config.responder_epochs,
-            hidden=512,
-            dropout=0.1,
-            seed=self.config.seed,
-            redact=self.config.redact,
-        )
-        responder, history = bridge.train_bridge(
-            meanings=network.encode(self.redactor(responses)).astype(np.float16),
-            outside=network.encode(self.redactor(prompts)).astype(np.float16),
-            rows=np.arange(len(prompts.lengths)),
-            config=config,
-            run=self.run.stage("responder"),
-        )
-        file.settings["training"]["responder_history"] = history
-        file.put_part(bridge.KIND, responder.to_file())
 
-    def _paraphraser(self, lexicon: Lexicon, synonyms: Synonyms | None) -> ModelFile:
-        """It has a vocabulary of its own, which knows each word's usual case. That of a model
-        which is adapted only gains wordings."""
-        tables = self.as_written.tables
-        sides = [*(table.first for table in tables), *(table.second for table in tables)]
-        sentences = self.redactor(Columns.concatenate(sides))
-        is_like = np.concatenate([np.zeros(0, bool), *(table.is_like for table in tables)])
-        pairs = np.arange(len(sentences.lengths)).reshape(2, -1).T
-        paired = Paired.of(sentences, pairs[is_like])
+def training_record(
+    trees: Columns, corpora: Corpora, history: list[Figures], init: ModelFile | None
+) -> dict[str, Any]:
+    """What a model's file says of its training. `trees` are the distinct sentences."""
+    record: dict[str, Any] = {
+        "preset": PRESET,
+        "history": history,
+        "sentences": int(np.count_nonzero(trees.lengths)),
+        "words": len(trees.heads),
+        "pairs": sum(len(table.is_like) for table in corpora.tables),
+    }
+    if init and "licences" in init.settings["training"]:
+        record["licences"] = init.settings["training"]["licences"]
+    return record
 
-        def vectors(words: list[str]) -> Floats:
-            rows = lexicon.vocabulary.ids(words)
-            return lexicon.vectors.take(rows, axis=0, mode="clip").astype(np.float32)
 
-        start = self.init.part(paraphraser.PART) if self.init else None
-        if start:
-            known = Knowledge.get(start, get_vocabulary(start), None)
-            add_wordings(known, paired, vectors, self.run, synonyms)
-        else:
-            text = self.redactor(self.as_written.text)
-            counts = count_forms(text) + count_forms(paired.trees)
-            known = Knowledge.unlearned(vocabulary_of(counts, _PARAPHRASER_WORDS))
-            config = CriticConfig(self.config.critic_examples, self.config.seed)
-            learn(known, text, paired, vectors, config=config, run=self.run, synonyms=synonyms)
-        part = known.file()
-        put_vocabulary(part, known.vocabulary)
-        return part
+def learn_form(as_written: Corpora, redactor: Redactor, size: int) -> ModelFile:
+    """It keeps no run of characters that came only once, so rare words may stay."""
+    written, _ = distinct_examples(as_written.text, as_written.tables)
+    return form.learn_form(redactor.keeping_rare_words(written), size)
+
+
+def add_responder(
+    file: ModelFile,
+    network: AnyMeaning,
+    dialogue: list[Columns],
+    config: SemanticConfig | TaughtConfig,
+    run: Run,
+) -> None:
+    """Adds a bridge from each prompt's meaning to its response's. Both must be redacted."""
+    prompts, responses = dialogue
+    bridge_config = BridgeConfig(
+        epochs=config.responder_epochs,
+        hidden=512,
+        dropout=0.1,
+        seed=config.seed,
+        redact=config.redact,
+    )
+    responder, history = bridge.train_bridge(
+        meanings=network.encode(responses).astype(np.float16),
+        outside=network.encode(prompts).astype(np.float16),
+        rows=np.arange(len(prompts.lengths)),
+        config=bridge_config,
+        run=run.stage("responder"),
+    )
+    file.settings["training"]["responder_history"] = history
+    file.put_part(bridge.KIND, responder.to_file())
+
+
+def learn_paraphraser(
+    as_written: Corpora,
+    *,
+    vectors: Callable[[list[str]], Floats],
+    redactor: Redactor,
+    synonyms: Synonyms | None,
+    config: SemanticConfig | TaughtConfig,
+    run: Run,
+    init: ModelFile | None,
+) -> ModelFile:
+    """It has a vocabulary of its own, which knows each word's usual case. That of a model which
+    is adapted only gains wordings."""
+    tables = as_written.tables
+    sides = [*(table.first for table in tables), *(table.second for table in tables)]
+    sentences = redactor(Columns.concatenate(sides))
+    is_like = np.concatenate([np.zeros(0, bool), *(table.is_like for table in tables)])
+    pairs = np.arange(len(sentences.lengths)).reshape(2, -1).T
+    paired = Paired.of(sentences, pairs[is_like])
+
+    start = init.part(paraphraser.PART) if init else None
+    if start:
+        known = Knowledge.get(start, get_vocabulary(start), None)
+        add_wordings(known, paired, vectors, run, synonyms)
+    else:
+        text = redactor(as_written.text)
+        counts = count_forms(text) + count_forms(paired.trees)
+        known = Knowledge.unlearned(vocabulary_of(counts, _PARAPHRASER_WORDS))
+        critic_config = CriticConfig(config.critic_examples, config.seed)
+        learn(known, text, paired, vectors, config=critic_config, run=run, synonyms=synonyms)
+    part = known.file()
+    put_vocabulary(part, known.vocabulary)
+    return part

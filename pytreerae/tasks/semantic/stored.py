@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from pytreerae.arrays import Array
+from pytreerae.models.distilled.config import DistilledConfig
 from pytreerae.models.meaning.config import MeaningConfig
 from pytreerae.tasks.search.stored import Duplicate, Store
 from pytreerae.tasks.semantic.origins import Origin, examine
@@ -28,7 +29,9 @@ _UNCHECKED = CountedWarning(
 class StoreCheck:
     """Refuses stored vectors that this model did not make, by a sample of their rows."""
 
-    def __init__(self, encoder: SemanticEncoder, config: MeaningConfig, parse: Parse | None):
+    def __init__(
+        self, encoder: SemanticEncoder, config: MeaningConfig | DistilledConfig, parse: Parse | None
+    ) -> None:
         self._encoder = encoder
         self._config = config
         self._parse = parse
@@ -101,7 +104,7 @@ def _claims_by_row(
 ) -> dict[int, Claims | None]:
     """Rows with one text share one object, so that their pairs need no comparing."""
     claims: dict[int, Claims | None] = dict.fromkeys(rows)
-    if not rows or store.width == encoder.meaning_size:
+    if not rows or store.width <= encoder.meaning_size:
         return claims
     by_text: dict[str, Claims] = {}
     for place, reading in encoder.form.decode(encoder.forms_in(store.take(rows))).items():

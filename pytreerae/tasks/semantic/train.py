@@ -12,6 +12,7 @@ from pytreerae.models.meaning.train import PairTable
 from pytreerae.tasks.engine import check_aligned
 from pytreerae.tasks.semantic.corpora import Corpora
 from pytreerae.tasks.semantic.stages import train_on
+from pytreerae.tasks.semantic.teaching import teach
 from pytreerae.tasks.training_data import TrainingData
 from pytreerae.text.corpus import Columns, columns_of
 from pytreerae.text.tree import Tree
@@ -24,8 +25,19 @@ def train_semantic_rae(
     data: TrainingData, settings: dict[str, Any], run: Run, init: ModelFile | None
 ) -> ModelFile:
     """The data is this rank's shard. `init` is the file of a model to adapt."""
+    corpora = _whole_corpora(data, run.group)
+    if data.teacher:
+        return teach(
+            corpora,
+            teacher=data.teacher,
+            settings=settings,
+            run=run,
+            synonyms=data.synonyms,
+            parse=data.parse,
+            init=init,
+        )
     return train_on(
-        _whole_corpora(data, run.group),
+        corpora,
         settings=settings,
         run=run,
         vectors=data.vectors,

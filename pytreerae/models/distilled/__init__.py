@@ -1,0 +1,1 @@
+"""A small tree encoder on subwords, which a pretrained sentence encoder teaches."""

@@ -1,0 +1,156 @@
+"""Training the dense part. The loss of a text is one less its cosine to the teacher's vector."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+
+from pytreerae.arrays import Array, Floats, Longs, Mask, unit_rows
+from pytreerae.formats.model_file import ModelFile, digest_of
+from pytreerae.models.distilled.config import DistilledConfig
+from pytreerae.models.distilled.dense import Batch, batch_of, dense_part
+from pytreerae.models.distilled.features import Features, Reader, Types
+from pytreerae.models.distilled.labels import label
+from pytreerae.models.distilled.network import DistilledNetwork, distilled_file
+from pytreerae.models.distilled.parameters import dense_specs
+from pytreerae.models.distilled.pieces import GOES_ON, Pieces
+from pytreerae.models.distilled.teacher import Teacher
+from pytreerae.nn.losses import squared_distance
+from pytreerae.nn.parameters import Parameters, starting_values
+from pytreerae.nn.tape import Tape
+from pytreerae.nn.workspace import Workspace
+from pytreerae.text.corpus import Columns
+from pytreerae.training.batching import fitting_batch_size
+from pytreerae.training.learner import Objective
+from pytreerae.training.loop import Figures, Plan, fit
+from pytreerae.training.run import Run
+
+_MOST_BATCH = 256
+_MEAN_REMOVED = 0.9  # what all lone pieces share says only that each stands alone
+_UNLIKE_PUSH = 0.3
+
+
+class Lessons(NamedTuple):
+    """Some texts, and the vector that each should get."""
+
+    trees: Columns
+    targets: Array  # of unit length, in float16
+
+
+class _Loaded(NamedTuple):
+    batch: Batch
+    targets: Array
+
+
+def train_distilled(
+    lessons: Lessons,
+    *,
+    reader: Reader,
+    teacher: Teacher,
+    config: DistilledConfig,
+    run: Run,
+    start: DistilledNetwork | None = None,
+    dev: Lessons | None = None,
+) -> tuple[ModelFile, list[Figures]]:
+    """Every rank holds all the lessons, and learns from its shard of them.
+
+    Args:
+        lessons: What to learn.
+        reader: The pieces and relations; those of `start`, if there is one.
+        teacher: It gives the first rows of a new network, and is named in the file.
+        config: The settings.
+        run: Threads, ranks, progress and checkpoints.
+        start: A trained network to go on from.
+        dev: Lessons whose loss is shown after each epoch.
+
+    Returns:
+        The network's file, and the figures of each epoch.
+    """
+    specs = dense_specs(config, reader)
+    if start:
+        values = {name: start.stored.value(name) for name in specs}
+    else:
+        rows = _first_rows(reader.pieces, teacher, run)
+        values = starting_values(specs, np.random.default_rng(config.seed), E=rows)
+    features = reader.read(lessons.trees)
+    objective = imitation(Parameters(specs, values), features, lessons.targets, reader.pieces)
+
+    def assess() -> Figures:
+        if dev is None or not len(dev.targets):
+            return {}
+        network = DistilledNetwork(distilled_file(config, reader, values, teacher))
+        dense = network.parts(dev.trees)[:, : config.dense_size]
+        return {"dev_loss": 1 - float(np.einsum("ij,ij->i", dense, dev.targets).mean())}
+
+    data = {
+        "training text": digest_of({"keys": features.keys.ids, "steps": features.steps}),
+        "teacher or paired text": digest_of({"targets": lessons.targets}),
+    }
+    if start:
+        data["starting model"] = digest_of(values)
+    size = config.batch_size or fitting_batch_size(objective.lengths, _MOST_BATCH)
+    plan = Plan(
+        dataclasses.replace(config, batch_size=size),
+        assess=assess,
+        data=data,
+        cooldown=0.7,
+        warmup=0.04,
+    )
+    history = fit(objective.shard(run.group), plan, run)
+    return distilled_file(config, reader, values, teacher), history
+
+
+def imitation(
+    parameters: Parameters, features: Features, targets: Array, pieces: Pieces
+) -> Objective:
+    """For unit vectors, half the squared distance is one less the cosine."""
+
+    def load(rows: Longs, _: Workspace) -> _Loaded:
+        chosen = features.take(rows)
+        return _Loaded(batch_of(chosen, Types.of(chosen.keys, pieces)), targets[rows])
+
+    def loss(tape: Tape, loaded: _Loaded) -> float:
+        dense = dense_part(tape, parameters, loaded.batch)
+        wanted = tape.input(loaded.targets, constant=True)
+        return squared_distance(tape, dense, wanted, np.full(len(dense.rows), 0.5, np.float32))
+
+    def rows_read(loaded: _Loaded, _: int) -> Array:
+        return loaded.batch.types.ids
+
+    return Objective(
+        parameters, features.keys.lengths, loss, load, {"E": rows_read, "A": rows_read}
+    )
+
+
+def bent_by_pairs(targets: Array, sides: Longs, is_like: Mask) -> Array:
+    """Each target, moved halfway to the mean of its like partners, and a little from the others.
+
+    Args:
+        targets: The teacher's vectors.
+        sides: For each pair, the rows of its two texts.
+        is_like: Whether each pair says the same.
+
+    Returns:
+        New targets, of unit length and in float16. They stay in the teacher's space.
+    """
+    paired, places = np.unique(sides, return_inverse=True)
+    places = places.reshape(sides.shape)
+    before = targets[paired].astype(np.float32)
+    after = before.copy()
+    for pairs, factor in ((places[is_like], 1.0), (places[~is_like], -_UNLIKE_PUSH)):
+        sums = np.zeros_like(before)
+        np.add.at(sums, pairs.ravel(), before[pairs[:, ::-1].ravel()])
+        counts = np.bincount(pairs.ravel(), minlength=len(paired))
+        after += factor * sums / np.maximum(counts, 1)[:, None]
+    bent = targets.copy()
+    bent[paired] = unit_rows(after)
+    return bent
+
+
+def _first_rows(pieces: Pieces, teacher: Teacher, run: Run) -> Floats:
+    """The teacher's vector for each piece alone."""
+    alone = [text.removeprefix(GOES_ON) or text for text in pieces.texts]
+    rows = label(alone, teacher, run).astype(np.float32)
+    return unit_rows(rows - _MEAN_REMOVED * rows.mean(axis=0))
