@@ -182,7 +182,7 @@ def space_of(model: Embedder) -> VectorSpace:
 
 
 def precisely(model: Embedder) -> Embedder:
-    """The same model, which encodes as if it were always told `precise`."""
+    """For a command: the same model, which encodes as if it were always told `precise`."""
     precise = object.__new__(type(model))
     with running(model, threads=None):
         vars(precise).update(vars(model), _space=space_of(model).precise)

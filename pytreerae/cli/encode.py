@@ -33,5 +33,7 @@ def command(
     with sharing(given.pop("reader"), given["path"], given.pop("threads")) as (reader, threads):
         model = prompts.prompted(reader.load(model_path, api.Embedder), prompt, prompt_name)
         if precise:
-            model = api.precisely(model)
+            from pytreerae.api.embedder import precisely  # `--help` must not wait for it
+
+            model = precisely(model)
         jobs.encode_file(model, reader, threads=threads, **given)

@@ -35,7 +35,9 @@ def command(
     """Find the nearest stored vectors. A query's line has their rows, from 0, and cosines."""
     model = prompts.prompted(reader.load(model_path, api.Embedder), prompt, prompt_name)
     if precise:
-        model = api.precisely(model)
+        from pytreerae.api.embedder import precisely  # `--help` must not wait for it
+
+        model = precisely(model)
     stored = jobs.StoredVectors(model, path, with_texts=decode, threads=threads)
     for hits in stored.search(reader, queries, k):
         texts = stored.texts(hits.rows) if decode else None

@@ -12,12 +12,13 @@ from pytreerae.models.translation.config import KINDS, TranslationConfig
 from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.tasks.classify.config import ClassifierConfig, PairsConfig
 from pytreerae.tasks.search.config import EncoderConfig
-from pytreerae.tasks.semantic.config import PRESET, SemanticConfig
+from pytreerae.tasks.semantic.config import PRESET, SemanticConfig, TaughtConfig
 from pytreerae.training.settings import Settings
 
 # Each with the command that trains it.
 _MODELS: dict[str, tuple[str, Settings]] = {
     PRESET: (f"train --preset {PRESET}", SemanticConfig()),
+    "taught": (f"train --preset {PRESET} --teacher NAME", TaughtConfig()),
     **{name: (f"train --preset {name}", TreeConfig.of({}, name)) for name in TreeConfig.presets},
     "parse": ("parse train", ParserConfig()),
     "bridge": ("bridge train", BridgeConfig()),

@@ -15,10 +15,11 @@ from pytreerae.formats.source import is_stream
 from pytreerae.formats.wordnet import read_wordnet
 from pytreerae.jobs.inputs import TreeReader
 from pytreerae.jobs.paths import check_files
+from pytreerae.models.distilled.labels import remove_labels
 from pytreerae.models.udpipe.trainer import train_udpipe
 from pytreerae.progress import say
 from pytreerae.tasks.parse.train import has_native_settings, is_native_name, redacts, train_native
-from pytreerae.tasks.presets import checked_preset
+from pytreerae.tasks.presets import checked_preset, checked_teacher
 from pytreerae.tasks.semantic.config import PRESET
 from pytreerae.tasks.semantic.pairs import pair_table
 from pytreerae.training.checkpoint import remove_shards
@@ -86,6 +87,7 @@ class TrainingJob:
         for path in reversed(self._checkpoints):
             path.unlink(missing_ok=True)
             remove_shards(path)
+            remove_labels(path)
 
 
 def _terminate(*_: object) -> None:
@@ -111,7 +113,9 @@ def train_autoencoder(
         init=file_of(model) if model else None,
         has_pairs=bool(pairs),
         has_vectors=options["vectors"] is not None,
+        has_teacher=options["teacher"] is not None,
     )
+    checked_teacher(options["teacher"], file_of(model) if model else None)  # before the parsing
     if options["wordnet"] is not None:
         read_wordnet(options["wordnet"])  # for its faults, before minutes of parsing
     rows = [reader.pairs(path) for path in pairs]

@@ -15,7 +15,12 @@ ADDED: dict[int, dict[str, dict[str, Any]]] = {
         "pair-classifier": {"redact": False},
         "parser": {"redact": False},
         "rctm": {"patience": 0, "recurrence": "plain", "redact": False},
-        "semantic-rae": {"critic_examples": 0, "paraphraser": True, "redact": False},
+        "semantic-rae": {
+            "critic_examples": 0,
+            "normalise": False,
+            "paraphraser": True,
+            "redact": False,
+        },
         "sentence-encoder": {"redact": False},
         "tree-rae": {"correction_rank": 0, "paraphraser": False, "patience": 0, "redact": False},
     },
@@ -32,6 +37,11 @@ FIRST = {
     "classifier": """
         batch_size composition dropout embedding_rate encoder epochs extras learning_rate
         reconstruction seed unseen_words word_size
+    """,
+    "distilled": """
+        batch_size dense_size embedding_rate epochs learning_rate lexical_share lexical_size
+        most_pieces negation_share paragraph_share residual_size seed state_size structure_share
+        structure_size view_size
     """,
     "meaning": """
         batch_size embedding_rate epochs learning_rate meaning_size negation_share ngram_rows seed
@@ -60,6 +70,11 @@ FIRST = {
     "sentence-encoder": """
         batch_size composition embedding_rate epochs extras learning_rate seed unseen_words
         word_size
+    """,
+    "taught": """
+        batch_size critic_examples dense_size embedding_rate epochs form_size learning_rate
+        lexical_share lexical_size most_pieces negation_share paragraph_share paraphraser redact
+        residual_size responder_epochs seed state_size structure_share structure_size view_size
     """,
     "tree-rae": """
         bank_size batch_size embedding_rate encoder_rate epochs hidden join_names learning_rate

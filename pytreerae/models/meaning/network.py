@@ -237,8 +237,6 @@ class MeaningNetwork:
         }
         return MeaningNetwork(config, lexicon, values)
 
-    get = from_file
-
     def carried_to(self, config: MeaningConfig, lexicon: Lexicon) -> MeaningNetwork:
         """A copy to train, with more words, which gives the same vectors.
 

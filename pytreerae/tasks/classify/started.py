@@ -11,7 +11,7 @@ import numpy as np
 from pytreerae.arrays import Floats, Mask
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.models.meaning import network
-from pytreerae.models.meaning.encoder import MeaningEncoder
+from pytreerae.models.meanings import encoder_of, open_meaning
 from pytreerae.nn.softmax import softmax
 from pytreerae.tasks.classify import overlap, regression
 from pytreerae.tasks.classify.classifier import SentenceLabeller
@@ -31,7 +31,7 @@ class _Meanings:
     """A semantic model's encoder, with a parser for the text that normalising changes."""
 
     def __init__(self, file: ModelFile, parse: Parse | None) -> None:
-        self._encoder = MeaningEncoder(network.MeaningNetwork.from_file(file))
+        self._encoder = encoder_of(open_meaning(file))
         self._parse = parse
         self.config = self._encoder.network.config
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pytreerae.arrays import in_lists
 from pytreerae.errors import UsageError, argument, check_choice
-from pytreerae.models.meaning.network import MeaningNetwork
+from pytreerae.models.meanings import AnyMeaning
 from pytreerae.models.translation.model import Model
 from pytreerae.models.tree_rae.coder import Coder
 from pytreerae.tasks.paraphrase.bank import TreeBank
@@ -60,7 +60,7 @@ class Paraphraser:
     """
 
     known: Knowledge
-    meaning: MeaningNetwork | None = None
+    meaning: AnyMeaning | None = None
     coder: Coder | None = None
     bank: TreeBank | None = None
 

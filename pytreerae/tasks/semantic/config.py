@@ -30,7 +30,7 @@ class SemanticConfig(MeaningConfig):
     changeable: ClassVar = (
         "trained_words epochs batch_size learning_rate embedding_rate word_dropout seed patience "
         "writer_epochs writer_words writer_batch_size writer_learning_rate writer_dropout "
-        "responder_epochs redact"
+        "responder_epochs redact normalise"
     ).split()
 
     form_size: FormSize = setting(
@@ -54,6 +54,7 @@ class SemanticConfig(MeaningConfig):
         0, "its epochs with no gain on --dev before it stops; 0 never stops early"
     )
     redact: bool = setting(True, _REDACT)
+    normalise: bool = setting(True, "learn from the plain spelling of HTML, ligatures and the like")
     responder_epochs: Count = setting(3, "passes over --dialogue")
     paraphraser: bool = setting(True, "also learn to paraphrase")
     critic_examples: Count = setting(2_500_000, _CRITIC_EXAMPLES)
@@ -147,5 +148,6 @@ def _continued(config: SemanticConfig, given: dict[str, Any]) -> SemanticConfig:
         "writer_words": min(config.writer_words, _ADAPTING_WORDS),
         "epochs": config.epochs or SemanticConfig.epochs,
         "redact": SemanticConfig.redact,
+        "normalise": SemanticConfig.normalise,
     }
     return config.continued(defaults | given)

@@ -85,7 +85,9 @@ def train_on(
 
     old = MeaningNetwork.from_file(init.needed_part(meaning.KIND)) if init else None
     vocabulary = old.lexicon.vocabulary if old else vocabulary_of(count_forms(corpora.text), None)
-    normalised = corpora.respelled(normaliser_for(vocabulary), parse)
+    normalised = corpora
+    if config.normalise:
+        normalised = corpora.respelled(normaliser_for(vocabulary), parse)
     known_words = common_words(vocabulary) if old else None
     training = _Training(
         as_written=corpora,
