@@ -50,10 +50,10 @@ struct SliceScratch {
 };
 
 // Rounds a row for a product. A few columns are far larger than the rest, and in eight bits would
-// leave those only a few levels. Rotating spreads them evenly.
-void prepare(const PreparedRows& inputs, int row, const float* x) {
+// leave those only a few levels. Rotating spreads them evenly. `rotated` is room for a row, and may
+// be `x`.
+void prepare(const PreparedRows& inputs, int row, const float* x, float* rotated) {
   if (inputs.precision() != Precision::int8) return inputs.set(row, x);
-  float* rotated = thread_scratch<ScratchRows>().reset(1, inputs.width())[0];
   transformer_kernels().rotate(x, rotated, inputs.width());
   inputs.set(row, rotated);
 }
@@ -114,7 +114,7 @@ class Chunk {
         kernels().add_scaled(x[i], position, 1, width_);
       }
     }
-    for (int r = 0; r < tokens_; ++r) normalise(encoder_.norm, r);
+    normalise(encoder_.norm, {0, tokens_});
   }
 
   // `function(slice, inner, results)` is the f of `EncoderBlock`.
@@ -125,7 +125,7 @@ class Chunk {
     if (!shared_) {
       run_slice(block, 0, function, first_sum);
       for (int s = 1; s < slices; ++s) run_slice(block, s, function, {states_, nullptr, states_});
-      for (int r = 0; r < tokens_; ++r) normalise(block.norm, r);
+      normalise(block.norm, {0, tokens_});
       return;
     }
 
@@ -141,8 +141,8 @@ class Chunk {
     parallel_ranges(tokens_, grain, [&](int begin, int end) {
       for (int r = begin; r < end; ++r) {
         for (int s = 1; s < slices; ++s) kernels().add_scaled(states_[r], terms(s)[r], 1, width_);
-        normalise(block.norm, r);
       }
+      normalise(block.norm, {begin, end});
     });
   }
 
@@ -178,20 +178,23 @@ class Chunk {
 
     const Rows mixed = thread_scratch<SliceScratch>().mixed.reset(tokens_, width);
     attend_heads_alone(attention, mixed);
-    for (int r = 0; r < tokens_; ++r) prepare(results, r, mixed[r]);
+    for (int r = 0; r < tokens_; ++r) prepare(results, r, mixed[r], mixed[r]);
   }
 
   static void activate(Activation activation, const Rows& inner, const PreparedRows& results) {
     for (int r = 0; r < inner.count; ++r) {
       transformer_kernels().activate(activation, inner[r], inner[r], results.width());
-      prepare(results, r, inner[r]);
+      prepare(results, r, inner[r], inner[r]);
     }
   }
 
-  // The row is rounded for the next product while it is in cache.
-  void normalise(const Norm& norm, int row) const {
-    transformer_kernels().normalise(norm, states_[row], states_[row]);
-    prepare(scratch_.inputs, row, states_[row]);
+  // Each row is rounded for the next product while it is in cache.
+  void normalise(const Norm& norm, Range rows) const {
+    float* rotated = thread_scratch<ScratchRows>().reset(1, width_)[0];
+    for (int r = rows.begin; r < rows.end; ++r) {
+      transformer_kernels().normalise(norm, states_[r], states_[r]);
+      prepare(scratch_.inputs, r, states_[r], rotated);
+    }
   }
 
   const Encoder& encoder_;
