@@ -87,7 +87,7 @@ def work(corpus: str, factor: int, halved: bool) -> None:
     def clocks() -> np.ndarray:
         return np.array([*group.usage(), _core.parallel_seconds(), spent["messaging"]])
 
-    steps = learner.steps(map(shard.own, batches))
+    steps = learner.steps(map(shard.local_rows, batches))
     for _ in range(WARM_STEPS):
         next(steps)
     start, count = clocks(), min(len(batches) - WARM_STEPS, max(STEPS, 64 // factor))

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
 import hashlib
 import os
+import shutil
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +15,7 @@ import platformdirs
 
 from pytreerae.errors import InputError, no_such
 from pytreerae.formats.migrations.kept_models import kept_model
+from pytreerae.formats.partial_files import partial_file
 
 
 class Download(NamedTuple):
@@ -145,9 +149,7 @@ def located(path: str | os.PathLike[str]) -> Path:
     name = os.fspath(path)
     if name in MODELS and (Path(name).is_dir() or not os.path.lexists(name)):
         place = model_place(name)
-        if not place.is_file():
-            raise InputError(path, None, f"this has not been set up; run `pytreerae setup {name}`")
-        return place
+        return place if place.is_file() else _unpacked(name, place)
 
     name, *member = Path(path).parts or ("",)  # as in glove-6b/glove.6B.300d.txt
     if name not in DOWNLOADS or os.path.lexists(name):
@@ -159,6 +161,39 @@ def located(path: str | os.PathLike[str]) -> Path:
     if not is_sound(place, DOWNLOADS[name].checksum):
         raise InputError(path, None, f"the fetched copy is damaged; {remedy} again")
     return place.joinpath(*member)
+
+
+def _unpacked(name: str, place: Path) -> Path:
+    """Puts the package's model in its place, where no upgrade replaces it."""
+    from pytreerae.formats import packaged  # which imports NumPy
+
+    folder = packaged.packaged_folder(name)
+    if folder is None:
+        raise InputError(name, None, f"this has not been set up; run `pytreerae setup {name}`")
+    try:
+        place.parent.mkdir(parents=True, exist_ok=True)
+        with partial_file(place, folder_mode=0o700) as partial:
+            packaged.unpack(folder, partial)
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+            partial.replace(place)
+    except OSError:  # as in a container with no home that can be written
+        return temporary_copy(name)
+    return place
+
+
+@functools.cache
+def temporary_copy(name: str) -> Path:
+    """The file of a model that the package has, which lasts as long as this process."""
+    from pytreerae.formats import packaged
+
+    folder = packaged.packaged_folder(name)
+    if folder is None:
+        raise InputError(name, None, "this pytreerae has no such model in its package")
+    scratch = Path(tempfile.mkdtemp(prefix="pytreerae-"))
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    packaged.unpack(folder, scratch / name)
+    return scratch / name
 
 
 def has_checksum(file: Path, checksum: str) -> bool:

@@ -29,6 +29,7 @@ _ASCII_CLUES = re.compile(r"[&<`]|-[$.\d]")
 _DASH_AS_HYPHEN = re.compile(r"(?<=[^\W\d_])[–−](?=[^\W\d_])")
 _RESPELLED = dict.fromkeys("‐‑‒﹣", "-") | {"…": "..."}
 _UNSPACED = re.compile("[\u3041-\u3096\u30a1-\u30fa\u3400-\u9fff]")  # kana and ideographs
+_UNSPACED_RUN = re.compile(_UNSPACED.pattern + "{4,}")  # a shorter one may well be one word
 _IDEOGRAPHIC_MARKS = {"。": ". ", "｡": ". ", "、": ", ", "，": ", ", "！": "! ", "？": "? "}
 # The kinds of Unicode decomposition that change only the look. A superscript changes a number.
 _OF_LOOKS = ("<wide>", "<narrow>", "<font>", "<small>", "<circle>", "<noBreak>")
@@ -48,6 +49,7 @@ class Normaliser:
         characters, for a tokenizer that never learned it cuts at random.
         """
         self._characters = _PlainCharacters(common_words)
+        self._spaces_out = not any(map(_UNSPACED.match, common_words))
 
     def __call__(self, text: str) -> str:
         """The plain spelling. It is the text itself if that differs only in its white space."""
@@ -58,6 +60,8 @@ class Normaliser:
         plain = _TAG.sub(_in_place_of_tag, plain)  # tags may have been escaped
         plain = unicodedata.normalize("NFC", plain).translate(self._characters)
         plain = unicodedata.normalize("NFC", plain)  # what an invisible mark had kept apart
+        if self._spaces_out:
+            plain = _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", plain)
         plain = _APOSTROPHE.sub("'", plain)
         plain = _DASH_AS_HYPHEN.sub("-", plain)
         plain = _SIGN.sub(MINUS, plain)
@@ -77,7 +81,6 @@ class _PlainCharacters(dict[int, str]):
     def __init__(self, common_words: Collection[str]) -> None:
         super().__init__()
         self._common_words = common_words
-        self._spaces_out = not any(map(_UNSPACED.match, common_words))
 
     def __missing__(self, point: int) -> str:
         character = chr(point)
@@ -87,8 +90,6 @@ class _PlainCharacters(dict[int, str]):
         )
         if plain != character and is_wide_mark and character in self._common_words:
             plain = character
-        if self._spaces_out and _UNSPACED.fullmatch(plain):
-            plain = f" {plain} "
         self[point] = plain
         return plain
 

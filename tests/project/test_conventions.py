@@ -38,3 +38,18 @@ def test_no_two_test_files_share_a_name():
     """pytest imports each by its name alone."""
     counts = Counter(path.name for path in TESTS)
     assert [name for name, count in counts.items() if count > 1] == []
+
+
+def variable_names(path):
+    for node in nodes_of(path):
+        if isinstance(node, ast.Name):
+            yield node.id
+        elif isinstance(node, ast.arg):
+            yield node.arg
+
+
+def test_no_variable_is_named_own():
+    """It says whose a thing is, and never what."""
+    folders = ["pytreerae", "tests", "benchmarks", "examples", "fuzz", "tools", "recipes"]
+    files = [path for folder in folders for path in (ROOT / folder).rglob("*.py")]
+    assert [str(p.relative_to(ROOT)) for p in files if "own" in variable_names(p)] == []

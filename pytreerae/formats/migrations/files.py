@@ -62,6 +62,8 @@ def upgraded(kind: str, settings: dict[str, Any], version: int) -> dict[str, Any
             part["config"] = added_since(version, part_kind) | part["config"]
         if version < 4 and part_kind == "paraphraser":
             part.setdefault("wordings_by_tags", False)
+        if version < 4 and part_kind == "form":
+            part |= {"share": 0.02, "tree_bits": 10}
         if version < 4 and part_kind == "semantic-rae" and "writer" in part:
             # Its vocabulary has every word of its text, and so the writer must pass some over.
             part["writer"]["unredacted_words"] = part["training"]["words"]

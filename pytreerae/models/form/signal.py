@@ -32,10 +32,15 @@ def capacity(size: int) -> int:
     return size * MOST_BITS // 8 - _CHECKSUM_BYTES
 
 
+def depths_of(lengths: Array, size: int) -> Array:
+    """The bits in each of `size` numbers that messages of so many bytes need."""
+    return np.asarray(-(-8 * (lengths + _CHECKSUM_BYTES) // size))  # rounded up
+
+
 def modulate(messages: Array, lengths: Array, size: int, key: bytes) -> Floats:
     """Each message is a row of `capacity(size)` bytes, with zeros past its length."""
     numbers = np.zeros((len(messages), size), np.float32)
-    depths = -(-8 * (lengths + _CHECKSUM_BYTES) // size)  # rounded up
+    depths = depths_of(lengths, size)
     for depth in np.unique(depths).tolist():
         rows = np.flatnonzero(depths == depth)
         plain = messages[rows, : size * depth // 8 - _CHECKSUM_BYTES]

@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pytreerae.arrays import Array, Floats, nonzero_rows
+from pytreerae.arrays import Array, Floats, nonzero_rows, unit_rows
 from pytreerae.models.form.code import Reading
 from pytreerae.models.form.damage import is_blurred_message, rounding_steps, share_on_levels
+from pytreerae.models.form.transcript import Recovered
 from pytreerae.tasks.semantic.vectors import SemanticEncoder
-from pytreerae.text.corpus import columns_of
+from pytreerae.text.corpus import columns_of, corpus_of
 from pytreerae.text.counted_warnings import ignoring_warnings
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.normalise import Normaliser
-from pytreerae.text.sentences import Parse, Sentences
+from pytreerae.text.sentences import Parse, Sentences, is_too_long
 
 # Between a vector's meaning and that of the sentence in its form, beyond what rounding explains.
 _SAME_MEANING = 0.05
@@ -51,18 +52,19 @@ class Examined(NamedTuple):
 def examine(encoder: SemanticEncoder, vectors: Array, parse: Parse | None) -> Examined:
     """The form of one sentence can outlast a blend, so a POINT too may have a sentence."""
     origins = [Origin.POINT if is_used else Origin.BLANK for is_used in nonzero_rows(vectors)]
-    if vectors.shape[1] == encoder.meaning_size:
+    if vectors.shape[1] <= encoder.meaning_size:
         return Examined(origins, {})
     meanings = encoder.meanings_in(vectors)
     forms = encoder.forms_in(vectors)
-    readings = encoder.form.decode(forms)
+    readings = with_trees(encoder.form.decode(forms), parse)
 
     trees = [reading.sentence.tree for reading in readings.values()]
     texts = [tree.text for tree in trees]
     with ignoring_warnings():  # they were given when these sentences were encoded
         held = Sentences(texts=texts, trees=columns_of(trees), parse=parse)
         expected = encoder.meaning.encode(held)
-    distances = np.linalg.norm(expected - meanings[list(readings)], axis=1).tolist()
+    gaps = _fixed_parts(encoder, expected) - _fixed_parts(encoder, meanings[list(readings)])
+    distances = np.linalg.norm(gaps, axis=1).tolist()
     sentences = {}
     for (row, reading), distance in zip(readings.items(), distances, strict=True):
         method = "exact" if reading.sentence.has_text else "cut"
@@ -76,6 +78,30 @@ def examine(encoder: SemanticEncoder, vectors: Array, parse: Parse | None) -> Ex
     for row, origin in zip(unread, unread_origins, strict=True):
         origins[row] = origin
     return Examined(origins, sentences)
+
+
+def with_trees(readings: dict[int, Reading], parse: Parse | None) -> dict[int, Reading]:
+    """The same, with a new parse of each whole text whose form had no room for its tree."""
+    texts = {
+        row: reading.sentence.tree.text
+        for row, reading in readings.items()
+        if reading.sentence.has_text and not reading.sentence.has_edges
+    }
+    texts = {row: text for row, text in texts.items() if not is_too_long(text)}
+    if not (texts and parse):
+        return readings
+    trees = corpus_of(parse(list(texts.values())))
+    return readings | {
+        row: Reading(Recovered(tree, has_text=True, has_edges=False), readings[row].noise)
+        for (row, text), tree in zip(texts.items(), trees, strict=True)
+        if tree.text == text
+    }
+
+
+def _fixed_parts(encoder: SemanticEncoder, meanings: Floats) -> Floats:
+    """Without a dense part, which the teacher may have made, or the model before it was adapted."""
+    first = encoder.parts[0]
+    return unit_rows(meanings[:, first.size :]) if first.name == "dense" else meanings
 
 
 def _origin_of_read(

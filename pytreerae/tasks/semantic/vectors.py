@@ -12,9 +12,6 @@ from pytreerae.models.protocols import Encoder, Part, size_of
 from pytreerae.tasks.search.space import Encoding
 from pytreerae.text.sentences import Sentences
 
-# Of the squared length, so the most that the form moves a cosine. Stored vectors fix it.
-_FORM_SHARE = 0.02
-
 
 class SemanticEncoder:
     """An `Encoder` that adds a form to the vectors of another, which have unit length."""
@@ -27,7 +24,7 @@ class SemanticEncoder:
         self.parts = (*meaning.parts, Part("form", form.size))
         self.meaning_size = size_of(meaning.parts)
         # Beside a meaning of length one. Even numbers from -1 to 1 have a mean square of a third.
-        self.amplitude = math.sqrt(3 * _FORM_SHARE / form.size)
+        self.amplitude = math.sqrt(3 * form.share / form.size)
 
     def encode(self, sentences: Sentences) -> Floats:
         """Unit vectors, or zeros for a blank sentence."""
@@ -41,8 +38,10 @@ class SemanticEncoder:
         return Encoding(unit_rows(np.hstack([self.meaning.encode(sentences), forms])), is_cut)
 
     def meanings_in(self, vectors: Array) -> Floats:
-        """At unit length, from vectors with or without a form."""
-        return directions(vectors[:, : self.meaning_size])
+        """At unit length. Where the vectors have only a meaning's first parts, the rest is zero."""
+        meanings = directions(vectors[:, : self.meaning_size])
+        missing = self.meaning_size - meanings.shape[1]
+        return np.pad(meanings, [(0, 0), (0, missing)]) if missing else meanings
 
     def forms_in(self, vectors: Array) -> Floats:
         """From whole vectors, at the scale at which the form's code wrote them."""
