@@ -27,7 +27,9 @@ _ALIGNMENT = 64
 _BLOCK = 64 * _GROUP
 
 
-def put_linear(file: ModelFile, name: str, matrices: Array, precision: Precision) -> None:
+def put_linear(
+    file: ModelFile, name: str, matrices: Array, precision: Precision, *, levels: int = 127
+) -> None:
     """Rounds matrices to a precision, and stores them for `open_linear`.
 
     Args:
@@ -35,6 +37,8 @@ def put_linear(file: ModelFile, name: str, matrices: Array, precision: Precision
         name: The name to store them under.
         matrices: Floats, shaped (outputs, inputs) or (count, outputs, inputs).
         precision: One of `PRECISIONS`.
+        levels: For int8, the largest number that is used, at most 127. With fewer, AVX2 can more
+            often add two steps in 16 bits before it widens them.
 
     Raises:
         ValueError: If the precision is unknown, or the matrices cannot be held in it.
@@ -56,7 +60,7 @@ def put_linear(file: ModelFile, name: str, matrices: Array, precision: Precision
         if not np.isfinite(block).all():
             raise ValueError(f"{name} holds a number that is not finite")
         if precision == "int8":
-            numbers, scales[:, first : first + _BLOCK] = _to_int8(block)
+            numbers, scales[:, first : first + _BLOCK] = _to_int8(block, levels)
         else:
             numbers = _to_bfloat16(block)
         packed[:, first // _GROUP : (first + _BLOCK) // _GROUP] = _grouped(numbers)
@@ -135,16 +139,16 @@ def read_matrices(file: ModelFile, name: str, shape: tuple[int, ...]) -> Floats:
     return (numbers * scales[..., None]).reshape(shape)
 
 
-def _to_int8(matrices: Floats) -> tuple[Array, Floats]:
+def _to_int8(matrices: Floats, levels: int) -> tuple[Array, Floats]:
     """The numbers, and a scale for each output.
 
     AVX2 adds the products of two neighbours in 16 bits, which is exact only while their weights sum
-    to at most 128 in size. So a scale fits each such sum, and each weight, into 127; rounding two
-    weights then adds at most one.
+    to at most 128 in size. So a scale fits each such sum, and each weight, into `levels`; rounding
+    two weights then adds at most one.
     """
     pair_sums = matrices[..., :-1:2] + matrices[..., 1::2]
     largest = np.maximum(np.abs(matrices).max(-1), np.abs(pair_sums).max(-1, initial=0))
-    scales = np.maximum(largest / 127, np.finfo(np.float32).tiny)
+    scales = np.maximum(largest / levels, np.finfo(np.float32).tiny)
     return np.rint(matrices / scales[..., None]).astype(np.int8), scales
 
 

@@ -142,6 +142,11 @@ def test_the_slices_that_stored_models_have(width, heads, inner_width, slices):
     assert (shapes["attention"][0], shapes["up"][0]) == slices
 
 
+def test_eight_bit_weights_leave_headroom():
+    file = convert(SIZES, checkpoint(SIZES), "int8")
+    assert 90 < np.abs(file.tensors["0.up"]).max() <= 104
+
+
 def test_a_word_of_zeros_is_stored_as_zeros():
     tensors = checkpoint(NARROW)
     tensors["words"][IDS[0]] = 0

@@ -15,6 +15,9 @@ from pytreerae.nn.packed import Precision, put_linear
 
 _WORD_TYPES = {"float32": np.float32, "bfloat16": np.float16, "int8": np.int8}
 _WORDS_AT_ONCE = 2048
+# Rotated weights fill their range evenly, which leaves AVX2 few steps to add in 16 bits. A little
+# headroom makes it a tenth faster, and costs about 0.0001 of cosine.
+_LEVELS = 104
 
 
 def convert(
@@ -61,7 +64,7 @@ def _put_layer(
 ) -> None:
     def put(name: str, stack: Floats) -> None:
         stored = _for_rotated_inputs(stack) if precision == "int8" else stack
-        put_linear(file, f"{layer}.{name}", stored, precision)
+        put_linear(file, f"{layer}.{name}", stored, precision, levels=_LEVELS)
 
     def by_outputs(names: list[str], slices: int) -> Floats:
         """Each slice has its part of every tensor, one after another."""
@@ -102,7 +105,8 @@ def _for_rotated_inputs(stack: Floats) -> Floats:
     rows = np.zeros((slices * outputs, _core.padded(inputs)), np.float32)
     rows[:, :inputs] = stack.reshape(-1, inputs)
     _core.rotate(rows, inputs)
-    return rows[:, :inputs].reshape(stack.shape) / np.float32(_core.ROTATED_BLOCK)
+    rows /= _core.ROTATED_BLOCK
+    return rows[:, :inputs].reshape(stack.shape)
 
 
 def _gain_and_bias(read: Callable[[str], Floats], name: str) -> Floats:
