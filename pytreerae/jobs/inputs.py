@@ -35,6 +35,7 @@ _Row = TypeVar("_Row")
 _Model = TypeVar("_Model")
 _QUOTED_CHARACTERS = 40
 _CHARACTERS_A_WORD = 5
+_WORDS_A_VECTOR = 16  # so that a part of short lines makes at most 2,048 vectors
 
 
 @dataclass
@@ -325,12 +326,12 @@ class TreeReader:
 
 
 def _in_parts(texts: Iterable[str], part_size: int) -> Iterator[list[str]]:
-    """In lists of about that many words. A blank counts as one."""
+    """In lists of about that many words. Each text's vector counts as some too."""
     part = []
     words = 0
     for text in texts:
         part.append(text)
-        words += 1 + len(text) // _CHARACTERS_A_WORD
+        words += _WORDS_A_VECTOR + len(text) // _CHARACTERS_A_WORD
         if words >= part_size:
             yield part
             part = []

@@ -13,6 +13,7 @@ from support import STORED, command_lines, run_command
 from tiny_encoders import TEXTS
 
 import pytreerae as rae
+from pytreerae.jobs.inputs import TreeReader
 
 LONG = "the cat sees a dog " * 20
 
@@ -194,3 +195,10 @@ def test_what_it_cannot_do_is_refused(encoder, folder, lines):
 def test_other_models_take_no_prompt(lines):
     command = "encode", STORED / "v3-default.safetensors", STORED / "trees.conllu", "-o", "v.npy"
     assert "only a pretrained encoder" in run_command(*command, "--prompt", "a", status=1).stderr
+
+
+def test_short_lines_come_in_parts_of_few_vectors(tmp_path):
+    (tmp_path / "short").write_text("a\n\n" * 5000)
+    parts = list(TreeReader().batches(tmp_path / "short", reads_trees=False))
+    assert sum(map(len, parts)) == 10_000
+    assert max(map(len, parts)) <= 2048
