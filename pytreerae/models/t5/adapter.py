@@ -19,13 +19,14 @@ from pytreerae.formats.model_file import ModelFile
 from pytreerae.models.t5.base import HEAD, Base
 from pytreerae.models.t5.network import FrozenProduct, Memory, Network, Product
 from pytreerae.models.t5.prompts import MARKS, VECTOR_ROWS, Sources
-from pytreerae.nn.packed import make_linear, put_linear, read_matrices
+from pytreerae.nn.packed import Precision, make_linear, put_linear, read_matrices
 from pytreerae.nn.parameters import Parameters, Spec, lecun
 from pytreerae.nn.tape import Mixture, Tape, Value
 from pytreerae.training.settings import SEED, Count, Positive, Rate, Settings, setting
 
 KIND = "adapter"
 DEFAULT_BASE = "google-t5/t5-small"
+_BLOCK = 2048  # outputs that the backward pass takes at once, so that their rows stay in cache
 _DECAY = 0.99  # of RMSProp's sums of squares
 # Beside that of B. A starts at a size that matters, and the vector's map has many inputs.
 _RATE_OF_A = 0.15
@@ -118,11 +119,14 @@ def trainable_network(base: Base, parameters: Parameters) -> AdaptedNetwork:
     Returns:
         The network. Gradients pass through the base's matrices in bfloat16, if those are rounded.
     """
+    precision: Precision = "float32" if base.precision == "float32" else "bfloat16"
     products: dict[str, Product] = {}
     for name in base.shapes:
-        transposed = make_linear(
-            base.matrix(name).T, "float32" if base.precision == "float32" else "bfloat16"
-        )
+        matrix = base.matrix(name)
+        transposed = [
+            make_linear(np.ascontiguousarray(matrix[start : start + _BLOCK].T), precision)
+            for start in range(0, len(matrix), _BLOCK)
+        ]
         frozen = FrozenProduct(base.linear(name), transposed)
         if name == HEAD:
             products[name] = frozen

@@ -11,7 +11,7 @@ Its own weights are frozen. The products are given, so they may hold an adapter.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -32,10 +32,15 @@ class Product(Protocol):
 
 
 class FrozenProduct(NamedTuple):
-    """A matrix that does not learn. Gradients pass only if it has a `transposed` copy."""
+    """A matrix that does not learn.
+
+    Attributes:
+        weights: The matrix.
+        transposed: For the backward pass, the transpose of each block of its outputs in turn.
+    """
 
     weights: _core.Linear
-    transposed: _core.Linear | None = None
+    transposed: Sequence[_core.Linear] = ()
 
     def __call__(self, tape: Tape, x: Value, into: Value | None = None) -> Value:
         """Multiplies each row, and adds the result to `into` if that is given."""
@@ -43,10 +48,15 @@ class FrozenProduct(NamedTuple):
         _core.affine(self.weights, None, x.rows, y.rows, accumulate=into is not None)
 
         def backward(_: _core.Gradients) -> None:
-            assert self.transposed is not None
-            has_gradient = x.gradient is not None
-            dx = tape.gradient_of(x) if has_gradient else tape.new_gradient(x)
-            _core.affine(self.transposed, None, tape.gradient_of(y), dx, accumulate=has_gradient)
+            start = 0
+            for block in self.transposed:
+                dy = tape.gradient_of(y)
+                if block.inputs < y.width:
+                    dy = tape.work.padded("block", dy[:, start : start + block.inputs])
+                has_gradient = x.gradient is not None
+                dx = tape.gradient_of(x) if has_gradient else tape.new_gradient(x)
+                _core.affine(block, None, dy, dx, accumulate=has_gradient)
+                start += block.inputs
 
         tape.on_backward(backward)
         return y
