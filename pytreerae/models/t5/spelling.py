@@ -26,7 +26,6 @@ class Spelling:
 
     Attributes:
         tokens: The spelling of each token. Those that are no text, such as the end, have none.
-        unknown: The token for characters that T5 cannot spell.
 
     Raises:
         ValueError: If the definition is not such a tokenizer's.
@@ -38,19 +37,23 @@ class Spelling:
             model = json.loads(definition)["model"]
             self.tokens: list[str] = [token for token, _ in model["vocab"]]
             self._scores: list[float] = [score for _, score in model["vocab"]]
-            self.unknown = int(model["unk_id"])
         except Exception as error:  # the library raises nothing narrower
             raise ValueError(f"it is no Unigram tokenizer: {error}") from None
         self._library.no_padding()
         self._library.no_truncation()
         for special in self._library.get_added_tokens_decoder():
-            self.tokens[special : special + 1] = [""]
+            self.tokens += [""] * (special + 1 - len(self.tokens))
+            self.tokens[special] = ""
         self.of_piece = functools.lru_cache(_REMEMBERED_PIECES)(self._of_piece)
 
     def of_text(self, text: str) -> list[int]:
         """The tokens of a text, with the one that ends it."""
         plain = _SURROGATE.sub("\ufffd", text).translate(_TYPOGRAPHY)
         return [*self._library.encode(plain, add_special_tokens=False).ids, END]
+
+    def can_spell(self, text: str) -> bool:
+        """Whether it has a token for every character. It lacks some signs, and most scripts."""
+        return all(self.tokens[token] for token in self.of_text(text)[:-1])
 
     def text(self, tokens: Iterable[int]) -> str:
         """What some tokens spell."""
