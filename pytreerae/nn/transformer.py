@@ -19,7 +19,7 @@ from typing import Any, Literal
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Array, Ints
+from pytreerae.arrays import Array, Floats, Ints
 from pytreerae.nn.tape import Tape, Value
 
 Activation = Literal["gelu", "gelu_tanh", "relu"]
@@ -108,10 +108,14 @@ class KeyValueCache:
     Args:
         hypotheses: How many there are at the first step.
         width: The numbers in a key, and in a value.
+        room: Padded rows to keep them in, two for each step of each hypothesis. Once those are
+            full, it moves to larger ones, which is slow.
     """
 
-    def __init__(self, hypotheses: int, width: int) -> None:
-        self._stored = np.zeros((2, 0, _core.padded(width)), np.float32)  # the keys, and the values
+    def __init__(self, hypotheses: int, width: int, room: Floats | None = None) -> None:
+        stride = _core.padded(width)
+        rows = np.zeros((0, stride), np.float32) if room is None else room
+        self._stored = rows.reshape(2, len(rows) // 2, stride)  # the keys, and the values
         self._used = 0
         self._histories = np.zeros((hypotheses, 0), np.int32)
 

@@ -31,7 +31,6 @@ _DECAY = 0.99  # of RMSProp's sums of squares
 # Beside that of B. A starts at a size that matters, and the vector's map has many inputs.
 _RATE_OF_A = 0.15
 _RATE_OF_VECTOR = 0.15
-_RATE_OF_MARKS = 1.0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,7 +38,7 @@ class AdapterConfig(Settings):
     """The settings of an adapter, and of its training."""
 
     rank: Annotated[int, Meta(ge=1, le=256)] = setting(32, "of the change to each of T5's matrices")
-    examples: Positive = setting(60_000, "the most examples to make of the text")
+    examples: Positive = setting(56_000, "the most examples to make of the text")
     epochs: Count = setting(1, "passes over the examples")
     batch_size: Positive = setting(16, "examples in a step")
     learning_rate: Rate = setting(0.004, "RMSProp's, beside the size of each of T5's matrices")
@@ -81,7 +80,7 @@ class _AdaptedProduct(NamedTuple):
 def adapter_specs(base: Base, config: AdapterConfig, vector_size: int) -> dict[str, Spec]:
     """The parameters of an adapter, which at their start change nothing.
 
-    T5's matrices differ in size by a hundred times, so each change is scaled by what it is added to.
+    T5's matrices differ greatly in size, so each change is scaled by what it is added to.
 
     Args:
         base: The pretrained model.
@@ -98,7 +97,7 @@ def adapter_specs(base: Base, config: AdapterConfig, vector_size: int) -> dict[s
     for name, shape in _shapes(base, config.rank, vector_size).items():
         spec = common._replace(shape=(1, *shape))
         if name == "marks":
-            spec = spec._replace(rate=rate * _RATE_OF_MARKS, scale=word_size)
+            spec = spec._replace(scale=word_size)
         elif name.startswith("vector"):
             spec = spec._replace(rate=rate * _RATE_OF_VECTOR, scale=word_size * vector_size**0.5)
         elif name.endswith(".a"):

@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pytreerae import _core
-from pytreerae.arrays import Array, Longs, offsets_of, runs_within
+from pytreerae.arrays import Array, Longs, runs_within
 from pytreerae.errors import InputError, UsageError
 from pytreerae.formats.model_file import ModelFile, refusing_damage
 from pytreerae.lazy import cached_property
 from pytreerae.models.t5.adapter import AdaptedNetwork, AdapterConfig, merged_network
+from pytreerae.models.t5.architecture import END
 from pytreerae.models.t5.base import Base
-from pytreerae.models.t5.network import Memory, Network
 from pytreerae.models.t5.prompts import Prompt, Sources
 from pytreerae.models.t5.rules import DEFAULT_RULES, Referee, Rules
+from pytreerae.models.t5.scoring import TOKENS_AT_ONCE, log_probabilities
 from pytreerae.models.t5.search import RuledSteps, Steps
 from pytreerae.nn.beam import beam_search
 from pytreerae.nn.tape import Tape
@@ -25,8 +25,8 @@ from pytreerae.nn.workspace import Workspace
 
 BASE_VARIABLE = "PYTREERAE_T5"  # names a folder that holds the base, in place of the hub
 # These bound the memory of a batch: its logits, and the keys and values that it keeps.
-_ROWS_AT_ONCE = 192
-_KEPT_AT_ONCE = 4096
+_ROWS_AT_ONCE = 160
+_KEPT_AT_ONCE = 3072
 _LEAST_CHOICES = 8  # for each hypothesis, since the rules may forbid some
 _SPARE_TOKENS = 12  # that a sentence may have beyond its prompt's
 
@@ -64,23 +64,14 @@ class PromptedDecoder:
     @cached_property
     def base(self) -> Base:
         """The pretrained model. Raises InputError if it cannot be had, or is another."""
-        name = os.environ.get(BASE_VARIABLE) or self._base_name
-        try:
-            base = Base.open(name)
-        except InputError as error:
-            raise InputError(
-                error.path,
-                None,
-                f"{error.cause}. Writing needs {self._base_name}, and {BASE_VARIABLE} may name its "
-                "folder; encoding, search and exact decoding work without it",
-            ) from None
+        base = open_base(self._base_name)
         if base.checksum != self._checksum:
             raise InputError(
-                name,
+                os.environ.get(BASE_VARIABLE) or self._base_name,
                 None,
                 f"its weights are not those that the writer was trained on (checksum "
-                f"{base.checksum[:12]}, not {self._checksum[:12]}); set {BASE_VARIABLE} to a folder "
-                f"that holds that release of {self._base_name}",
+                f"{base.checksum[:12]}, not {self._checksum[:12]}); set {BASE_VARIABLE} to a "
+                f"folder that holds that release of {self._base_name}",
             )
         return base
 
@@ -113,7 +104,7 @@ class PromptedDecoder:
             rules = [rules] * len(prompts)
         sources = self._sources(prompts)
         lengths = np.diff(sources.starts)
-        order = np.argsort(lengths, kind="stable")
+        order = np.argsort(-lengths, kind="stable")  # so the first batch makes room for all
         sizes = width * np.maximum(lengths[order], _KEPT_AT_ONCE // _ROWS_AT_ONCE)
         work = Workspace()
         found: dict[int, list[Candidate]] = {}
@@ -144,7 +135,7 @@ class PromptedDecoder:
         lengths = np.array([len(tokens) for tokens in targets], np.int64)
         scores = np.zeros(len(texts))
         work = Workspace()
-        for run in runs_within(lengths, 2 * _ROWS_AT_ONCE):
+        for run in runs_within(lengths, TOKENS_AT_ONCE):
             tape = Tape(work)
             memory = self._adapted.encode(tape, self._sources(prompts[run]))
             scores[run] = log_probabilities(self._adapted.network, tape, memory, targets[run])
@@ -173,6 +164,7 @@ class PromptedDecoder:
             self._adapted.encode(tape, sources),
             limits=lengths + lengths // 2 + _SPARE_TOKENS,
             choices=max(width, _LEAST_CHOICES),
+            also=_tokens_by_source(sources),
         )
         ruled = RuledSteps(steps, referees, spelling.tokens, width)
         found: list[list[Candidate]] = [[] for _ in referees]
@@ -189,25 +181,28 @@ class PromptedDecoder:
         return [_distinct_best_first(candidates) for candidates in found]
 
 
-def log_probabilities(
-    network: Network, tape: Tape, memory: Memory, targets: Sequence[Sequence[int]]
-) -> Array:
-    """Scores whole texts.
+def open_base(name: str) -> Base:
+    """The T5 of that name, or the one in the folder that `BASE_VARIABLE` names.
 
-    Args:
-        network: T5, with or without an adapter.
-        tape: One that does not train.
-        memory: A source for each text.
-        targets: The tokens of each text, at least one.
-
-    Returns:
-        The natural log-probability of each text.
+    Raises:
+        InputError: If it cannot be had. The message gives the remedy.
     """
-    starts = offsets_of(np.array([len(tokens) for tokens in targets])).astype(np.int32)
-    tokens = np.concatenate(targets)
-    logits = network.decode(tape, memory, tokens, starts)
-    _core.log_softmax(logits.rows, np.full(len(tokens), logits.width, np.int32))
-    return np.add.reduceat(logits.rows[np.arange(len(tokens)), tokens], starts[:-1], dtype=float)
+    try:
+        return Base.open(os.environ.get(BASE_VARIABLE) or name)
+    except InputError as error:
+        cause = (
+            f"{error.cause}. Writing needs {name}, whose folder {BASE_VARIABLE} may name; "
+            "encoding, search and exact decoding work without it"
+        )
+        raise InputError(error.path, None, cause) from None
+
+
+def _tokens_by_source(sources: Sources) -> Array:
+    """A row for each, filled up with the end."""
+    lengths = np.diff(sources.starts)
+    rows = np.full((len(lengths), lengths.max()), END)
+    rows[np.arange(lengths.max()) < lengths[:, None]] = sources.tokens
+    return rows
 
 
 def _distinct_best_first(candidates: list[Candidate]) -> list[Candidate]:

@@ -135,10 +135,19 @@ class Network:
             x = self._feed(tape, layer, x)
         return self._products[HEAD](tape, self._norm(tape, "decoder.norm", x))
 
-    def new_caches(self, hypotheses: int) -> list[KeyValueCache]:
-        """What `step` keeps of some hypotheses, which are empty so far."""
+    def new_caches(self, tape: Tape, hypotheses: int, steps: int) -> list[KeyValueCache]:
+        """What `step` keeps of some hypotheses, which are empty so far.
+
+        Args:
+            tape: Its workspace holds them, until the next caches are made there.
+            hypotheses: How many there are at first.
+            steps: How many steps of any hypothesis to make room for at once.
+        """
         width = self.base.architecture.attention_width
-        return [KeyValueCache(hypotheses, width) for _ in self._layers["decoder"]]
+        return [
+            KeyValueCache(hypotheses, width, room=tape.work.rows(layer, 2 * steps, width))
+            for layer in self._layers["decoder"]
+        ]
 
     def step(
         self, tape: Tape, memory: Memory, tokens: Array, starts: Ints, caches: list[KeyValueCache]

@@ -7,6 +7,7 @@ letter. A word is charged for when it ends, or as soon as no unused pieces can s
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 import re
 import unicodedata
@@ -30,8 +31,8 @@ _NUMBER_WORDS = frozenset(
 class Rules(NamedTuple):
     """What a sentence pays, in nats, for departing from its prompt. A cost may be infinite.
 
-    Whatever the costs, it may hold no number that was not read, and may repeat a word at once, or a
-    pair of words, only if the reading holds them that often.
+    Whatever the costs, it may hold no number that was not read, and may repeat a word or a sign at
+    once, or a pair of words, only if the reading holds them that often.
 
     Attributes:
         stray: For a word that the pieces do not spell.
@@ -61,6 +62,7 @@ class Progress(NamedTuple):
     words: tuple[str, ...] = ()  # those that have ended
     letters: str = ""  # of the word that has not
     cost: float = 0.0  # of the words that have ended
+    signs: str = ""  # since the last of those
 
 
 class Referee:
@@ -77,24 +79,26 @@ class Referee:
     def __init__(self, prompt: Prompt, rules: Rules) -> None:
         self._rules = rules
         amounts: dict[str, float] = {}
-        self._continuing: set[str] = set()
         for piece, amount in prompt.largest_first():
-            for segment in _segments(piece.removeprefix(CONTINUES)):
-                amounts[segment] = amounts.get(segment, 0.0) + amount
-                if piece.startswith(CONTINUES):
-                    self._continuing.add(segment)
+            segments = _segments(piece.removeprefix(CONTINUES))
+            for place, segment in enumerate(segments):
+                continues = place == 0 and piece.startswith(CONTINUES) and segment.isalnum()
+                key = CONTINUES + segment if continues else segment
+                amounts[key] = amounts.get(key, 0.0) + amount
         amounts.pop(SPACE, None)
 
-        self._numbers = {letters: number for number, letters in enumerate(amounts)}
+        self._numbers = {piece: number for number, piece in enumerate(amounts)}
+        if "n" in amounts:  # a treebank parts "don't" before it
+            self._numbers.setdefault(CONTINUES + "n", self._numbers["n"])
         self._starting_with: dict[str, list[int]] = {}
-        for letters, number in self._numbers.items():
-            for end in range(1, len(letters) + 1):
-                self._starting_with.setdefault(letters[:end], []).append(number)
-        has_signs = not all(letters.isalnum() for letters in amounts)
+        for piece, number in self._numbers.items():
+            for end in range(1, len(piece) + 1):
+                self._starting_with.setdefault(piece[:end], []).append(number)
+        has_signs = not all(piece[-1].isalnum() for piece in amounts)
         self._sign_cost = rules.punctuation if has_signs else 0.0
         self._costs_of_missing = [
-            (rules.missing if letters.isalnum() else self._sign_cost) * min(amount, 1.0)
-            for letters, amount in amounts.items()
+            (rules.missing if piece[-1].isalnum() else self._sign_cost) * min(amount, 1.0)
+            for piece, amount in amounts.items()
         ]
         self.start = Progress(tuple(max(1, round(amount)) for amount in amounts.values()))
         self._whole_reading = self.start.left
@@ -132,16 +136,18 @@ class Referee:
 
     def _add_sign(self, progress: Progress, sign: str) -> Progress:
         left = self._spend(sign, progress.left)
-        if left is None:
-            return progress._replace(cost=progress.cost + self._sign_cost)
-        return progress._replace(left=left)
+        signs = progress.signs + sign
+        if left is not None:
+            return progress._replace(left=left, signs=signs)
+        cost = math.inf if sign in progress.signs else self._sign_cost
+        return progress._replace(cost=progress.cost + cost, signs=signs)
 
     def _cost_of_extra(self, words: tuple[str, ...]) -> float:
         """Of the last word, which no unused pieces spell."""
         word = words[-1]
         is_repeated = word in words[:-1]
         if is_repeated:
-            earlier_pairs = zip(words[:-2], words[1:-1], strict=True)
+            earlier_pairs = itertools.pairwise(words[:-1])
             if word == words[-2] or words[-2:] in earlier_pairs:
                 return math.inf
         was_read = self._spend(word, self._whole_reading) is not None
@@ -155,7 +161,7 @@ class Referee:
 
     def _spend(self, letters: str, left: tuple[int, ...]) -> tuple[int, ...] | None:
         """What is left after spelling these letters, with the longest pieces first; or None."""
-        for end in range(len(letters), 0, -1):
+        for end in range(len(letters), _first_letter(letters), -1):
             number = self._numbers.get(letters[:end])
             if number is None or not left[number]:
                 continue
@@ -163,27 +169,26 @@ class Referee:
             rest = letters[end:]
             if not rest:
                 return fewer
-            if self._may_follow(rest):
-                after = self._spend(rest, fewer)
-                if after is not None:
-                    return after
+            after = self._spend(CONTINUES + rest, fewer)
+            if after is not None:
+                return after
         return None
-
-    def _may_follow(self, rest: str) -> bool:
-        """Two numbers do not join into a third, but "do" and "n" do join, before "'t"."""
-        return not rest[0].isdigit() or any(map(rest.startswith, self._continuing))
 
     def _can_begin(self, letters: str, left: tuple[int, ...]) -> bool:
         """Whether unused pieces spell something that begins with these letters."""
         if any(left[number] for number in self._starting_with.get(letters, ())):
             return True
-        for end in range(len(letters) - 1, 0, -1):
+        for end in range(len(letters) - 1, _first_letter(letters), -1):
             number = self._numbers.get(letters[:end])
             if number is not None and left[number]:
                 fewer = (*left[:number], left[number] - 1, *left[number + 1 :])
-                if self._can_begin(letters[end:], fewer):
+                if self._can_begin(CONTINUES + letters[end:], fewer):
                     return True
         return False
+
+
+def _first_letter(piece: str) -> int:
+    return len(CONTINUES) if piece.startswith(CONTINUES) else 0
 
 
 @functools.lru_cache(1 << 14)

@@ -29,17 +29,26 @@ class Steps:
         memory: A source for each problem.
         limits: The most tokens for each problem, of which the last is the end.
         choices: How many tokens to offer for each hypothesis.
+        also: A row for each problem, of tokens to offer however unlikely they are.
     """
 
     def __init__(
-        self, network: Network, tape: Tape, memory: Memory, *, limits: Array, choices: int
+        self,
+        network: Network,
+        tape: Tape,
+        memory: Memory,
+        *,
+        limits: Array,
+        choices: int,
+        also: Array | None = None,
     ) -> None:
         self._network = network
         self._tape = tape
         self._memory = memory
         self._limits = limits
         self._choices = choices
-        self._caches = network.new_caches(len(limits))
+        self._also = also
+        self._caches = network.new_caches(tape, len(limits), int(choices * limits.sum()))
 
     def start(self) -> Array:
         """The score of each problem's empty hypothesis."""
@@ -55,7 +64,9 @@ class Steps:
         log_probabilities = logits.unpadded
 
         tokens = largest_columns(log_probabilities, self._choices)
-        is_offered = np.ones(tokens.shape, bool)
+        if self._also is not None:
+            tokens = np.sort(np.hstack([tokens, self._also[beam.problems]]), axis=1)
+        is_offered = np.diff(tokens, axis=1, prepend=-1) != 0
         must_end = self._limits[beam.problems] <= length + 1
         tokens[must_end, 0] = END
         is_offered[must_end, 1:] = False

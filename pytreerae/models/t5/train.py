@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pytreerae.arrays import Ints, Longs, offsets_of
+from pytreerae.arrays import Ints, Longs
 from pytreerae.formats.model_file import ModelFile, digest_of
 from pytreerae.models.t5.adapter import (
     AdaptedNetwork,
@@ -19,6 +19,7 @@ from pytreerae.models.t5.adapter import (
 )
 from pytreerae.models.t5.base import Base
 from pytreerae.models.t5.prompts import Prompt, Sources, take_runs
+from pytreerae.models.t5.scoring import joined
 from pytreerae.models.t5.spelling import Spelling
 from pytreerae.nn.losses import cross_entropy
 from pytreerae.nn.parameters import Parameters, starting_values
@@ -48,12 +49,8 @@ class Spelled(NamedTuple):
     @classmethod
     def of(cls, examples: Sequence[Example], spelling: Spelling) -> Spelled:
         """Spells one example or more."""
-        targets = [spelling.of_text(example.text) for example in examples]
-        return cls(
-            sources=Sources.of([example.prompt for example in examples], spelling),
-            targets=np.concatenate(targets).astype(np.int32),
-            starts=offsets_of(np.array([len(tokens) for tokens in targets])).astype(np.int32),
-        )
+        targets, starts = joined([spelling.of_text(example.text) for example in examples])
+        return cls(Sources.of([example.prompt for example in examples], spelling), targets, starts)
 
 
 def adapter_objective(adapted: AdaptedNetwork, examples: Spelled) -> Objective:
