@@ -4,6 +4,7 @@ import dataclasses
 from pathlib import Path
 
 import numpy as np
+import pytest
 from click.testing import CliRunner
 
 import pytreerae as rae
@@ -122,3 +123,10 @@ QUICK_SEMANTIC = {
     "writer_batch_size": 16,
 }
 PEOPLE = ["baker", "sailor", "doctor", "poet"]
+
+
+def skip_without_hub(name="sentence-transformers/all-MiniLM-L6-v2"):
+    try:
+        rae.load(name)
+    except rae.Error as error:
+        pytest.skip(f"the model hub cannot be reached: {error}")
