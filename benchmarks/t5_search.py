@@ -6,13 +6,15 @@ Both translate the same lines of newstest2012, of 8 to 20 words, with a beam of 
 vocabulary. Their rules for stopping differ, so for the timing every hypothesis takes 16 steps. Each
 contender has a process of its own, and they take turns. It also counts the lines on which each,
 searching greedily, writes what CTranslate2 writes in float32. FOLDER keeps the peer's model. It
-needs the `bench` extra.
+needs the `bench` extra. CTranslate2 picks oneDNN or MKL by the processor; CT2_USE_MKL overrides it.
 """
 
 from __future__ import annotations
 
 import argparse
+import functools
 import gzip
+import itertools
 import multiprocessing
 import os
 import statistics
@@ -34,13 +36,14 @@ from pytreerae.models.t5.base import Base
 from pytreerae.models.t5.network import Network
 from pytreerae.models.t5.scoring import joined
 from pytreerae.models.t5.search import Steps
+from pytreerae.models.t5.streams import map_batches
 from pytreerae.nn.beam import Hypotheses, beam_search
 from pytreerae.nn.tape import Tape
-from pytreerae.nn.workspace import Workspace
+from pytreerae.threads import use_threads
 
 OURS = "pytreerae"
 LINES = 48
-BATCH = 24
+OUR_BATCH = 12  # about what the writer takes
 WIDTH = 8
 STEPS = 16
 CORES = len(os.sched_getaffinity(0))
@@ -53,8 +56,8 @@ Search = Callable[[list[list[int]], int], list[list[int]]]
 class Peer(NamedTuple):
     """One way to run CTranslate2."""
 
-    library: str
     streams: int  # batches that run at once
+    batch: int  # lines
     precision: str = "int8"
 
 
@@ -70,25 +73,25 @@ class FullLengthSteps(Steps):
 def our_search() -> Search:
     network = Network(Base.open(DEFAULT_BASE))
 
+    def search_batch(tape: Tape, batch: list[list[int]], width: int) -> list[list[int]]:
+        tokens, starts = joined(batch)
+        memory = network.encode(tape, network.embed(tape, tokens), starts)
+        limits = np.full(len(batch), STEPS)
+        steps = FullLengthSteps(network, tape, memory, limits=limits, choices=width + 1)
+        *_, finished = beam_search(steps, width)
+        firsts = np.searchsorted(finished.problems, np.arange(len(batch)))
+        return finished.symbols[firsts, :-1].tolist()
+
     def search(sources: list[list[int]], width: int) -> list[list[int]]:
-        tape = Tape(Workspace())
-        best = []
-        for batch in in_lists(sources, BATCH):
-            tokens, starts = joined(batch)
-            memory = network.encode(tape, network.embed(tape, tokens), starts)
-            limits = np.full(len(batch), STEPS)
-            steps = FullLengthSteps(network, tape, memory, limits=limits, choices=width + 1)
-            *_, finished = beam_search(steps, width)
-            firsts = np.searchsorted(finished.problems, np.arange(len(batch)))
-            best += finished.symbols[firsts, :-1].tolist()
-        return best
+        batches = list(in_lists(sources, OUR_BATCH))
+        with use_threads(CORES):
+            found = map_batches(functools.partial(search_batch, width=width), batches)
+        return list(itertools.chain.from_iterable(found))
 
     return search
 
 
 def peer_search(peer: Peer, folder: Path) -> Search:
-    os.environ["CT2_USE_MKL"] = str(int(peer.library == "MKL"))
-    os.environ["CT2_USE_EXPERIMENTAL_PACKED_GEMM"] = os.environ["CT2_USE_MKL"]
     sys.modules.update(dict.fromkeys(["torch", "transformers"]))  # which only its converters need
     import ctranslate2
 
@@ -106,7 +109,7 @@ def peer_search(peer: Peer, folder: Path) -> Search:
         results = translator.translate_batch(
             [[spellings[token] for token in source] for source in sources],
             beam_size=width,
-            max_batch_size=BATCH,
+            max_batch_size=peer.batch,
             min_decoding_length=STEPS,
             max_decoding_length=STEPS,
         )
@@ -159,12 +162,12 @@ def main() -> None:
         subprocess.run([*converter, "--model", DEFAULT_BASE, "--output_dir", folder], check=True)
     sources = read_sources(arguments.data)
     with new_process() as process:
-        process.submit(_open, Peer("oneDNN", 1, "float32"), folder).result()
+        process.submit(_open, Peer(CORES, 24, "float32"), folder).result()
         truth = process.submit(_best_tokens, sources, 1).result()
 
-    peers = [Peer("oneDNN", 1), Peer("oneDNN", CORES), Peer("MKL", CORES)]
+    peers = [Peer(1, 24), Peer(CORES, 24), Peer(CORES, 8)]
     contenders: dict[str, Peer | None] = {OURS: None}
-    contenders |= {f"CTranslate2, {peer.library}, {peer.streams} at once": peer for peer in peers}
+    contenders |= {f"CTranslate2, {peer.streams} batches of {peer.batch}": peer for peer in peers}
     speeds: dict[str, list[float]] = {name: [] for name in contenders}
     agreeing = {}
     with ExitStack() as stack:

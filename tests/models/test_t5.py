@@ -34,6 +34,7 @@ from pytreerae.models.t5.train import Example, Spelled, adapter_objective, train
 from pytreerae.nn.parameters import Parameters
 from pytreerae.nn.tape import Tape
 from pytreerae.nn.workspace import Workspace
+from pytreerae.threads import use_threads
 from pytreerae.training.learner import Learner
 from pytreerae.training.run import Run
 
@@ -147,7 +148,8 @@ def test_what_is_written_for_a_prompt_does_not_depend_on_the_others(adapter, mon
     prompts += [prompt_of("dog \u4e2d ##s \ud800", "between")]
     together = decoder.write(prompts, width=3)
     monkeypatch.setattr(decoder_module, "_KEPT_AT_ONCE", 1)
-    assert decoder.write(prompts, width=3) == together
+    with use_threads(2):
+        assert decoder.write(prompts, width=3) == together
     assert all(together)
     assert decoder.write([]) == []
 

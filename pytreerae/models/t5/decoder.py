@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,14 +20,14 @@ from pytreerae.models.t5.prompts import Prompt, Sources
 from pytreerae.models.t5.rules import DEFAULT_RULES, Referee, Rules
 from pytreerae.models.t5.scoring import TOKENS_AT_ONCE, log_probabilities
 from pytreerae.models.t5.search import RuledSteps, Steps
+from pytreerae.models.t5.streams import map_batches
 from pytreerae.nn.beam import beam_search
 from pytreerae.nn.tape import Tape
-from pytreerae.nn.workspace import Workspace
 
 BASE_VARIABLE = "PYTREERAE_T5"  # names a folder that holds the base, in place of the hub
 # These bound the memory of a batch: its logits, and the keys and values that it keeps.
-_ROWS_AT_ONCE = 160
-_KEPT_AT_ONCE = 3072
+_ROWS_AT_ONCE = 112
+_KEPT_AT_ONCE = 2048
 _LEAST_CHOICES = 8  # for each hypothesis, since the rules may forbid some
 _SPARE_TOKENS = 12  # that a sentence may have beyond its prompt's
 
@@ -98,22 +99,20 @@ class PromptedDecoder:
         """
         if not prompts:
             return []
-        if rules is None:
-            rules = [DEFAULT_RULES[prompt.kind] for prompt in prompts]
-        elif isinstance(rules, Rules):
-            rules = [rules] * len(prompts)
+        all_rules = _rules_of(prompts, rules)
+        adapted = self._adapted
         sources = self._sources(prompts)
         lengths = np.diff(sources.starts)
         order = np.argsort(-lengths, kind="stable")  # so the first batch makes room for all
         sizes = width * np.maximum(lengths[order], _KEPT_AT_ONCE // _ROWS_AT_ONCE)
-        work = Workspace()
-        found: dict[int, list[Candidate]] = {}
-        for run in runs_within(sizes, _KEPT_AT_ONCE):
-            batch = order[run].tolist()
-            referees = [Referee(prompts[number], rules[number]) for number in batch]
-            candidates = self._search(Tape(work), sources.take(order[run]), referees, width)
-            found.update(zip(batch, candidates, strict=True))
-        return [found[number] for number in range(len(prompts))]
+
+        def search(tape: Tape, batch: Longs) -> list[list[Candidate]]:
+            referees = [Referee(prompts[number], all_rules[number]) for number in batch.tolist()]
+            return _search(adapted, tape, sources.take(batch), referees, width)
+
+        batches = [order[run] for run in runs_within(sizes, _KEPT_AT_ONCE)]
+        found = list(itertools.chain.from_iterable(map_batches(search, batches)))
+        return [found[place] for place in np.argsort(order).tolist()]
 
     def score(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> tuple[Array, Longs]:
         """How likely each text is, given its prompt.
@@ -133,13 +132,14 @@ class PromptedDecoder:
             raise UsageError(f"there are {len(prompts)} prompts for {len(texts)} texts")
         targets = [self.base.spelling.of_text(text) for text in texts]
         lengths = np.array([len(tokens) for tokens in targets], np.int64)
-        scores = np.zeros(len(texts))
-        work = Workspace()
-        for run in runs_within(lengths, TOKENS_AT_ONCE):
-            tape = Tape(work)
-            memory = self._adapted.encode(tape, self._sources(prompts[run]))
-            scores[run] = log_probabilities(self._adapted.network, tape, memory, targets[run])
-        return scores, lengths
+        adapted = self._adapted
+
+        def score(tape: Tape, run: slice) -> Array:
+            memory = adapted.encode(tape, self._sources(prompts[run]))
+            return log_probabilities(adapted.network, tape, memory, targets[run])
+
+        scores = map_batches(score, runs_within(lengths, TOKENS_AT_ONCE))
+        return np.concatenate([np.zeros(0), *scores]), lengths
 
     @cached_property
     def _adapted(self) -> AdaptedNetwork:
@@ -152,33 +152,6 @@ class PromptedDecoder:
             if np.shape(prompt.vector) != (self.vector_size,):
                 raise UsageError(f"this writer reads vectors of {self.vector_size} numbers")
         return Sources.of(prompts, self.base.spelling)
-
-    def _search(
-        self, tape: Tape, sources: Sources, referees: list[Referee], width: int
-    ) -> list[list[Candidate]]:
-        spelling = self.base.spelling
-        lengths = np.diff(sources.starts)
-        steps = Steps(
-            self._adapted.network,
-            tape,
-            self._adapted.encode(tape, sources),
-            limits=lengths + lengths // 2 + _SPARE_TOKENS,
-            choices=max(width, _LEAST_CHOICES),
-            also=_tokens_by_source(sources),
-        )
-        ruled = RuledSteps(steps, referees, spelling.tokens, width)
-        found: list[list[Candidate]] = [[] for _ in referees]
-        for finished in beam_search(ruled, width):
-            for problem, tokens, score in zip(*(part.tolist() for part in finished), strict=True):
-                log_probability = ruled.log_probabilities[(problem, *tokens)]
-                candidate = Candidate(
-                    text=spelling.text(tokens),
-                    log_probability=log_probability,
-                    tokens=len(tokens),
-                    penalty=log_probability - score,
-                )
-                found[problem].append(candidate)
-        return [_distinct_best_first(candidates) for candidates in found]
 
 
 def open_base(name: str) -> Base:
@@ -195,6 +168,40 @@ def open_base(name: str) -> Base:
             "encoding, search and exact decoding work without it"
         )
         raise InputError(error.path, None, cause) from None
+
+
+def _rules_of(prompts: Sequence[Prompt], rules: Rules | Sequence[Rules] | None) -> Sequence[Rules]:
+    if rules is None:
+        return [DEFAULT_RULES[prompt.kind] for prompt in prompts]
+    return [rules] * len(prompts) if isinstance(rules, Rules) else rules
+
+
+def _search(
+    adapted: AdaptedNetwork, tape: Tape, sources: Sources, referees: list[Referee], width: int
+) -> list[list[Candidate]]:
+    spelling = adapted.network.base.spelling
+    lengths = np.diff(sources.starts)
+    steps = Steps(
+        adapted.network,
+        tape,
+        adapted.encode(tape, sources),
+        limits=lengths + lengths // 2 + _SPARE_TOKENS,
+        choices=max(width, _LEAST_CHOICES),
+        also=_tokens_by_source(sources),
+    )
+    ruled = RuledSteps(steps, referees, spelling.tokens, width)
+    found: list[list[Candidate]] = [[] for _ in referees]
+    for finished in beam_search(ruled, width):
+        for problem, tokens, score in zip(*(part.tolist() for part in finished), strict=True):
+            log_probability = ruled.log_probabilities[(problem, *tokens)]
+            candidate = Candidate(
+                text=spelling.text(tokens),
+                log_probability=log_probability,
+                tokens=len(tokens),
+                penalty=log_probability - score,
+            )
+            found[problem].append(candidate)
+    return [_distinct_best_first(candidates) for candidates in found]
 
 
 def _tokens_by_source(sources: Sources) -> Array:

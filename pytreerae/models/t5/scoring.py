@@ -9,10 +9,10 @@ import numpy as np
 from pytreerae import _core
 from pytreerae.arrays import Array, Ints, offsets_of, runs_within
 from pytreerae.models.t5.network import Memory, Network
+from pytreerae.models.t5.streams import map_batches
 from pytreerae.nn.tape import Tape
-from pytreerae.nn.workspace import Workspace
 
-TOKENS_AT_ONCE = 384  # each has a row of logits
+TOKENS_AT_ONCE = 256  # each has a row of logits
 
 
 def score_texts(network: Network, sources: Sequence[str], targets: Sequence[str]) -> Array:
@@ -29,13 +29,14 @@ def score_texts(network: Network, sources: Sequence[str], targets: Sequence[str]
     source_tokens = [network.base.spelling.of_text(text) for text in sources]
     target_tokens = [network.base.spelling.of_text(text) for text in targets]
     sizes = [max(len(a), len(b)) for a, b in zip(source_tokens, target_tokens, strict=True)]
-    scores = np.zeros(len(sizes))
-    tape = Tape(Workspace())
-    for run in runs_within(np.array(sizes, np.int64), TOKENS_AT_ONCE):
+
+    def score(tape: Tape, run: slice) -> Array:
         tokens, starts = joined(source_tokens[run])
         memory = network.encode(tape, network.embed(tape, tokens), starts)
-        scores[run] = log_probabilities(network, tape, memory, target_tokens[run])
-    return scores
+        return log_probabilities(network, tape, memory, target_tokens[run])
+
+    scores = map_batches(score, runs_within(np.array(sizes, np.int64), TOKENS_AT_ONCE))
+    return np.concatenate([np.zeros(0), *scores])
 
 
 def log_probabilities(
