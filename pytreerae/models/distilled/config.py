@@ -32,9 +32,9 @@ class DistilledConfig(Settings):
 
     # Training
     epochs: Count = setting(4, "passes over the text")
-    batch_size: Count = setting(0, "texts in a step; 0 takes a hundredth of them, from 32 to 256")
-    learning_rate: Rate = setting(0.002, "RMSProp's, for matrices")
-    embedding_rate: Rate = setting(0.012, "AdaGrad's, for the rows of word pieces")
+    batch_size: Count = setting(0, "texts in a step; 0 takes a hundredth of them, from 32 to 128")
+    learning_rate: Rate = setting(0.003, "RMSProp's, for matrices")
+    embedding_rate: Rate = setting(0.018, "AdaGrad's, for the rows of word pieces")
     paragraph_share: Share = setting(0.02, "paragraphs to make of related lines, for each line")
     seed: Count = setting(0, SEED)
 

@@ -19,7 +19,7 @@ from pytreerae.nn.tape import Tape, Value
 
 _HALF_WEIGHT_SHARE = 0.05  # of the lines, at the start
 _DECAY = 0.99
-_ROW_EPSILON = 1e-5  # keeps the first step of a rare piece in proportion to its gradient
+_ROW_EPSILON = 2e-4  # keeps the first step of a rare piece in proportion to its gradient
 
 
 def dense_specs(config: DistilledConfig, reader: Reader) -> Specs:
@@ -62,7 +62,7 @@ def dense_specs(config: DistilledConfig, reader: Reader) -> Specs:
         "W_state": smooth((1, dense, state), None, 1 / root),
         "W_in": smooth((1, residual, dense), _normal(1.0), root / 2),
         "W_in_bias": smooth((1, residual)),
-        "W_out": smooth((1, dense, residual), None, 0.5 / root),
+        "W_out": smooth((1, dense, residual), None, 1 / root),
     }
 
 

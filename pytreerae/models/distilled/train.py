@@ -27,7 +27,7 @@ from pytreerae.training.learner import Objective
 from pytreerae.training.loop import Figures, Plan, fit
 from pytreerae.training.run import Run
 
-_MOST_BATCH = 256
+_MOST_BATCH = 128
 _MEAN_REMOVED = 0.9  # what all lone pieces share says only that each stands alone
 _UNLIKE_PUSH = 0.3
 
