@@ -1,18 +1,18 @@
-"""The model of `setup english`, beside the tools that a user would pick instead.
+"""The model `english`, beside the tools that a user would pick instead.
 
-    python benchmarks/english.py DATA FOLDER STAGE...
+    python benchmarks/english.py DATA FOLDER STAGE... [--model MODEL]
 
-The stages are setup, commercial, meaning, exact, speed, parsing, paraphrases and adapt. FOLDER is
-the cache and data folder, for the models. `setup` downloads from a local server, whose files are
-cut from DATA. MiniLM runs in ONNX Runtime's int8. It needs the `bench` extra, and spaCy's
-en_core_web_lg.
+The stages are meaning, adapt, exact, speed, cold, parsing and paraphrases. FOLDER keeps what they
+make. It needs the `bench` extra.
+
+MiniLM is timed in ONNX Runtime's int8, and scored by the dense part of precise vectors. The static
+model is this model's own table of word pieces, with no context, run by model2vec. No setting was
+chosen on the sets here; of SQuAD's questions, every seventh from the fourth served for that.
 """
 
+import argparse
 import functools
 import itertools
-import os
-import runpy
-import sys
 import time
 import timeit
 import warnings
@@ -23,13 +23,15 @@ from commands import run
 from paraphrases import judged, sources
 from parsing import race, show_rates
 from peers.minilm import onnx_runtime_int8
-from semantic import exactness, meaning_figures, rows_of
-from writing import bleu
+from semantic import PAIR, auc, exactness, rows_of
 
 import pytreerae as rae
+from pytreerae.api.tree_rae import engine_of
 from pytreerae.arrays import unit_rows
+from pytreerae.tasks.classify.scoring import spearman
 
-SERVER = Path(__file__).parents[1] / "tools/serve_data.py"
+COLLECTIONS = {"SQuAD": ("squad-sentences", 7), "Cranfield": ("cranfield", 1)}  # and query step
+RANKS = 10
 FLAN, DEV_LINES = "google/flan-t5-base", 60
 # Its prompt, and the length of the runs of tokens that it may not copy.
 FLAN_SETTINGS = [
@@ -39,74 +41,173 @@ FLAN_SETTINGS = [
 ]
 
 
-def setup(data, folder, *options):
-    with runpy.run_path(str(SERVER))["serving"](folder / "served", data):
-        command = "setup", "english", "--sources", folder / "served/sources.tsv", *options
-        print("{1:.0f} s, {2:.0f} MB".format(*run(*command)))
+@functools.cache
+def collection(data, title):
+    """The documents, the queries, and for each query, whether each document answers it."""
+    name, step = COLLECTIONS[title]
+    folder = data / "retrieval" / name
+    document_ids, documents = zip(*rows_of(folder / "corpus.tsv.gz", "id", "text"), strict=True)
+    judged_pairs = rows_of(folder / "qrels.tsv.gz", "query", "doc")
+    query_ids, queries = zip(*rows_of(folder / "queries.tsv.gz", "id", "text")[::step], strict=True)
+    rows = {query: row for row, query in enumerate(query_ids)}
+    columns = {document: column for column, document in enumerate(document_ids)}
+    answers = np.zeros((len(queries), len(documents)), bool)
+    for query, document in judged_pairs:
+        if query in rows and document in columns:
+            answers[rows[query], columns[document]] = True
+    return documents, queries, answers
 
 
-def commercial(data, folder):
-    setup(data, folder, "--commercial", "-o", path := folder / "commercial.safetensors")
-    print(meaning_figures(rae.load(path).encode, data))
+def ndcg(scores, answers):
+    best = np.argsort(-scores, axis=1, kind="stable")[:, :RANKS]
+    discounts = 1 / np.log2(np.arange(RANKS) + 2)
+    ideal = (np.arange(RANKS) < answers.sum(axis=1, keepdims=True)) @ discounts
+    found = np.take_along_axis(answers, best, axis=1) @ discounts
+    return np.mean(found[ideal > 0] / ideal[ideal > 0])
 
 
-def tf_idf(data, **options):
-    """It is fitted on every text that it will be asked about, as a user's would be."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    texts = []
-
-    def note_texts(asked):
-        texts.extend(asked)
-        return np.arange(len(asked))[:, None]
-
-    meaning_figures(note_texts, data)
-    vectorizer = TfidfVectorizer(sublinear_tf=True, dtype=np.float32, **options).fit(texts)
-    return vectorizer.transform
+def banking_accuracy(encode, data):
+    """Of giving each test query the intent of its nearest training query."""
+    labels, known = zip(*rows_of(data / "banking77/train.tsv.gz", "label", "text"), strict=True)
+    true, asked = zip(*rows_of(data / "banking77/test.tsv.gz", "label", "text"), strict=True)
+    nearest = (encode(asked) @ encode(known).T).argmax(axis=1)
+    return np.mean(np.array(labels)[nearest] == np.array(true))
 
 
-def spacy_vectors():
-    """The mean of a document's word vectors, which needs only the tokenizer."""
-    import spacy
+def show_figures(title, encode, data):
+    """`encode` takes a tuple of texts, and gives rows of unit length."""
 
-    nlp = spacy.load("en_core_web_lg")
-    return lambda texts: unit_rows(np.array([doc.vector for doc in nlp.tokenizer.pipe(texts)]))
+    def labels_and_cosines(path, columns):
+        labels, firsts, seconds = zip(*rows_of(data / path, *columns), strict=True)
+        return np.array(labels, float), np.einsum("ij,ij->i", encode(firsts), encode(seconds))
+
+    scores, cosines = labels_and_cosines("stsb/test.tsv.gz", ("score", "text_a", "text_b"))
+    figures = {"STS-B": spearman(cosines, scores)}
+    labels, cosines = labels_and_cosines("paws/dev.tsv.gz", PAIR)
+    figures["PAWS"] = auc(cosines, labels == 1)
+    figures["Banking77"] = banking_accuracy(encode, data)
+    show_row(title, figures | retrieval_figures(encode, encode, data))
 
 
-def encoders(data, folder):
-    return {
-        "english": rae.load("english").encode,
+def retrieval_figures(encode_queries, encode_documents, data):
+    figures = {}
+    for title in COLLECTIONS:
+        documents, queries, answers = collection(data, title)
+        figures[title] = ndcg(encode_queries(queries) @ encode_documents(documents).T, answers)
+    return figures
+
+
+def show_row(title, figures):
+    print(f"{title:32}", *(f"{name} {value:.3f} " for name, value in figures.items()), flush=True)
+
+
+def bm25_figures(data):
+    """With bm25s's defaults, English stop words and Snowball stems."""
+    import bm25s
+    import Stemmer
+
+    def terms(texts):
+        stemmer = Stemmer.Stemmer("english")
+        return bm25s.tokenize(list(texts), stemmer=stemmer, return_ids=False, show_progress=False)
+
+    figures = {}
+    for title in COLLECTIONS:
+        documents, queries, answers = collection(data, title)
+        index = bm25s.BM25()
+        index.index(terms(documents), show_progress=False)
+        scores = np.array([index.get_scores(query or [""]) for query in terms(queries)])
+        figures[title] = ndcg(scores, answers)
+    return figures
+
+
+def static_model(model):
+    import model2vec
+    import tokenizers
+
+    network = engine_of(model).meaning
+    ids = {piece: number for number, piece in enumerate(network.pieces.texts)}
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordPiece(ids, unk_token="[UNK]"))
+    tokenizer.normalizer = tokenizers.normalizers.BertNormalizer()
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.BertPreTokenizer()
+    table = network.rows() * network.weights()[:, None]
+    static = model2vec.StaticModel(table, tokenizer, normalize=True)
+    return lambda texts: static.encode(list(texts))
+
+
+def meaning(data, folder, name):
+    """The vectors that `encode` writes, and then the same with parts taken out."""
+    model = rae.load(name)
+    parts = engine_of(model).encoder.parts
+    owners = np.repeat([part.name for part in parts], [part.size for part in parts])
+
+    def without(encode, *names):
+        return lambda texts: unit_rows(encode(texts)[:, ~np.isin(owners, names)])
+
+    fast = functools.cache(model.encode)
+    precise = functools.cache(functools.partial(model.encode, precise=True))
+    others = [part.name for part in parts[1:]]
+    show_figures("fast", fast, data)
+    show_figures("precise", precise, data)
+    show_figures("MiniLM", without(precise, *others), data)
+    show_row("precise queries, fast documents", retrieval_figures(precise, fast, data))
+    show_row("BM25", bm25_figures(data))
+    show_figures("static", static_model(model), data)
+    show_figures("fast, dense part alone", without(fast, *others), data)
+    for part in parts:
+        show_figures(f"fast, without {part.name}", without(fast, part.name), data)
+
+
+def adapt(data, folder, name):
+    """To Banking77's training queries: as plain text, and with each paired within its intent."""
+    rows = rows_of(data / "banking77/train.tsv.gz", "label", "text")
+    pairs = [f"{a}\t{b}" for (x, a), (y, b) in itertools.pairwise(rows) if x == y]
+    files = {"queries": [text for _, text in rows], "pairs": ["text_a\ttext_b", *pairs]}
+    for file, lines in files.items():
+        (folder / file).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    for title, options in {"text": [], "pairs": ["--pairs", folder / "pairs"]}.items():
+        path = folder / f"adapted-{title}.safetensors"
+        command = ["train", folder / "queries", "--init", name, "-q", "-o", path, *options]
+        _, seconds, megabytes = run(*command)
+        title = f"{title}: {seconds:.0f} s, {megabytes:.0f} MB"
+        show_figures(title, rae.load(path).encode, data)
+
+
+def exact(data, folder, name):
+    exactness(rae.load(name), data)
+
+
+def speed(data, folder, name):
+    lines = rae.read_lines(data / "wiki-trivia/train.txt.gz")[:6000]
+    model = rae.load(name)
+    contenders = {
+        "fast": model.encode,
+        "precise": functools.partial(model.encode, precise=True),
         "MiniLM": onnx_runtime_int8(folder),
-        "tf-idf of words": tf_idf(data),
-        "tf-idf of letters": tf_idf(data, analyzer="char_wb", ngram_range=(3, 4)),
-        "spaCy": spacy_vectors(),
+        "static": static_model(model),
     }
-
-
-def meaning(data, folder):
-    for name, encode in encoders(data, folder).items():
-        print(f"{name:18}", meaning_figures(encode, data), flush=True)
-
-
-def exact(data, folder):
-    exactness(rae.load("english"), data)
-
-
-def speed(data, folder):
-    lines = rae.read_lines(data / "wiki-trivia/train.txt.gz")[:12_000]
-    contenders = encoders(data, folder)
-    runs = {name: (encode, lines) for name, encode in contenders.items()}
-    show_rates(race(runs, len), "sentences")
+    show_rates(race({title: (work, lines) for title, work in contenders.items()}, len), "lines")
 
     contenders["MiniLM"] = onnx_runtime_int8(folder, queries=True)
-    for name, encode in contenders.items():
-        waits = [timeit.timeit(functools.partial(encode, [line]), number=1) for line in lines[:500]]
-        print(f"{name:18} one query takes {1e3 * np.median(waits):.2f} ms")
+    for title, encode in contenders.items():
+        waits = [timeit.timeit(functools.partial(encode, [line]), number=1) for line in lines[:300]]
+        print(f"{title}: one query takes {1e3 * np.median(waits):.2f} ms")
 
 
-def parsing(data, folder):
+def cold(data, folder, name):
+    """Whole commands: their time for one line, and their peak memory for many."""
+    lines = rae.read_lines(data / "wiki-trivia/train.txt.gz")[:10_000]
+    for file, chosen in {"one.txt": lines[:1], "many.txt": lines}.items():
+        (folder / file).write_text("".join(f"{line}\n" for line in chosen), encoding="utf-8")
+    for title, options in {"fast": [], "precise": ["--precise"]}.items():
+        command = ["encode", name, "-o", folder / "vectors.npy", *options]
+        seconds = min(run(*command, folder / "one.txt")[1] for _ in range(3))
+        _, _, megabytes = run(*command, folder / "many.txt")
+        print(f"{title}: one line in {seconds:.2f} s; {len(lines):,} in {megabytes:.0f} MB")
+
+
+def parsing(data, folder, name):
     """parsing.py measures the speed, which is the same for any parser of this size."""
-    print(rae.Parser("english").evaluate(rae.read_conllu(data / "ud-ewt/test.conllu.gz")))
+    print(rae.Parser(name).evaluate(rae.read_conllu(data / "ud-ewt/test.conllu.gz")))
 
 
 def flan():
@@ -136,9 +237,9 @@ def flan():
     return write
 
 
-def paraphrases(data, folder):
+def paraphrases(data, folder, name):
     dev, lines = sources(data, "dev")["news"][::5][:DEV_LINES], sources(data, "test")["news"]
-    write, model = flan(), rae.load("english")
+    write, model = flan(), rae.load(name)
 
     def soundness(setting):
         prompt, longest_copy = setting
@@ -146,46 +247,25 @@ def paraphrases(data, folder):
 
     best = max(FLAN_SETTINGS, key=soundness)
     model.paraphrase(dev)
-    for name, work in {
+    for title, work in {
         "english": lambda: ["".join(found) for found in model.paraphrase(lines)],
         "flan": lambda: write(lines, *best),
     }.items():
         start, outputs = time.perf_counter(), work()
-        print(f"{name}: {len(lines) / (time.perf_counter() - start):.1f} lines a second")
-        judged(lines, outputs, folder / name)
-
-
-def adapt(data, folder):
-    """To Banking77's training queries: as plain text, and with each paired within its intent."""
-    rows = rows_of(data / "banking77/train.tsv.gz", "label", "text")
-    asked = [text for (text,) in rows_of(data / "banking77/test.tsv.gz", "text")][::6]
-    pairs = [f"{a}\t{b}" for (x, a), (y, b) in itertools.pairwise(rows) if x == y]
-    for name, lines in (("queries", [r[1] for r in rows]), ("pairs", ["text_a\ttext_b", *pairs])):
-        (folder / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
-    for name, options in {
-        "english": None,
-        "text": (),
-        "pairs": ("--pairs", folder / "pairs"),
-    }.items():
-        path = name if options is None else folder / f"adapted-{name}.safetensors"
-        if options is not None:
-            command = "train", folder / "queries", "--init", "english", "-q", "-o", path, *options
-            print("{1:.0f} s, {2:.0f} MB".format(*run(*command)))
-        model = rae.load(path)
-        written = model.decode(model.encode(asked, part="meaning"))
-        print(
-            name,
-            meaning_figures(model.encode, data),
-            f" BLEU {bleu(written, asked):.1f}",
-            flush=True,
-        )
+        print(f"{title}: {len(lines) / (time.perf_counter() - start):.1f} lines a second")
+        judged(lines, outputs, folder / title)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", rae.PytreeraeWarning)
-    data, folder = map(Path, sys.argv[1:3])
-    folder.mkdir(exist_ok=True)
-    os.environ["PYTREERAE_CACHE"] = str(folder)
-    os.environ["PYTREERAE_HOME"] = str(folder)
-    for stage in sys.argv[3:]:
-        globals()[stage](data, folder)
+    stages = [meaning, adapt, exact, speed, cold, parsing, paraphrases]
+    by_name = {stage.__name__: stage for stage in stages}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("data", type=Path)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("stages", nargs="+", choices=by_name)
+    parser.add_argument("--model", default="english")
+    given = parser.parse_args()
+    given.folder.mkdir(exist_ok=True)
+    for stage in given.stages:
+        by_name[stage](given.data, given.folder, given.model)
