@@ -33,7 +33,5 @@ def command(
     with sharing(given.pop("reader"), given["path"], given.pop("threads")) as (reader, threads):
         model = prompts.prompted(reader.load(model_path, api.Embedder), prompt, prompt_name)
         if precise:
-            from pytreerae.api.embedder import precisely  # `--help` must not wait for it
-
-            model = precisely(model)
+            model = api.precisely(model)
         jobs.encode_file(model, reader, threads=threads, **given)

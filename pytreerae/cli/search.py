@@ -35,9 +35,7 @@ def command(
     """Find the nearest stored vectors. A query's line has their rows, from 0, and cosines."""
     model = prompts.prompted(reader.load(model_path, api.Embedder), prompt, prompt_name)
     if precise:
-        from pytreerae.api.embedder import precisely  # `--help` must not wait for it
-
-        model = precisely(model)
+        model = api.precisely(model)
     stored = jobs.StoredVectors(model, path, with_texts=decode, threads=threads)
     for hits in stored.search(reader, queries, k):
         texts = stored.texts(hits.rows) if decode else None

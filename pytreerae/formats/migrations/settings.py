@@ -31,6 +31,9 @@ FIRST = {
         act_dropout batch_size dropout embedding_rate epochs extras hidden learning_rate seed turns
         unseen_words word_size
     """,
+    "adapter": """
+        batch_size epochs examples learning_rate rank seed
+    """,
     "bridge": """
         batch_size dropout epochs hidden learning_rate seed
     """,
@@ -55,6 +58,9 @@ FIRST = {
         arc_size batch_size dropout embedding_rate epochs hidden input_dropout label_size layers
         learning_rate patience retyped seed spelling_size tokenizer_epochs unseen_words word_dropout
         word_size
+    """,
+    "pretrained encoder": """
+        activation buckets epsilon heads inner_width layers positions vocabulary width
     """,
     "rctm": """
         batch_size context cooldown dropout embedding_rate epochs frequent_words hidden

@@ -18,9 +18,9 @@ class DistilledConfig(Settings):
     dense_size: Width = setting(384, "numbers in the dense part; the teacher decides it")
     lexical_size: Width = setting(256, "numbers that say which word pieces a text has")
     structure_size: Width = setting(63, "numbers that say who does what to whom")
-    lexical_share: Share = setting(0.15, "the share of a cosine that the word pieces decide")
+    lexical_share: Share = setting(0.21, "the share of a cosine that the word pieces decide")
     structure_share: Share = setting(0.1, "the share that the tree's arcs decide")
-    negation_share: Share = setting(0.06, "the share that negation decides")
+    negation_share: Share = setting(0.05, "the share that negation decides")
 
     # The dense part's network
     view_size: Width = setting(128, "numbers that a piece shows to its neighbours in the tree")

@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from pytreerae.arrays import Floats, Ints, hash_of, offsets_of, runs_within, sorted_set
+from pytreerae.arrays import Array, Floats, Ints, hash_of, offsets_of, runs_within, sorted_set
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.lazy import cached_property
 from pytreerae.text.corpus import Columns, Strings
 from pytreerae.text.sequences import Sequences
+from pytreerae.text.terms import stem_of
 from pytreerae.text.word_piece_table import WordPieceTable, code_points_of
 
 GOES_ON = "##"  # marks a piece that does not begin its word
@@ -34,6 +35,8 @@ class Pieces:
         file: What it is stored as.
         counts: For each piece, how many lines of the training text have it.
         idf: The logarithm of its rarity among those lines.
+        stems: For each piece, the first one that differs from it at most by inflection.
+        stem_idf: The rarity of all those together.
 
     Raises:
         ValueError, KeyError: If the file is damaged.
@@ -45,7 +48,11 @@ class Pieces:
         lines = float(file.settings["lines"])
         if not 0 <= self.counts.min() <= self.counts.max() <= lines:
             raise ValueError("the counts of its word pieces are out of range")
-        self.idf: Floats = np.log((lines + 2) / (self.counts + 1.0)).astype(np.float32)
+        self.stems = file.tensor("stems", np.int32, self.counts.shape)
+        if not 0 <= self.stems.min() <= self.stems.max() < len(self.stems):
+            raise ValueError("the stems of its word pieces are out of range")
+        self.idf = _rarities(self.counts, lines)
+        self.stem_idf = _rarities(np.bincount(self.stems, self.counts)[self.stems], lines)
 
         self._letters = file.tensor("letters", np.uint8, (None,)).tobytes().decode()
         self._starts = offsets_of(file.tensor("lengths", np.uint8, (len(self.counts),)))
@@ -73,6 +80,7 @@ class Pieces:
             "spellings": table.spellings,
             "spelling_starts": table.spelling_starts,
             "counts": counts,
+            "stems": stems_among(texts),
         }
         file = ModelFile("pieces", {"lines": len(trees.lengths)}, tensors)
         uncounted = Pieces(file)
@@ -133,6 +141,17 @@ class Pieces:
     @cached_property
     def _library(self) -> Any:
         return _library_with(self.texts)
+
+
+def stems_among(texts: Sequence[str]) -> Ints:
+    """For each piece, the first that has the same English stem."""
+    firsts: dict[str, int] = {}
+    stems = (stem_of(text) if text.isalpha() else text for text in texts)
+    return np.array([firsts.setdefault(stem, piece) for piece, stem in enumerate(stems)], np.int32)
+
+
+def _rarities(counts: Array, lines: float) -> Floats:
+    return np.asarray(np.log((lines + 2) / (np.minimum(counts, lines) + 1.0)), np.float32)
 
 
 def _library_with(texts: Sequence[str]) -> Any:

@@ -178,7 +178,9 @@ class _Training:
 
         tasks: list[Callable[[], Any]] = [
             learn_lexicon,
-            functools.partial(learn_form, self.as_written, self.redactor, self.config.form_size),
+            functools.partial(
+                learn_form, self.as_written, self.redactor, self.config.form_size, is_sturdy=False
+            ),
         ]
         lexicon, form_file = self.run.group.share(tasks)
         return lexicon, form_file
@@ -222,10 +224,12 @@ def training_record(
     return record
 
 
-def learn_form(as_written: Corpora, redactor: Redactor, size: int) -> ModelFile:
+def learn_form(
+    as_written: Corpora, redactor: Redactor, size: int, is_sturdy: bool = True
+) -> ModelFile:
     """It keeps no run of characters that came only once, so rare words may stay."""
     written, _ = distinct_examples(as_written.text, as_written.tables)
-    return form.learn_form(redactor.keeping_rare_words(written), size)
+    return form.learn_form(redactor.keeping_rare_words(written), size, is_sturdy=is_sturdy)
 
 
 def add_responder(

@@ -10,7 +10,7 @@ from pytreerae.arrays import Array
 from pytreerae.models.distilled.config import DistilledConfig
 from pytreerae.models.meaning.config import MeaningConfig
 from pytreerae.tasks.search.stored import Duplicate, Store
-from pytreerae.tasks.semantic.origins import Origin, examine
+from pytreerae.tasks.semantic.origins import Origin, examine, with_trees
 from pytreerae.tasks.semantic.vectors import SemanticEncoder
 from pytreerae.text.contrasts import Claims, claims_of, contradict
 from pytreerae.text.counted_warnings import CountedWarning
@@ -65,7 +65,10 @@ class StoreCheck:
 
 
 def without_opposites(
-    near_pairs: Iterable[list[Duplicate]], store: Store, encoder: SemanticEncoder
+    near_pairs: Iterable[list[Duplicate]],
+    store: Store,
+    encoder: SemanticEncoder,
+    parse: Parse | None = None,
 ) -> Iterator[list[Duplicate]]:
     """The pairs whose sentences do not differ in their numbers, negation or roles."""
     claims: dict[int, Claims | None] = {}  # by row; None where it holds no whole text
@@ -73,7 +76,7 @@ def without_opposites(
         if len(claims) > _REMEMBERED_ROWS:
             claims.clear()
         rows = {row for pair in pairs for row in (pair.first, pair.second)}
-        claims |= _claims_by_row(sorted(rows - claims.keys()), store, encoder)
+        claims |= _claims_by_row(sorted(rows - claims.keys()), store, encoder, parse)
         kept = []
         unchecked = 0
         for pair in pairs:
@@ -100,14 +103,15 @@ def _in_batches(lists: Iterable[list[Duplicate]]) -> Iterator[list[Duplicate]]:
 
 
 def _claims_by_row(
-    rows: list[int], store: Store, encoder: SemanticEncoder
+    rows: list[int], store: Store, encoder: SemanticEncoder, parse: Parse | None
 ) -> dict[int, Claims | None]:
     """Rows with one text share one object, so that their pairs need no comparing."""
     claims: dict[int, Claims | None] = dict.fromkeys(rows)
     if not rows or store.width <= encoder.meaning_size:
         return claims
     by_text: dict[str, Claims] = {}
-    for place, reading in encoder.form.decode(encoder.forms_in(store.take(rows))).items():
+    readings = encoder.form.decode(encoder.forms_in(store.take(rows)))
+    for place, reading in with_trees(readings, parse).items():
         if reading.sentence.has_text:
             tree = reading.sentence.tree
             if tree.text not in by_text:

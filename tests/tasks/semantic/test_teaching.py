@@ -14,6 +14,8 @@ import pytreerae as rae
 from pytreerae.arrays import unit_rows
 from pytreerae.models.distilled import labels
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*longer than the model")
+
 SMALL = {"view_size": 8, "state_size": 16, "residual_size": 16, "critic_examples": 0}
 FLAGS = [word for name, size in SMALL.items() for word in ("--set", f"{name}={size}")]
 
@@ -76,7 +78,8 @@ def test_it_does_all_that_a_semantic_model_does(taught, texts):
     for part in ("all", "meaning", "dense"):
         stored = taught.encode([*lines, lines[0]], part=part)
         assert taught.search(lines[3], stored, 1).rows == [3]
-        assert [(pair.first, pair.second) for pair in taught.duplicates(stored, 0.9999)] == [(0, 7)]
+        (pair,) = taught.duplicates(stored, 0.9999, keep_opposites=part != "all")
+        assert (pair.first, pair.second) == (0, 7)
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(taught)).encode(lines), vectors)
     assert len(taught.paraphrase(texts[:2])) == len(taught.score_responses(texts[:2], texts[:2]))
 
@@ -188,7 +191,9 @@ def test_ranks_train_by_command_what_one_process_does(
     run_command("encode", "m", "text", "--part", "dense", "-o", "v.npy")
     np.testing.assert_allclose(np.load("v.npy"), model.encode(texts, part="dense"), atol=0.02)
 
-    run_command("train", "text", "--init", "m", "--epochs", 1, "--set", "paragraph_share=0", "-o", "n")
+    run_command(
+        "train", "text", "--init", "m", "--epochs", 1, "--set", "paragraph_share=0", "-o", "n"
+    )
     run_command("encode", "n", "text", "--precise", "-o", "v.npy")
     (hit,) = command_lines("search", "n", "v.npy", "-", "-k", 1, "--precise", stdin=texts[0])
     assert "1.0" in hit
