@@ -1,7 +1,7 @@
 """The lexical, structure and polarity parts, which store nothing and are not trained.
 
-Each piece has a row L of random signs, each stem has two, U and V, and each role has one, R. Token n
-has the rarity idf_n, and comes c times in its sentence. g is the word that governs its word.
+Each piece has a row L of random signs, each stem has two, U and V, and each role has one, R. Token
+n has the rarity idf_n, and comes c times in its sentence. g is the word that governs its word.
 
 lexical   = unit(sum of idf_n L(n) / sqrt(c))
 structure = unit(sum of U(n) * (sqrt(idf_n idf_g) V(g) + idf_n w R(n's role)) / sqrt(c))
