@@ -11,24 +11,28 @@ from numpy.typing import ArrayLike
 from pytreerae.api.saved import Saved, file_of, parser_in, running
 from pytreerae.api.tree_rae import TreeRAE, semantic_engine_of
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.formats.source import PathLike
 from pytreerae.models.bridge.config import BridgeConfig
 from pytreerae.tasks.parse.reading import in_batches, read_sentences
 from pytreerae.tasks.search.nearest import Hits
-from pytreerae.tasks.search.stored import Store, Stored
-from pytreerae.tasks.semantic import config as semantic
-from pytreerae.tasks.semantic.bridging import BridgeEngine, OutsideEncoder, learn_bridge
+from pytreerae.tasks.search.stored import Stored
+from pytreerae.tasks.semantic.bridge_files import model_in, put_model
+from pytreerae.tasks.semantic.bridging import BridgeEngine, learn_bridge
+from pytreerae.tasks.semantic.outside import OutsideEncoder, outside_source
 from pytreerae.text.decoded import Decoded, no_sentence
 from pytreerae.text.documents import Sentence, is_sentence
 from pytreerae.training.run import RunOptions
 
 
 class Bridge(Saved):
-    """Maps between a semantic model's meanings and outside vectors, such as those of images or of
-    another encoder. It holds its model. The length of an outside vector never counts."""
+    """Maps between a semantic model's meanings and outside vectors, as of images or an encoder.
+
+    It holds its model, or names the packaged one. The length of an outside vector never counts.
+    """
 
     def __init__(self, _file: ModelFile) -> None:
         super().__init__(_file)
-        self._model = TreeRAE(_file.needed_part(semantic.KIND))
+        self._model = TreeRAE(model_in(_file))
         self._parser = parser_in(self._model)
         self._engine = BridgeEngine(_file, semantic_engine_of(self._model, "a bridge"))
 
@@ -37,8 +41,11 @@ class Bridge(Saved):
         cls,
         model: TreeRAE,
         sentences: Iterable[Sentence],
-        outside: Stored,
+        outside: Stored | None = None,
         rows: Iterable[int] | None = None,
+        *,
+        encoder: PathLike | OutsideEncoder | None = None,
+        prompt: str | None = None,
         **options: Any,
     ) -> Bridge:
         """Learns the map from sentences that go with outside vectors.
@@ -48,6 +55,9 @@ class Bridge(Saved):
             sentences: Texts, such as captions.
             outside: The other space's vectors, as an array or a `.npy` file.
             rows: For each sentence, its row of `outside`, from 0. By default they go in order.
+            encoder: In place of `outside`, what makes such vectors: a hub name or a folder, which
+                `write` then opens again, or a function from texts to vectors.
+            prompt: What a named encoder reads before each text, such as "query: ".
             **options: The settings that `pytreerae settings bridge` lists, and the options of a
                 run, as for `TreeRAE.train`.
 
@@ -56,15 +66,16 @@ class Bridge(Saved):
 
         Raises:
             UsageError: The model is of another preset, or the rows do not fit the sentences.
+            InputError: The encoder cannot be opened.
         """
         engine = semantic_engine_of(model, "a bridge")
         run_options, settings = RunOptions.split(options)
         config = BridgeConfig.of(settings)
-        store = Store(outside, widths=())
+        source = outside_source(outside, rows, encoder, prompt)
         with running(model, threads=run_options.threads), run_options.start() as run:
             batches = (read_sentences(batch, parser_in(model)) for batch in in_batches(sentences))
-            file = learn_bridge(engine, batches, outside=store, rows=rows, config=config, run=run)
-        file.put_part(semantic.KIND, file_of(model))
+            file = learn_bridge(engine, batches, source=source, config=config, run=run)
+        put_model(file, file_of(model))
         return cls(file)
 
     @property
@@ -116,7 +127,12 @@ class Bridge(Saved):
 
     @overload
     def write(
-        self, outside: ArrayLike, *, encoder: OutsideEncoder | None = ..., threads: int | None = ...
+        self,
+        outside: ArrayLike,
+        *,
+        encoder: OutsideEncoder | None = ...,
+        rounds: int | None = ...,
+        threads: int | None = ...,
     ) -> list[Decoded]: ...
     @overload
     def write(
@@ -125,6 +141,7 @@ class Bridge(Saved):
         n: int,
         *,
         encoder: OutsideEncoder | None = ...,
+        rounds: int | None = ...,
         threads: int | None = ...,
     ) -> list[list[Decoded]]: ...
     def write(
@@ -133,6 +150,7 @@ class Bridge(Saved):
         n: int | None = None,
         *,
         encoder: OutsideEncoder | None = None,
+        rounds: int | None = None,
         threads: int | None = None,
     ) -> list[Decoded] | list[list[Decoded]]:
         """Writes what outside vectors say.
@@ -141,6 +159,8 @@ class Bridge(Saved):
             outside: One vector or a matrix of them.
             n: The most distinct sentences for a vector.
             encoder: A function from texts to their outside vectors, which then ranks candidates.
+                By default, the one that the bridge was trained with, if that had a name.
+            rounds: As for `TreeRAE.decode`. They need an encoder.
             threads: How many to use; by default, every core.
 
         Returns:
@@ -150,7 +170,7 @@ class Bridge(Saved):
             UsageError: The vectors have another width, or the model has no writer.
         """
         with running(self, threads=threads):
-            lists = self._engine.write(outside, 1 if n is None else n, encoder)
+            lists = self._engine.write(outside, 1 if n is None else n, encoder, rounds)
         if n is None:
             return [sentences[0] if sentences else no_sentence() for sentences in lists]
         return lists
@@ -159,7 +179,7 @@ class Bridge(Saved):
         return f"<Bridge to vectors of {self.size:,} numbers>"
 
     def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        return {"size": self.size}, dataclasses.asdict(self._engine.network.config)
+        return self._engine.describe(), dataclasses.asdict(self._engine.network.config)
 
 
 def bridge_engine_of(bridge: Bridge) -> BridgeEngine:

@@ -151,6 +151,7 @@ class TreeRAE(Embedder):
         trees: Iterable[Sentence] | None = ...,
         *,
         method: str = ...,
+        rounds: int | None = ...,
         threads: int | None = ...,
     ) -> list[Decoded]: ...
     @overload
@@ -161,6 +162,7 @@ class TreeRAE(Embedder):
         *,
         method: str = ...,
         n: int,
+        rounds: int | None = ...,
         threads: int | None = ...,
     ) -> list[list[Decoded]]: ...
     def decode(
@@ -170,6 +172,7 @@ class TreeRAE(Embedder):
         *,
         method: str = "auto",
         n: int | None = None,
+        rounds: int | None = None,
         threads: int | None = None,
     ) -> list[Decoded] | list[list[Decoded]]:
         """Turns vectors back into sentences.
@@ -179,10 +182,12 @@ class TreeRAE(Embedder):
         a warning. Other models warn if many vectors do not decode exactly.
 
         Args:
-            vectors: One vector or a matrix of them, at any scale.
+            vectors: One vector or a matrix of them, at any scale. The teacher's own will do.
             trees: For the default and paper presets, a tree for each, whose words are never read.
             method: "auto"; "exact", for that text or a blank; or "fluent", to write every one.
             n: The most distinct sentences for a vector.
+            rounds: For a model with a pretrained writer, how often it may write again to come
+                nearer to a vector. The default is 3, and 1 is fastest.
             threads: How many to use.
 
         Returns:
@@ -190,12 +195,14 @@ class TreeRAE(Embedder):
 
         Raises:
             UsageError: The vectors have another width, or the model cannot honour an argument.
+            InputError: A pretrained model that writing needs cannot be had.
         """
         check_choice("method", method, ["auto", "exact", "fluent"])
-        rows = finite_rows(checked_rows(vectors, list(self._engine.widths.values())))
+        engine = self._engine.with_rounds(rounds)
+        rows = finite_rows(checked_rows(vectors, list(engine.widths.values())))
         with running(self, threads=threads):
             shapes = None if trees is None else read_trees(trees, self._parser)
-            lists = self._engine.decode(rows, trees=shapes, method=method, n=1 if n is None else n)
+            lists = engine.decode(rows, trees=shapes, method=method, n=1 if n is None else n)
         return [sentences[0] for sentences in lists] if n is None else lists
 
     def reconstruct(

@@ -9,6 +9,7 @@ import click
 import pytreerae as rae
 from pytreerae import api, jobs
 from pytreerae.cli import base, options, printing, training
+from pytreerae.cli.decode import rounds_option
 
 command = base.Group(
     "bridge",
@@ -35,7 +36,13 @@ def _check_gallery(output: str | None, images: str | None) -> None:
 )
 @options.model_argument
 @click.argument("path", type=base.INPUT, metavar="TABLE")
-@_outside
+@click.argument("outside", type=base.INPUT, metavar="[OUTSIDE.npy]", required=False)
+@click.option(
+    "--encoder",
+    metavar="NAME",
+    help="In place of OUTSIDE: a pretrained encoder's hub name or folder.",
+)
+@click.option("--prompt", metavar="TEXT", help="What that encoder reads before each text.")
 @options.output_option()
 @options.hidden_option
 @options.learning_options
@@ -44,16 +51,31 @@ def _check_gallery(output: str | None, images: str | None) -> None:
 def train(
     model_path: str,
     path: str,
-    outside: str,
+    outside: str | None,
+    encoder: str | None,
+    prompt: str | None,
     job: jobs.TrainingJob,
     reader: jobs.TreeReader,
     **given: Any,
 ) -> None:
     """Learn from a table with the columns `text` and `row`, a row of OUTSIDE from 0. With no such
-    column, the rows go in order."""
+    column, the rows go in order.
+
+    With --encoder, TABLE is any text, best some thousands of lines like those that you will read.
+    The bridge then encodes what it writes, and corrects it.
+    """
+    if (outside is None) == (encoder is None):
+        raise click.UsageError("Give either OUTSIDE.npy or --encoder.")
+    if prompt is not None and encoder is None:
+        raise click.UsageError("--prompt needs --encoder.")
     settings = options.all_settings(given, rae.Bridge.train)
     model = reader.load(model_path, rae.TreeRAE)
-    job.save(jobs.train_bridge_on_table(model, reader, path, outside, **job.run, **settings))
+    settings |= job.run
+    if outside is None:
+        settings |= {"encoder": encoder, "prompt": prompt}
+        job.save(jobs.train_bridge_on_text(model, reader, path, **settings))
+    else:
+        job.save(jobs.train_bridge_on_table(model, reader, path, outside, **settings))
 
 
 @command.command(example="b.safetensors images.npy queries.txt -k 5")
@@ -82,6 +104,7 @@ def search(
 @_bridge
 @_outside
 @options.count_option
+@rounds_option
 @_gallery
 @options.json_option
 @options.threads_option

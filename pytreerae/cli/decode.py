@@ -1,3 +1,5 @@
+"""The `decode` command."""
+
 from typing import Any
 
 import click
@@ -5,6 +7,13 @@ import click
 import pytreerae as rae
 from pytreerae import jobs
 from pytreerae.cli import base, options, printing
+
+rounds_option = options.number_option(
+    "--rounds",
+    "Write a vector up to R times, to come nearer; 1 is fastest  [default: 3]",
+    least=1,
+    metavar="R",
+)
 
 
 @base.command("decode", example="m.safetensors test.npy")
@@ -25,12 +34,16 @@ from pytreerae.cli import base, options, printing
     help="For a semantic model: auto is exact where the vector allows, and else fluent.",
 )
 @options.count_option
+@rounds_option
 @options.tokens_option
 @options.json_option
 @options.threads_option
 @options.reader_options
 def command(model_path: str, tokens: bool, as_json: bool, **given: Any) -> None:
-    """Print the sentence of each vector. Without --trees, the tree is decoded too."""
+    """Print the sentence of each vector. Without --trees, the tree is decoded too.
+
+    A model that had a teacher also takes the teacher's own vectors.
+    """
     for part in jobs.decode_file(given["reader"].load(model_path, rae.TreeRAE), **given):
         if given["n"] > 1:
             printing.print_choices(part, "sentences", tokens, as_json)

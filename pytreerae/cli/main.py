@@ -13,6 +13,7 @@ from typing import Any
 import click
 
 from pytreerae.cli import (
+    audit,
     augment,
     bridge,
     decode,
@@ -93,7 +94,7 @@ def _as_flag(name: str, value: object) -> str:
     cls=_Commands,
     commands=[
         *(m.command for m in (demo, setup, train, encode, decode, search, duplicates)),
-        *(m.command for m in (interpolate, topics, bridge, images, reconstruct, evaluate)),
+        *(m.command for m in (interpolate, topics, bridge, audit, images, reconstruct, evaluate)),
         *(m.command for m in (show, paraphrase, augment, respond, parse, rctm, similarity)),
         *labelling.commands,
         *(m.command for m in (fetch, info, settings)),

@@ -1,3 +1,4 @@
+from .audits import audit_files as audit_files
 from .bitexts import in_parts as in_parts
 from .bitexts import read_pairs as read_pairs
 from .bitexts import rescore_files as rescore_files
@@ -7,6 +8,7 @@ from .bridges import caption_gallery as caption_gallery
 from .bridges import search_across as search_across
 from .bridges import search_gallery as search_gallery
 from .bridges import train_bridge_on_table as train_bridge_on_table
+from .bridges import train_bridge_on_text as train_bridge_on_text
 from .bridges import write_across as write_across
 from .images import embed_images as embed_images
 from .inputs import TreeReader as TreeReader

@@ -59,6 +59,12 @@ def train_bridge_on_table(
     return Bridge.train(model, trees, outside, reader.share(rows), **options)
 
 
+def train_bridge_on_text(model: TreeRAE, reader: TreeReader, path: str, **options: Any) -> Bridge:
+    """`options` name the encoder that gives each sentence its outside vector."""
+    semantic_engine_of(model, "a bridge")
+    return Bridge.train(model, reader.trees(path), **options)
+
+
 def search_across(
     bridge: Bridge, reader: TreeReader, *, outside: str, queries: str, k: int, threads: int | None
 ) -> Iterator[tuple[str, Hits]]:
@@ -72,11 +78,11 @@ def search_across(
 
 
 def write_across(
-    bridge: Bridge, *, outside: str, n: int, threads: int | None
+    bridge: Bridge, *, outside: str, n: int, rounds: int | None, threads: int | None
 ) -> Iterator[list[Decoded]]:
     """The sentences of each vector in a file."""
     for vectors in scan_rows(outside, [bridge.size], _PART_ROWS):
-        yield from bridge.write(vectors, n, threads=threads)
+        yield from bridge.write(vectors, n, rounds=rounds, threads=threads)
 
 
 def search_gallery(

@@ -13,11 +13,12 @@ from pytreerae.api.saved import running
 from pytreerae.api.tree_rae import TreeRAE, engine_of
 from pytreerae.arrays import Array, Floats, in_lists
 from pytreerae.errors import InputError, UsageError
-from pytreerae.formats.npy import scan_rows, write_rows
+from pytreerae.formats.npy import describe_widths, scan_rows, write_rows
 from pytreerae.formats.source import is_stream
 from pytreerae.jobs.inputs import TreeReader
 from pytreerae.tasks.parse.reading import read_trees
 from pytreerae.tasks.search.space import TOO_LONG
+from pytreerae.tasks.semantic.engine import SemanticEngine
 from pytreerae.text.corpus import Corpus
 from pytreerae.text.counted_warnings import CountedWarning
 from pytreerae.text.decoded import Decoded
@@ -67,13 +68,19 @@ def decode_file(
     trees_path: str | None,
     n: int,
     method: str,
+    rounds: int | None,
     threads: int | None,
 ) -> Iterator[list[list[Decoded]]]:
     """For each part of a file of vectors, the sentences of each vector."""
-    engine = engine_of(model)
+    engine = engine_of(model).with_rounds(rounds)
+
+    def scanned() -> Iterator[Array]:
+        for vectors in scan_rows(path, (), _PART_ROWS):
+            check_decodable(model, path, vectors.shape[1])
+            yield vectors
 
     def parts() -> Iterator[tuple[Array, Corpus | None]]:
-        matrices = scan_rows(path, list(engine.widths.values()), _PART_ROWS)
+        matrices = scanned()
         if trees_path is None:
             return zip(matrices, itertools.repeat(None))
         return _with_trees(matrices, reader, path=path, trees_path=trees_path)
@@ -91,6 +98,18 @@ def decode_file(
             _WRITTEN.note(len(written), len(lists), written)
         first_row += len(lists)
         yield lists
+
+
+def check_decodable(model: TreeRAE, path: str, width: int) -> None:
+    """Raises InputError if the file's vectors have a width that the model does not know."""
+    engine = engine_of(model)
+    widths = list(engine.widths.values())
+    if width in widths:
+        return
+    cause = f"the model needs {describe_widths(widths)}, not of {width}"
+    if isinstance(engine, SemanticEngine):
+        cause += "; to read another encoder's, run `pytreerae bridge train` with --encoder NAME"
+    raise InputError(path, None, cause)
 
 
 def _with_trees(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import abc
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -20,6 +20,7 @@ from pytreerae.text.sentences import Sentences
 from pytreerae.text.vocabulary import Vocabulary
 
 LEFT_BEHIND = "what the model learned from its {} is left behind, unless you give that again"
+_Engine = TypeVar("_Engine", bound="Engine")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +45,12 @@ class Engine(VectorSpace, abc.ABC):
     @abc.abstractmethod
     def paraphraser(self) -> Paraphraser:
         """What rewords sentences for this model."""
+
+    def with_rounds(self: _Engine, rounds: int | None) -> _Engine:
+        """The same model, whose writer makes so many rounds. None leaves it as it is."""
+        if rounds is not None:
+            raise UsageError(f"this model does not write in rounds, so drop {argument('rounds')}")
+        return self
 
     @abc.abstractmethod
     def describe(self) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -87,6 +87,11 @@ class BridgeNetwork:
         values["meanings"] = file.tensor("meanings", np.float16, (None, meaning_size))
         return BridgeNetwork(config, sizes, values)
 
+    @property
+    def outside_centre(self) -> Floats:
+        """The mean of the outside vectors that it learned from, each at unit length."""
+        return np.asarray(self.parameters.values["X_mean"][0])
+
     def of_meanings(self, meanings: Array) -> Floats:
         """`text`, or zeros for zeros. So are the next two."""
         return unit_rows(self._apply("T", meanings, "T"))

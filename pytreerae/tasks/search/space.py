@@ -78,9 +78,9 @@ class VectorSpace:
     def _check_stored(self, store: Store) -> None:
         """Raises if the vectors cannot be this encoder's."""
 
-    def _write_names(self, centres: Floats) -> list[list[Decoded]]:
-        """At most one sentence for each centre."""
-        return [[] for _ in centres]
+    def _write_names(self, clusters: list[Cluster], texts: list[str]) -> list[list[Decoded]]:
+        """At most one sentence for each cluster, whose rows are those of the texts."""
+        return [[] for _ in clusters]
 
     def width_of(self, part: str) -> int:
         """The length of the vectors that `part` asks for."""
@@ -111,7 +111,7 @@ class VectorSpace:
         if not clusters:
             return Clustering([], texts, vectors)
 
-        written = self._write_names(np.stack([cluster.centre for cluster in clusters]))
+        written = self._write_names(clusters, texts)
         topics = [
             Topic(
                 sentence=names[0] if names else _nearest_member(cluster, texts),

@@ -55,7 +55,7 @@ class Decoder:
         self, vectors: Array, *, method: str, n: int, first_row: int = 0
     ) -> list[list[Decoded]]:
         """From one to `n` sentences for each vector. Warnings number the rows from `first_row`."""
-        _check_count(n)
+        check_count(n)
         if method == "fluent":
             origins = [Origin.POINT if used else Origin.BLANK for used in nonzero_rows(vectors)]
             lists = self.write(self._encoder.meanings_in(vectors), n)
@@ -77,7 +77,7 @@ class Decoder:
 
     def write(self, meanings: Floats, n: int, judge: Judge | None = None) -> list[list[Decoded]]:
         """As `Writer.write`, or an error if the model has no writer."""
-        _check_count(n)
+        check_count(n)
         if self._writer is None:
             raise UsageError("this model has no writer; train one with writer_epochs above 0")
         return self._writer.write(meanings, n, judge)
@@ -143,6 +143,7 @@ def _blank_for(origin: Origin) -> Decoded:
     return Decoded(Tree(), 0.0, "exact") if origin is Origin.BLANK else no_sentence()
 
 
-def _check_count(n: int) -> None:
+def check_count(n: int) -> None:
+    """Refuses a number of sentences for each vector that is out of range."""
     if not 1 <= n <= _MOST_SENTENCES:
         raise UsageError(f"n must be at least 1 and at most {_MOST_SENTENCES}, not {n}")

@@ -31,11 +31,14 @@ from pytreerae.tasks.paraphrase.paraphraser import Paraphraser
 from pytreerae.tasks.parse.parser import TextParser
 from pytreerae.tasks.search.space import Encoding, needs_teacher
 from pytreerae.tasks.search.stored import Duplicate, Store
+from pytreerae.tasks.search.topics import Cluster
 from pytreerae.tasks.semantic.config import stored_config
 from pytreerae.tasks.semantic.decoding import Decoder
 from pytreerae.tasks.semantic.fluent import FluentWriter
 from pytreerae.tasks.semantic.stored import StoreCheck, without_opposites
 from pytreerae.tasks.semantic.vectors import SemanticEncoder
+from pytreerae.tasks.semantic.writing.naming import name_topics, without_repeats
+from pytreerae.tasks.semantic.writing.writer import SearchingWriter, open_writer
 from pytreerae.text.corpus import Corpus, corpus_of
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.sentences import Sentences
@@ -59,6 +62,9 @@ class SemanticEngine(Engine):
         self.writer: Writer | None = None
         if writer_file and isinstance(self.meaning, meaning.MeaningNetwork):
             self.writer = FluentWriter(writer_file, self.meaning, parse)
+        elif isinstance(self.encoder.meaning, DistilledEncoder):
+            self.writer = open_writer(file, self.encoder.meaning, parse)
+        self._parse = parse
         self._decoder = Decoder(self.encoder, self.writer, parse)
         self._store_check = StoreCheck(self.encoder, self.meaning.config, parse)
 
@@ -87,6 +93,18 @@ class SemanticEngine(Engine):
         if isinstance(self.meaning, DistilledNetwork):
             facts["teacher"] = self.meaning.teacher_name or "a Python function"
         return facts, dataclasses.asdict(self._config)
+
+    def fetch_pretrained(self) -> None:
+        """Opens the teacher and the writer's base, if it has them, and so fetches them if need be.
+
+        Raises:
+            Error: One cannot be had, or is no longer the model that it was.
+        """
+        encoder = self.encoder.meaning
+        if isinstance(encoder, DistilledEncoder) and encoder.network.teacher_name:
+            _ = encoder.teacher
+        if isinstance(self.writer, SearchingWriter):
+            self.writer.fetch_base()
 
     # Vectors
 
@@ -128,6 +146,14 @@ class SemanticEngine(Engine):
         self._store_check.check(store)
 
     # Back to text
+
+    def with_rounds(self, rounds: int | None) -> SemanticEngine:
+        if rounds is None or not isinstance(self.writer, SearchingWriter):
+            return super().with_rounds(rounds)
+        changed = copy.copy(self)
+        changed.writer = self.writer.with_rounds(rounds)
+        changed._decoder = Decoder(self.encoder, changed.writer, self._parse)
+        return changed
 
     def decode(
         self, vectors: Array, *, trees: Corpus | None, method: str, n: int, first_row: int = 0
@@ -200,8 +226,13 @@ class SemanticEngine(Engine):
                     scorer.add(tree, output.tree, [])
         return scorer.result(copy=False, given_trees=False, baseline=False)
 
-    def _write_names(self, centres: Floats) -> list[list[Decoded]]:
-        return self.writer.write(centres, 1) if self.writer else super()._write_names(centres)
+    def _write_names(self, clusters: list[Cluster], texts: list[str]) -> list[list[Decoded]]:
+        centres = np.stack([cluster.centre for cluster in clusters])
+        if isinstance(self.writer, SearchingWriter):
+            return name_topics(clusters, texts, self.writer)
+        if self.writer:
+            return without_repeats(self.writer.write(centres, 1))
+        return super()._write_names(clusters, texts)
 
     def _vector_of(self, end: Sentences | ArrayLike) -> Array:
         """As a matrix of one row."""

@@ -15,11 +15,11 @@ from pytreerae.models.meaning.network import MeaningNetwork
 from pytreerae.models.protocols import Judge
 from pytreerae.models.writer.model import BagWriter, Beam, Candidate
 from pytreerae.models.writer.readout import Dictionary
-from pytreerae.text.corpus import Columns, Strings, columns_of, corpus_of
+from pytreerae.tasks.semantic.soundness import has_content, repeats, wholeness
+from pytreerae.text.corpus import Strings, columns_of, corpus_of
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.redaction import looks_like_code, private_spans
 from pytreerae.text.sentences import Parse
-from pytreerae.text.tree import UNSPECIFIED
 from pytreerae.text.wellformed import could_be_sentence
 
 _ROWS = "dictionary_rows"
@@ -33,7 +33,6 @@ _NEARNESS = 2.0
 _JUDGED_NEARNESS = 5.0
 _SLACK = 0.02
 _WIDENING = 4  # of the beam, on a second try
-_FUNCTION_TAGS = ("PUNCT", "SYM", "DET", "ADP", "CCONJ", "SCONJ", "PART")
 
 
 class BagsAndStructures(NamedTuple):
@@ -163,16 +162,16 @@ class FluentWriter:
 
         scores = np.array([candidate.fluency for candidate in candidates])
         scores -= (_JUDGED_NEARNESS if judge else _NEARNESS) * np.log(1 + _SLACK - nearness)
-        scores -= _REPEAT_PENALTY * _repeats(trees)
+        scores -= _REPEAT_PENALTY * repeats(trees)
         if judge and self._parse:  # a blurred vector is often nearest to a fragment
-            scores += _WHOLE_REWARD * _wholeness(trees)
+            scores += _WHOLE_REWARD * wholeness(trees)
 
         corpus = corpus_of(trees)
         distances = np.sqrt(np.maximum(2 - 2 * cosines, 0)).tolist()
         order = np.argsort(-scores, kind="stable")
         return [
             (int(rows[at]), Decoded(corpus[at], distances[at], "fluent"))
-            for at in order[_has_content(trees)[order]].tolist()
+            for at in order[has_content(trees)[order]].tolist()
         ]
 
     def _may_be_said(self, candidate: Candidate) -> bool:
@@ -190,31 +189,3 @@ def _is_secret(word: str) -> bool:
 
 def _dots(first: Floats, second: Floats) -> Array:
     return np.asarray(np.einsum("ij,ij->i", first, second))
-
-
-def _rows_of_words(trees: Columns) -> Longs:
-    return np.repeat(np.arange(len(trees.lengths)), trees.lengths)
-
-
-def _has_content(trees: Columns) -> Mask:
-    """Whether each has more than marks and little words, such as "of the"."""
-    is_content = ~trees.upos.is_among(*_FUNCTION_TAGS)
-    return np.bincount(_rows_of_words(trees), is_content, len(trees.lengths)) > 0
-
-
-def _repeats(trees: Columns) -> Array:
-    """How often each says a noun or a verb again."""
-    is_counted = trees.upos.is_among("NOUN", "VERB") & ~trees.lemmas.is_among(UNSPECIFIED)
-    rows = _rows_of_words(trees)[is_counted]
-    rows_of_distinct = np.unique(rows << 32 | trees.lemmas.ids[is_counted]) >> 32
-    count = len(trees.lengths)
-    return np.bincount(rows, minlength=count) - np.bincount(rows_of_distinct, minlength=count)
-
-
-def _wholeness(trees: Columns) -> Array:
-    """One if the root has a subject, and one more for a final stop. No tree may be empty."""
-    is_under_root = trees.heads[trees.absolute_heads()] == 0
-    is_main_subject = trees.roles.is_among("nsubj", "expl") & is_under_root
-    has_subject = np.bincount(_rows_of_words(trees), is_main_subject, len(trees.lengths)) > 0
-    has_stop = trees.forms.take(trees.offsets[1:] - 1).is_among(*".!?。")
-    return np.asarray(has_subject.astype(int) + has_stop)

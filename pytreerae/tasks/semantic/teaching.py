@@ -28,6 +28,7 @@ from pytreerae.tasks.search.nearest import Nearest
 from pytreerae.tasks.semantic import stages
 from pytreerae.tasks.semantic.config import KIND, TaughtConfig, taught_config
 from pytreerae.tasks.semantic.corpora import Corpora, Redactor
+from pytreerae.tasks.semantic.writing.readers import READER, learn_reader
 from pytreerae.text.corpus import Columns
 from pytreerae.text.normalise import Normaliser
 from pytreerae.text.sentences import Parse, texts_of
@@ -102,6 +103,8 @@ def teach(
     file.put_part(meaning.KIND, meaning_file)
 
     network = DistilledNetwork(meaning_file)
+    if READER not in file.settings:  # one that is carried over has learned from more text
+        file.put_part(READER, learn_reader(network, texts_of(trees), lessons.targets))
     if corpora.dialogue:
         dialogue = [redactor(side) for side in normalised.dialogue]
         stages.add_responder(file, network, dialogue, config, run)

@@ -1,0 +1,1 @@
+"""Reading the pieces of a text out of its vector."""
