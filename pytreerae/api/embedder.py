@@ -10,6 +10,7 @@ import numpy as np
 from pytreerae.api.saved import Saved, running
 from pytreerae.arrays import Floats
 from pytreerae.tasks.parse.reading import in_batches, read_sentences
+from pytreerae.tasks.search.in_parts import encode_in_parts
 from pytreerae.tasks.search.nearest import Hits
 from pytreerae.tasks.search.space import TOO_LONG, VectorSpace
 from pytreerae.tasks.search.stored import Duplicate, Stored
@@ -57,7 +58,7 @@ class Embedder(Saved):
         width = self._space.width_of(part)
         with running(self, threads=threads):
             space = self._space.precise if precise else self._space
-            vectors, is_cut = space.encode(self._read(sentences), width)
+            vectors, is_cut = encode_in_parts(space, self._read(sentences), width)
             cut_rows = np.flatnonzero(is_cut).tolist()
             CountedWarning(TOO_LONG).note(len(cut_rows), len(vectors), cut_rows)
             return vectors

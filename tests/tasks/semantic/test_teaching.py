@@ -89,6 +89,11 @@ def test_it_does_all_that_a_semantic_model_does(taught, texts):
     assert classifier.predict(texts[:4]) == list("abab")
 
 
+def test_threads_that_take_parts_change_no_vector(taught, texts):
+    lines = [*texts, "", "A &amp; B", *texts]
+    np.testing.assert_array_equal(taught.encode(lines, threads=2), taught.encode(lines, threads=1))
+
+
 def test_learned_pieces_hold_no_word_that_one_line_had(taught, tmp_path):
     taught.save(tmp_path / "model")
     content = (tmp_path / "model").read_bytes()
