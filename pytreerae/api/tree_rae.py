@@ -19,6 +19,7 @@ from pytreerae.formats.npy import checked_rows, finite_rows
 from pytreerae.formats.source import PathLike
 from pytreerae.formats.vectors import WordVectors
 from pytreerae.formats.wordnet import read_wordnet
+from pytreerae.models.distilled.encoder import DistilledEncoder
 from pytreerae.models.distilled.teacher import TeacherFunction
 from pytreerae.models.tree_rae.evaluation import Evaluation
 from pytreerae.tasks import presets
@@ -130,6 +131,42 @@ class TreeRAE(Embedder):
             )
             file = presets.train(preset, data, settings=settings, run=run, init=init_file)
             return cls(carrying(file, text_parser))
+
+    def train_writer(
+        self, sentences: Iterable[str], *, base: PathLike | None = None, **options: Any
+    ) -> TreeRAE:
+        """Teaches a model that had a teacher to write English from its vectors.
+
+        Only an adapter for a pretrained T5 learns, so the vectors stay as they are.
+
+        Args:
+            sentences: Short English sentences, as strings. Under MPI, every rank passes them all.
+            base: The T5 to build on: a hub name or a folder. By default, google-t5/t5-small.
+            **options: Settings, such as `examples`, which `pytreerae settings writer` lists; and
+                those of the run, as for `train`.
+
+        Returns:
+            The same model with that writer, in place of any that it had.
+
+        Raises:
+            UsageError: The model had no teacher with a name, or there is nothing to learn from.
+            InputError: The base or the teacher cannot be found or downloaded.
+        """
+        # Encoding needs none of T5's modules, and should start fast.
+        from pytreerae.tasks.semantic.adapter_training import with_trained_adapter
+
+        if isinstance(sentences, str):
+            raise TypeError("expected a list of sentences, not one string")
+        engine = engine_of(self)
+        encoder = engine.encoder.meaning if isinstance(engine, SemanticEngine) else None
+        if not isinstance(encoder, DistilledEncoder):
+            raise UsageError("only a semantic model that had a teacher can learn this writer")
+        run_options, settings = RunOptions.split(options)
+        with running(self, threads=run_options.threads), run_options.start() as run:
+            file = with_trained_adapter(
+                file_of(self), encoder, sentences, base_name=base, settings=settings, run=run
+            )
+        return TreeRAE(file)
 
     def __repr__(self) -> str:
         return f"<TreeRAE with {self.hidden} numbers a sentence, {len(self.vocabulary):,} words>"

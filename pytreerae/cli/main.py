@@ -39,6 +39,7 @@ from pytreerae.cli import (
     similarity,
     topics,
     train,
+    train_writer,
 )
 from pytreerae.errors import Error, PytreeraeWarning, argument_style, is_closed_pipe
 from pytreerae.progress import say
@@ -93,7 +94,8 @@ def _as_flag(name: str, value: object) -> str:
 @click.group(
     cls=_Commands,
     commands=[
-        *(m.command for m in (demo, setup, train, encode, decode, search, duplicates)),
+        *(m.command for m in (demo, setup, train, train_writer)),
+        *(m.command for m in (encode, decode, search, duplicates)),
         *(m.command for m in (interpolate, topics, bridge, audit, images, reconstruct, evaluate)),
         *(m.command for m in (show, paraphrase, augment, respond, parse, rctm, similarity)),
         *labelling.commands,

@@ -8,6 +8,7 @@ from pytreerae.errors import check_choice
 from pytreerae.models.acts.config import ActsConfig
 from pytreerae.models.bridge.config import BridgeConfig
 from pytreerae.models.parser.config import ParserConfig
+from pytreerae.models.t5.adapter import AdapterConfig
 from pytreerae.models.translation.config import KINDS, TranslationConfig
 from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.tasks.classify.config import ClassifierConfig, PairsConfig
@@ -20,6 +21,7 @@ _MODELS: dict[str, tuple[str, Settings]] = {
     PRESET: (f"train --preset {PRESET}", SemanticConfig()),
     "taught": (f"train --preset {PRESET} --teacher NAME", TaughtConfig()),
     **{name: (f"train --preset {name}", TreeConfig.of({}, name)) for name in TreeConfig.presets},
+    "writer": ("train-writer", AdapterConfig()),
     "parse": ("parse train", ParserConfig()),
     "bridge": ("bridge train", BridgeConfig()),
     "similarity": ("similarity train", EncoderConfig()),
