@@ -33,6 +33,7 @@ class PretrainedEncoder(Embedder):
         prompt: str | None = None,
         prompt_name: str | None = None,
         part: str = "all",
+        precise: bool = False,
         threads: int | None = None,
     ) -> Floats:
         """Gives each sentence its vector. A warning counts those past the model's length.
@@ -42,6 +43,7 @@ class PretrainedEncoder(Embedder):
             prompt: What to put before each sentence, in place of the model's default.
             prompt_name: One of the model's own prompts, to the same end.
             part: Only "all".
+            precise: Only False, since it has no teacher.
             threads: How many to use.
 
         Returns:
@@ -51,7 +53,7 @@ class PretrainedEncoder(Embedder):
             UsageError: As `with_prompt` does.
         """
         model = self.with_prompt(prompt, prompt_name=prompt_name)
-        return Embedder.encode(model, sentences, part=part, threads=threads)
+        return Embedder.encode(model, sentences, part=part, precise=precise, threads=threads)
 
     def with_prompt(
         self, prompt: str | None = None, *, prompt_name: str | None = None

@@ -74,7 +74,7 @@ class Pieces:
         texts = [_UNKNOWN, *(text for text in usable if not _SPECIAL.fullmatch(text))]
         table = WordPieceTable.of(_library_with(texts))
         counts = np.zeros(len(texts), np.int32)
-        tensors = {
+        tensors: dict[str, Array] = {
             "letters": np.frombuffer("".join(texts).encode(), np.uint8),
             "lengths": np.array([len(text) for text in texts], np.uint8),
             "spellings": table.spellings,

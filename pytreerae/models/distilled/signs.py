@@ -43,7 +43,7 @@ def signs(name: str, keys: Array, size: int) -> Floats:
     seeds = keys.astype(np.int64)[:, None] << 16 | _SALTS[name] << 12 | np.arange(-(-size // 32))
     upper_halves = (hashes_of(seeds) >> np.uint64(32)).astype("<u4")
     rows = _SIGNS_OF_BYTES.take(upper_halves.view(np.uint8), axis=0)
-    return rows.reshape(len(keys), 32 * seeds.shape[1])[:, :size]
+    return np.asarray(rows.reshape(len(keys), 32 * seeds.shape[1])[:, :size])
 
 
 class SignParts:
@@ -81,7 +81,7 @@ class SignParts:
     def lexical(self, tape: Tape, features: Features, types: Types) -> Value:
         """A row of unit length for each sentence that has words."""
         idf = self._pieces.idf[types.ids][types.of_tokens]
-        weights = idf / np.sqrt(types.repeats, dtype=np.float32)
+        weights = idf / np.sqrt(types.repeats).astype(np.float32)
         sums = Mixture(features.keys.offsets.astype(np.int32), types.of_tokens, weights)
         rows = tape.input(signs("L", types.keys, self._config.lexical_size))
         return tape.normalise(tape.mix(sums, rows))

@@ -57,7 +57,7 @@ class Teacher:
     @property
     def size(self) -> int:
         """The length of its vectors."""
-        return self.fingerprint.shape[1]
+        return len(self.fingerprint[0])
 
     def matches(self, fingerprint: Floats) -> bool:
         """Whether that is this teacher's."""

@@ -18,7 +18,7 @@ from pytreerae.training.settings import Count, Dropout, Positive, Rate, setting
 KIND = "semantic-rae"
 PRESET = "semantic"
 _ADAPTING_WORDS = 800_000
-_ADAPTING = {"epochs": 6, "learning_rate": 0.001}
+_ADAPTING: dict[str, Any] = {"epochs": 6, "learning_rate": 0.001}
 _REDACT = "keep out long numbers, addresses, and each word that only one line has"
 _CRITIC_EXAMPLES = "the most that the paraphraser's critic reads; 0 for no critic"
 
