@@ -90,7 +90,7 @@ class _Maker:
             if len(pieces) > 4 and self._happens(0.08):
                 pieces.pop(self.random.integers(len(pieces)))
             if self._happens(0.08):
-                stranger = self._corpus.pieces[self.random.integers(len(self.lengths))]
+                stranger = self._corpus.pieces[int(self.random.integers(len(self.lengths)))]
                 pieces.append(stranger[self.random.integers(len(stranger))])
             # A faster encoder's vector is only near its teacher's.
             vector = self._corpus.vectors[row]

@@ -148,7 +148,7 @@ class Referee:
         is_repeated = word in words[:-1]
         if is_repeated:
             earlier_pairs = itertools.pairwise(words[:-1])
-            if word == words[-2] or words[-2:] in earlier_pairs:
+            if word == words[-2] or (words[-2], word) in earlier_pairs:
                 return math.inf
         was_read = self._spend(word, self._whole_reading) is not None
         if word in _NUMBER_WORDS or _DIGIT.search(word):

@@ -105,7 +105,9 @@ class RuledSteps:
         self._referees = referees
         self._spellings = spellings
         self._width = width
-        self._paths = {(n,): _Path(referee.start, 0.0) for n, referee in enumerate(referees)}
+        self._paths: dict[tuple[int, ...], _Path] = {
+            (problem,): _Path(referee.start, 0.0) for problem, referee in enumerate(referees)
+        }
         self.log_probabilities: dict[tuple[int, ...], float] = {}
 
     def start(self) -> Array:
