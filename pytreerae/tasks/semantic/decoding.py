@@ -6,6 +6,7 @@ import numpy as np
 
 from pytreerae.arrays import Array, Floats, nonzero_rows
 from pytreerae.errors import UsageError, argument
+from pytreerae.models.distilled.encoder import DistilledEncoder
 from pytreerae.models.protocols import Judge, Writer
 from pytreerae.tasks.semantic.origins import Origin, examine
 from pytreerae.tasks.semantic.vectors import SemanticEncoder
@@ -79,7 +80,10 @@ class Decoder:
         """As `Writer.write`, or an error if the model has no writer."""
         check_count(n)
         if self._writer is None:
-            raise UsageError("this model has no writer; train one with writer_epochs above 0")
+            remedy = "train one with writer_epochs above 0"
+            if isinstance(self._encoder.meaning, DistilledEncoder):
+                remedy = "give it one with `pytreerae train-writer`"
+            raise UsageError(f"this model has no writer; {remedy}")
         return self._writer.write(meanings, n, judge)
 
     def exact_texts(self, vectors: Array) -> list[Decoded]:

@@ -140,7 +140,9 @@ class SemanticEngine(Engine):
 
     def duplicates(self, store: Store, threshold: float, check: bool) -> Iterator[list[Duplicate]]:
         near_pairs = store.near_pairs(threshold)
-        return without_opposites(near_pairs, store, self.encoder) if check else near_pairs
+        if not check:
+            return near_pairs
+        return without_opposites(near_pairs, store, self.encoder, self._parse)
 
     def _check_stored(self, store: Store) -> None:
         self._store_check.check(store)

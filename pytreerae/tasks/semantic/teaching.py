@@ -90,7 +90,7 @@ def teach(
         config=config,
         run=run,
         start=old,
-        dev=normalised.dev and _lessons(_not_blank(normalised.dev), teacher, run),
+        dev=None if normalised.dev is None else _lessons(_not_blank(normalised.dev), teacher, run),
     )
 
     file = ModelFile(KIND)

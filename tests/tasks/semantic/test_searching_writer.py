@@ -13,6 +13,7 @@ import pytreerae as rae
 from pytreerae.api.saved import file_of
 from pytreerae.formats import packaged_models
 from pytreerae.formats.model_file import ModelFile, digest_of
+from pytreerae.models.t5 import decoder
 from pytreerae.models.t5.decoder import Candidate
 from pytreerae.tasks.semantic import bridge_files
 from pytreerae.tasks.semantic.writing import writer
@@ -48,7 +49,7 @@ class Script:
         self.prompts = []
         self.error = None
 
-    def write(self, prompts, width):
+    def write(self, prompts, width, rules=None):
         if prompts and self.error:
             raise self.error
         self.prompts += prompts
@@ -71,7 +72,7 @@ def taught_file(training, native_path):
 @pytest.fixture
 def script(monkeypatch):
     script = Script()
-    monkeypatch.setattr(writer, "PromptedDecoder", lambda _: script)
+    monkeypatch.setattr(decoder, "PromptedDecoder", lambda _: script)
     return script
 
 

@@ -10,6 +10,11 @@ from pytreerae.models.distilled.pieces import GOES_ON
 
 _ENDINGS = ("", ".", "?")
 _MOST_NEW_PIECES = 4
+_DOUBTFUL_WORDS = 3  # that a new piece may replace
+# An encoder puts "two" and "2" almost in one place.
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
+_OTHER_SPELLINGS = {str(number): word for number, word in enumerate(_NUMBERS)}
+_OTHER_SPELLINGS |= {word: digits for digits, word in _OTHER_SPELLINGS.items()}
 _INNER_MARKS = re.compile(r'[,;:"]')
 _WORD = re.compile(r"[^\W_]+")
 
@@ -54,28 +59,51 @@ def neighbours(text: str, pieces: Sequence[str], *, are_sure: bool, most: int) -
 def _word_changes(words: list[str], pieces: Sequence[str], are_sure: bool) -> Iterator[list[str]]:
     """Deletions, and each way to put in a piece that is lacking."""
     parts = [_WORD.findall(word.lower()) for word in words]
-    letters = " ".join(words).lower()
-    held = {part for of_word in parts for part in of_word}
-    wanted = set(pieces)
-    strays = [place for place, of_word in enumerate(parts) if not wanted.issuperset(of_word)]
+    ranks = {piece: rank for rank, piece in enumerate(pieces)}
+    doubts = [max((ranks.get(part, len(ranks)) for part in of), default=0) for of in parts]
+    strays = [place for place, doubt in enumerate(doubts) if doubt == len(ranks)]
+    doubtful = strays
+    if not are_sure:
+        doubtful = sorted(range(len(words)), key=lambda place: -doubts[place])[:_DOUBTFUL_WORDS]
+        yield [word for place, word in enumerate(words) if place not in strays]
     for place in strays if are_sure else range(len(words)):
         yield words[:place] + words[place + 1 :]
+    for place, word in enumerate(words):
+        if word in _OTHER_SPELLINGS and not are_sure:
+            yield [*words[:place], _OTHER_SPELLINGS[word], *words[place + 1 :]]
 
-    def is_lacking(piece: str) -> bool:
-        if piece.startswith(GOES_ON):
-            return piece.removeprefix(GOES_ON) not in letters
-        return piece.isalnum() and piece not in held
-
-    for piece in list(filter(is_lacking, pieces))[:_MOST_NEW_PIECES]:
+    held = {part for of_word in parts for part in of_word}
+    for piece in pieces:
+        ending = piece.removeprefix(GOES_ON)
+        if ending != piece and are_sure:
+            yield from _moved_endings(words, ending)
+    for piece in [piece for piece in pieces if _is_lacking(piece, held)][:_MOST_NEW_PIECES]:
         if piece.startswith(GOES_ON):
             for place, word in enumerate(words):
                 yield [*words[:place], word + piece.removeprefix(GOES_ON), *words[place + 1 :]]
             continue
         new = "I" if piece == "i" else piece
-        for place in strays:
+        for place in doubtful:
             yield [*words[:place], new, *words[place + 1 :]]
         for place in range(len(words) + 1):
             yield [*words[:place], new, *words[place:]]
+
+
+def _is_lacking(piece: str, held: set[str]) -> bool:
+    if piece.startswith(GOES_ON):
+        return not any(piece.removeprefix(GOES_ON) in word[1:] for word in held)
+    return piece.isalnum() and piece not in held
+
+
+def _moved_endings(words: list[str], ending: str) -> Iterator[list[str]]:
+    """Takes a piece off the end of a word, and puts it on another."""
+    for source, word in enumerate(words):
+        if word.endswith(ending) and word != ending:
+            for target in range(len(words)):
+                moved = list(words)
+                moved[source] = word.removesuffix(ending)
+                moved[target] += ending
+                yield moved
 
 
 def _moves(words: list[str]) -> Iterator[list[str]]:

@@ -15,6 +15,7 @@ Encode = Callable[[list[str]], Floats]  # texts to vectors of unit length
 # One encoder in two precisions leaves less than this of a cosine.
 _REACHED_GAP = 0.002
 _REACHED_CENTRED_GAP = 0.006
+_FLOAT_GAP = 1e-5
 _SAME_PART = 0.995  # the cosine of a part to itself, after rounding in storage
 # What the parts count for, when a sentence is sought. The dense one is nearly blind to order.
 _STRUCTURE_WEIGHT = 0.1
@@ -38,11 +39,7 @@ class Gauge(Protocol):
 
 
 class MeaningGauge:
-    """For meanings with all their parts.
-
-    The structure, pieces and polarity decide whether one is reached. The dense part may be the
-    teacher's, which no text would match.
-    """
+    """For meanings with all their parts. One whose dense part is the teacher's is never reached."""
 
     def __init__(self, meanings: Floats, encode: Encode, config: DistilledConfig) -> None:
         self._meanings = meanings
@@ -63,7 +60,9 @@ class MeaningGauge:
         structure = cosines(slice(config.bag_size, -1))
         gaps = 1 - dense + _LEXICAL_WEIGHT * (1 - lexical) + _STRUCTURE_WEIGHT * (1 - structure)
         gaps += _POLARITY_WEIGHT * np.square(encoded[:, -1] - goals[:, -1])
+        # With the right pieces, what the lexical part lacks is the rounding that all parts share.
         is_reached = np.minimum(lexical, structure) >= _SAME_PART
+        is_reached &= 1 - dense <= _FLOAT_GAP + 2 * np.maximum(1 - lexical, 0)
         return Measured(gaps, is_reached, unit_rows(encoded[:, : config.dense_size]))
 
 

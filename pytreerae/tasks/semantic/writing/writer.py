@@ -5,17 +5,17 @@ from __future__ import annotations
 import copy
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from pytreerae.arrays import Array, Floats, Longs, nonzero_rows, unit_rows
 from pytreerae.errors import UsageError
-from pytreerae.formats.model_file import ModelFile
+from pytreerae.formats.model_file import ModelFile, refusing_damage
+from pytreerae.lazy import cached_property
 from pytreerae.models.distilled.encoder import DistilledEncoder
 from pytreerae.models.protocols import Judge
 from pytreerae.models.reading.dense import DenseReader
-from pytreerae.models.t5.decoder import PromptedDecoder
 from pytreerae.models.t5.prompts import Prompt
 from pytreerae.tasks.semantic.soundness import has_content, repeats, wholeness
 from pytreerae.tasks.semantic.writing.gauges import (
@@ -36,6 +36,9 @@ from pytreerae.text.sentences import Parse, Sentences
 from pytreerae.text.tree import tree_of_text
 from pytreerae.text.wellformed import could_be_sentence
 
+if TYPE_CHECKING:
+    from pytreerae.models.t5.decoder import PromptedDecoder
+
 ADAPTER = "adapter"  # the name of the part
 ROUNDS = 3
 _MOST_ROUNDS = 100
@@ -48,6 +51,7 @@ _JUDGED_NEARNESS = 8.0
 _REPEAT_PENALTY = 0.6
 _WHOLE_REWARD = 0.1
 _POLARITY_PENALTY = 2.0
+_STUTTER = re.compile(r"([^\d\s]{2,8}? ?)\1\1")
 _TOKEN = re.compile(r"\w+|\S")
 
 
@@ -73,16 +77,23 @@ class SearchingWriter:
         self,
         *,
         readers: Readers,
-        decoder: PromptedDecoder,
+        adapter: ModelFile,
         encoder: DistilledEncoder,
         parse: Parse | None,
     ) -> None:
         self.readers = readers
-        self._decoder = decoder
+        self._adapter = adapter
         self._encoder = encoder
         self._config = encoder.network.config
         self._parse = parse or _flat_trees
         self._rounds = ROUNDS
+
+    @cached_property
+    def _decoder(self) -> PromptedDecoder:
+        from pytreerae.models.t5.decoder import PromptedDecoder  # encoding has no need of it
+
+        with refusing_damage("the writer's adapter"):
+            return PromptedDecoder(self._adapter)
 
     def with_rounds(self, rounds: int) -> SearchingWriter:
         """The same writer, which writes up to so many times for a vector. With 1, it does not edit.
@@ -93,6 +104,7 @@ class SearchingWriter:
         if not 1 <= rounds <= _MOST_ROUNDS:
             raise UsageError(f"rounds must be at least 1 and at most {_MOST_ROUNDS}, not {rounds}")
         changed = copy.copy(self)
+        changed._decoder = self._decoder  # so that the base is opened once
         changed._rounds = rounds
         return changed
 
@@ -190,11 +202,11 @@ class SearchingWriter:
         search.run(goals, self._rounds, n)
         lists = []
         for goal in goals:
-            # A long number or an address may be said only if it is surely the vector's own.
             texts = [
                 attempt.text
                 for attempt in goal.best_first()
                 if _may_be_said(attempt.text, attempt.is_reached or goal.prompt.kind == "exact")
+                and (attempt.is_reached or not _STUTTER.search(attempt.text))
             ]
             lists.append(_distinct(texts)[:n])
         return lists
@@ -269,7 +281,7 @@ def open_writer(
         return None
     return SearchingWriter(
         readers=Readers(file.needed_part(READER), encoder.network),
-        decoder=PromptedDecoder(adapter),
+        adapter=adapter,
         encoder=encoder,
         parse=parse,
     )
@@ -286,7 +298,10 @@ def _flat_trees(texts: list[str]) -> Columns:
 
 
 def _may_be_said(text: str, is_sure: bool) -> bool:
-    return could_be_sentence(_TOKEN.findall(text)) and (is_sure or not private_spans(text))
+    """An open quote, a long number or an address passes only if it is surely the vector's."""
+    if is_sure:
+        return any(map(str.isalnum, text))
+    return could_be_sentence(_TOKEN.findall(text)) and not private_spans(text)
 
 
 def _key_of(text: str) -> str:
