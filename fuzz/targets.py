@@ -20,7 +20,6 @@ import pytreerae as rae
 from pytreerae.formats.conllu import is_conllu
 from pytreerae.formats.npy import scan_rows
 from pytreerae.formats.table import scan_table
-from pytreerae.formats.training_data import DataFile, english_files, read_data_files
 from pytreerae.formats.weights import read_weights
 from pytreerae.text.synthetic import synthetic_corpus
 
@@ -28,7 +27,6 @@ TESTS = Path(__file__).resolve().parents[1] / "tests"
 TREES = [rae.Tree(["The", "dog", "ran", "."], [2, 3, 0, 3], ["det", "nsubj", "root", "punct"])]
 CORPUS = synthetic_corpus(40)
 MESSY = " Hi {name}, see [it](slot)\tat http://a.org/(b), or a@b.org.  A7X-9 isn't 👍🏽 du <CITY>! "
-SOURCES = "\n".join(map("\t".join, [DataFile._fields, *english_files()[:3]])).encode()
 
 
 class Target(NamedTuple):
@@ -145,7 +143,6 @@ TARGETS = {
     "form": Target(round_trip, [*samples("inputs/messy.txt"), MESSY.encode()]),
     "archive": Target(rae.read_lines, archives()),
     "npy": Target(lambda path: list(scan_rows(path, [2], 2)), matrices()),
-    "sources": Target(read_data_files, [SOURCES]),
     "weights": Target(read_weights, [b'{"Total": 1, "LM0[1]": -0.5e-1}']),
 }
 

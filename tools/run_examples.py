@@ -7,8 +7,7 @@ is marked is compared: all of a block that opens as `text exact`, or with `text 
 exact 2`, those lines, which may come anywhere in the output. Mark what any processor and any
 `english` would print.
 
-`fetch` and `images` are passed over, so the folder must hold the files that they would give. The
-variable SETUP_OPTIONS is added to `setup`, as for `--sources`.
+`fetch` and `images` are passed over, so the folder must hold the files that they would give.
 """
 
 import os
@@ -29,7 +28,6 @@ PRELUDES = {
 pytreerae() {
     case $1 in
         fetch | images) ;;
-        setup) command pytreerae "$@" ${SETUP_OPTIONS:-} ;;
         *) command pytreerae "$@" ;;
     esac
 }

@@ -1,4 +1,4 @@
-"""The files that `fetch` and `setup` know by name, and where they keep them."""
+"""The files and models that go by a name, and where they are kept."""
 
 from __future__ import annotations
 
@@ -126,7 +126,7 @@ def place_of(name: str) -> Path:
 
 
 def model_place(name: str) -> Path:
-    """Where one of `MODELS` is kept, whether or not it has been set up.
+    """Where one of `MODELS` is kept, whether or not it has been unpacked.
 
     That is the data folder: caches get cleared, and stored vectors need their very model. One
     that an earlier release left in the cache folder is copied there first.
@@ -135,7 +135,7 @@ def model_place(name: str) -> Path:
 
 
 def located(path: str | os.PathLike[str]) -> Path:
-    """The file that a path means. Nothing is downloaded.
+    """The file that a path means. Nothing is downloaded, but a packaged model is unpacked.
 
     Args:
         path: A path, or the name of a model or a download. A file of that name comes first.
@@ -144,7 +144,7 @@ def located(path: str | os.PathLike[str]) -> Path:
         The path itself, or the place of what it names.
 
     Raises:
-        InputError: If it names what has not been set up or fetched, or a damaged download.
+        InputError: If it names what has not been fetched, or a damaged download.
     """
     name = os.fspath(path)
     if name in MODELS and (Path(name).is_dir() or not os.path.lexists(name)):
@@ -165,15 +165,10 @@ def located(path: str | os.PathLike[str]) -> Path:
 
 def _unpacked(name: str, place: Path) -> Path:
     """Puts the package's model in its place, where no upgrade replaces it."""
-    from pytreerae.formats import packaged  # which imports NumPy
-
-    folder = packaged.packaged_folder(name)
-    if folder is None:
-        raise InputError(name, None, f"this has not been set up; run `pytreerae setup {name}`")
     try:
         place.parent.mkdir(parents=True, exist_ok=True)
         with partial_file(place, folder_mode=0o700) as partial:
-            packaged.unpack(folder, partial)
+            _unpack(name, partial)
             with partial.open("rb+") as file:
                 os.fsync(file.fileno())
             partial.replace(place)
@@ -185,15 +180,19 @@ def _unpacked(name: str, place: Path) -> Path:
 @functools.cache
 def temporary_copy(name: str) -> Path:
     """The file of a model that the package has, which lasts as long as this process."""
-    from pytreerae.formats import packaged
+    scratch = Path(tempfile.mkdtemp(prefix="pytreerae-"))
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    _unpack(name, scratch / name)
+    return scratch / name
+
+
+def _unpack(name: str, path: Path) -> None:
+    from pytreerae.formats import packaged  # which imports NumPy
 
     folder = packaged.packaged_folder(name)
     if folder is None:
-        raise InputError(name, None, "this pytreerae has no such model in its package")
-    scratch = Path(tempfile.mkdtemp(prefix="pytreerae-"))
-    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
-    packaged.unpack(folder, scratch / name)
-    return scratch / name
+        raise InputError(name, None, "the package has lost this model; install pytreerae again")
+    packaged.unpack(folder, path)
 
 
 def has_checksum(file: Path, checksum: str) -> bool:

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 from pytreerae.errors import Error
 from pytreerae.formats.downloads import DOWNLOADS, cache_folder, has_checksum, is_sound, place_of
 from pytreerae.formats.output import atomic_write, make_folder
-from pytreerae.formats.training_data import DataFile
 from pytreerae.progress import progress_bar
 
 if TYPE_CHECKING:  # requests is slow to import, and a cached file does not need it
@@ -33,15 +32,6 @@ def fetch_named(name: str, progress: bool) -> Path:
     entry = DOWNLOADS[name]
     return _fetch(
         name, url=entry.url, checksum=entry.checksum, place=place_of(name), progress=progress
-    )
-
-
-def fetch_data(file: DataFile, progress: bool) -> Path:
-    """The path of a sound copy. It is kept under its digest, unless it is one of `DOWNLOADS`."""
-    names = [name for name, entry in DOWNLOADS.items() if entry.checksum == file.checksum]
-    place = place_of(names[0] if names else _as_name(file.checksum))
-    return _fetch(
-        file.group, url=file.address, checksum=file.checksum, place=place, progress=progress
     )
 
 

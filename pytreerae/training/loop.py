@@ -145,9 +145,6 @@ class _Training:
         speed = self._learn_from_batches(title)
         self._learner.store()
         figures = {"loss": position.loss / self._examples, **self._plan.assess()}
-        if run.time_left:
-            share = position.epoch / self._config.epochs
-            speed += f"; {run.time_left.at(run.title.strip(), share)}"
         run.say(f"{title}: {describe_figures(figures)}, {speed}")
         if self._patience:
             self._keep_if_best(figures)

@@ -15,7 +15,6 @@ from pytreerae.formats.source import PathLike
 from pytreerae.progress import say
 from pytreerae.threads import use_threads
 from pytreerae.training.distributed.group import ProcessGroup, Usage
-from pytreerae.training.time_left import TimeLeft
 
 CHECKPOINT_SECONDS = 300.0
 # Each has a checkpoint of its own.
@@ -35,7 +34,6 @@ class Run:
     title: str = ""
     batch_factor: int | None = None
     is_halved: bool = False  # whether the ranks exchange 16 bits a number
-    time_left: TimeLeft | None = None  # whose stages are the titles
 
     def stage(self, name: str) -> Run:
         """The run of a lesser network."""

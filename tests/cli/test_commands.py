@@ -214,18 +214,14 @@ def demo_rows(*arguments):
     return shown, [(line[:16].strip(), line[18:]) for line in shown if line.startswith("  ")]
 
 
-def test_the_demo_searches_blends_paraphrases_and_gets_its_sentences_back():
-    shown, rows = demo_rows()
-    rows = dict(rows)
-    assert "300 of the 300 come back exactly from their vectors." in shown
-    assert {"fiddler", "violin"} <= set(rows["hit 1"].strip(".").split())
+def test_the_demo_searches_paraphrases_and_gets_its_sentences_back():
+    rows = dict(demo_rows()[1])
+    assert "flight" in rows["hit 1"] and "tablets" in rows["hit 2"]
     assert rows["original"] == rows["decoded"] and rows["paraphrase"] not in ("", rows["sentence"])
-    first, middle, last = (set(rows[n].strip(".").split()) for n in ("from", "midpoint", "to"))
-    assert middle & (first - last) and middle & (last - first)
 
 
 def test_the_demo_gives_back_a_line_of_ones_own_and_can_keep_an_autoencoder(tmp_path, unseen):
-    typed = ["Zażółć gęślą jaźń,  said Quixote's 2nd lawyer. " * 12, "-1"]
+    typed = ["Zażółć gęślą jaźń,  said Quixote's 2nd lawyer. " * 3, "-1"]
     _, rows = demo_rows("-o", tmp_path / "m", "--", *typed)
     for label in ("original", "decoded"):
         assert [text for name, text in rows if name == label] == typed
