@@ -114,5 +114,5 @@ def main() -> None:
     \b
     Example:
       pytreerae demo
-      pytreerae setup english
+      pytreerae encode english lines.txt -o lines.npy
     """

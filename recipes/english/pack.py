@@ -49,10 +49,11 @@ def smaller_parser(parser: ModelFile) -> ModelFile:
 
 
 def rounded(tensors: dict[str, Array]) -> dict[str, Array]:
-    """With each large table of floats in 8 bits, as `packaged.widened` reads them."""
+    """With each of the parser's large tables in 8 bits, as `packaged.widened` reads them."""
     small = {}
     for name, tensor in tensors.items():
-        if tensor.dtype.kind != "f" or tensor.ndim < 2 or tensor.size < LEAST_ROUNDED:
+        is_table = tensor.dtype.kind == "f" and tensor.ndim > 1 and tensor.size >= LEAST_ROUNDED
+        if not (is_table and name.startswith("parser/")):  # the other parts store themselves small
             small[name] = np.ascontiguousarray(tensor)
             continue
         axis = -1 if tensor.shape[-1] > 16 else None  # narrow rows share one scale

@@ -15,7 +15,7 @@ from toy_files import write_toy_files
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # tools/check_install.sh runs the README's, and the demo has tests of its own.
 OTHERS = "README architecture benchmarks installing models untested".split()
-NEED_THE_HUB = ["pretrained"]
+NEED_THE_HUB = ["pretrained", "training", "writing"]  # these use the real `english`
 TASKS = [page for page in PAGES if page.stem not in OTHERS]
 
 
@@ -30,6 +30,7 @@ def test_a_page_opens_with_an_example_and_its_output_and_all_its_examples_run(pa
     text = page.read_text(encoding="utf-8")
     if page.stem in NEED_THE_HUB:
         skip_without_hub()
+        Path("english").unlink()
     assert run_examples.BLOCK.match(text, text.index("\n\n") + 2)["shown"].strip()
     done = subprocess.run([sys.executable, run_examples.__file__, page], capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
