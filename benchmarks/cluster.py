@@ -1,9 +1,8 @@
 """Whole commands under mpiexec, with one thread to a rank.
 
-    python benchmarks/cluster.py DATA FOLDER [parser] [default] [translator] [semantic] [tenfold]
+    python benchmarks/cluster.py DATA FOLDER [parser] [default] [translator] [teacher] [tenfold]
 
-The first four set two ranks beside one. `semantic` reads its text with the model of `parser`.
-`tenfold` sets a corpus beside ten copies of it.
+The first four set two ranks beside one. `tenfold` sets a corpus beside ten copies of it.
 """
 
 from __future__ import annotations
@@ -18,14 +17,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from corpora import GLOVE, WIKI
-from semantic import pair_files, rows_of
+from corpora import GLOVE, WIKI, rows_of
 
 import pytreerae as rae
 from pytreerae.tasks.classify.scoring import spearman
 
 MPIEXEC = Path(sys.executable).with_name("mpiexec")
-SEMANTIC_SHARE = 6  # it trains on one row in so many of the general model's
+TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
+TAUGHT_LINES = 20_000
 
 
 def timed(ranks: int, *arguments: object) -> tuple[float, float]:
@@ -74,32 +73,18 @@ def translator(data: Path, folder: Path) -> None:
     compare("translator", folder, ["rctm", "train", *train, "--epochs", 4], score)
 
 
-def semantic(data: Path, folder: Path) -> None:
-    def thinned(path: Path) -> Path:
-        """A table keeps its header. Rows go in runs, since neighbours share sentences."""
-        lines = (
-            line for n, line in enumerate(rae.read_lines(path)) if n // 100 % SEMANTIC_SHARE == 0
-        )
-        (sample := folder / f"some-{path.parent.name}-{path.stem}").write_text(
-            "\n".join(lines), "utf-8"
-        )
-        return sample
-
+def teacher(data: Path, folder: Path) -> None:
     def score(model: rae.TreeRAE) -> str:
-        scores, *sides = zip(
-            *rows_of(data / "stsb/dev.tsv.gz", "score", "text_a", "text_b"), strict=True
-        )
+        rows = rows_of(data / "stsb/dev.tsv.gz", "score", "text_a", "text_b")
+        scores, *sides = zip(*rows, strict=True)
         cosines = np.einsum("ij,ij->i", *map(model.encode, sides))
-        loss = model.info()["writer_history"][-1]["loss"]
-        return f"STS-B {spearman(cosines, np.array(scores, float)):.3f}, writer's loss {loss:.1f}"
+        return f"STS-B {spearman(cosines, np.array(scores, float)):.3f}"
 
-    command = ["train", thinned(data / "wiki-trivia/train.txt.gz"), "--preset", "semantic"]
-    command += ["--parser", folder / "parser-1.safetensors", "--vectors", data / GLOVE]
-    command += ["--set", f"writer_words={4_000_000 // SEMANTIC_SHARE}"]
-    command += ["--set", f"critic_examples={2_500_000 // SEMANTIC_SHARE}"]
-    compare(
-        "semantic", folder, [*command, "--pairs", *map(thinned, pair_files(data, folder))], score
-    )
+    lines = rae.read_lines(data / "wiki-trivia/train.txt.gz")[:TAUGHT_LINES]
+    text = folder / "taught.txt"
+    text.write_text("\n".join(lines), encoding="utf-8")
+    command = ["train", text, "--preset", "semantic", "--teacher", TEACHER, "--parser", "english"]
+    compare("teacher", folder, [*command, "--set", "paraphraser=false"], score)
 
 
 def tenfold(data: Path, folder: Path) -> None:
@@ -117,7 +102,7 @@ def tenfold(data: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    stages = {s.__name__: s for s in (parser, default, translator, semantic, tenfold)}
+    stages = {s.__name__: s for s in (parser, default, translator, teacher, tenfold)}
     if len(sys.argv) < 3 or set(sys.argv[3:]) - stages.keys():
         sys.exit(__doc__)
     for name in sys.argv[3:] or stages:

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from semantic import rows_of
+from corpora import rows_of
 
 import pytreerae as rae
 from pytreerae.text.contrasts import claims_of, claims_of_text, contradict

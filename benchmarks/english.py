@@ -2,8 +2,8 @@
 
     python benchmarks/english.py DATA FOLDER STAGE... [--model MODEL]
 
-The stages are meaning, adapt, exact, speed, cold, parsing and paraphrases. FOLDER keeps what they
-make. It needs the `bench` extra.
+The stages are meaning, adapt, exact, speed, cold and parsing. FOLDER keeps what they make.
+It needs the `bench` extra.
 
 MiniLM is timed in ONNX Runtime's int8, and scored by the dense part of precise vectors. The static
 model is this model's own table of word pieces, with no context, run by model2vec. No setting was
@@ -13,17 +13,15 @@ chosen on the sets here; of SQuAD's questions, every seventh from the fourth ser
 import argparse
 import functools
 import itertools
-import time
 import timeit
 import warnings
 from pathlib import Path
 
 import numpy as np
 from commands import run
-from paraphrases import judged, sources
+from corpora import rows_of
 from parsing import race, show_rates
 from peers.minilm import onnx_runtime_int8
-from semantic import PAIR, auc, exactness, rows_of
 
 import pytreerae as rae
 from pytreerae.api.tree_rae import engine_of
@@ -32,13 +30,7 @@ from pytreerae.tasks.classify.scoring import spearman
 
 COLLECTIONS = {"SQuAD": ("squad-sentences", 7), "Cranfield": ("cranfield", 1)}  # and query step
 RANKS = 10
-FLAN, DEV_LINES = "google/flan-t5-base", 60
-# Its prompt, and the length of the runs of tokens that it may not copy.
-FLAN_SETTINGS = [
-    ("Paraphrase this sentence: {}", 0),
-    ("Paraphrase this sentence: {}", 8),
-    ("Write the following sentence in other words, and keep its meaning.\n\n{}", 0),
-]
+SHORT_LINE = 200  # characters
 
 
 @functools.cache
@@ -66,6 +58,12 @@ def ndcg(scores, answers):
     return np.mean(found[ideal > 0] / ideal[ideal > 0])
 
 
+def auc(scores, is_like):
+    like = scores[is_like, None]
+    unlike = scores[~is_like]
+    return float(np.mean(like > unlike) + np.mean(like == unlike) / 2)
+
+
 def banking_accuracy(encode, data):
     """Of giving each test query the intent of its nearest training query."""
     labels, known = zip(*rows_of(data / "banking77/train.tsv.gz", "label", "text"), strict=True)
@@ -83,7 +81,7 @@ def show_figures(title, encode, data):
 
     scores, cosines = labels_and_cosines("stsb/test.tsv.gz", ("score", "text_a", "text_b"))
     figures = {"STS-B": spearman(cosines, scores)}
-    labels, cosines = labels_and_cosines("paws/dev.tsv.gz", PAIR)
+    labels, cosines = labels_and_cosines("paws/dev.tsv.gz", ("label", "text_a", "text_b"))
     figures["PAWS"] = auc(cosines, labels == 1)
     figures["Banking77"] = banking_accuracy(encode, data)
     show_row(title, figures | retrieval_figures(encode, encode, data))
@@ -173,7 +171,29 @@ def adapt(data, folder, name):
 
 
 def exact(data, folder, name):
-    exactness(rae.load(name), data)
+    """The share of lines that come back from rounded vectors."""
+    import ml_dtypes
+
+    roundings = {
+        "float16": lambda vectors: vectors.astype(np.float16),
+        "bfloat16": lambda vectors: vectors.astype(ml_dtypes.bfloat16).astype(np.float32),
+        "int8": lambda vectors: np.rint(127 * vectors).astype(np.int8),
+    }
+    texts = {
+        "wiki-trivia": rae.read_lines(data / "wiki-trivia/test.txt.gz"),
+        "ud-ewt": [tree.text for tree in rae.read_conllu(data / "ud-ewt/test.conllu.gz")],
+        "messy lines": rae.read_lines(Path(__file__).parents[1] / "tests/inputs/messy.txt"),
+    }
+    model = rae.load(name)
+    for title, lines in texts.items():
+        vectors = model.encode(lines)
+        is_short = np.array([len(line) <= SHORT_LINE for line in lines])
+        for kind, rounded in roundings.items():
+            back = model.decode(rounded(vectors), method="exact")
+            is_same = np.array([a == b for a, b in zip(lines, back, strict=True)])
+            wrongly_sure = sum(text.exact for text in back) - is_same.sum()
+            shares = f"{is_same.mean():.2%} exact, and {is_same[is_short].mean():.2%} of short ones"
+            print(f"{title}, {kind}: {shares}; {wrongly_sure} wrong ones called exact")
 
 
 def speed(data, folder, name):
@@ -210,55 +230,9 @@ def parsing(data, folder, name):
     print(rae.Parser(name).evaluate(rae.read_conllu(data / "ud-ewt/test.conllu.gz")))
 
 
-def flan():
-    """It gives the best of four beams whose words differ from the source's."""
-    import transformers
-
-    tokenizer = transformers.AutoTokenizer.from_pretrained(FLAN)
-    network = transformers.AutoModelForSeq2SeqLM.from_pretrained(FLAN)
-
-    def letters(text):
-        return "".join(filter(str.isalnum, text.lower()))
-
-    def write(lines, prompt, longest_copy):
-        found = [""] * len(lines)
-        for rows in np.array_split(np.argsort(list(map(len, lines))), len(lines) // 12):
-            batch = tokenizer(
-                [prompt.format(lines[r]) for r in rows], return_tensors="pt", padding=True
-            )
-            search = {"num_beams": 4, "num_return_sequences": 4}
-            search["max_new_tokens"] = batch.input_ids.shape[1] + 8
-            written = network.generate(**batch, **search, encoder_no_repeat_ngram_size=longest_copy)
-            texts = tokenizer.batch_decode(written, skip_special_tokens=True)
-            for row, text in reversed(list(zip(rows.repeat(4), texts, strict=True))):
-                found[row] = text if letters(text) != letters(lines[row]) else found[row]
-        return found
-
-    return write
-
-
-def paraphrases(data, folder, name):
-    dev, lines = sources(data, "dev")["news"][::5][:DEV_LINES], sources(data, "test")["news"]
-    write, model = flan(), rae.load(name)
-
-    def soundness(setting):
-        prompt, longest_copy = setting
-        return judged(dev, write(dev, prompt, longest_copy), folder / "flan-dev")["sound"]
-
-    best = max(FLAN_SETTINGS, key=soundness)
-    model.paraphrase(dev)
-    for title, work in {
-        "english": lambda: ["".join(found) for found in model.paraphrase(lines)],
-        "flan": lambda: write(lines, *best),
-    }.items():
-        start, outputs = time.perf_counter(), work()
-        print(f"{title}: {len(lines) / (time.perf_counter() - start):.1f} lines a second")
-        judged(lines, outputs, folder / title)
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore", rae.PytreeraeWarning)
-    stages = [meaning, adapt, exact, speed, cold, parsing, paraphrases]
+    stages = [meaning, adapt, exact, speed, cold, parsing]
     by_name = {stage.__name__: stage for stage in stages}
     parser = argparse.ArgumentParser()
     parser.add_argument("data", type=Path)

@@ -16,7 +16,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from semantic import rows_of
+from corpora import rows_of
 
 import pytreerae as rae
 

@@ -1,239 +1,165 @@
-"""The writer and the bridge: sentences from any point, image search, topics and responses.
+"""The searching writer: sentences from meanings, from other encoders' vectors, and from blends.
 
-    python benchmarks/writing.py DATA PARSER FOLDER [dev] STAGE...
+    python benchmarks/writing.py DATA MODEL STAGE... [--dev] [--lines N] [--threads N]
 
-The stages are train, points, offsets, images, speed, inversion, topics, responses and general.
-FOLDER keeps the models, with the one that semantic.py leaves there, and random samples to read.
-With `dev`, the dev sets stand in for the test sets.
+The stages are meanings, teacher, bridge, centroids, midpoints, topics, speed and images. Lines are
+drawn at random, and BLEU ignores case and punctuation. The stages that make blends print what they
+wrote, for a reader to judge.
 """
 
-import itertools
-import re
-import sys
+import argparse
+import gzip
+import resource
 import time
-import warnings
-from functools import cache
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-import sacrebleu
-from peers.minilm import onnx_runtime_int8
-from semantic import GLOVE, rows_of
+from corpora import rows_of
 
 import pytreerae as rae
-from pytreerae.arrays import unit_rows
-from pytreerae.jobs.inputs import TreeReader
+from pytreerae.tasks.semantic.audit import recovery
 
-LANGUAGE_MODEL = "distilbert/distilgpt2"
-POINTS, READ = 500, 50
-
-
-def captions(data, name):
-    """Each caption's image, and its text, with no space before its punctuation."""
-    rows, texts = zip(*rows_of(data / f"flickr8k/{name}.tsv.gz", "row", "text"), strict=True)
-    return np.array(rows, int), [re.sub(r" ([.,;:!?]|'s\b)", r"\1", text) for text in texts]
+TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
+OTHER_ENCODER = "intfloat/e5-small-v2"
+OTHER_PROMPT = "query: "
+BLENDS = 50
+SHOWN = 4
 
 
-def trained(name, data, parser, folder, text, **options):
-    if not (path := folder / f"{name}.safetensors").exists():
-        start = time.perf_counter()
-        options |= {
-            "preset": "semantic",
-            "paraphraser": False,
-            "parser": parser,
-            "vectors": data / GLOVE,
-        }
-        rae.TreeRAE.train(text, progress=True, **options).save(path)
-        print(f"{name}: trained in {time.perf_counter() - start:.0f} s", flush=True)
-    return rae.load(path)
+class Benchmark:
+    """Each public method is a stage."""
 
+    def __init__(self, arguments):
+        self._data = arguments.data
+        self._model = rae.load(arguments.model)
+        self._is_dev = arguments.dev
+        self._count = arguments.lines
+        self._threads = {"threads": arguments.threads}
+        self._split = "dev" if arguments.dev else "test"
 
-def train(data, parser, folder, split):
-    """Each caption is paired with the next one of its image."""
-    rows, texts = captions(data, "train")
-    pairs = list(itertools.compress(itertools.pairwise(texts), rows[1:] == rows[:-1]))
-    return trained("captions", data, parser, folder, texts, pairs=pairs)
+    def meanings(self):
+        """From a line's meaning, with no form."""
+        for name, lines in self._lines().items():
+            vectors = self._model.encode(lines, part="meaning", **self._threads)
+            self._score(f"meaning, {name}", lines, self._model.decode, vectors)
 
+    def teacher(self):
+        """From the teacher's own vector."""
+        teacher = rae.load(TEACHER, precision="float32")
+        for name, lines in self._lines().items():
+            vectors = teacher.encode(lines, **self._threads)
+            self._score(f"MiniLM, {name}", lines, self._model.decode, vectors)
 
-@cache
-def language_model():
-    import transformers
-
-    kinds = transformers.AutoTokenizer, transformers.AutoModelForCausalLM
-    return [kind.from_pretrained(LANGUAGE_MODEL) for kind in kinds]
-
-
-def losses(texts):
-    """The mean for each token."""
-    import torch
-
-    (tokenizer, network), found = language_model(), []
-    tokenizer.pad_token = tokenizer.eos_token
-    for start in range(0, len(texts), 16):
-        part = [tokenizer.bos_token + text for text in texts[start : start + 16]]
-        batch = tokenizer(part, return_tensors="pt", padding=True)
-        with torch.inference_mode():
-            logits, mask = network(**batch).logits[:, :-1], batch.attention_mask[:, 1:]
-            chosen = logits.gather(2, batch.input_ids[:, 1:, None])[..., 0]
-            found += (((logits.logsumexp(2) - chosen) * mask).sum(1) / mask.sum(1)).tolist()
-    return np.array(found)
-
-
-def bleu(outputs, references):
-    return sacrebleu.corpus_bleu(list(outputs), [list(references)], force=True).score
-
-
-def keep_sample(path, *columns):
-    rows = np.random.default_rng(1).permutation(len(columns[0]))[:READ]
-    lines = ["\t".join(column[row] for column in columns) + "\n" for row in rows]
-    path.write_text("".join(lines), encoding="utf-8")
-
-
-def report_points(model, known, real, groups, folder, name):
-    """`groups` has, for each kind of point, rows of the `real` sentences whose mean it is."""
-    table, meanings = (model.encode(texts, part="meaning") for texts in (known, real))
-    bound = np.quantile(losses(real[:: len(real) // 1000]), 0.9)
-    for kind, rows in groups.items():
-        points = unit_rows(meanings[rows].mean(axis=1))
-        written, nearness = model.decode(points), points @ table.T
-        cosine = np.einsum("ij,ij->i", model.encode(written, part="meaning"), points).mean()
-        nearest, sources = (
-            nearness.max(axis=1).mean(),
-            [" | ".join(real[row] for row in members) for members in rows],
+    def bridge(self):
+        """From another encoder's vector, through a bridge that learns from the training set."""
+        start = time.process_time()
+        known = [text for _, text in self._table("hwu64/train", "label", "text")]
+        bridge = rae.Bridge.train(
+            self._model, known, encoder=OTHER_ENCODER, prompt=OTHER_PROMPT, **self._threads
         )
-        line = f"{kind}: cosine {cosine:.3f}, {cosine - nearest:+.3f} past the nearest's"
-        line += f"; fluent {np.mean(losses(written) <= bound):.1%}"
-        line += f"; a training sentence {np.mean(np.isin(written, known)):.1%}"
-        if rows.shape[1] == 1:
-            others = [known[row] for row in nearness.argmax(axis=1)]
-            line += (
-                f"; BLEU {bleu(written, sources):.1f}, the nearest's {bleu(others, sources):.1f}"
-            )
-        print(line, flush=True)
-        keep_sample(folder / f"{name}-{kind}.tsv", written, sources)
+        print(f"the bridge learned {len(known):,} lines in {time.process_time() - start:.0f} CPU s")
+        lines = self._lines()["commands"]
+        encoder = rae.load(OTHER_ENCODER, precision="float32")
+        vectors = encoder.encode(lines, prompt=OTHER_PROMPT, **self._threads)
+        self._score("e5-small-v2, commands", lines, bridge.write, vectors)
 
+    def centroids(self):
+        """Of ten lines of one intent."""
+        intents, vectors = self._centroids()
+        for intent, text in zip(intents, self._model.decode(vectors, **self._threads), strict=True):
+            print(f"{intent}\t{text}")
 
-def drawn(count, width):
-    return np.random.default_rng(width).permutation(count)[: POINTS * width].reshape(-1, width)
+    def midpoints(self):
+        """Of two commands of up to eight words."""
+        commands = self._table(f"hwu64/{self._split}", "text")
+        short = drawn([text for (text,) in commands if len(text.split()) <= 8], 2 * BLENDS)
+        vectors = self._model.encode(short, **self._threads)
+        written = self._model.decode(vectors[::2] + vectors[1::2], **self._threads)
+        for first, second, text in zip(short[::2], short[1::2], written, strict=True):
+            print(f"{first}\t{second}\t{text}")
 
+    def topics(self):
+        """Twenty of each set, with the commonest true label among each one's members."""
+        banking = "banking77/train" if self._is_dev else "banking77/test"
+        for name in (banking, "stackoverflow/titles"):
+            rows = drawn(self._table(name, "label", "text"), 4000)
+            for topic in self._model.topics([text for _, text in rows], 20, **self._threads):
+                labels = [rows[row][0] for row in topic.rows]
+                commonest = max(sorted(set(labels)), key=labels.count)
+                print(f"{commonest}\t{topic.sentence.method}\t{topic.sentence}")
 
-def points(data, parser, folder, split):
-    rows, real = captions(data, split)
-    groups = {
-        "sentences": drawn(len(real), 1),
-        "midpoints": drawn(len(real), 2),
-        "centroids": np.argsort(rows, kind="stable").reshape(-1, 5)[:POINTS],
-    }
-    model, known = train(data, parser, folder, split), captions(data, "train")[1]
-    report_points(model, known, real, groups, folder, "captions")
-
-
-def offsets(data, parser, folder, split):
-    """An offset is the mean change over twenty sentences, and is added to a hundred others."""
-    captioned, encyclopedic = (
-        captions(data, split)[1],
-        rae.read_lines(data / f"wiki-trivia/{split}.txt.gz"),
-    )
-    models = train(data, parser, folder, split), rae.load(folder / "semantic.safetensors")
-    for model, lines, old, new in [
-        (models[0], captioned, " dog ", " horse "),
-        (models[1], encyclopedic, " is ", " was "),
-        (models[1], encyclopedic, " is ", " is not "),
-    ]:
-        before = [line for line in lines if line.count(old) == 1 and line.count(" ") < 15][:120]
-        after = [line.replace(old, new) for line in before]
-        a, b = (model.encode(side, part="meaning") for side in (before, after))
-        written = model.decode(a[20:] + (b - a)[:20].mean(axis=0))
-        share = np.mean([new in text and old not in text.replace(new, " ") for text in written])
-        score = bleu(written, after[20:])
-        print(f"{old.strip()} to {new.strip()}: made in {share:.0%}, BLEU {score:.1f}")
-
-
-def general(data, parser, folder, split):
-    known, real = (rae.read_lines(data / f"wiki-trivia/{n}.txt.gz") for n in ("train", split))
-    model = rae.load(folder / "semantic.safetensors")
-    near = model.search(real[:POINTS], model.encode(real, part="meaning"), 5)
-    groups = {
-        "sentences": drawn(len(real), 1),
-        "midpoints": drawn(len(real), 2),
-        "centroids": np.array([hits.rows for hits in near]),
-    }
-    report_points(model, known, real, groups, folder, "general")
-
-
-def images(data, parser, folder, split):
-    (rows, known), (true, asked) = captions(data, "train"), captions(data, split)
-    model, features = train(data, parser, folder, split), np.load(data / f"flickr8k/{split}.npy")
-    start = time.perf_counter()
-    bridge = rae.Bridge.train(model, known, data / "flickr8k/train.npy", rows)
-    print(f"the bridge trained in {time.perf_counter() - start:.0f} s")
-    bridge.save(folder / "images.safetensors")
-    is_right = np.array([hits.rows for hits in bridge.search(asked, features)]) == true[:, None]
-    print(f"first {is_right[:, 0].mean():.1%}, in the first ten {is_right.any(axis=1).mean():.1%}")
-    references = np.array(asked, object)[np.argsort(true, kind="stable")].reshape(-1, 5).T.tolist()
-    written = bridge.write(features)
-    print(f"captions: BLEU {sacrebleu.corpus_bleu(written, references).score:.1f} against five")
-    keep_sample(folder / "images.tsv", written, references[0])
-
-
-def speed(data, parser, folder, split):
-    model, real = train(data, parser, folder, split), captions(data, split)[1]
-    meanings = model.encode(real, part="meaning")
-    for width in (1, 2, 5):
-        wanted, seconds = unit_rows(meanings[: 1000 * width].reshape(1000, width, -1).mean(1)), []
-        wanted = wanted if width != 2 else unit_rows(meanings[:1000] + meanings[-1000:])
+    def speed(self):
+        """Run it alone, for the sake of the peak memory."""
+        _, vectors = self._centroids()
+        self._model.decode(vectors[:2], **self._threads)
+        seconds = []
         for _ in range(3):
             start = time.perf_counter()
-            model.decode(wanted, threads=2)
+            self._model.decode(vectors, **self._threads)
             seconds.append(time.perf_counter() - start)
-        print(f"means of {width}: {1000 / min(seconds):,.0f} sentences a second")
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        print(f"{len(vectors) / np.median(seconds):.1f} centroids a second; peak {peak:.0f} MB")
+
+    def images(self):
+        """Image search on Flickr8k."""
+        rows, known = zip(*self._table("flickr8k/train", "row", "text"), strict=True)
+        features = self._data / "flickr8k/train.npy"
+        bridge = rae.Bridge.train(self._model, known, features, map(int, rows), **self._threads)
+        true, asked = zip(*self._table(f"flickr8k/{self._split}", "row", "text"), strict=True)
+        found = bridge.search(asked, self._data / f"flickr8k/{self._split}.npy", **self._threads)
+        is_right = np.array([hits.rows for hits in found]) == np.array(true, int)[:, None]
+        print(f"first {is_right[:, 0].mean():.1%}, in the first ten {is_right.any(1).mean():.1%}")
+
+    def _table(self, name, *columns):
+        return rows_of(self._data / f"{name}.tsv.gz", *columns)
+
+    def _lines(self):
+        commands = [text for (text,) in self._table(f"hwu64/{self._split}", "text")]
+        year = 2011 if self._is_dev else 2012
+        with gzip.open(self._data / f"wmt/newstest{year}.en.gz", "rt", encoding="utf-8") as file:
+            news = [line.strip() for line in file if 8 <= len(line.split()) <= 20]
+        return {"commands": drawn(commands, self._count), "news": drawn(news, self._count)}
+
+    def _centroids(self):
+        by_intent = defaultdict(list)
+        for intent, text in self._table(f"hwu64/{self._split}", "label", "text"):
+            by_intent[intent].append(text)
+        intents = drawn([name for name, texts in by_intent.items() if len(texts) >= 10], BLENDS)
+        groups = (drawn(by_intent[intent], 10) for intent in intents)
+        means = [self._model.encode(group, **self._threads).mean(axis=0) for group in groups]
+        return intents, np.array(means)
+
+    def _score(self, name, lines, write, vectors):
+        start = time.process_time()
+        written = write(vectors, **self._threads)
+        seconds = (time.process_time() - start) / len(lines)
+        words, bleu, exact = recovery(lines, written)
+        figures = f"BLEU {bleu:.1f}, {exact:.0%} exact, {words:.0%} of words"
+        print(f"{name}: {figures}; {len(lines)} lines, {seconds:.2f} CPU s each", flush=True)
+        for line, text in zip(lines[:SHOWN], written, strict=False):
+            print(f"    {line}\t{text}")
 
 
-def inversion(data, parser, folder, split):
-    model, encode = train(data, parser, folder, split), onnx_runtime_int8(folder)
-    known, real = captions(data, "train")[1], captions(data, split)[1][::10]
-    if not (path := folder / "minilm.npy").exists():
-        np.save(path, encode(known))
-    table, wanted = np.load(path), encode(real)
-    bridge = rae.Bridge.train(model, known, table)
-    for name, written in {
-        "nearest training sentence": [known[row] for row in (wanted @ table.T).argmax(axis=1)],
-        "written": bridge.write(wanted),
-        "written, and ranked by the encoder": bridge.write(wanted, encoder=encode),
-    }.items():
-        cosine = np.einsum("ij,ij->i", encode(written), wanted).mean()
-        print(f"{name}: cosine {cosine:.3f}, BLEU {bleu(written, real):.1f}")
-    keep_sample(folder / "inversion.tsv", written, real)
+def drawn(items, count):
+    """Up to so many, at random, and the same each time."""
+    return [items[place] for place in np.random.default_rng(0).permutation(len(items))[:count]]
 
 
-def topics(data, parser, folder, split):
-    queries = [text for (text,) in rows_of(data / "banking77/train.tsv.gz", "text")]
-    for topic in trained("queries", data, parser, folder, queries).topics(queries, 20):
-        print(len(topic.rows), topic.sentence, *(queries[row] for row in topic.rows[:2]), sep="\t")
-
-
-def responses(data, parser, folder, split):
-    """Each true response competes with nine of other prompts."""
-    prompts, true = zip(
-        *rows_of(data / f"dialogue/{split}.tsv.gz", "prompt", "response"), strict=True
-    )
-    is_kept = (folder / "dialogue.safetensors").exists()
-    turns = ([], []) if is_kept else TreeReader(parser).dialogue(data / "dialogue/train.tsv.gz")
-    model = trained("dialogue", data, parser, folder, turns[1], dialogue=turns)
-    random, (asked, answers) = np.random.default_rng(0), map(model.parser.parse, (prompts, true))
-    rivals = [[answers[row] for row in random.permutation(len(true)).tolist()] for _ in range(9)]
-    scores = np.array([model.score_responses(asked, side) for side in (answers, *rivals)])
-    print(
-        f"the true response is first of ten for {np.mean(scores[0] > scores[1:].max(axis=0)):.1%}"
-    )
-    written = [found[0] for found in model.respond(prompts[::8])]
-    print(f"{len(set(written))} of {len(written)} responses are distinct")
-    keep_sample(folder / "responses.tsv", written, prompts[::8])
+def main():
+    stages = [name for name in vars(Benchmark) if not name.startswith("_")]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("model")
+    parser.add_argument("stages", nargs="+", choices=stages)
+    parser.add_argument("--dev", action="store_true", help="use the dev sets")
+    parser.add_argument("--lines", type=int, default=200)
+    parser.add_argument("--threads", type=int, default=2)
+    arguments = parser.parse_args()
+    benchmark = Benchmark(arguments)
+    for stage in arguments.stages:
+        getattr(benchmark, stage)()
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", rae.PytreeraeWarning)
-    data, parser, folder = map(Path, sys.argv[1:4])
-    folder.mkdir(exist_ok=True)
-    for stage in (name for name in sys.argv[4:] if name != "dev"):
-        globals()[stage](data, parser, folder, "dev" if "dev" in sys.argv[4:] else "test")
+    main()
