@@ -26,8 +26,8 @@ py::array_t<int> checked_nearest(const WordIndex& index, const py::array& querie
         Shortlist list;
         search.start(rows[i]);
         search.scan(0, index.table().count, -INFINITY, list);
-        int* own = ids + static_cast<std::size_t>(i) * Shortlist::kSize;
-        std::fill(std::copy_n(list.ids, list.size, own), own + Shortlist::kSize, -1);
+        int* row_ids = ids + static_cast<std::size_t>(i) * Shortlist::kSize;
+        std::fill(std::copy_n(list.ids, list.size, row_ids), row_ids + Shortlist::kSize, -1);
       }
     });
   }

@@ -48,23 +48,23 @@ py::list checked_translate(const LookupTable& inputs, const LookupTable* positio
   TranslationContexts contexts{};
   contexts.count = count;
   contexts.conditions = input_rows(conditions, "conditions", kAnySize, size);
-  const Indices own_conditions =
+  const Indices condition_runs =
       run_starts(condition_starts, "condition_starts", count, contexts.conditions.count, 1);
   require(!positions == !keys && !keys == !values && !keys == !key_starts, "attention",
           "lacks a part");
-  Indices own_keys, listed, own_lists;
+  Indices key_runs, listed, list_runs;
   if (keys) {
     require(positions->width() == size, "positions", "does not fit the inputs");
     contexts.keys = input_rows(*keys, "keys", kAnySize, size);
     contexts.values = input_rows(*values, "values", contexts.keys.count, size);
-    own_keys = run_starts(*key_starts, "key_starts", count, contexts.keys.count, 1);
+    key_runs = run_starts(*key_starts, "key_starts", count, contexts.keys.count, 1);
   }
   require(!shortlists == !shortlist_starts, "shortlists and their starts", "go together");
   if (shortlists) {
     listed = indices(*shortlists, "shortlists", {kAnySize}, first.outputs());
-    own_lists = run_starts(*shortlist_starts, "shortlist_starts", count, extent(*shortlists, 0), 1);
+    list_runs = run_starts(*shortlist_starts, "shortlist_starts", count, extent(*shortlists, 0), 1);
     for (int i = 0; i < count; ++i) {
-      const int *begin = &listed[own_lists[i]], *end = listed.data() + own_lists[i + 1];
+      const int *begin = &listed[list_runs[i]], *end = listed.data() + list_runs[i + 1];
       require(std::adjacent_find(begin, end, std::greater_equal<>()) == end &&
                   std::binary_search(begin, end, model.output.shared()),
               "a shortlist", "must ascend, and hold the end");
@@ -74,9 +74,9 @@ py::list checked_translate(const LookupTable& inputs, const LookupTable* positio
   constexpr int kMostWords = 1 << 16;
   const Indices least = indices(shortest, "shortest", {count}, kMostWords);
   const Indices most = indices(longest, "longest", {count}, kMostWords);
-  contexts.condition_starts = own_conditions.data();
-  contexts.key_starts = own_keys.data();
-  contexts.shortlist_starts = own_lists.data();
+  contexts.condition_starts = condition_runs.data();
+  contexts.key_starts = key_runs.data();
+  contexts.shortlist_starts = list_runs.data();
   contexts.shortest = least.data();
   contexts.longest = most.data();
 
@@ -86,8 +86,9 @@ py::list checked_translate(const LookupTable& inputs, const LookupTable* positio
     found = translate(model, contexts, width);
   }
   py::list result;
-  for (const Translation& own : found) {
-    result.append(py::make_tuple(own.context, own.words, own.log_probability));
+  for (const Translation& translation : found) {
+    result.append(
+        py::make_tuple(translation.context, translation.words, translation.log_probability));
   }
   return result;
 }

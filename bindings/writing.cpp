@@ -70,9 +70,10 @@ py::list checked_write(const Weights& in, const Weights& recurrence, const Weigh
   {
     const Unlocked unlocked;
     parallel_for(targets.count, [&](int i) {
-      const int first = firsts[i], own = firsts[i + 1] - first;
-      const Rows own_keys{key_rows[kUses * first], kUses * own, key_rows.stride};
-      found[i] = write(writer, {&ids[first], &places[first], own, own_keys, targets[i]}, beam);
+      const int first = firsts[i], length = firsts[i + 1] - first;
+      const Rows prompt_keys{key_rows[kUses * first], kUses * length, key_rows.stride};
+      found[i] =
+          write(writer, {&ids[first], &places[first], length, prompt_keys, targets[i]}, beam);
     });
   }
   py::list lists;

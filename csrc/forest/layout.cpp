@@ -76,9 +76,10 @@ class SentenceLayout {
     for (int i = nearest; i != end; i += side ? 1 : -1) {
       const int row = rows[children_[i]], node = start + children_[i];
       const int rank = std::min(by_row_[row]++, slots_.rank_count - 1);
-      const int own = slots_.matrices[(row * 2 + side) * slots_.rank_count + rank];
+      const int matrix = slots_.matrices[(row * 2 + side) * slots_.rank_count + rank];
       nodes_.matrices[node] =
-          own >= 0 ? own : slots_.spares[side * slots_.spare_count + spares++ % slots_.spare_count];
+          matrix >= 0 ? matrix
+                      : slots_.spares[side * slots_.spare_count + spares++ % slots_.spare_count];
       nodes_.places[node] = place++;
     }
   }

@@ -16,11 +16,11 @@ inline void add_children(const Forest& forest, int node, const Rows& messages, i
 }
 
 // Starts to load the row of the group's next node, and its children's messages.
-inline void prefetch_next(const Forest& forest, const Forest::Group& group, int i, const Rows& own,
+inline void prefetch_next(const Forest& forest, const Forest::Group& group, int i, const Rows& rows,
                           const Rows& messages, int width) {
   if (i + 1 == group.size) return;
   const int node = group.nodes[i + 1];
-  prefetch_row(own[node], width);
+  prefetch_row(rows[node], width);
   for (int k = forest.first_child(node); k != Forest::kNone; k = forest.next_child(k)) {
     prefetch_row(messages[k], width);
   }

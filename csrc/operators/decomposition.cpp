@@ -87,10 +87,11 @@ void record_correction(const Forest& forest, const Corrected& relations, const R
   const auto multiply = [&](int index) {
     const Forest::Group& group = groups[index];
     if (!is_edges(group)) return;
-    const auto own = [&](const Rows& rows) { return RowList(rows, group.nodes, group.size); };
+    const auto of_group = [&](const Rows& rows) { return RowList(rows, group.nodes, group.size); };
     relations.down.multiply(group.matrix, RowList(u, heads_of(group).nodes, group.size), nullptr,
-                            own(narrow), group.size);
-    relations.up.multiply_transposed(group.matrix, own(du), nullptr, own(dnarrow), group.size);
+                            of_group(narrow), group.size);
+    relations.up.multiply_transposed(group.matrix, of_group(du), nullptr, of_group(dnarrow),
+                                     group.size);
   };
   parallel_for(static_cast<int>(groups.size()), multiply, [&] {
     for (const Forest::Group& group : groups) {

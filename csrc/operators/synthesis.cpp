@@ -33,9 +33,9 @@ void synthesize_backward(Forest& forest, const Linear& relations, const Rows& h,
                     deltas[i]);
       }
     } else {
-      const RowList own_seeds(seeds, group.nodes, seed_rows ? 0 : group.size);
+      const RowList group_seeds(seeds, group.nodes, seed_rows ? 0 : group.size);
       relations.multiply_transposed(group.matrix, await_heads(forest, group, da),
-                                    seed_rows ? nullptr : own_seeds.rows, deltas, group.size);
+                                    seed_rows ? nullptr : group_seeds.rows, deltas, group.size);
     }
     for (int i = 0; i < group.size; ++i) {
       if (i + 2 < group.size) prefetch_row(h[group.nodes[i + 2]], width);

@@ -45,10 +45,10 @@ Node* Guess::add_node(Node* head, int slot) {
   const auto deal = [&](int size, std::initializer_list<float**> rows) {
     for (float** row : rows) *row = std::exchange(next, next + size);
   };
-  for (Encoding* own : {&node.soft, &node.hard}) {
-    deal(word, {&own->x});
-    deal(marks, {&own->marks});
-    deal(hidden, {&own->input, &own->h, &own->message});
+  for (Encoding* encoding : {&node.soft, &node.hard}) {
+    deal(word, {&encoding->x});
+    deal(marks, {&encoding->marks});
+    deal(hidden, {&encoding->input, &encoding->h, &encoding->message});
   }
   deal(hidden, {&node.delta, &node.u});
   deal(word, {&node.dx, &node.word_prior, &node.searched_query});
@@ -105,13 +105,14 @@ const float* Guess::encode(Encoding Node::* which) {
   }
   for (auto at = order_.rbegin(); at != order_.rend(); ++at) {
     Node& node = **at;
-    Encoding& own = node.*which;
-    if (std::exchange(own.has_state, true)) continue;
-    std::copy_n(own.input, hidden, own.h);
-    for (Node* child : node.children) kernel.add_scaled(own.h, (child->*which).message, 1, hidden);
-    kernel.tanh(own.h, hidden);
+    Encoding& encoding = node.*which;
+    if (std::exchange(encoding.has_state, true)) continue;
+    std::copy_n(encoding.input, hidden, encoding.h);
+    for (Node* child : node.children)
+      kernel.add_scaled(encoding.h, (child->*which).message, 1, hidden);
+    kernel.tanh(encoding.h, hidden);
     if (!node.head) continue;
-    model_.relations_up.multiply(node.slot, &own.h, nullptr, &own.message, 1);
+    model_.relations_up.multiply(node.slot, &encoding.h, nullptr, &encoding.message, 1);
     (node.head->*which).has_state = false;
   }
   return (order_[0]->*which).h;

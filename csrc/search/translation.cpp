@@ -66,9 +66,9 @@ class BeamSearch {
   // Leaves the states that predict the next words in `x_`.
   void step(int position) {
     for (int i = 0; i < count(); ++i) {
-      const Translation& own = live_[i];
-      const int* starts = contexts_.condition_starts + own.context;
-      std::copy_n(model_.inputs[position ? own.words.back() : kEnd], size_, x_[i]);
+      const Translation& hypothesis = live_[i];
+      const int* starts = contexts_.condition_starts + hypothesis.context;
+      std::copy_n(model_.inputs[position ? hypothesis.words.back() : kEnd], size_, x_[i]);
       kernel_.add_scaled(x_[i], contexts_.conditions[std::min(starts[0] + position, starts[1] - 1)],
                          1, size_);
     }
@@ -189,12 +189,13 @@ class BeamSearch {
       int& room = room_[context - begin_];
       options_.resize(std::min<std::size_t>(options_.size(), room));
       for (const Option& option : options_) {
-        Translation& own = (option.word == kEnd ? done_ : next).emplace_back(live_[option.row]);
-        own.log_probability = option.score;
+        Translation& hypothesis =
+            (option.word == kEnd ? done_ : next).emplace_back(live_[option.row]);
+        hypothesis.log_probability = option.score;
         if (option.word == kEnd) {
           --room;
         } else {
-          own.words.push_back(option.word);
+          hypothesis.words.push_back(option.word);
           parents_.push_back(option.row);
         }
       }

@@ -126,17 +126,17 @@ class Search {
   }
 
   void read_inputs(int i) {
-    const Hypothesis& own = live_[i];
-    const int last = own.words.empty() ? 0 : own.words.back();
+    const Hypothesis& hypothesis = live_[i];
+    const int last = hypothesis.words.empty() ? 0 : hypothesis.words.back();
     std::copy_n(writer_.inputs[last], size_, x_[i]);
     std::fill_n(x_[i] + size_, size_, 0.0f);
     for (int j = 0; j < prompt_.count; ++j) {
-      const int uses = std::min(own.count(prompt_.words[j]), kUses - 1);
+      const int uses = std::min(hypothesis.count(prompt_.words[j]), kUses - 1);
       const float* key = keys_[i][j] = prompt_.keys[kUses * j + uses];
       if (prompt_.words[j] == last) kernel_.add_scaled(x_[i], key, 1, size_);
       if (uses == 0) kernel_.add_scaled(x_[i] + size_, key, writer_.unused_weight, size_);
     }
-    std::copy_n(own.h.data(), hidden_, h_[i]);
+    std::copy_n(hypothesis.h.data(), hidden_, h_[i]);
     std::copy_n(writer_.in_bias[0], 3 * hidden_, gates_[i]);
   }
 
@@ -155,28 +155,29 @@ class Search {
   // A hypothesis may go on with any word, or end, if that is within half the reach of its
   // likeliest.
   void offer(int i, int length) {
-    const Hypothesis& own = live_[i];
+    const Hypothesis& hypothesis = live_[i];
     const int columns = static_cast<int>(word_of_.size()), width = writer_.additions.stride;
     const float* logits = logits_[i];
     scratch_.assign(logits, logits + columns);
     const float top = kernel_.maximum(logits, columns);
-    const float base =
-        own.log_probability - top - std::log(kernel_.exp_and_sum(scratch_.data(), top, columns));
+    const float base = hypothesis.log_probability - top -
+                       std::log(kernel_.exp_and_sum(scratch_.data(), top, columns));
     const float floor = kernel_.maximum(logits + 1, columns - 1) - beam_.reach / 2;
     if (length > 0 && (logits[0] >= floor || length == beam_.most_words)) {
-      done_.push_back({own.words, base + logits[0], own.cosine()});
-      best_done_ = std::max(best_done_, base + logits[0] + reward(own.cosine()));
+      done_.push_back({hypothesis.words, base + logits[0], hypothesis.cosine()});
+      best_done_ = std::max(best_done_, base + logits[0] + reward(hypothesis.cosine()));
     }
     if (length == beam_.most_words) return;
     for (int column = 1; column < columns; ++column) {
       const int word = word_of_[column];
-      if (!(logits[column] >= floor) || own.would_repeat(word)) continue;
+      if (!(logits[column] >= floor) || hypothesis.would_repeat(word)) continue;
       // A word that comes n times counts sqrt(n) times.
-      const float uses = static_cast<float>(own.count(word));
+      const float uses = static_cast<float>(hypothesis.count(word));
       const float amount = std::sqrt(uses + 1) - std::sqrt(uses), *added = writer_.additions[word];
-      const float dot = own.dot + amount * kernel_.dot(added, prompt_.bag, width);
-      const float square = own.square + amount * (2 * kernel_.dot(added, own.bag.data(), width) +
-                                                  amount * kernel_.dot(added, added, width));
+      const float dot = hypothesis.dot + amount * kernel_.dot(added, prompt_.bag, width);
+      const float square =
+          hypothesis.square + amount * (2 * kernel_.dot(added, hypothesis.bag.data(), width) +
+                                        amount * kernel_.dot(added, added, width));
       const float log_probability = base + logits[column];
       const float score = log_probability + reward(square > 0 ? dot / std::sqrt(square) : 0);
       if (score > kNever)
@@ -192,12 +193,12 @@ class Search {
     for (const Continuation& option : options_) {
       const bool is_behind = option.score < std::max(options_[0].score, best_done_) - beam_.reach;
       if (is_behind || static_cast<int>(next.size()) == beam_.width) break;
-      Hypothesis& own = next.emplace_back(live_[option.parent]);
-      own.words.push_back(option.word);
-      own.log_probability = option.log_probability;
-      own.dot = option.dot;
-      own.square = option.square;
-      kernel_.add_scaled(own.bag.data(), writer_.additions[option.word], option.amount,
+      Hypothesis& hypothesis = next.emplace_back(live_[option.parent]);
+      hypothesis.words.push_back(option.word);
+      hypothesis.log_probability = option.log_probability;
+      hypothesis.dot = option.dot;
+      hypothesis.square = option.square;
+      kernel_.add_scaled(hypothesis.bag.data(), writer_.additions[option.word], option.amount,
                          writer_.additions.stride);
     }
     live_.swap(next);
