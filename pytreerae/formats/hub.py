@@ -6,6 +6,7 @@ huggingface_hub downloads and keeps them. It is slow to import, so only a downlo
 from __future__ import annotations
 
 import contextlib
+import logging
 import os
 import re
 from collections.abc import Iterator
@@ -259,12 +260,12 @@ def _summary_of(error: Exception) -> str:
 @contextlib.contextmanager
 def _silenced_retries() -> Iterator[None]:
     """The library logs every retry, which would bury the one message that matters."""
-    from huggingface_hub import logging
+    from huggingface_hub import logging as hub_logging
 
-    verbosity = logging.get_verbosity()
+    verbosity = hub_logging.get_verbosity()
     if verbosity == logging.WARNING:  # its default; a user who asks for more still gets it
-        logging.set_verbosity_error()
+        hub_logging.set_verbosity(logging.ERROR)
     try:
         yield
     finally:
-        logging.set_verbosity(verbosity)
+        hub_logging.set_verbosity(verbosity)

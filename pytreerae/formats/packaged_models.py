@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-
 from pytreerae.formats.downloads import MODELS, temporary_copy
 from pytreerae.formats.model_file import ModelFile, digest_of, read_model_file
 from pytreerae.formats.packaged import packaged_folder

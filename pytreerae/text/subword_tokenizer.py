@@ -141,7 +141,8 @@ class SubwordTokenizer:
             library, true_ids = self._library_for(texts, self._unigrams)
         encoding = library.encode(texts, is_pretokenized=True, add_special_tokens=False)
         ids = encoding.ids if true_ids is None else true_ids[encoding.ids]
-        return _cut_at(ids, np.searchsorted(encoding.word_ids, np.arange(len(texts) + 1)).tolist())
+        text_of_piece = np.array(encoding.word_ids, np.int64)
+        return _cut_at(ids, np.searchsorted(text_of_piece, np.arange(len(texts) + 1)).tolist())
 
     def _library_for(self, texts: list[str], table: UnigramTable) -> tuple[Any, Longs]:
         """A tokenizer with only the pieces that these texts can use, and the true id of each."""

@@ -40,7 +40,5 @@ def could_be_sentence(words: Sequence[str]) -> bool:
     if words[-1] in _STEMS.values():
         return False
     text = "".join(words)
-    is_paired = all(
-        text.count(opening) == text.count(closing) for opening, closing in _PAIRED_MARKS
-    )
+    is_paired = all(text.count(pair[0]) == text.count(pair[1]) for pair in _PAIRED_MARKS)
     return is_paired and text.count('"') % 2 == 0

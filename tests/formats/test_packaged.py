@@ -74,7 +74,8 @@ def test_it_holds_no_long_number_or_address():
 def test_it_searches_by_meaning(english):
     lines = ["The physician examined the child.", "The train left early.", "I like pizza."]
     queries = ["a doctor checks a kid", "railway departure", "favourite food"]
-    assert [hits.rows for hits in english.search(queries, english.encode(lines), 1)] == [[0], [1], [2]]
+    found = english.search(queries, english.encode(lines), 1)
+    assert [hits.rows for hits in found] == [[0], [1], [2]]
 
 
 def test_roles_and_negation_count(english):

@@ -48,7 +48,7 @@ def test_an_autoencoder_encodes_a_long_line_and_refuses_to_reconstruct_it(traini
     model = rae.TreeRAE.train(training[:300], parser=native_path, **settings)
     with pytest.warns(rae.PytreeraeWarning, match="1 of 1 sentences are too long"):
         assert model.encode([BAKERS]).any()
-    with pytest.raises(rae.UsageError, match="begins 'The baker.* split it into sentences"):
+    with pytest.raises(rae.UsageError, match=r"begins 'The baker.* split it into sentences"):
         model.reconstruct([BAKERS])
 
 

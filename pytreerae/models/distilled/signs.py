@@ -81,7 +81,8 @@ class SignParts:
     def lexical(self, tape: Tape, features: Features, types: Types) -> Value:
         """A row of unit length for each sentence that has words."""
         idf = self._pieces.idf[types.ids][types.of_tokens]
-        weights = idf / np.sqrt(types.repeats).astype(np.float32)
+        roots: Floats = np.sqrt(types.repeats).astype(np.float32)
+        weights = idf / roots
         sums = Mixture(features.keys.offsets.astype(np.int32), types.of_tokens, weights)
         rows = tape.input(signs("L", types.keys, self._config.lexical_size))
         return tape.normalise(tape.mix(sums, rows))

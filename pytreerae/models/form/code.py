@@ -12,7 +12,7 @@ from pytreerae.arrays import Array, Floats, Mask, offsets_of
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile, digest_of
 from pytreerae.models.form.characters import TABLES, code_points, learn_automaton, text_of
-from pytreerae.models.form.signal import MOST_BITS, capacity, depths_of, demodulate, modulate
+from pytreerae.models.form.signal import MOST_BITS, capacity, demodulate, depths_of, modulate
 from pytreerae.models.form.transcript import Recovered, opening_of, transcripts_of, tree_of
 from pytreerae.text.corpus import Columns
 

@@ -91,7 +91,7 @@ class _Maker:
                 pieces.pop(self.random.integers(len(pieces)))
             if self._happens(0.08):
                 stranger = self._corpus.pieces[int(self.random.integers(len(self.lengths)))]
-                pieces.append(stranger[self.random.integers(len(stranger))])
+                pieces.append(stranger[int(self.random.integers(len(stranger)))])
             # A faster encoder's vector is only near its teacher's.
             vector = self._corpus.vectors[row]
             noise = unit_rows(self.random.standard_normal(len(vector)))
