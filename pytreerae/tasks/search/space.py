@@ -107,12 +107,19 @@ class VectorSpace:
             texts += batch.texts
             parts.append(self.meanings(batch))
         vectors = np.concatenate(parts) if parts else np.zeros((0, self.size), np.float32)
-        clusters = clusters_of(vectors, k, seed)
+        return Clustering(self.topics(vectors, texts, k, seed), texts, vectors)
+
+    def topics(self, meanings: Floats, texts: list[str], k: int, seed: int) -> list[Topic]:
+        """Up to `k`, largest first, of texts whose meanings have unit length or are zeros."""
+        return self.named(clusters_of(meanings, k, seed), texts)
+
+    def named(self, clusters: list[Cluster], texts: list[str]) -> list[Topic]:
+        """A topic for each cluster, whose rows are those of the texts."""
         if not clusters:
-            return Clustering([], texts, vectors)
+            return []
 
         written = self._write_names(clusters, texts)
-        topics = [
+        return [
             Topic(
                 sentence=names[0] if names else _nearest_member(cluster, texts),
                 rows=cluster.rows.tolist(),
@@ -120,7 +127,6 @@ class VectorSpace:
             )
             for cluster, names in zip(clusters, written, strict=True)
         ]
-        return Clustering(topics, texts, vectors)
 
 
 def needs_teacher() -> UsageError:
