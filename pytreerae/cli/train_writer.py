@@ -23,7 +23,7 @@ from pytreerae.cli import base, options, training
     metavar="NAME",
     help="The T5 to build on: a hub name or a folder  [default: google-t5/t5-small]",
 )
-@options.number_option("--examples", "The most to make of the input  [default: 56,000]", least=1)
+@options.number_option("--examples", "The most to make of the input  [default: 40,000]", least=1)
 @options.learning_options
 @training.run_options
 @options.text_options

@@ -19,7 +19,7 @@ from pytreerae.formats.model_file import ModelFile
 from pytreerae.models.t5.base import HEAD, Base
 from pytreerae.models.t5.network import FrozenProduct, Memory, Network, Product
 from pytreerae.models.t5.prompts import MARKS, VECTOR_ROWS, Sources
-from pytreerae.nn.packed import Precision, make_linear, put_linear, read_matrices
+from pytreerae.nn.packed import make_linear, put_linear, read_matrices
 from pytreerae.nn.parameters import Parameters, Spec, lecun
 from pytreerae.nn.tape import Mixture, Tape, Value
 from pytreerae.training.settings import SEED, Count, Positive, Rate, Settings, setting
@@ -38,7 +38,7 @@ class AdapterConfig(Settings):
     """The settings of an adapter, and of its training."""
 
     rank: Annotated[int, Meta(ge=1, le=256)] = setting(32, "of the change to each of T5's matrices")
-    examples: Positive = setting(56_000, "the most examples to make of the text")
+    examples: Positive = setting(40_000, "the most examples to make of the text")
     epochs: Count = setting(1, "passes over the examples")
     batch_size: Positive = setting(16, "examples in a step")
     learning_rate: Rate = setting(0.004, "RMSProp's, beside the size of each of T5's matrices")
@@ -116,14 +116,13 @@ def trainable_network(base: Base, parameters: Parameters) -> AdaptedNetwork:
         parameters: Those of `adapter_specs`.
 
     Returns:
-        The network. Gradients pass through the base's matrices in bfloat16, if those are rounded.
+        The network. Gradients pass through the base's matrices in the base's precision.
     """
-    precision: Precision = "float32" if base.precision == "float32" else "bfloat16"
     products: dict[str, Product] = {}
     for name in base.shapes:
         matrix = base.matrix(name)
         transposed = [
-            make_linear(np.ascontiguousarray(matrix[start : start + _BLOCK].T), precision)
+            make_linear(np.ascontiguousarray(matrix[start : start + _BLOCK].T), base.precision)
             for start in range(0, len(matrix), _BLOCK)
         ]
         frozen = FrozenProduct(base.linear(name), transposed)
