@@ -38,7 +38,7 @@ def unpack(path: _Name, stream: IO[bytes], member: str | None, chunk_bytes: int)
         with packed if is_text else xopen(packed, "rb", threads=0) as content:
             while chunk := content.read(chunk_bytes):
                 size += len(chunk)
-                _check_expansion(path, size, counted.count)
+                check_expansion(path, size, counted.count)
                 yield chunk
             if content is not packed and packed.read(chunk_bytes).strip(b"\0"):
                 raise EOFError("a later part has no header")  # where bz2 and lzma just stop
@@ -70,7 +70,7 @@ def _zip_chunks(path: _Name, stream: IO[bytes], member: str | None, size: int) -
     archive_bytes = stream.seek(0, os.SEEK_END)
     with zipfile.ZipFile(stream) as archive:
         entry = archive.getinfo(_chosen(path, archive.namelist(), member))
-        _check_expansion(path, entry.file_size, min(entry.compress_size, archive_bytes))
+        check_expansion(path, entry.file_size, min(entry.compress_size, archive_bytes))
         try:
             content: IO[bytes] = archive.open(entry)
         except RuntimeError as error:  # encrypted, or an unknown compression
@@ -108,7 +108,8 @@ def _chosen(path: _Name, names: list[str], member: str | None) -> str:
     raise InputError(path, None, f"the archive holds {holds}; name one as ARCHIVE.zip/NAME")
 
 
-def _check_expansion(path: _Name, size: int, packed_size: int) -> None:
+def check_expansion(path: _Name, size: int, packed_size: int) -> None:
+    """Raises InputError if an archive unpacks to far more than real content does."""
     if size > max(_FREELY_UNPACKED_BYTES, _MOST_EXPANSION * packed_size):
         raise _too_large(path, f"it unpacks to over {_MOST_EXPANSION} times its size")
 

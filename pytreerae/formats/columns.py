@@ -22,7 +22,7 @@ def places_of(column: str, names: Sequence[str]) -> list[int]:
     ]
 
 
-def place_of(path: PathLike, line: int, column: str, names: Sequence[str]) -> int | None:
+def place_of(path: PathLike, line: int | None, column: str, names: Sequence[str]) -> int | None:
     if len(places := places_of(column, names)) > 1:
         raise InputError(path, line, f"two columns are named {column!r}")
     return places[0] if places else None
@@ -31,6 +31,20 @@ def place_of(path: PathLike, line: int, column: str, names: Sequence[str]) -> in
 def no_column(column: str, names: Iterable[str]) -> str:
     found = [repr(name.strip()[:40]) for name in names if name.strip()]
     return f"there is no column {column!r}; the columns are {', '.join(found[:20])}"
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """The names, stripped. A repeated one gets a number, and a blank one is named by place."""
+    distinct: dict[str, None] = {}
+    for place, given in enumerate(names, 1):
+        stem = given.lstrip("\ufeff").strip() or f"column_{place}"
+        name = stem
+        number = 1
+        while name in distinct:
+            number += 1
+            name = f"{stem}_{number}"
+        distinct[name] = None
+    return list(distinct)
 
 
 def _joined(name: str) -> str:

@@ -19,8 +19,8 @@ from pytreerae.formats.source import PathLike
 
 SAMPLE_LINES = 50_000  # from which a table's form is told
 TABLE_NAME = re.compile(r"\.([ct]sv)(\.(gz|bz2|xz|zst|zip))?$", re.I)
+HEADER_REACH = 20  # the lines that a title may take
 
-_HEADER_REACH = 20  # the lines that a title may take
 _ROW_NAME_SAMPLE = 1000
 _CELL = r'(?:"[^"]*(?:""[^"]*)*"|[^"\t\n]*)'
 _QUOTED_ROW = re.compile(rf"{_CELL}(?:\t{_CELL})*\n")
@@ -42,23 +42,32 @@ def find_header(path: PathLike, sample: list[str], needed: Sequence[str]) -> Hea
     delimiters = ",;\t" if name and name[1].lower() == "csv" else "\t,;"
     readings = [
         Header(number, delimiter, cells_of(line, delimiter))
-        for number, line in enumerate(sample[:_HEADER_REACH], 1)
+        for number, line in enumerate(sample[:HEADER_REACH], 1)
         for delimiter in (" " if _SPACED_HEADER.fullmatch(line) else delimiters)
         if line.strip()
     ]
     if not readings:
-        cause = f"the table is empty; it needs a header with {', '.join(needed)}"
-        raise InputError(path, None, cause)
+        raise empty_table(path, needed)
+    header = best_header(readings, needed)
+    if len(header.names) == 1 and _has_bare_commas(sample[header.line :]):
+        return header._replace(delimiter="\t")
+    return header
+
+
+def empty_table(path: PathLike, needed: Sequence[str]) -> InputError:
+    """The error for a table with no cell at all."""
+    return InputError(path, None, f"the table is empty; it needs a header with {', '.join(needed)}")
+
+
+def best_header(readings: Iterable[Header], needed: Sequence[str]) -> Header:
+    """Of the ways to read a table's first rows, the one that is likeliest to be its header."""
 
     def fit(header: Header) -> tuple[int, bool, int, int]:
         found = sum(bool(places_of(column, header.names)) for column in needed)
         filled = sum(bool(name.strip()) for name in header.names)
         return found, found == len(needed) or filled > 1, -header.line, len(header.names)
 
-    header = max(readings, key=fit)
-    if len(header.names) == 1 and _has_bare_commas(sample[header.line :]):
-        return header._replace(delimiter="\t")
-    return header
+    return max(readings, key=fit)
 
 
 def _has_bare_commas(lines: list[str]) -> bool:
@@ -79,7 +88,7 @@ def rows_under(path: PathLike, header: Header, sample: list[str], rest: Iterable
     rows = split_rows(path, header, sample, rest)
     start = list(itertools.islice(rows, _ROW_NAME_SAMPLE))
     rows = itertools.chain(start, rows)
-    body_start = "".join(sample[header.line : header.line + _HEADER_REACH])
+    body_start = "".join(sample[header.line : header.line + HEADER_REACH])
     quotes_rows = sample[header.line - 1].startswith('"') and body_start.startswith('"')
     if _has_row_names([cells for _, cells in start], header.names, quotes_rows):
         return ((line, cells if cells == header.names else cells[1:]) for line, cells in rows)
@@ -138,7 +147,7 @@ def _quotes_cells(lines: list[str], width: int, is_whole: bool) -> bool:
         row = _QUOTED_ROW.match(text, position)
         if row is None:
             # The sample may end inside a cell.
-            return not is_whole and not is_even and text.count("\n", position) < _HEADER_REACH
+            return not is_whole and not is_even and text.count("\n", position) < HEADER_REACH
         if is_even and row[0].count("\n") > 1 and row[0].count("\t") >= width:
             return False
         position = row.end()

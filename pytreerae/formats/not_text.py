@@ -12,6 +12,10 @@ from pathlib import PurePath
 
 from pytreerae.errors import InputError
 
+PARQUET_START = b"PAR1\x15"
+# Of .doc, .xls and .ppt, and of any Office file with a password.
+COMPOUND_FILE_START = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+
 _PDF = "a PDF; extract its text first, as pdftotext does"
 _OFFICE = "an Office file; save it as CSV or plain text"
 _OPEN_DOCUMENT = "an OpenDocument (LibreOffice) file; save it as CSV or plain text"
@@ -19,10 +23,10 @@ _APPLE = "a file of Pages, Numbers or Keynote; export it as CSV or plain text"
 
 _BY_START = {
     rb"(\xef\xbb\xbf)?\s*%PDF-\d\.\d *[\r\n%]": _PDF,
-    rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1": _OFFICE,  # .doc, .xls and .ppt, and any with a password
+    COMPOUND_FILE_START: _OFFICE,
     rb"\{\\rtf1": "an RTF document; save it as plain text",
-    rb"PAR1\x15": "a Parquet file; save it as CSV or JSON lines",
-    rb"ARROW1\0": "an Arrow file; save it as CSV or JSON lines",
+    PARQUET_START: "a Parquet file, which is read only as a table, and from no pipe or archive",
+    rb"ARROW1\0": "an Arrow file; save it as Parquet, CSV or JSON lines",
     rb"\x93NUMPY": "a .npy file of numbers, where text is wanted",
 }
 _BY_SUFFIX = {

@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 from pytreerae.errors import InputError, argument, warn
 from pytreerae.formats.cells import marks_no_value
 from pytreerae.formats.columns import no_column, places_of
-from pytreerae.formats.lines import rows_of
 from pytreerae.formats.source import PathLike
-from pytreerae.formats.table import full_rows
+from pytreerae.formats.table import full_rows, open_table
 from pytreerae.text.rows import blank_if_missing
 
 TEXT_COLUMNS = ("text_a", "text_b")
@@ -69,7 +68,7 @@ def read_pairs(
     """
     pairs: list[list[str]] = []
     columns: dict[str, dict[int, Any]] = {}  # by row, since a JSON record may lack any of them
-    for row in full_rows(path, rows_of(path, encoding, skip_invalid), TEXT_COLUMNS):
+    for row in full_rows(path, open_table(path, encoding, skip_invalid), TEXT_COLUMNS):
         for name, value in zip(row.names, row.values, strict=False):
             columns.setdefault(name, {})[len(pairs)] = value
         pairs.append(row.cells)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from typing import Any
 
@@ -11,6 +12,7 @@ Record = list[tuple[str, Any]]  # names may repeat
 JSON_NAME = re.compile(r"\.(jsonl?|ndjson)(\.(gz|bz2|xz|zst|zip))?$", re.I)
 JSON_START = re.compile(r'\ufeff?\s*(\[\s*)?(\{\s*("[^"]*"\s*:|\})|[\[{]\s*$)')
 FASTTEXT_LABEL = re.compile(r"(?<![^\s\ufeff])__label__(\S+)\s?")
+_LONGEST_NUMBER = 100  # Python refuses to read an integer of thousands of digits
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -18,9 +20,12 @@ class _Object(list[tuple[str, Any]]):
     pass
 
 
-# Numbers stay as they were written, as in CSV.
+class _Number(str):
+    """It stays as it was written, as in CSV."""
+
+
 _DECODER = json.JSONDecoder(
-    object_pairs_hook=_Object, parse_int=str, parse_float=str, parse_constant=lambda _: None
+    object_pairs_hook=_Object, parse_int=_Number, parse_float=_Number, parse_constant=lambda _: None
 )
 
 
@@ -43,9 +48,31 @@ def fasttext_record(line: str) -> Record:
 
 def as_cell(name: str, value: object) -> str:
     """Raises ValueError unless the value is one text, number, truth value or null."""
-    if isinstance(value, list):
+    if isinstance(value, list | dict):
         raise ValueError(f"{name!r} must be one value, not a list of them or an object")
-    return checked_text("" if value is None else str(value))
+    if isinstance(value, bytes):  # as some writers of Parquet store text
+        try:
+            value = value.decode()
+        except UnicodeDecodeError:
+            raise ValueError(f"{name!r} holds bytes that are not UTF-8") from None
+    is_missing = value is None or (isinstance(value, float) and math.isnan(value))
+    return checked_text("" if is_missing else str(value))
+
+
+def as_json(value: object) -> Any:
+    """Any table's value, as one that `json.dumps` writes and every reader of JSON takes."""
+    if isinstance(value, _Number):
+        is_usable = len(value) < _LONGEST_NUMBER and math.isfinite(float(value))
+        return json.loads(value) if is_usable else str(value)
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, _Object | dict):
+        return {name: as_json(member) for name, member in dict(value).items()}
+    if isinstance(value, list | tuple):
+        return list(map(as_json, value))
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def checked_text(text: str) -> str:

@@ -8,11 +8,12 @@ import re
 from collections.abc import Iterator
 
 from pytreerae.errors import InputError, warn
+from pytreerae.formats.binary_tables import binary_table
 from pytreerae.formats.conllu import is_conllu, scan_conllu
 from pytreerae.formats.decoding import read_blocks
 from pytreerae.formats.lines import scan_lines, scan_table_lines
 from pytreerae.formats.source import PathLike, is_typed
-from pytreerae.formats.table import table_texts
+from pytreerae.formats.table import FullRow, TableSource, table_records, table_texts
 from pytreerae.formats.table_signs import is_table
 from pytreerae.text.corpus import PART_SIZE, Columns, corpus_of
 
@@ -47,17 +48,19 @@ class SentenceFile:
         text_column: str | None = None,
         as_lines: bool = False,
     ) -> None:
-        blocks = read_blocks(path, encoding, skip_invalid)
+        self._binary_table = None if as_lines else binary_table(path)
+        blocks = iter([]) if self._binary_table else read_blocks(path, encoding, skip_invalid)
         start = _start_of(blocks, is_typed(path))
         self.path = path
         self._blocks = itertools.chain([start], blocks)
         self._skip_invalid = skip_invalid
         self._text_column = text_column or "text"
-        self.is_blank = not start.strip()
+        self.is_blank = not start.strip() and not self._binary_table
         is_named_conllu = _CONLLU_NAME.search(os.fspath(path)) is not None
         self.holds_trees = not as_lines and (is_named_conllu or is_conllu(start))
-        self.is_table = False
-        if as_lines or self.holds_trees or self.is_blank or (is_typed(path) and not text_column):
+        self.is_table = self._binary_table is not None
+        is_told = self.is_table or as_lines or self.holds_trees or self.is_blank
+        if is_told or (is_typed(path) and not text_column):
             return
         self.is_table = is_table(path, start, text_column)
         if not self.is_table and self._text_column != "text":
@@ -71,8 +74,7 @@ class SentenceFile:
     def numbered_texts(self) -> Iterator[tuple[int, str]]:
         """Each sentence as written, after the line that it starts on; in CoNLL-U, its number."""
         if self.is_table:
-            lines = scan_table_lines(self.path, self._blocks)
-            return table_texts(self.path, lines, self._text_column)
+            return table_texts(self.path, self._table_source(), self._text_column)
         if self.holds_trees:
             trees = (tree for part in self.trees(PART_SIZE) for tree in corpus_of(part))
             return enumerate((tree.text for tree in trees), 1)
@@ -81,6 +83,18 @@ class SentenceFile:
     def texts(self) -> Iterator[str]:
         """Each sentence as written."""
         return (text for _, text in self.numbered_texts())
+
+    def records(self, needs_text: bool) -> Iterator[FullRow]:
+        """A row for each sentence. An input that is no table has the one column `text`.
+
+        Unless it `needs_text`, a table may lack its column of sentences.
+        """
+        if self.is_table:
+            return table_records(self.path, self._table_source(), self._text_column, needs_text)
+        return (FullRow(line, [text], ["text"], [text]) for line, text in self.numbered_texts())
+
+    def _table_source(self) -> TableSource:
+        return self._binary_table or scan_table_lines(self.path, self._blocks)
 
 
 def _start_of(blocks: Iterator[bytes], are_typed: bool) -> bytes:

@@ -15,11 +15,13 @@ from typing import Any, TypeVar
 
 from pytreerae.errors import UsageError
 from pytreerae.formats import delimited, records
+from pytreerae.formats.binary_tables import BinaryTable, binary_table
 from pytreerae.formats.columns import places_of
 from pytreerae.formats.lines import rows_of
 from pytreerae.formats.source import PathLike
 from pytreerae.formats.spans import has_spans, with_spans_moved
-from pytreerae.formats.table import TableRow, table_rows
+from pytreerae.formats.table import TableRow, full_rows, table_rows
+from pytreerae.formats.table_output import cell_for, delimiter_for, is_binary_name
 
 _Item = TypeVar("_Item")
 _MEMBER = re.compile(r'[\s\ufeff]*[{,]\s*("(?:[^"\\]|\\.)*")\s*:\s*')
@@ -77,7 +79,7 @@ def scan_whole_rows(
         path: The table.
         column: The name of its column of text.
         output: Where the rows will be written. They keep their form, but this name chooses between
-            CSV and TSV.
+            CSV and TSV. Those of Parquet or of a sheet become CSV, TSV or JSON lines.
         encoding: The table's, if it is not UTF-8.
         skip_invalid: Whether a line that cannot be decoded reads as an empty row.
 
@@ -85,6 +87,14 @@ def scan_whole_rows(
         InputError: The table is broken, or has no such column.
         UsageError: The output's name asks for a form that the rows cannot take.
     """
+    if is_binary_name(output):
+        raise UsageError(
+            f"{output}: the rows are written as text; name a .csv, .tsv or .jsonl file"
+        )
+    table = binary_table(path)
+    if table:
+        yield from _rows_as_text(path, table, column, output)
+        return
     lines = (line.replace("\r", " ") for line in rows_of(path, encoding, skip_invalid))
     sample = list(itertools.islice(lines, delimited.SAMPLE_LINES))
     lines_for_texts, all_lines = itertools.tee(itertools.chain(sample, lines))
@@ -107,6 +117,25 @@ def scan_whole_rows(
                 f"{output}: the rows keep the form of {path}; give the output its suffix"
             )
         yield _json_row(text, line, column) if is_json and text else _line_row(text, line)
+
+
+def _rows_as_text(
+    path: PathLike, table: BinaryTable, column: str, output: PathLike
+) -> Iterator[WholeRow]:
+    """In the form that the name of the `output` asks for, or else as TSV."""
+    wants_json = records.JSON_NAME.search(os.fspath(output)) is not None
+    delimiter = delimiter_for(output)
+    for number, row in enumerate(full_rows(path, table, [column])):
+        if wants_json:
+            line = json.dumps(row.by_name(), ensure_ascii=False)
+            yield _json_row(row.cells[0], line, column)
+            continue
+        names = list(row.names)
+        place = places_of(column, names)[0]
+        if number == 0:
+            yield _delimited_row("", names, names, place, delimiter)
+        cells = [cell_for(records.as_json(value)) for value in row.values]
+        yield _delimited_row(row.cells[0], names, cells, place, delimiter)
 
 
 def _beside(

@@ -7,7 +7,7 @@ import itertools
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from pytreerae.formats.lines import check_length
 from pytreerae.formats.pair_labels import LabelledPair, read_pairs
 from pytreerae.formats.sentence_files import SentenceFile
 from pytreerae.formats.source import PathLike, is_typed
-from pytreerae.formats.table import TableRow, scan_table
+from pytreerae.formats.table import FullRow, TableRow, scan_table
 from pytreerae.lazy import cached_property
 from pytreerae.tasks.parse.parser import TextParser
 from pytreerae.text.attachment import ParseEvaluation
@@ -113,6 +113,15 @@ class TreeReader:
     def texts(self, path: PathLike) -> Iterator[str]:
         """Each sentence as written, however long, with no parser. Every rank gets them all."""
         return self._open(path).texts()
+
+    def rows(self, path: PathLike) -> Iterator[FullRow]:
+        """A row for each of `texts`, which is its one wanted cell, with all its values."""
+        return self._open(path).records(needs_text=True)
+
+    def records(self, path: PathLike) -> Iterator[dict[str, Any]]:
+        """The values of each of `rows`, by name. The table needs no column of text."""
+        rows = self._open(path).records(needs_text=self.text_column is not None)
+        return map(FullRow.by_name, rows)
 
     def sentences(self, path: PathLike, is_raw: bool = True) -> Iterator[str]:
         """What `texts` gives, refusing by its line any that is too long for a model.

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from pytreerae.errors import UsageError
+from pytreerae.formats.binary_tables import binary_table
 from pytreerae.formats.hub import is_pretrained
 from pytreerae.formats.output import check_writable
 from pytreerae.formats.source import check_readable, is_stream
@@ -23,10 +24,13 @@ def check_files(
     Raises:
         Error: An input cannot be read, or an output cannot be written, or is another of the files.
     """
+    protected = [*inputs, parser] if parser else list(inputs)
     for path in inputs:
-        if path != model or not is_pretrained(path):
+        table = None if path == model else binary_table(path)
+        if table:
+            protected.append(os.fspath(table.file))  # of which `path` may name one sheet
+        elif path != model or not is_pretrained(path):
             check_readable(path)
-    protected = [*inputs, parser] if parser else inputs
     places = set()
     for path in outputs:
         place = os.path.realpath(path)
