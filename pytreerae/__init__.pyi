@@ -13,7 +13,6 @@ from .api.rctm import RCTM as RCTM
 from .api.rescoring import rescore as rescore
 from .api.rescoring import tune as tune
 from .api.tree_rae import TreeRAE as TreeRAE
-from .api.vectorizer import SentenceVectorizer as SentenceVectorizer
 from .errors import Error as Error
 from .errors import InputError as InputError
 from .errors import PytreeraeWarning as PytreeraeWarning
@@ -26,6 +25,7 @@ from .formats.nbest import read_nbest as read_nbest
 from .formats.parallel import read_parallel as read_parallel
 from .formats.vectors import WordVectors as WordVectors
 from .formats.vectors import read_vectors as read_vectors
+from .integrations.sklearn import SentenceVectorizer as SentenceVectorizer
 from .models.translation.model import Perplexity as Perplexity
 from .models.translation.model import Score as Score
 from .models.tree_rae.evaluation import Evaluation as Evaluation

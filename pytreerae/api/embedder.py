@@ -7,9 +7,11 @@ from typing import Any, overload
 
 import numpy as np
 
-from pytreerae.api.saved import Saved, running
+from pytreerae.api.saved import running
+from pytreerae.api.text_encoder import TextEncoder
 from pytreerae.arrays import Floats
 from pytreerae.tasks.parse.reading import in_batches, read_sentences
+from pytreerae.tasks.search.encode_options import Encoded, EncodeOptions
 from pytreerae.tasks.search.in_parts import encode_in_parts
 from pytreerae.tasks.search.nearest import Hits
 from pytreerae.tasks.search.space import TOO_LONG, VectorSpace
@@ -20,7 +22,7 @@ from pytreerae.text.documents import Sentence, is_sentence
 from pytreerae.text.sentences import Sentences
 
 
-class Embedder(Saved):
+class Embedder(TextEncoder):
     """Encodes, searches and clusters. `threads` is by default every core, and changes no result."""
 
     _space: VectorSpace
@@ -32,36 +34,57 @@ class Embedder(Saved):
 
     def encode(
         self,
-        sentences: Iterable[Sentence],
+        sentences: Sentence | Iterable[Sentence],
         *,
         part: str = "all",
         precise: bool = False,
         threads: int | None = None,
-    ) -> Floats:
+        batch_size: int | None = None,
+        normalize_embeddings: bool = False,
+        show_progress_bar: bool | None = None,
+        convert_to_numpy: bool = True,
+        convert_to_tensor: bool = False,
+    ) -> Encoded:
         """Gives each sentence its vector. A warning counts any that the model cannot hold whole.
 
         Args:
-            sentences: Strings, trees or parsed documents. A blank or missing one gets zeros.
+            sentences: Strings, trees or parsed documents, or one. A blank one gets zeros.
             part: "all", or for a semantic model, "meaning": its vector without the form. If it
                 had a teacher, also "dense": the numbers that imitate the teacher's.
             precise: Whether the teacher computes the dense part, which is slower. Both kinds of
                 vector lie in one space.
             threads: How many to use.
+            batch_size: How many to read at a time, though at least 1,024. It changes no result.
+            normalize_embeddings: Whether to scale each vector to length one. It keeps its text.
+            show_progress_bar: Whether to show one on standard error, if the work takes a while.
+            convert_to_numpy: With False, the result is a list of PyTorch's tensors.
+            convert_to_tensor: Whether the result is one such tensor.
 
         Returns:
-            A float32 matrix, with a row for each sentence.
+            A float32 matrix, with a row for each sentence. For a lone sentence, its vector.
 
         Raises:
             UsageError: The model's vectors have no such part, or it has no teacher to be precise.
             TypeError: The model needs trees, and carries no parser to make them from strings.
         """
         width = self._space.width_of(part)
-        with running(self, threads=threads):
+        options = EncodeOptions(
+            batch_size=batch_size,
+            normalize_embeddings=normalize_embeddings,
+            show_progress_bar=show_progress_bar,
+            convert_to_numpy=convert_to_numpy,
+            convert_to_tensor=convert_to_tensor,
+        )
+
+        def encode_batch(batch: Iterable[Sentence], first_row: int) -> Floats:
             space = self._space.precise if precise else self._space
-            vectors, is_cut = encode_in_parts(space, self._read(sentences), width)
-            cut_rows = np.flatnonzero(is_cut).tolist()
+            vectors, is_cut = encode_in_parts(space, self._read(batch), width)
+            cut_rows = (first_row + np.flatnonzero(is_cut)).tolist()
             CountedWarning(TOO_LONG).note(len(cut_rows), len(vectors), cut_rows)
             return vectors
+
+        with running(self, threads=threads):
+            return options.encode(sentences, encode_batch)
 
     @overload
     def search(  # type: ignore[overload-overlap]
@@ -169,6 +192,9 @@ class Embedder(Saved):
         """
         with running(self, threads=threads):
             return self._space.cluster(self._read_in_batches(sentences), k, seed).topics
+
+    def _vector_size(self) -> int:
+        return self.hidden
 
     def _read(self, sentences: Iterable[Sentence]) -> Sentences:
         return read_sentences(sentences, self._parser, self._space.encoder.reads_trees)

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from pytreerae.api.saved import Saved, file_of, parser_in, running
+from pytreerae.api.saved import file_of, parser_in, running
+from pytreerae.api.text_encoder import TextEncoder
 from pytreerae.api.tree_rae import TreeRAE, engine_of
 from pytreerae.arrays import Floats
 from pytreerae.errors import UsageError
@@ -17,7 +18,9 @@ from pytreerae.models.bert.config import KIND as PRETRAINED_KIND
 from pytreerae.models.meaning import network as meaning
 from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.autoencoder.engine import AutoencoderEngine
+from pytreerae.tasks.search.compared import are_vectors
 from pytreerae.tasks.search.config import EncoderConfig
+from pytreerae.tasks.search.encode_options import Encoded, EncodeOptions
 from pytreerae.tasks.search.encoder import (
     WordEncoder,
     nearest_texts,
@@ -31,7 +34,7 @@ from pytreerae.training.checkpoint import resumed_settings
 from pytreerae.training.run import RunOptions
 
 
-class SentenceEncoder(Saved):
+class SentenceEncoder(TextEncoder):
     """Gives words and sentences vectors whose cosine follows their meaning. It needs no parser,
     unless it comes from a semantic model, whose parser it then carries."""
 
@@ -91,23 +94,29 @@ class SentenceEncoder(Saved):
         """The length of a vector."""
         return self._model.size
 
-    def encode(self, texts: Iterable[Text], *, threads: int | None = None) -> Floats:
+    def encode(
+        self, texts: Text | Iterable[Text], *, threads: int | None = None, **options: Any
+    ) -> Encoded:
         """Gives each text its vector.
 
         Args:
-            texts: Strings or trees.
+            texts: Strings or trees, or one.
             threads: How many to use; by default, every core.
+            **options: The keywords of `TreeRAE.encode`, from `batch_size` on.
 
         Returns:
-            A float32 row of unit length for each text, and zeros for a blank one.
+            A float32 row of unit length for each text, and zeros for a blank one. For a lone
+            text, its vector.
         """
-        with running(self, threads=threads):
-            return self._model.encode(listed(texts))
 
-    def similarity(
-        self, a: Iterable[Text], b: Iterable[Text], *, threads: int | None = None
-    ) -> list[float]:
-        """Compares texts in pairs.
+        def encode_batch(batch: Iterable[Any], _: int) -> Floats:
+            return self._model.encode(listed(batch))
+
+        with running(self, threads=threads):
+            return EncodeOptions(**options).encode(texts, encode_batch)
+
+    def similarity(self, a: Any, b: Any, *, threads: int | None = None) -> list[float] | Any:
+        """Compares texts in pairs. Given vectors, it does as `TreeRAE.similarity` does.
 
         Args:
             a: The first text of each pair.
@@ -115,13 +124,15 @@ class SentenceEncoder(Saved):
             threads: How many to use; by default, every core.
 
         Returns:
-            The cosine of each pair.
+            The cosine of each pair of texts.
 
         Raises:
             UsageError: The two sides differ in length.
         """
-        first = self.encode(a, threads=threads)
-        second = self.encode(b, threads=threads)
+        if are_vectors(a) or are_vectors(b):
+            return super().similarity(a, b)
+        first = self.encode(listed(a), threads=threads)
+        second = self.encode(listed(b), threads=threads)
         if len(first) != len(second):
             raise UsageError(
                 f"there are {len(first):,} texts on one side, and {len(second):,} on the other"
@@ -156,6 +167,9 @@ class SentenceEncoder(Saved):
 
     def __repr__(self) -> str:
         return f"<SentenceEncoder with {self.size:,} numbers a sentence>"
+
+    def _vector_size(self) -> int:
+        return self.size
 
     def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
         return {"size": self.size}, dataclasses.asdict(self._model.config)

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from pytreerae.api.embedder import Embedder
-from pytreerae.arrays import Floats
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.source import PathLike
 from pytreerae.models.bert.encoder import BertEncoder
 from pytreerae.models.bert.network import Precision
+from pytreerae.tasks.search.encode_options import Encoded
 from pytreerae.tasks.search.pretrained_space import PretrainedSpace
 from pytreerae.text.documents import Sentence
 
@@ -28,32 +28,28 @@ class PretrainedEncoder(Embedder):
 
     def encode(
         self,
-        sentences: Iterable[Sentence],
+        sentences: Sentence | Iterable[Sentence],
         *,
         prompt: str | None = None,
         prompt_name: str | None = None,
-        part: str = "all",
-        precise: bool = False,
-        threads: int | None = None,
-    ) -> Floats:
+        **options: Any,
+    ) -> Encoded:
         """Gives each sentence its vector. A warning counts those past the model's length.
 
         Args:
-            sentences: Strings, trees or parsed documents. A blank or missing one gets zeros.
+            sentences: Strings, trees or parsed documents, or one. A blank one gets zeros.
             prompt: What to put before each sentence, in place of the model's default.
             prompt_name: One of the model's own prompts, to the same end.
-            part: Only "all".
-            precise: Only False, since it has no teacher.
-            threads: How many to use.
+            **options: As for `TreeRAE.encode`, though this model has no parts and no teacher.
 
         Returns:
-            A float32 matrix, with a row for each sentence.
+            A float32 matrix, with a row for each sentence. For a lone sentence, its vector.
 
         Raises:
             UsageError: As `with_prompt` does.
         """
         model = self.with_prompt(prompt, prompt_name=prompt_name)
-        return Embedder.encode(model, sentences, part=part, precise=precise, threads=threads)
+        return Embedder.encode(model, sentences, **options)
 
     def with_prompt(
         self, prompt: str | None = None, *, prompt_name: str | None = None
@@ -78,6 +74,12 @@ class PretrainedEncoder(Embedder):
     def __repr__(self) -> str:
         source = self._encoder.config.source
         return f"<PretrainedEncoder {source}, with {self.hidden:,} numbers a sentence>"
+
+    def _for_queries(self) -> PretrainedEncoder:
+        return self.with_prompt(self._encoder.config.query_prompt)
+
+    def _for_documents(self) -> PretrainedEncoder:
+        return self.with_prompt(self._encoder.config.document_prompt)
 
     def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
         return self._encoder.describe(), {}

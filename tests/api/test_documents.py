@@ -54,8 +54,9 @@ def test_a_document_is_one_tree_and_so_is_each_of_its_sentences(make, model):
     sentences = list(getattr(document, "sentences", None) or document.sents)
     assert [tree_of(sentence).text for sentence in sentences] == ["Ada sang.", "The baker laughed."]
     assert model.reconstruct(sentences) == ["Ada sang.", "The baker laughed."]
+    np.testing.assert_array_equal(model.encode(document), model.encode([JOINED])[0])
     with pytest.raises(TypeError, match="in a list"):
-        model.encode(document)
+        model.reconstruct(document)
     with pytest.raises(rae.UsageError, match="no dependency parse"):
         model.encode([make(parsed=False)])
 

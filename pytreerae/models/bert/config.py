@@ -11,6 +11,7 @@ from pytreerae.models.bert.network import Pooling
 
 KIND = "pretrained encoder"
 
+_DOCUMENT_PROMPTS = ("document", "passage", "corpus")  # as sentence-transformers tries them
 _Positive = Annotated[int, msgspec.Meta(ge=1)]
 # What follows the pooling: a dense layer, with or without tanh, or scaling to unit length.
 Step = Literal["linear", "tanh", "normalise"]
@@ -31,3 +32,10 @@ class PretrainedConfig:
     prompts: dict[str, str]  # that the model's makers have named
     prompt: str  # what is put before each text
     query_prompt: str  # and before a search's query, in its place
+    is_prompt_chosen: bool = False  # by the user, so that it holds for documents too
+
+    @property
+    def document_prompt(self) -> str:
+        """What is put before a text that is known to be a document."""
+        named = [self.prompts[name] for name in _DOCUMENT_PROMPTS if name in self.prompts]
+        return named[0] if named and not self.is_prompt_chosen else self.prompt

@@ -125,7 +125,9 @@ class BertEncoder:
             UsageError: If the prompt leaves no room for a text.
         """
         changed = copy.copy(self)
-        changed.config = dataclasses.replace(self.config, prompt=prompt, query_prompt=prompt)
+        changed.config = dataclasses.replace(
+            self.config, prompt=prompt, query_prompt=prompt, is_prompt_chosen=True
+        )
         changed._unpooled = changed._count_unpooled()
         settings = self.file.settings | {"config": msgspec.to_builtins(changed.config)}
         changed.file = dataclasses.replace(self.file, settings=settings)

@@ -241,7 +241,7 @@ def test_every_method_of_a_model_with_a_parser_takes_strings(carrier, parser, li
         assert call(texts) == call(trees)
     assert pickle.loads(pickle.dumps(model.parser)).parse(texts) == trees
     with pytest.raises(TypeError, match="in a list"):
-        model.encode(texts[0])
+        model.reconstruct(texts[0])
     further = rae.TreeRAE.train(texts, init=model, dialogue=(texts, texts))
     assert further.parser.parse(texts) == trees
 

@@ -1,0 +1,1 @@
+"""Adapters, each in a module that is named for the library that it fits and needs."""
