@@ -28,6 +28,7 @@ from pytreerae.cli import (
     labelling,
     paraphrase,
     parse,
+    passages,
     printing,
     rctm,
     reconstruct,
@@ -95,7 +96,7 @@ def _as_flag(name: str, value: object) -> str:
     cls=_Commands,
     commands=[
         *(m.command for m in (demo, setup, train, train_writer)),
-        *(m.command for m in (encode, decode, search, duplicates)),
+        *(m.command for m in (encode, decode, search, duplicates, passages)),
         *(m.command for m in (interpolate, topics, bridge, audit, images, reconstruct, evaluate)),
         *(m.command for m in (show, paraphrase, augment, respond, parse, rctm, similarity)),
         *labelling.commands,
@@ -107,9 +108,9 @@ def _as_flag(name: str, value: object) -> str:
 def main() -> None:
     """Turn sentences into vectors, and vectors back into sentences.
 
-    An INPUT is text with one sentence a line, a table (CSV, TSV or JSON lines) with a column
-    `text`, or CoNLL-U. Text needs --parser, or a model that carries one. `-` is standard input,
-    and a .gz file reads like its content.
+    An INPUT is text with one sentence a line, a table (CSV, TSV, JSON lines, Parquet or Excel)
+    with a column `text`, or CoNLL-U. Text needs --parser, or a model that carries one. `-` is
+    standard input, and a .gz file reads like its content.
 
     \b
     Example:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import datetime
+import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -72,7 +73,9 @@ class Workbook:
         """Those that may be meant, and have cells."""
         with self._opened() as book:
             for name in self._names_in(book):
-                cells = book.get_sheet_by_name(name, load_merged_cells=False)
+                with warnings.catch_warnings():  # of an option that older versions lack
+                    warnings.filterwarnings("ignore", ".*load_merged_cells", DeprecationWarning)
+                    cells = book.get_sheet_by_name(name)
                 if cells.start is None:
                     continue
                 start = cells.to_python(nrows=delimited.HEADER_REACH)

@@ -14,6 +14,7 @@ from .images import embed_images as embed_images
 from .inputs import TreeReader as TreeReader
 from .paraphrases import augment_table as augment_table
 from .paraphrases import paraphrase_file as paraphrase_file
+from .passages import write_passages as write_passages
 from .paths import check_files as check_files
 from .responses import respond_to_file as respond_to_file
 from .searches import StoredVectors as StoredVectors
