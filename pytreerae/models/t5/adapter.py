@@ -116,13 +116,16 @@ def trainable_network(base: Base, parameters: Parameters) -> AdaptedNetwork:
         parameters: Those of `adapter_specs`.
 
     Returns:
-        The network. Gradients pass through the base's matrices in the base's precision.
+        The network. Gradients pass through the base's matrices, which are rounded as it is.
     """
     products: dict[str, Product] = {}
     for name in base.shapes:
         matrix = base.matrix(name)
+        precision = base.precision
+        if name == HEAD and precision == "int8":
+            precision = "bfloat16"  # eight bits would lose the softmax's many small gradients
         transposed = [
-            make_linear(np.ascontiguousarray(matrix[start : start + _BLOCK].T), base.precision)
+            make_linear(np.ascontiguousarray(matrix[start : start + _BLOCK].T), precision)
             for start in range(0, len(matrix), _BLOCK)
         ]
         frozen = FrozenProduct(base.linear(name), transposed)
