@@ -16,7 +16,7 @@ from pytreerae.tasks.search.in_parts import encode_in_parts
 from pytreerae.tasks.search.nearest import Hits
 from pytreerae.tasks.search.space import TOO_LONG, VectorSpace
 from pytreerae.tasks.search.stored import Duplicate, Stored
-from pytreerae.tasks.search.topics import Topic
+from pytreerae.tasks.search.topics import Topic, stored_meanings
 from pytreerae.text.counted_warnings import CountedWarning
 from pytreerae.text.documents import Sentence, is_sentence
 from pytreerae.text.sentences import Sentences
@@ -172,6 +172,7 @@ class Embedder(TextEncoder):
         sentences: Iterable[Sentence],
         k: int = 10,
         *,
+        vectors: Stored | None = None,
         seed: int = 0,
         threads: int | None = None,
     ) -> list[Topic]:
@@ -180,6 +181,7 @@ class Embedder(TextEncoder):
         Args:
             sentences: Strings, trees or parsed documents.
             k: The most clusters.
+            vectors: What `encode` gave for the sentences, which are then not encoded again.
             seed: Chooses where the clusters start.
             threads: How many to use.
 
@@ -188,10 +190,17 @@ class Embedder(TextEncoder):
             the model can write none, by its nearest member.
 
         Raises:
-            UsageError: `k` is not from 1 to 10,000.
+            UsageError: `k` is not from 1 to 10,000, or the vectors are not as many or this model's.
         """
         with running(self, threads=threads):
-            return self._space.cluster(self._read_in_batches(sentences), k, seed).topics
+            if vectors is None:
+                return self._space.cluster(self._read_in_batches(sentences), k, seed).topics
+            texts = list(read_sentences(sentences, None, reads_trees=False).texts)
+            store = self._space.open_store(vectors)
+            if store.count != len(texts):
+                raise store.error(f"there are {store.count:,} vectors for {len(texts):,} sentences")
+            meanings = stored_meanings(store.whole(), self._space.widths)
+            return self._space.topics(meanings, texts, k, seed)
 
     def _vector_size(self) -> int:
         return self.hidden

@@ -18,7 +18,6 @@ from .passages import write_passages as write_passages
 from .paths import check_files as check_files
 from .responses import respond_to_file as respond_to_file
 from .searches import StoredVectors as StoredVectors
-from .searches import topics_of_file as topics_of_file
 from .settings import explain_settings as explain_settings
 from .settings import training_commands as training_commands
 from .setup import set_up as set_up
@@ -26,6 +25,7 @@ from .tables import LabelledRows as LabelledRows
 from .tables import compare_table as compare_table
 from .tables import correlate_table as correlate_table
 from .tables import texts_for as texts_for
+from .topics import topics_of_file as topics_of_file
 from .training import TrainingJob as TrainingJob
 from .training import train_autoencoder as train_autoencoder
 from .training import train_parser as train_parser

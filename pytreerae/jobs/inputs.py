@@ -33,6 +33,7 @@ from pytreerae.training.distributed.group import ProcessGroup
 
 _Row = TypeVar("_Row")
 _Model = TypeVar("_Model")
+_Records = list[dict[str, Any]]
 _QUOTED_CHARACTERS = 40
 _CHARACTERS_A_WORD = 5
 _WORDS_A_VECTOR = 16  # so that a part of short lines makes at most 2,048 vectors
@@ -110,16 +111,15 @@ class TreeReader:
         parser: TextParser | None = vars(self).get("_parser")
         return parser
 
-    def texts(self, path: PathLike) -> Iterator[str]:
-        """Each sentence as written, however long, with no parser. Every rank gets them all."""
-        return self._open(path).texts()
+    def texts(self, path: PathLike, records: _Records | None = None) -> Iterator[str]:
+        """Each sentence as written, however long, with no parser. Every rank gets them all.
 
-    def rows(self, path: PathLike) -> Iterator[FullRow]:
-        """A row for each of `texts`, which is its one wanted cell, with all its values."""
-        return self._open(path).records(needs_text=True)
+        If the input is a table, the values of each row are appended to any `records` on the way.
+        """
+        return _texts_of(self._open(path), records)
 
     def records(self, path: PathLike) -> Iterator[dict[str, Any]]:
-        """The values of each of `rows`, by name. The table needs no column of text."""
+        """The values of the row of each of `texts`, by name. The table needs no column of text."""
         rows = self._open(path).records(needs_text=self.text_column is not None)
         return map(FullRow.by_name, rows)
 
@@ -137,16 +137,18 @@ class TreeReader:
         part_size = 1 if is_typed(path) else PART_SIZE
         return map(corpus_of, self._scan(path, part_size, self._turns()))
 
-    def batches(self, path: PathLike, reads_trees: bool) -> Iterator[Sentences]:
+    def batches(
+        self, path: PathLike, reads_trees: bool, records: _Records | None = None
+    ) -> Iterator[Sentences]:
         """This rank's sentences for an encoder, of any length, in parts as `parts` makes them.
 
-        Unless the encoder `reads_trees`, no parser is opened.
+        Unless the encoder `reads_trees`, no parser is opened. `texts` explains `records`.
         """
         part_size = 1 if is_typed(path) else PART_SIZE
         file = self._open(path)
         if file.holds_trees:
             return (Sentences(trees=part) for part in self._turns().of_trees(file, part_size))
-        texts = self.share(file.texts())
+        texts = self.share(_texts_of(file, records))
         if not reads_trees:
             return (Sentences(texts=part) for part in _in_parts(texts, part_size))
         if file.is_blank:  # which needs no parser
@@ -332,6 +334,15 @@ class TreeReader:
             part_size=part_size,
         )
         return map(wanted_of, parts)
+
+
+def _texts_of(file: SentenceFile, records: _Records | None) -> Iterator[str]:
+    if records is None or not file.is_table:
+        yield from file.texts()
+        return
+    for row in file.records(needs_text=True):
+        records.append(row.by_name())
+        yield "".join(row.cells)
 
 
 def _in_parts(texts: Iterable[str], part_size: int) -> Iterator[list[str]]:

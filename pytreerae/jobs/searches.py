@@ -1,22 +1,15 @@
-"""Searching and clustering, from files to results."""
+"""Searching, from files to results."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from pytreerae.api.embedder import Embedder, space_of
 from pytreerae.api.saved import running
-from pytreerae.arrays import Array, Floats
-from pytreerae.formats import pages
 from pytreerae.jobs.inputs import TreeReader
 from pytreerae.tasks.search.nearest import Hits
 from pytreerae.tasks.search.stored import Duplicate
-from pytreerae.tasks.search.topics import Topic
 from pytreerae.text.decoded import Decoded
-
-_MAPPED_SENTENCES = 5000
 
 
 class StoredVectors:
@@ -51,45 +44,3 @@ class StoredVectors:
             texts = self._space.stored_texts(self._store.take(distinct))
         by_row = dict(zip(distinct, texts, strict=True))
         return [by_row[row] for row in rows]
-
-
-def topics_of_file(
-    model: Embedder,
-    reader: TreeReader,
-    *,
-    path: str,
-    k: int,
-    seed: int,
-    members: int,
-    output: str | None,
-    threads: int | None,
-) -> list[tuple[Topic, list[str]]]:
-    """Each topic with the text of its nearest `members`. `output` takes a page with their map."""
-    space = space_of(model)
-    with running(model, threads=threads):
-        batches = reader.batches(path, space.encoder.reads_trees)
-        topics, texts, vectors = space.cluster(batches, k, seed)
-    shown = [[texts[row] for row in topic.rows[:members]] for topic in topics]
-    if output:
-        stride = 1 + len(texts) // _MAPPED_SENTENCES
-        places = _places([vectors[topic.rows[::stride]] for topic in topics])
-        regions = [
-            pages.Region(topic.sentence, len(topic.rows), nearest, points)
-            for topic, nearest, points in zip(topics, shown, places, strict=True)
-        ]
-        pages.write_page(output, "Topics", pages.topic_map(regions))
-    return list(zip(topics, shown, strict=True))
-
-
-def _places(clusters: list[Floats]) -> list[Array]:
-    """From 0 to 1, in the plane in which the clusters' centres lie farthest apart."""
-    if not clusters:
-        return []
-    points = np.concatenate(clusters)
-    centres = np.array([cluster.mean(axis=0) for cluster in clusters])
-    spread = centres if len(clusters) > 2 else points  # two centres span no plane
-    _, _, axes = np.linalg.svd(spread - spread.mean(axis=0), full_matrices=False)
-    places = points @ axes.take([0, 1], axis=0, mode="clip").T
-    places = (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-9)
-    ends = np.cumsum([len(cluster) for cluster in clusters])
-    return np.split(places, ends[:-1])

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Array, Floats, Longs, nonzero_rows, offsets_of, unit_rows
+from pytreerae.arrays import Array, Floats, Longs, directions, nonzero_rows, offsets_of, unit_rows
 from pytreerae.errors import UsageError
 from pytreerae.nn.tape import Mixture, Tape
 from pytreerae.nn.workspace import Workspace
@@ -16,6 +17,7 @@ from pytreerae.text.decoded import Decoded
 _MOST_TOPICS = 10_000
 _MOST_ROUNDS = 50
 _TRIED_SEEDS = 8
+_BLOCK_ROWS = 4096
 
 
 class Topic(NamedTuple):
@@ -37,17 +39,39 @@ class Cluster(NamedTuple):
     cosines: Array
 
 
-def clusters_of(vectors: Floats, k: int, seed: int) -> list[Cluster]:
-    """Up to `k`, largest first, of the vectors that are not zeros. Those have unit length."""
+def check_topic_count(k: int) -> None:
+    """Raises UsageError unless there can be so many."""
     if not 1 <= k <= _MOST_TOPICS:
         raise UsageError(f"k must be from 1 to {_MOST_TOPICS:,}, not {k}")
+
+
+def meaning_size_of(widths: Mapping[str, int]) -> int:
+    """How many of a vector's first numbers are clustered, in a space with these `widths`."""
+    return widths.get("meaning", widths["all"])
+
+
+def stored_meanings(vectors: Array, widths: Mapping[str, int]) -> Floats:
+    """What is clustered of stored vectors: their first numbers, at unit length.
+
+    Vectors that hold only a meaning's first parts get zeros for the rest.
+    """
+    meaning_size = meaning_size_of(widths)
+    meanings = directions(vectors[:, :meaning_size])
+    return np.pad(meanings, [(0, 0), (0, meaning_size - meanings.shape[1])])
+
+
+def clusters_of(vectors: Floats, k: int, seed: int) -> list[Cluster]:
+    """Up to `k`, largest first, of the vectors that are not zeros. Those have unit length."""
+    check_topic_count(k)
     rows = np.flatnonzero(nonzero_rows(vectors))
     if not len(rows):
         return []
-    points = vectors[rows]
+    points = np.ascontiguousarray(vectors) if len(rows) == len(vectors) else vectors[rows]
     centres, assignments = _settled(points, _seeds(points, k, np.random.default_rng(seed)))
 
-    cosines = np.einsum("ij,ij->i", points, centres[assignments]).clip(-1, 1)
+    blocks = (slice(first, first + _BLOCK_ROWS) for first in range(0, len(rows), _BLOCK_ROWS))
+    products = [np.einsum("ij,ij->i", points[part], centres[assignments[part]]) for part in blocks]
+    cosines = np.concatenate(products).clip(-1, 1)
     order = np.lexsort((-cosines, assignments))
     ends = np.cumsum(np.bincount(assignments, minlength=len(centres)))
     clusters = [

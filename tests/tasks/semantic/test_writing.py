@@ -91,13 +91,10 @@ def test_topics_are_written_for_their_clusters(semantic, two_topics):
     assert len(semantic.topics(two_topics[:1] * 3, 5)) == 1 and semantic.topics([""]) == []
 
 
-def test_the_topics_command_prints_or_draws(semantic_path, two_topics, tmp_path):
+def test_the_topics_command_prints_them(semantic_path, two_topics, tmp_path):
     (path := tmp_path / "lines").write_text("\n".join([*two_topics, MARKUP]))
     found = list(map(json.loads, command_lines("topics", semantic_path, path, "-k", 3, "--json")))
     assert [topic["size"] for topic in found] == [4, 3, 1] and found[2]["nearest"] == [MARKUP]
-    run_command("topics", semantic_path, path, "-k", 3, "-o", tmp_path / "map.html")
-    page = (tmp_path / "map.html").read_text()
-    assert page.count("<circle") == 8 and "&lt;script&gt;" in page and "<script" not in page
 
 
 def test_a_response_fits_its_prompt(semantic, semantic_path):
