@@ -1,8 +1,10 @@
 import os
+import shutil
 import signal
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from support import PEOPLE, QUICK_NATIVE, QUICK_PARSER, QUICK_SEMANTIC, toy_pairs
 
@@ -22,6 +24,34 @@ def isolated_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTREERAE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("PYTREERAE_HOME", str(tmp_path / "data-folder"))
     monkeypatch.delenv("PYTREERAE_PARSER", raising=False)
+
+
+@pytest.fixture(scope="session")
+def common_folder(tmp_path_factory):
+    """One folder for the whole run, which the workers of pytest-xdist share."""
+    folder = tmp_path_factory.getbasetemp()
+    return folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+
+
+@pytest.fixture
+def shared_folders(isolated_environment, common_folder, monkeypatch):
+    """Has `english` unpacked, and each model of the hub converted, only once in the whole run."""
+    monkeypatch.setenv("PYTREERAE_CACHE", str(common_folder / "cache"))
+    monkeypatch.setenv("PYTREERAE_HOME", str(common_folder / "data-folder"))
+
+
+@pytest.fixture(scope="session")
+def made_once(common_folder):
+    """Gives the path of a file, which `make(path)` writes in the first worker that asks."""
+
+    def path_of(name, make):
+        path = common_folder / name
+        with FileLock(common_folder / f"{name}.lock"):
+            if not path.exists():
+                make(path)
+        return path
+
+    return path_of
 
 
 @pytest.fixture(scope="session")
@@ -66,19 +96,20 @@ def model_path(model, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def parser_path(training, tmp_path_factory):
+def parser_path(training, made_once):
     """A small UDPipe model of the synthetic grammar."""
-    path = tmp_path_factory.mktemp("parser") / "synthetic.udpipe"
-    rae.Parser.train(training[:400], path, **QUICK_PARSER)
-    return path
+    return made_once(
+        "synthetic.udpipe", lambda path: rae.Parser.train(training[:400], path, **QUICK_PARSER)
+    )
 
 
 @pytest.fixture(scope="session")
-def native_path(training, tmp_path_factory):
+def native_path(training, made_once):
     """A small native parser of the synthetic grammar."""
-    path = tmp_path_factory.mktemp("parser") / "synthetic.safetensors"
-    rae.Parser.train(training[:1000], path, **QUICK_NATIVE)
-    return path
+    return made_once(
+        "synthetic.safetensors",
+        lambda path: rae.Parser.train(training[:1000], path, **QUICK_NATIVE),
+    )
 
 
 @pytest.fixture(scope="session")
@@ -97,14 +128,20 @@ def semantic_path(semantic, tmp_path_factory):
     return path
 
 
-@pytest.fixture
-def workshop(training, unseen, tmp_path, monkeypatch):
-    """A working folder with `trees` and `dev`, and with `source` and `target`."""
-    monkeypatch.chdir(tmp_path)
-    rae.write_conllu(training[:601], "trees")
-    rae.write_conllu(unseen[:40], "dev")
+@pytest.fixture(scope="session")
+def workshop_files(training, unseen, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("workshop")
+    rae.write_conllu(training[:601], folder / "trees")
+    rae.write_conllu(unseen[:40], folder / "dev")
     for name, side in zip(("source", "target"), zip(*toy_pairs(601), strict=True), strict=True):
-        Path(name).write_text("".join(line + "\n" for line in side))
+        (folder / name).write_text("".join(line + "\n" for line in side))
+    return folder
+
+
+@pytest.fixture
+def workshop(workshop_files, tmp_path, monkeypatch):
+    """A working folder with `trees` and `dev`, and with `source` and `target`."""
+    monkeypatch.chdir(shutil.copytree(workshop_files, tmp_path, dirs_exist_ok=True))
     return tmp_path
 
 

@@ -93,7 +93,7 @@ def test_a_row_has_one_label(label):
         (lambda m: rae.rescore(m, ["s1"], ["0 ||| t1"], {}), "read_nbest"),
         (lambda m: rae.rescore("m.safetensors", ["s1"], NBEST, {}), "from load"),
         (lambda m: rae.rescore(m, ["s1"], NBEST, "weights.json"), "weights by feature"),
-        (lambda m: m.translate([float("nan")]), "a source"),
+        (lambda m: m.translate([1.5]), "a source"),
         (rae.SentenceEncoder.from_autoencoder, "a TreeRAE"),
         (lambda m: rae.SentenceVectorizer(m).fit(TEXTS), "a TreeRAE or a path"),
     ],

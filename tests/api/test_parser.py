@@ -171,11 +171,12 @@ def test_running_text_is_split_into_sentences(parser_path, unseen, monkeypatch):
     assert list(parser.split(" ".join(texts))) == whole[1:]
 
 
-def test_parse_trains_a_parser_and_still_reads_a_file_named_train(workshop, unseen):
+def test_parse_trains_a_parser_and_still_reads_a_file_named_train(workshop, unseen, parser_path):
     Path("train").write_text(f"{unseen[0].text} {unseen[1].text}\n")
     stages = [part for name, value in QUICK_PARSER.items() for part in (f"--{name}-options", value)]
-    run_command("parse", "train", "trees", "-o", "own.udpipe", *stages)
-    run_command("parse", "train", "--parser", "own.udpipe", "--split", "-o", "parsed")
+    run_command("parse", "train", "dev", "-o", "new.udpipe", *stages)
+    assert rae.Parser("new.udpipe").parse([unseen[0].text])[0].text == unseen[0].text
+    run_command("parse", "train", "--parser", parser_path, "--split", "-o", "parsed")
     assert [tree.heads for tree in rae.read_conllu("parsed")] == [t.heads for t in unseen[:2]]
     wrong = run_command(
         "parse", "train", "dev", "-o", "x", "--tokenizer-options", "epochs=x", status=1

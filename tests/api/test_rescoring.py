@@ -98,7 +98,7 @@ def test_the_other_commands(files):
         ),
         ("rctm rescore model dev.src dev.nbest --weights dev.src", "dev.src, line 1: not JSON"),
         ("rctm translate model dev.src --temperature 0", "above 0"),
-        ("encode model dev.src -o new", "translation model, not an autoencoder"),
+        ("encode model dev.src -o new", "translation model, not a model that makes vectors"),
     ],
 )
 def test_a_mistake_gets_one_line(files, arguments, cause):

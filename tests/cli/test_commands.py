@@ -10,13 +10,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from launching import AUTOENCODER, PATIENCE, TRANSLATOR, finish, start, succeed
+from launching import AUTOENCODER, PATIENCE, TRANSLATOR, start, succeed
 from support import INPUTS, blanked
 from support import command_lines as lines
 from support import run_command as run
 
 import pytreerae as rae
 from pytreerae.cli.main import main
+from pytreerae.jobs.training import TrainingJob
 
 
 @pytest.fixture
@@ -214,13 +215,15 @@ def demo_rows(*arguments):
     return shown, [(line[:16].strip(), line[18:]) for line in shown if line.startswith("  ")]
 
 
-def test_the_demo_searches_paraphrases_and_gets_its_sentences_back():
+def test_the_demo_searches_paraphrases_and_gets_its_sentences_back(shared_folders):
     rows = dict(demo_rows()[1])
     assert "flight" in rows["hit 1"] and "tablets" in rows["hit 2"]
     assert rows["original"] == rows["decoded"] and rows["paraphrase"] not in ("", rows["sentence"])
 
 
-def test_the_demo_gives_back_a_line_of_ones_own_and_can_keep_an_autoencoder(tmp_path, unseen):
+def test_the_demo_gives_back_a_line_of_ones_own_and_can_keep_an_autoencoder(
+    shared_folders, tmp_path, unseen
+):
     typed = ["Zażółć gęślą jaźń,  said Quixote's 2nd lawyer. " * 3, "-1"]
     _, rows = demo_rows("-o", tmp_path / "m", "--", *typed)
     for label in ("original", "decoded"):
@@ -257,6 +260,8 @@ def trainer(request, workshop, training):
     ]
     Path("table").write_text("\n".join(rows))
     rae.write_conllu(training[:100], "trees")
+    for name in ("source", "target"):
+        Path(name).write_text("\n".join(rae.read_lines(name)[:100]))
     return TRAINERS[request.param]
 
 
@@ -324,12 +329,9 @@ def test_no_command_writes_over_its_parser(sentences, model_path, parser_path, c
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_after_the_last_epoch_says_how_to_go_on(trainer, number):
-    prelude = f"""
-import signal, pytreerae as rae
-for kind in (rae.TreeRAE, rae.RCTM, rae.SentenceEncoder, rae.Classifier, rae.PairClassifier, rae.ActTagger):
-    kind.save = lambda *_: signal.raise_signal({number:d})
-"""  # noqa: E501
-    status, errors = finish(start(*trainer, "-o", "m", prelude=prelude))
-    assert status == 128 + number and errors.count("go on with --resume") == 1
+def test_a_signal_after_the_last_epoch_says_how_to_go_on(trainer, number, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(TrainingJob, "save_file", lambda *_: signal.raise_signal(number))
+        stopped = run(*trainer, "-o", "m", status=128 + number)
+    assert stopped.stderr.count("go on with --resume") == 1
     assert "going on from epoch 3" in run(*trainer, "-o", "m", "--resume").stderr

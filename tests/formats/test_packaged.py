@@ -111,7 +111,7 @@ def test_markup_makes_no_topic(english):
     ]
 
 
-def test_the_commands_encode_search_and_decode(tmp_path):
+def test_the_commands_encode_search_and_decode(shared_folders, tmp_path):
     vectors = tmp_path / "v.npy"
     run_command("encode", "english", INPUTS / "everyday/tickets.csv", "-o", vectors)
     texts = command_lines("decode", "english", vectors)

@@ -26,7 +26,9 @@ def files(workshop, training, semantic_path):
 
 
 @pytest.mark.parametrize("page", TASKS, ids=lambda page: page.stem)
-def test_a_page_opens_with_an_example_and_its_output_and_all_its_examples_run(page, files):
+def test_a_page_opens_with_an_example_and_its_output_and_all_its_examples_run(
+    page, files, shared_folders
+):
     text = page.read_text(encoding="utf-8")
     if page.stem in NEED_THE_HUB:
         skip_without_hub()
