@@ -162,6 +162,11 @@ def sampled_softmax(
     sharpness: float,
 ) -> float: ...
 def top_k(queries: Floats, table: Floats, biases: Floats | None, k: int) -> tuple[Ints, Floats]: ...
+def keep_nearest(queries: Array, table: Array, first_row: int, rows: Array, scores: Floats) -> int:
+    """Updates each query's heap of best rows. Returns the table's first damaged row, or -1."""
+
+def near_pairs(firsts: Array, seconds: Array | None, threshold: float) -> tuple[Ints, Ints, Floats]:
+    """Places and cosines, in order. With no `seconds`, the pairs are among `firsts`."""
 
 class WordIndex:
     def __init__(self, table: Array, priors: Floats, /) -> None: ...

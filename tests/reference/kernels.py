@@ -198,3 +198,12 @@ def transform_matrix(places: Array, factors: Array, outputs: int) -> Array:
         rudin_shapiro = [(-1) ** (i & i >> 1).bit_count() for i in range(size)]
         matrix[-size:] = (hadamard * rudin_shapiro) @ matrix[-size:]
     return matrix
+
+
+def cosines(queries: Array, table: Array) -> Array:
+    """Of each query with each row. Zeros give minus infinity."""
+    queries = queries.astype(np.float64)
+    table = table.astype(np.float64)
+    lengths = np.outer(np.linalg.norm(queries, axis=1), np.linalg.norm(table, axis=1))
+    undefined = np.full(lengths.shape, -np.inf)
+    return np.divide(queries @ table.T, lengths, out=undefined, where=lengths > 0)
