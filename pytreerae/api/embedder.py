@@ -143,6 +143,7 @@ class Embedder(TextEncoder):
         threshold: float = 0.9,
         *,
         keep_opposites: bool = False,
+        all_pairs: bool = False,
         threads: int | None = None,
     ) -> list[Duplicate]:
         """Finds every two stored vectors that say the same.
@@ -154,6 +155,7 @@ class Embedder(TextEncoder):
             vectors: What `encode` gave, as an array or a `.npy` file.
             threshold: The least cosine.
             keep_opposites: Whether to go by the cosine alone.
+            all_pairs: Whether every two are compared even above 100,000 rows, which is slow.
             threads: How many to use.
 
         Returns:
@@ -163,9 +165,27 @@ class Embedder(TextEncoder):
             UsageError: The vectors are not this model's. For a file, it is an InputError.
         """
         with running(self, threads=threads):
-            store = self._space.open_store(vectors)
+            store = self._space.open_store(vectors, all_pairs=all_pairs)
             lists = self._space.duplicates(store, threshold, check=not keep_opposites)
             return sorted(pair for pairs in lists for pair in pairs)
+
+    def duplicate_groups(
+        self,
+        vectors: Stored,
+        threshold: float = 0.9,
+        *,
+        keep_opposites: bool = False,
+        all_pairs: bool = False,
+        threads: int | None = None,
+    ) -> list[list[int]]:
+        """Joins the pairs of `duplicates`, whose arguments it takes, but never joins opposites.
+
+        Returns:
+            The rows of each group of two or more, in order.
+        """
+        with running(self, threads=threads):
+            store = self._space.open_store(vectors, all_pairs=all_pairs)
+            return self._space.groups(store, threshold, check=not keep_opposites)
 
     def topics(
         self,

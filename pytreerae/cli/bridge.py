@@ -97,7 +97,7 @@ def search(
     if output and images:
         jobs.search_gallery(bridge, found, outside=given["outside"], images=images, output=output)
     for _, hits in found:
-        printing.print_hits(hits, None, as_json)
+        printing.print_hits(hits, as_json)
 
 
 @command.command(example="b.safetensors images.npy")

@@ -115,13 +115,13 @@ def print_sentences(sentences: Iterable[rae.Decoded], tokens: bool, as_json: boo
     print_lines(json_line(as_record(s)) if as_json else as_text(s, tokens) for s in sentences)
 
 
-def print_hits(hits: rae.Hits, texts: list[rae.Decoded] | None, as_json: bool) -> None:
-    """On one line: the row, the score and any text of each."""
+def print_hits(hits: rae.Hits, as_json: bool) -> None:
+    """On one line: the row and the score of each."""
     if as_json:
-        record = {"rows": hits.rows, "scores": [round(score, 6) for score in hits.scores]}
-        print_line(json_line(record | ({} if texts is None else {"texts": texts})))
+        scores = [round(score, 6) for score in hits.scores]
+        print_line(json_line({"rows": hits.rows, "scores": scores}))
     else:
-        cells = [hits.rows, [f"{score:.4f}" for score in hits.scores], *filter(None, [texts])]
+        cells = [hits.rows, [f"{score:.4f}" for score in hits.scores]]
         print_line(columns(itertools.chain(*zip(*cells, strict=True))))
 
 

@@ -106,6 +106,9 @@ class MappedRows:
             into a temporary file, which has no name and goes with this object.
         widths: The lengths that a row may have. With none, any will do.
 
+    Attributes:
+        matrix: The rows in place, which may hold NaN. What is read stays mapped until `release`.
+
     Raises:
         InputError: The file is not one whole matrix of signed numbers of such a width.
     """
@@ -126,20 +129,24 @@ class MappedRows:
         _refuse_rest(path, header, self._content[end : end + len(_MAGIC)])
         self.shape = (header.rows, header.width)
         self._path = path
-        self._matrix: Array = np.ndarray(
+        self.matrix: Array = np.ndarray(
             self.shape, header.dtype, buffer=self._content, offset=start, order=header.order
         )
-        _refuse_offset(path, self._matrix)
+        _refuse_offset(path, self.matrix)
 
     def __len__(self) -> int:
         return self.shape[0]
 
     def __getitem__(self, rows: slice) -> Array:
         """A copy of some rows. Raises InputError if they hold NaN or infinity."""
-        block = np.array(self._matrix[rows], order="C")
+        block = np.array(self.matrix[rows], order="C")
+        self.release()
+        return _finite(self._path, block, rows.start or 0)
+
+    def release(self) -> None:
+        """Leaves the pages that have been read to the system's cache."""
         if hasattr(mmap, "MADV_DONTNEED"):
             self._content.madvise(mmap.MADV_DONTNEED)
-        return _finite(self._path, block, rows.start or 0)
 
 
 def checked_rows(vectors: ArrayLike, widths: Sequence[int]) -> Array:

@@ -18,6 +18,7 @@ from .passages import write_passages as write_passages
 from .paths import check_files as check_files
 from .responses import respond_to_file as respond_to_file
 from .searches import StoredVectors as StoredVectors
+from .searches import reader_beside_table as reader_beside_table
 from .settings import explain_settings as explain_settings
 from .settings import training_commands as training_commands
 from .setup import set_up as set_up

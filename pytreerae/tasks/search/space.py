@@ -10,6 +10,7 @@ import numpy as np
 from pytreerae.arrays import Array, Floats, Mask, directions
 from pytreerae.errors import UsageError, argument
 from pytreerae.models.protocols import Encoder, size_of
+from pytreerae.tasks.search.groups import groups_of
 from pytreerae.tasks.search.nearest import Hits
 from pytreerae.tasks.search.stored import Duplicate, Store, Stored
 from pytreerae.tasks.search.topics import Cluster, Topic, clusters_of
@@ -89,15 +90,20 @@ class VectorSpace:
             raise UsageError(f"this model's vectors have no part {part!r}; choose from {choices}")
         return self.widths[part]
 
-    def open_store(self, vectors: Stored) -> Store:
+    def open_store(self, vectors: Stored, *, all_pairs: bool = False) -> Store:
         """Stored vectors, checked to be this encoder's as far as they show."""
-        store = Store(vectors, list(self.widths.values()))
+        store = Store(vectors, list(self.widths.values()), all_pairs=all_pairs)
         self._check_stored(store)
         return store
 
     def search(self, queries: Sentences, store: Store, k: int) -> list[Hits]:
         """The `k` nearest rows for each query."""
         return store.nearest(directions(self.encode(queries, store.width).vectors), k)
+
+    def groups(self, store: Store, threshold: float, check: bool) -> list[list[int]]:
+        """The rows that near pairs connect. With `check`, no group holds known opposites."""
+        can_check = check and "meaning" in self.widths  # as only a semantic model's vectors have
+        return groups_of(store, threshold, self.stored_texts if can_check else None)
 
     def cluster(self, batches: Iterable[Sentences], k: int, seed: int) -> Clustering:
         """Up to `k` topics, largest first."""

@@ -151,7 +151,7 @@ def test_mistakes_in_training_are_named(training, options, cause):
 def test_search_and_duplicates_are_exact_across_blocks(
     semantic, unseen, tmp_path, monkeypatch, dtype
 ):
-    monkeypatch.setattr(stored, "_BLOCK_ROWS", 16)
+    monkeypatch.setattr(stored, "_BLOCK_BYTES", 10_000)
     vectors = semantic.encode([*unseen, rae.Tree(), unseen[3]]).astype(dtype)
     np.save(path := tmp_path / "stored.npy", vectors)
     unit = vectors / np.linalg.norm(vectors.astype(float), axis=1, keepdims=True).clip(1e-9)
