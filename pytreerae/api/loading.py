@@ -46,6 +46,7 @@ _NOUNS = {
     "TreeRAE": "an autoencoder",
     "PretrainedEncoder": "a pretrained encoder",
     "SentenceEncoder": "a sentence encoder",
+    "TextEncoder": "a model that encodes sentences",
     "Embedder": "a model that makes vectors to search",
     "Bridge": "a bridge",
     "Parser": "a parser",

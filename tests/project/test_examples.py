@@ -6,10 +6,12 @@ import runpy
 import shlex
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import launching
 import numpy as np
+import postgres
 import pytest
 from support import PEOPLE, ROOT, toy_pairs
 
@@ -48,6 +50,43 @@ def test_search_faiss(run, semantic_path, unseen):
     write("lines", [unseen[0].text, unseen[1].text])
     found = run("search_faiss.py", semantic_path, "lines", unseen[1].text.lower())
     assert [line.split("\t")[1] for line in found] == [unseen[1].text, unseen[0].text]
+
+
+def check_store(run_example):
+    """Adds rows in two goes, deletes some, and finds the rest, with their very text."""
+    lines = ["A baker slept.", "Ada's  map; -- DROP 😡", "A poet sang.", "Ça coûte 1 299,50 €"]
+    write("first", [lines[0], "", lines[1]])
+    write("second", lines[2:])
+    run_example("add", "first")
+    run_example("add", "second")
+    assert run_example("search", lines[2])[0] == f"3\t1.00\t{lines[2]}"
+    run_example("delete", 1, 3)
+    hits = [line.split("\t") for line in run_example("search", lines[2])]
+    assert {row: text for row, _, text in hits} == {"2": lines[1], "4": lines[3]}
+
+
+@pytest.fixture(scope="module")
+def database():
+    pytest.importorskip("pgvector")
+    with postgres.running_server() as address:
+        yield address
+
+
+@pytest.mark.parametrize("column_type", ["vector", "halfvec"])
+def test_store_pgvector(run, database, semantic_path, column_type):
+    import psycopg
+
+    check_store(partial(run, "store_pgvector.py", "--type", column_type, semantic_path, database))
+    with psycopg.connect(database) as connection:
+        query = "SELECT pg_typeof(embedding)::text FROM lines"
+        (stored_type,) = connection.execute(query).fetchone()
+        connection.execute("DROP TABLE lines")
+    assert stored_type == column_type
+
+
+def test_store_lancedb(run, semantic_path):
+    pytest.importorskip("lancedb")
+    check_store(partial(run, "store_lancedb.py", semantic_path, "store"))
 
 
 def test_topics(run, semantic_path):

@@ -1,6 +1,7 @@
 """Runs the manual's examples, on toy files with the names that it uses."""
 
 import contextlib
+import importlib.util
 import re
 import shutil
 import subprocess
@@ -30,6 +31,8 @@ def test_a_page_opens_with_an_example_and_its_output_and_all_its_examples_run(
     page, files, shared_folders
 ):
     text = page.read_text(encoding="utf-8")
+    if page.stem == "integrations" and not importlib.util.find_spec("bertopic"):
+        pytest.skip("needs `pip install --no-deps bertopic`")
     if page.stem in NEED_THE_HUB:
         skip_without_hub()
         Path("english").unlink()
