@@ -44,7 +44,7 @@ def binary_table(path: PathLike) -> BinaryTable | None:
 
 def _is_workbook(file: Path, start: bytes) -> bool:
     is_named_so = file.suffix.lower() in WORKBOOK_SUFFIXES
-    if start.startswith(COMPOUND_FILE_START):  # as Word's old files do too
+    if not start or start.startswith(COMPOUND_FILE_START):  # which Word's old files share
         return is_named_so
     if not start.startswith(_ZIP_START):
         return False

@@ -129,7 +129,7 @@ class Workbook:
         except (InputError, Warning, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
             raise
         except BaseException as error:  # a panic in Rust is no `Exception`
-            cause = f"the workbook is damaged, or has a password ({error})"
+            cause = f"the workbook is damaged, locked or too large ({error})"
             raise InputError(self._path, None, cause) from None
 
 

@@ -1,9 +1,11 @@
 """Runs each file of examples/ on toy data."""
 
+import json
 import os
 import re
 import runpy
 import shlex
+import shutil
 import subprocess
 import sys
 from functools import partial
@@ -94,6 +96,41 @@ def test_topics(run, semantic_path):
     found = run("topics.py", semantic_path, "lines", "-k", 2)
     assert len(found) == 6 and found[0].startswith("2 lines: ")
     assert {("baker" in found[n], "baker" in found[n + 1]) for n in (1, 4)} == {(1, 1), (0, 0)}
+
+
+@pytest.fixture
+def run_script(tmp_path):
+    """With a small stored model in the place of `english`."""
+    shutil.copy(ROOT / "tests/released/5e370ce/semantic.safetensors", tmp_path / "english")
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    }
+
+    def run_script(name):
+        command = ["bash", EXAMPLES / name]
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0 and "Warning" not in done.stderr, done.stderr
+        return done.stdout.splitlines()
+
+    return run_script
+
+
+def test_tickets_sh(run_script, tmp_path):
+    _, hits, _, *groups, _ = run_script("tickets.sh")
+    assert "password" in json.loads(hits)["records"][0]["text"]
+    assert any(group.count("charged twice") == 2 for group in groups)
+    assert "52 texts in 6 topics" in (tmp_path / "topics.html").read_text(encoding="utf-8")
+    assert len((tmp_path / "topics.csv").read_text(encoding="utf-8").splitlines()) == 53
+
+
+def test_search_folder_sh(run_script):
+    (hits,) = run_script("search_folder.sh")
+    for record in json.loads(hits)["records"]:
+        source = Path(record["file"]).read_text(encoding="utf-8")
+        passage = source[int(record["start"]) : int(record["end"])]
+        assert passage[:6] + passage[-6:] == record["text"][:6] + record["text"][-6:]
 
 
 def test_augment_intents(run, semantic_path, labelled):
