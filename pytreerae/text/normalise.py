@@ -30,6 +30,7 @@ _DASH_AS_HYPHEN = re.compile(r"(?<=[^\W\d_])[–−](?=[^\W\d_])")
 _RESPELLED = dict.fromkeys("‐‑‒﹣", "-") | {"…": "..."}
 _UNSPACED = re.compile("[\u3041-\u3096\u30a1-\u30fa\u3400-\u9fff]")  # kana and ideographs
 _UNSPACED_RUN = re.compile(_UNSPACED.pattern + "{4,}")  # a shorter one may well be one word
+_LAST_STOP = re.compile(rf"(?<={_UNSPACED.pattern})\.\s*$")
 _IDEOGRAPHIC_MARKS = {"。": ". ", "｡": ". ", "、": ", ", "，": ", ", "！": "! ", "？": "? "}
 # The kinds of Unicode decomposition that change only the look. A superscript changes a number.
 _OF_LOOKS = ("<wide>", "<narrow>", "<font>", "<small>", "<circle>", "<noBreak>")
@@ -46,7 +47,8 @@ class Normaliser:
         """A full-width mark that is among a model's `common_words` stays as it is.
 
         Unless some of those are in a script with no spaces, it spaces out such a script's
-        characters, for a tokenizer that never learned it cuts at random.
+        characters, for a tokenizer that never learned it cuts at random. It also drops the stop
+        that ends such a text, which would give it quite another tree.
         """
         self._characters = _PlainCharacters(common_words)
         self._spaces_out = not any(map(_UNSPACED.match, common_words))
@@ -61,6 +63,7 @@ class Normaliser:
         plain = unicodedata.normalize("NFC", plain).translate(self._characters)
         plain = unicodedata.normalize("NFC", plain)  # what an invisible mark had kept apart
         if self._spaces_out:
+            plain = _LAST_STOP.sub("", plain)
             plain = _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", plain)
         plain = _APOSTROPHE.sub("'", plain)
         plain = _DASH_AS_HYPHEN.sub("-", plain)

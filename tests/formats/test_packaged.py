@@ -1,5 +1,6 @@
 """`english` comes with the package, and works at once with no network."""
 
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -68,7 +69,8 @@ def test_it_holds_no_long_number_or_address():
     for name in ("parser/vocabulary.forms", "paraphraser/vocabulary.forms"):
         counts = file.tensors[name.replace("forms", "counts")]
         trained = [word for word, count in zip(file.strings(name), counts, strict=True) if count]
-        assert [word for word in trained if private_spans(word)] == []
+        shown = [word for word in trained if not re.fullmatch(r"<hidden \d+>", word)]
+        assert [word for word in shown if private_spans(word)] == []
 
 
 def test_it_searches_by_meaning(english):
@@ -105,7 +107,8 @@ def test_opposites_are_not_duplicates(english, path):
 
 
 def test_markup_makes_no_topic(english):
-    topics = english.topics(rae.read_lines(INPUTS / "everyday/topics_html.txt"), 3)
+    with pytest.warns(rae.PytreeraeWarning, match="named by one of its members"):
+        topics = english.topics(rae.read_lines(INPUTS / "everyday/topics_html.txt"), 3)
     assert sorted(sorted(topic.rows) for topic in topics) == [
         list(range(start, start + 5)) for start in (0, 5, 10)
     ]

@@ -26,8 +26,7 @@ def test_two_spellings_are_near_and_each_is_exact(semantic, spellings):
 
 def test_so_they_are_to_a_sentence_encoder(training):
     encoder = rae.SentenceEncoder.train(training[:50])
-    alike = [pair for pair in SAME if not pair[0].endswith("。")]  # to it, a stop is a word
-    assert min(encoder.similarity(*zip(*alike, strict=True))) > 0.99
+    assert min(encoder.similarity(*zip(*SAME, strict=True))) > 0.99
 
 
 def test_trees_are_normalised_as_their_text_is(semantic):
@@ -61,8 +60,8 @@ def test_what_only_looks_odd_is_left_alone(text):
         ("&lt;p&gt;Hi&lt;/p&gt;", "Hi"),
         ("well–known, it`s…", "well-known, it's..."),
         ("(-$5) x=-.5", "(−$5) x=−.5"),
-        ("東京は雨。", "東 京 は 雨 ."),
-        ("To 東京。", "To 東京."),
+        ("東京は雨。", "東 京 は 雨"),
+        ("To 東京。Then", "To 東京. Then"),
     ],
 )
 def test_other_spellings(typed, plain):

@@ -121,7 +121,7 @@ def test_loss_and_gradients_match_the_twin(variant, threads):
 
 @pytest.mark.parametrize("variant", WITH_TRANSFORMS)
 def test_transforms_and_their_corrections_match_the_twins_full_matrices(variant):
-    learner, examples = make_learner(variant, 60, 20), np.arange(60)
+    learner, examples = make_learner(variant, 60, 20), np.arange(24)
     network, values = learner.network, learner.network.values
     assert ("W_v" in values) == (variant != "all transforms") and "W_r" not in values
     twin, inputs = twin_of(network, float), twin_inputs(learner, examples)

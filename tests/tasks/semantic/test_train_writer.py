@@ -49,11 +49,11 @@ def arguments(folder, output):
     return ["train-writer", *inputs, "--base", folder / "t5", "-o", output, *QUICK]
 
 
-def test_the_command_adds_a_writer_and_two_ranks_train_the_same(folder, training, tmp_path):
-    run_command(*arguments(folder, tmp_path / "alone"))
-    assert not list(tmp_path.glob("alone.*"))
+def test_the_command_adds_a_writer_and_two_ranks_train_the_same(folder, training, workshop):
+    run_command(*arguments(folder, "alone"))
+    assert not list(workshop.glob("alone.*"))
     before = rae.load(folder / "model")
-    after = rae.load(tmp_path / "alone")
+    after = rae.load("alone")
     assert np.array_equal(after.encode(training[:3]), before.encode(training[:3]))
     assert engine_of(before).writer is None
     assert engine_of(after).writer is not None
@@ -61,8 +61,8 @@ def test_the_command_adds_a_writer_and_two_ranks_train_the_same(folder, training
     vector = after.encode(training[:1], part="dense")[0]
     assert PromptedDecoder(alone).write([Prompt(vector, ["cat"], [1], "exact")])[0]
 
-    succeed(*arguments(folder, tmp_path / "shared"), ranks=2)
-    shared = file_of(rae.load(tmp_path / "shared")).needed_part("adapter")
+    succeed(*arguments(folder, "shared"), ranks=2)
+    shared = file_of(rae.load("shared")).needed_part("adapter")
     assert shared.settings["training"]["history"][0]["loss"] == pytest.approx(
         alone.settings["training"]["history"][0]["loss"], rel=0.01
     )
