@@ -9,5 +9,6 @@ folder=${1:-$(dirname "$0")/data/handbook}
 query=${2:-How long does a refund take?}
 
 pytreerae passages "$folder" -o passages.csv
-pytreerae encode english passages.csv -o passages.npy
+# The table has the text, so the vectors need not.
+pytreerae encode english passages.csv --part meaning -o passages.npy
 echo "$query" | pytreerae search english passages.npy - -k 2 --table passages.csv --json

@@ -135,6 +135,10 @@ def _rows_as_text(
         if number == 0:
             yield _delimited_row("", names, names, place, delimiter)
         cells = [cell_for(records.as_json(value)) for value in row.values]
+        raw_text = row.values[place]
+        others = [None if at == place else cell for at, cell in enumerate(cells)]
+        if isinstance(raw_text, str) and has_spans(names, others, raw_text):
+            cells[place] = raw_text  # a space before it would shift its offsets
         yield _delimited_row(row.cells[0], names, cells, place, delimiter)
 
 

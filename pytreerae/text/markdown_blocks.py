@@ -14,6 +14,7 @@ from markdown_it.token import Token
 from pytreerae.text.blocks import Block
 from pytreerae.text.html_blocks import html_blocks
 
+_DEEPEST = 100  # the default would drop the text of a list ten levels deep
 _FRONT_MATTER = re.compile(r"(---|\+\+\+) *\r?\n(?=[\w-]+ *[:=]).*?^\1 *\r?$", re.S | re.M)
 _LINE_END = re.compile(r"\r\n?|\n")
 _LINK_END = re.compile(r"\](?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])?")
@@ -25,7 +26,8 @@ def markdown_blocks(source: str) -> list[Block]:
     front_matter = _FRONT_MATTER.match(source)
     start = front_matter.end() if front_matter else 0
     # Without `text_join`, an entity or an escape stays a token, which has its spelling.
-    parser = MarkdownIt().enable(["table", "strikethrough"]).disable("text_join")
+    parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST})
+    parser.enable(["table", "strikethrough"]).disable("text_join")
     reader = _Reader(source, start)
     for token in parser.parse(source[start:]):
         reader.read(token)

@@ -108,6 +108,8 @@ def _within(sentence: str, longest: int) -> Iterator[str]:
 def _packed(sentences: list[_Sentence], size: int) -> list[Passage]:
     """The passages of least cost, by dynamic programming over where each one ends."""
     places = [0, *itertools.accumulate(len(each.gap) + len(each.text) for each in sentences)]
+    if places[-1] <= size:
+        return [_joined(sentences)] if sentences else []
     costs = [0.0]  # of the first so many sentences
     firsts = [0]  # the sentence with which the last of their passages starts
     for end in range(1, len(sentences) + 1):
@@ -124,8 +126,11 @@ def _packed(sentences: list[_Sentence], size: int) -> list[Passage]:
     passages = []
     end = len(sentences)
     while end:
-        chosen = sentences[firsts[end] : end]
-        text = "".join(sentence.gap + sentence.text for sentence in chosen).lstrip(" ")
-        passages.append(Passage(chosen[0].start, chosen[-1].end, text))
+        passages.append(_joined(sentences[firsts[end] : end]))
         end = firsts[end]
     return passages[::-1]
+
+
+def _joined(sentences: list[_Sentence]) -> Passage:
+    text = "".join(sentence.gap + sentence.text for sentence in sentences).lstrip(" ")
+    return Passage(sentences[0].start, sentences[-1].end, text)

@@ -87,6 +87,12 @@ def test_whole_rows_become_text(table):
         list(scan_whole_rows(table, "text", "out.xlsx", None, False))
 
 
+def test_a_text_with_offsets_is_not_shifted():
+    write_parquet("t", text=["@bob is here", "@ann"], start=[1, None], end=[4, None])
+    rows = [row.as_read() for row in scan_whole_rows("t", "text", "out.csv", None, False)]
+    assert rows[1:] == ["@bob is here,1,4\n", " @ann,,\n"]
+
+
 def test_a_cut_file_is_refused(table):
     Path(table).write_bytes(Path(table).read_bytes()[:-40])
     with pytest.raises(rae.InputError, match="damaged"):
