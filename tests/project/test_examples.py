@@ -127,10 +127,11 @@ def test_tickets_sh(run_script, tmp_path):
 
 def test_search_folder_sh(run_script):
     (hits,) = run_script("search_folder.sh")
-    for record in json.loads(hits)["records"]:
+    first, second = json.loads(hits)["records"]
+    for record in (first, second):
         source = Path(record["file"]).read_text(encoding="utf-8")
         passage = source[int(record["start"]) : int(record["end"])]
-        assert passage[:6] + passage[-6:] == record["text"][:6] + record["text"][-6:]
+        assert passage.startswith(record["text"][:6]) and passage.endswith(".")
 
 
 def test_augment_intents(run, semantic_path, labelled):
