@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, overload
 
@@ -24,7 +23,6 @@ from pytreerae.models.distilled.teacher import TeacherFunction
 from pytreerae.models.tree_rae.evaluation import Evaluation
 from pytreerae.tasks import presets
 from pytreerae.tasks.engine import Engine, EvaluationOptions, needs_semantic
-from pytreerae.tasks.paraphrase.masked_critic import masked_critic
 from pytreerae.tasks.paraphrase.paraphraser import Options
 from pytreerae.tasks.paraphrase.request import Filler, Proposer, Ranker, Request
 from pytreerae.tasks.parse.parser import TextParser, carrying
@@ -304,7 +302,6 @@ class TreeRAE(Embedder):
         fillers: Sequence[Filler] = (),
         rankers: Sequence[Ranker] = (),
         boldness: float = 1.0,
-        critic: PathLike | None = None,
         seed: int = 0,
         threads: int | None = None,
     ) -> list[list[Decoded]]:
@@ -331,11 +328,13 @@ class TreeRAE(Embedder):
                 rewording 1    whether a content word changed
                 likeness 6     nearness to the syntax of `like`
                 rankers 1      your own scores
+                soundness 14   the log of `confidence`, in a model that has a T5 writer. There it
+                               stands for the first five, and `trust`, `fluency` and `meaning`
+                               scale what the rules, T5 and the teacher add to it
             proposers: Functions from a sentence's Tree to trees. A word "_" in one is filled.
             fillers: Functions from a Tree and a word's index to other words for it.
             rankers: Functions from the source and a list of candidate trees to a score for each.
             boldness: Above 1 it rewords more, and errs more.
-            critic: The name or folder of a masked language model that judges rewordings.
             seed: Chooses the trees of "random-tree".
             threads: How many to use.
 
@@ -344,6 +343,7 @@ class TreeRAE(Embedder):
             objects, whose `distance` is one less their cosine to the source.
 
         Raises:
+            InputError: The model has a T5 writer, and its base or the teacher cannot be had.
             UsageError: An argument is out of range, or does not fit the method or the model.
         """
         if not isinstance(rescorer, RCTM | None):
@@ -366,7 +366,6 @@ class TreeRAE(Embedder):
                 fillers=fillers,
                 rankers=rankers,
                 boldness=boldness,
-                critic=None if critic is None else masked_critic(os.fspath(critic), threads),
             )
             options = Options(
                 method=method,

@@ -127,11 +127,6 @@ paraphrase_options = together(
         metavar="B",
         help="0 makes only the safest edits; 2 answers more lines, with more mistakes.",
     ),
-    click.option(
-        "--critic",
-        metavar="NAME",
-        help="A pretrained masked language model, such as distilbert/distilbert-base-uncased.",
-    ),
 )
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from pytreerae.formats.wordnet import WordNet
 from pytreerae.models.distilled.teacher import Teacher
 from pytreerae.models.meaning.train import PairTable
 from pytreerae.nn.word_tables import Vectors
-from pytreerae.tasks.paraphrase.learned.mining import Synonyms
 from pytreerae.text.sentences import Parse
 from pytreerae.text.tree import Tree
 
@@ -24,5 +24,5 @@ class TrainingData:
     dialogue: Sequence[Iterable[Tree]]  # prompts and their responses, or nothing
     vectors: Vectors
     teacher: Teacher | None
-    synonyms: Synonyms | None
+    synonyms: WordNet | None
     parse: Parse | None  # what made the trees, if they came as text

@@ -6,6 +6,7 @@
 # DATA is the folder that docs/benchmarks.md describes, and WORK takes the steps' files. The parts
 # go to FOLDER, by default the package's. Another processor gives slightly different weights, and
 # users' vectors need the very model, so release such weights only under a new name.
+# WORDNET names the folder of WordNet 3.0, if it is not where Debian's wordnet-base puts it.
 set -euo pipefail
 here="$(cd "$(dirname "$0")" && pwd)"
 data="$1"
@@ -29,7 +30,7 @@ head -n 90000 "$work/lines.txt" >"$work/sample.txt"
 pytreerae train "$work/sample.txt" --preset semantic --parser "$work/parser.safetensors" \
     --vectors "$glove" --pairs "$data/pairs/everyday.tsv.gz" "$data/paws/train.tsv.gz" --epochs 0 \
     --set writer_epochs=0 --set critic_examples=0 --set meaning_size=16 --set ngram_rows=1 \
-    -o "$work/paraphraser.safetensors"
+    --wordnet "${WORDNET:-/usr/share/wordnet}" -o "$work/paraphraser.safetensors"
 
 python "$here/pack.py" "$work/writer.safetensors" "$work/parser.safetensors" \
     "$work/paraphraser.safetensors" "${3:-}"

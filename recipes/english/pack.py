@@ -23,10 +23,12 @@ from pytreerae.formats import packaged
 from pytreerae.formats.model_file import ModelFile, digest_of, read_model_file, write_model_file
 from pytreerae.formats.packaged_models import DIGEST
 from pytreerae.nn.word_tables import get_vocabulary, put_vocabulary
+from pytreerae.tasks.paraphrase.knowledge import Knowledge
 from pytreerae.text.redaction import private_spans
 from pytreerae.text.vocabulary import Vocabulary
 
 PARSER_UNSEEN_WORDS = 25_000  # of those that only the word vectors have
+LOOSE_PAIRS_PENALTY = 2.0  # in nats
 LEAST_ROUNDED = 20_000  # numbers in a table
 LICENCES = {
     "the weights": "CC BY-SA 4.0; pytreerae/data/english/MODEL_CARD.md credits their sources",
@@ -46,6 +48,19 @@ def smaller_parser(parser: ModelFile) -> ModelFile:
     parser.tensors["vectors"] = parser.tensors["vectors"][:size]
     parser.settings["config"] = parser.settings["config"] | {"unseen_words": PARSER_UNSEEN_WORDS}
     return parser
+
+
+def for_judges(paraphraser: ModelFile) -> ModelFile:
+    """Without its n-grams, as the writer's T5 judges in their place, and with less trust in its
+    wordings: Tatoeba's pairs share only a translation, so "dinner" would pass for "lunch"."""
+    vocabulary = get_vocabulary(paraphraser)
+    known = Knowledge.get(paraphraser, vocabulary, None)
+    known.fluency = None
+    for others in known.phrase_table.table.values():
+        others[:] = [(words, penalty + LOOSE_PAIRS_PENALTY) for words, penalty in others]
+    part = known.file()
+    put_vocabulary(part, vocabulary)
+    return part
 
 
 def rounded(tensors: dict[str, Array]) -> dict[str, Array]:
@@ -75,7 +90,7 @@ def joined(model_path: str, parser_path: str, paraphraser_path: str) -> ModelFil
     replaced = ("parser/", "paraphraser/")
     model.tensors = {n: t for n, t in model.tensors.items() if not n.startswith(replaced)}
     model.put_part("parser", smaller_parser(part_of(parser_path, "parser")))
-    model.put_part("paraphraser", part_of(paraphraser_path, "paraphraser"))
+    model.put_part("paraphraser", for_judges(part_of(paraphraser_path, "paraphraser")))
     model.settings["config"] |= {"paraphraser": True, "critic_examples": 0}
     model.settings["training"]["licences"] = LICENCES
     return model

@@ -16,7 +16,7 @@ from toy_files import write_toy_files
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # tools/check_install.sh runs the README's, and the demo has tests of its own.
 OTHERS = "README architecture benchmarks installing models untested".split()
-NEED_THE_HUB = ["pretrained", "training", "writing"]  # these use the real `english`
+NEED_THE_HUB = ["paraphrasing", "pretrained", "training", "writing"]  # these use the real `english`
 TASKS = [page for page in PAGES if page.stem not in OTHERS]
 
 

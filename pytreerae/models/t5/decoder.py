@@ -164,8 +164,8 @@ def open_base(name: str) -> Base:
         return Base.open(os.environ.get(BASE_VARIABLE) or name)
     except InputError as error:
         cause = (
-            f"{error.cause}. Writing needs {name}, whose folder {BASE_VARIABLE} may name; "
-            "encoding, search and exact decoding work without it"
+            f"{error.cause}. Writing and paraphrasing need {name}, whose folder "
+            f"{BASE_VARIABLE} may name; encoding, search and exact decoding work without it"
         )
         raise InputError(error.path, None, cause) from None
 

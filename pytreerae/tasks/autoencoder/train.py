@@ -12,6 +12,7 @@ import numpy as np
 from pytreerae.arrays import Floats
 from pytreerae.errors import UsageError, warn
 from pytreerae.formats.model_file import ModelFile, digest_of
+from pytreerae.formats.wordnet import WordNet
 from pytreerae.models.critic.network import CriticConfig
 from pytreerae.models.tree_rae.coder import Coder
 from pytreerae.models.tree_rae.config import TreeConfig
@@ -21,7 +22,6 @@ from pytreerae.models.tree_rae.train import continued_network, train_network, un
 from pytreerae.tasks.engine import LEFT_BEHIND, check_aligned
 from pytreerae.tasks.paraphrase.bank import TreeBank, sample_sentences
 from pytreerae.tasks.paraphrase.knowledge import PART, Knowledge
-from pytreerae.tasks.paraphrase.learned.mining import Synonyms
 from pytreerae.tasks.paraphrase.train import MOST_WORDS_READ, close_pairs, learn
 from pytreerae.tasks.respond.responder import Responder
 from pytreerae.tasks.training_data import TrainingData
@@ -200,7 +200,7 @@ def _digests(network: TreeNetwork, texts: _Texts, init: ModelFile | None) -> dic
 
 
 def _learn_to_paraphrase(
-    network: TreeNetwork, texts: _Texts, synonyms: Synonyms | None, run: Run
+    network: TreeNetwork, texts: _Texts, synonyms: WordNet | None, run: Run
 ) -> tuple[Knowledge, dict[str, Any]]:
     """What the search knows, and counts for the model's record."""
     lengths = texts.shard.lengths

@@ -69,13 +69,13 @@ class Checker(NamedTuple):
                 tree=tree,
                 meaning=float(meanings[row]),
                 roles=float(roles[row]),
-                holds=bool(is_near[row]) and not _swaps_roles(sources[row], tree),
+                holds=bool(is_near[row]) and not swaps_roles(sources[row], tree),
             )
             for row, tree in enumerate(parsed)
         ]
 
 
-def _swaps_roles(source: Tree, candidate: Tree) -> bool:
+def swaps_roles(source: Tree, candidate: Tree) -> bool:
     """Whether some word did a thing in one, and had it done to it in the other.
 
     One such word is enough here, where a doubtful candidate costs nothing to drop.

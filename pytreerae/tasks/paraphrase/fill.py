@@ -21,7 +21,7 @@ def fill_open_nodes(drafts: Sequence[Draft], known: Knowledge) -> None:
     if not drafts:
         return
     nodes = [(d, key, word) for d in drafts for key, word in zip(d.keys, d.words, strict=True)]
-    options = [_options(draft.source.node(key), known) or [word] for draft, key, word in nodes]
+    options = [options_for(draft.source.node(key), known) or [word] for draft, key, word in nodes]
     words = [word for option in options for word in option]
     widths = np.array([len(option) for option in options])
     chosen = offsets_of(widths)[:-1]
@@ -36,7 +36,8 @@ def fill_open_nodes(drafts: Sequence[Draft], known: Knowledge) -> None:
             added[index] = added[index]._replace(form=words[choice])
 
 
-def _options(node: NewWord, known: Knowledge) -> list[str]:
+def options_for(node: NewWord, known: Knowledge) -> list[str]:
+    """The words that may fill an open node. One that is not open has none."""
     if node.form or node.choices or known.tags is None:
         return list(node.choices)
     among = known.tags.words(node.upos, node.tag)[:_TRIED_WORDS]

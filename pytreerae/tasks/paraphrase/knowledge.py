@@ -40,6 +40,7 @@ class Knowledge:
         tags: The words that take each tag, to fill the open nodes of a user's tree.
         outlines: The corpus's orders of constituents, for a language with free word order.
         phrase_table: The other wordings that pairs have taught.
+        terms: Phrases that mean something as a whole, from WordNet. No part of one is reworded.
         critic: A network that rates a rewording in its context.
         rescorer: A translation or language model: the user's, or the model's own.
     """
@@ -52,6 +53,7 @@ class Knowledge:
     tags: WordTags | None = None
     outlines: Outlines = field(default_factory=lambda: Outlines({}))
     phrase_table: PhraseTable = field(default_factory=lambda: PhraseTable({}))
+    terms: frozenset[str] = frozenset()
     critic: critic.CriticNetwork | None = None
     rescorer: Model | None = None
 
@@ -75,16 +77,21 @@ class Knowledge:
 
     def file(self) -> ModelFile:
         """What has been learned, as a part of a model file. The vocabulary is not in it."""
-        assert self.fluency and self.tags
+        assert self.tags
         part = ModelFile(PART, {"wordings_by_tags": True})
         part.tensors[_STATISTICS_KEYS] = self.statistics.keys
         part.tensors[_STATISTICS_COUNTS] = self.statistics.counts
         part.put_strings("wordings", self.phrase_table.lines())
         part.put_strings("outlines", self.outlines.lines())
         self.tags.put(part)
-        fluency = ModelFile("fluency")
-        self.fluency.put(fluency)
-        part.put_part("fluency", fluency)
+        if self.terms:
+            terms = ModelFile("terms")
+            terms.put_strings("phrases", sorted(self.terms))
+            part.put_part("terms", terms)
+        if self.fluency:
+            fluency = ModelFile("fluency")
+            self.fluency.put(fluency)
+            part.put_part("fluency", fluency)
         if self.critic:
             part.put_part(critic.KIND, self.critic.file())
         return part
@@ -113,7 +120,12 @@ class Knowledge:
             raise ValueError("the paraphraser's counts are out of range")
         known.statistics = CorpusStatistics(vocabulary, keys, counts)
         known.tags = WordTags.get(part, vocabulary)
-        known.fluency = Fluency.get(part.needed_part("fluency"), vocabulary)
+        terms_part = part.part("terms")
+        if terms_part:
+            known.terms = frozenset(terms_part.strings("phrases"))
+        fluency_part = part.part("fluency")
+        if fluency_part:
+            known.fluency = Fluency.get(fluency_part, vocabulary)
         known.outlines = Outlines.from_lines(part.strings("outlines"))
         by_tags = bool(part.settings["wordings_by_tags"])
         known.phrase_table = PhraseTable.from_lines(part.strings("wordings"), by_tags)

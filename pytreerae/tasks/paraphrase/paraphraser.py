@@ -14,6 +14,8 @@ from pytreerae.models.tree_rae.coder import Coder
 from pytreerae.tasks.paraphrase.bank import TreeBank
 from pytreerae.tasks.paraphrase.check import Checker, Parse
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
+from pytreerae.tasks.paraphrase.judged.judges import Judges
+from pytreerae.tasks.paraphrase.judged.search import judged_search
 from pytreerae.tasks.paraphrase.knowledge import Knowledge
 from pytreerae.tasks.paraphrase.lines import Line, parse_again, parse_whole_words
 from pytreerae.tasks.paraphrase.random_tree import paraphrase_by_random_tree
@@ -57,12 +59,14 @@ class Paraphraser:
         meaning: A semantic model's encoder, which checks each candidate.
         coder: Any other model's autoencoder, for "random-tree".
         bank: The training trees through which that decodes.
+        judges: Pretrained models, which take the place of `meaning` and of the small models.
     """
 
     known: Knowledge
     meaning: AnyMeaning | None = None
     coder: Coder | None = None
     bank: TreeBank | None = None
+    judges: Judges | None = None
 
     def paraphrase(self, trees: Corpus, request: Request, options: Options) -> list[list[Decoded]]:
         """Paraphrase each line.
@@ -140,13 +144,17 @@ class Paraphraser:
                 statistics=known.statistics,
                 keep=request.kept,
                 has_capitals=line.capitals.mark_names,
+                terms=known.terms,
             )
             for line in lines.values()
             for tree in line.sentences
         ]
         parse = functools.partial(parse_whole_words, options.parse) if options.parse else None
-        checker = Checker(self.meaning, parse) if self.meaning else None
-        by_sentence = iter(search(sentences, known, request, checker))
+        if self.judges:
+            by_sentence = iter(judged_search(sentences, known, request, self.judges, parse))
+        else:
+            checker = Checker(self.meaning, parse) if self.meaning else None
+            by_sentence = iter(search(sentences, known, request, checker))
 
         results: list[list[Decoded]] = [[] for _ in trees]
         for row, line in lines.items():

@@ -34,6 +34,17 @@ class DraftScorer:
         ids = known.vocabulary.ids(word for draft in self.drafts for word in draft.words)
         self._words = Sequences(ids, offsets_of(self._lengths))
 
+    def by_request(self, request: Request) -> dict[str, Array]:
+        """The scores that only a rescorer, an example or a user's rankers bring, by name."""
+        columns = {}
+        if self._known.rescorer:
+            columns["rescorer"] = self.rescorer()
+        if request.like:
+            columns["likeness"] = self.likeness(request.like)
+        if request.rankers:
+            columns["rankers"] = self.rankers(request)
+        return columns
+
     def fluency(self) -> Array:
         if self._known.fluency is None:
             return np.zeros(len(self.drafts))

@@ -14,9 +14,6 @@ from pytreerae.text.tree import MOST_WORDS, Tree
 Proposer = Callable[[Tree], Iterable[Tree]]
 Filler = Callable[[Tree, int], Iterable[str]]
 Ranker = Callable[[Tree, list[Tree]], Sequence[float]]
-Change = tuple[int, int, Sequence[str]]  # the start and end of a phrase, and its new words
-# From a sentence's words and some changes to it, to the gain of each.
-Critic = Callable[[list[str], Sequence[Change]], Sequence[float]]
 
 # Set on dev sets. `trust` is the unit.
 WEIGHTS = {
@@ -30,6 +27,7 @@ WEIGHTS = {
     "rewording": 1.0,
     "likeness": 6.0,
     "rankers": 1.0,
+    "soundness": 14.0,
 }
 _MOST_BOLDNESS = 10
 
@@ -48,7 +46,6 @@ class Request:
         fillers: The user's own sources of words for a node.
         rankers: The user's own scores of candidates.
         boldness: From 0, for the safest edits alone, to 10.
-        critic: A pretrained judge of rewordings.
         leeway: The factor by which `boldness` scales every bound on a cost.
         most_words: `max_words`, or the limit of any tree.
         kept: The words of `keep`, in lower case.
@@ -67,7 +64,6 @@ class Request:
     fillers: Sequence[Filler] = ()
     rankers: Sequence[Ranker] = ()
     boldness: float = 1.0
-    critic: Critic | None = None
 
     def __post_init__(self) -> None:
         self._check()
@@ -75,10 +71,14 @@ class Request:
         self.most_words = self.max_words or MOST_WORDS
         phrases = [self.keep] if isinstance(self.keep, str) else self.keep
         self.kept = frozenset(word for phrase in phrases for word in phrase.lower().split())
-        has_users_parts = bool(self.proposers or self.fillers or self.rankers or self.critic)
+        has_users_parts = bool(self.proposers or self.fillers or self.rankers)
         has_settings = bool(self.like or self.kept or self.weights) or self.boldness != 1
         self.shapes_search = has_users_parts or has_settings
         self.weights = WEIGHTS | dict(self.weights)
+
+    def total(self, scores: Mapping[str, float]) -> float:
+        """The weighted sum of a candidate's scores."""
+        return sum(self.weights[name] * score for name, score in scores.items())
 
     def _check(self) -> None:
         for name, weight in self.weights.items():
@@ -118,6 +118,16 @@ class Paraphrase(Decoded):
         paraphrase.scores = scores
         paraphrase.edits = edits
         return paraphrase
+
+    @property
+    def confidence(self) -> float:
+        """The chance that it is natural and true, if pretrained models judged it.
+
+        Otherwise it is one less the distance, and tells little.
+        """
+        if "soundness" in self.scores:
+            return math.exp(self.scores["soundness"])
+        return super().confidence
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Paraphrase, (self.tree, self.score, self.scores, self.edits)

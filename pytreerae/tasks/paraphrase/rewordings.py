@@ -1,4 +1,4 @@
-"""The learned wordings and patterns that fit a sentence, and what the critics think of them."""
+"""The learned wordings and patterns that fit a sentence, and what the critic thinks of them."""
 
 from __future__ import annotations
 
@@ -26,18 +26,15 @@ from pytreerae.tasks.paraphrase.learned.phrase_table import (
     kind_of,
     slot_kind,
 )
-from pytreerae.tasks.paraphrase.request import Change, Request
+from pytreerae.tasks.paraphrase.request import Request
 from pytreerae.text.sequences import Sequences
 
 _MOST_COST = 2.8
 _COMPOUND_PENALTY = 0.75
 _MOST_IN_SENTENCE = 8
 _MOST_AT_WORD = 2
-# From each critic's gain to nats.
-_NATIVE_SCALE = 0.3
-_MOST_NATIVE_GAIN = 1.0
-_PRETRAINED_SCALE = 0.35
-_PRETRAINED_CREDIT = 0.9
+_CRITIC_SCALE = 0.3  # from its gain to nats
+_MOST_CRITIC_GAIN = 1.0
 
 
 class _Offer(NamedTuple):
@@ -54,15 +51,15 @@ def rewordings(
     """Find the few likeliest rewordings of each sentence.
 
     Args:
-        sentences: The native critic rates all of them in one batch.
+        sentences: The critic rates all of them in one batch.
         known: Has the phrase table and that critic.
-        request: Has the weights, and any pretrained critic.
+        request: Has the weights.
 
     Returns:
-        Edits for each sentence, with the critics' opinion as their `fit`.
+        Edits for each sentence, with the critic's opinion as their `fit`.
     """
     offers = [list(_offers(sentence, known.phrase_table)) for sentence in sentences]
-    all_gains = iter(_native_gains(sentences, offers, known))
+    all_gains = iter(_critic_gains(sentences, offers, known))
     edits = []
     for sentence, its_offers in zip(sentences, offers, strict=True):
         gains = [next(all_gains) for _ in its_offers]
@@ -73,18 +70,15 @@ def rewordings(
 def _likeliest(
     sentence: Sentence, offers: list[_Offer], gains: list[float], request: Request
 ) -> list[Edit]:
-    # A pretrained critic is shown more, since it may favour what the pairs do not.
-    breadth = 2 if request.critic else 1
-    most_cost = _MOST_COST * request.leeway + (_PRETRAINED_CREDIT if request.critic else 0)
-    most_edits = breadth * _MOST_IN_SENTENCE + 2 * request.count
-    most_at_word = breadth * _MOST_AT_WORD + request.count // 2
+    most_cost = _MOST_COST * request.leeway
+    most_edits = _MOST_IN_SENTENCE + 2 * request.count
+    most_at_word = _MOST_AT_WORD + request.count // 2
     costs = [
         request.weights["trust"] * offer.penalty - request.weights["critic"] * gain
         for offer, gain in zip(offers, gains, strict=True)
     ]
 
     edits: list[Edit] = []
-    changes: list[Change] = []
     edits_at: Counter[int] = Counter()
     for index in sorted(range(len(costs)), key=costs.__getitem__):
         if costs[index] > most_cost or len(edits) == most_edits:
@@ -97,13 +91,7 @@ def _likeliest(
         for edit in filter(sentence.allows, sentence.reword("wording", penalty, span, words)):
             edit.fit = gains[index]
             edits.append(edit)
-            changes.append((span.start, span.stop, words))
             edits_at[span.start] += 1
-
-    if request.critic and edits:
-        for edit, gain in zip(edits, request.critic(sentence.words, changes), strict=True):
-            # What it finds as good as the source needs less proof from the pairs.
-            edit.fit = edit.fit / 4 + _PRETRAINED_CREDIT + _PRETRAINED_SCALE * min(0, gain)
     return edits
 
 
@@ -158,7 +146,7 @@ def _complement(sentence: Sentence, span: range) -> str:
     return COMPLEMENTS[max(found, default=0)]
 
 
-def _native_gains(
+def _critic_gains(
     sentences: Sequence[Sentence], offers: list[list[_Offer]], known: Knowledge
 ) -> list[float]:
     """In nats, for all the sentences' offers in a row."""
@@ -181,7 +169,7 @@ def _native_gains(
     end_words = (offer.words[end] for offer in all_offers for end in (0, -1))
     end_ids = known.vocabulary.ids(end_words).reshape(-1, 2)
     gains = known.critic.gains(words, heads, spans, end_ids)
-    return list((_NATIVE_SCALE * np.minimum(gains, _MOST_NATIVE_GAIN)).tolist())
+    return list((_CRITIC_SCALE * np.minimum(gains, _MOST_CRITIC_GAIN)).tolist())
 
 
 def patterns(sentence: Sentence, known: Knowledge) -> Iterator[Edit]:

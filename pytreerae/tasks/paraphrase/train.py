@@ -10,13 +10,14 @@ import numpy as np
 
 from pytreerae.arrays import Array, Floats, Longs, components
 from pytreerae.errors import warn
+from pytreerae.formats.wordnet import WordNet
 from pytreerae.models.critic.network import CriticConfig, train_critic
 from pytreerae.nn.fluency import Fluency
 from pytreerae.tasks.paraphrase.edits.outlines import Outlines
 from pytreerae.tasks.paraphrase.knowledge import Knowledge
 from pytreerae.tasks.paraphrase.learned.close_pairs import aligned_pairs, closeness
 from pytreerae.tasks.paraphrase.learned.corpus_statistics import CorpusStatistics
-from pytreerae.tasks.paraphrase.learned.mining import PhraseExtractor, Synonyms
+from pytreerae.tasks.paraphrase.learned.mining import PhraseExtractor
 from pytreerae.tasks.paraphrase.learned.phrase_table import CONTENT, SLOT, PhraseTable
 from pytreerae.tasks.paraphrase.learned.word_tags import WordTags
 from pytreerae.text.corpus import Columns, corpus_of
@@ -87,7 +88,7 @@ def learn(
     vectors: WordVectors,
     config: CriticConfig,
     run: Run,
-    synonyms: Synonyms | None = None,
+    synonyms: WordNet | None = None,
 ) -> dict[str, Any]:
     """Learn all the parts of the search. Under MPI, every rank must hold all the sentences.
 
@@ -98,7 +99,7 @@ def learn(
         vectors: Gives the vectors of words.
         config: The critic's settings.
         run: Threads, ranks, progress and checkpoints.
-        synonyms: A thesaurus, which vouches for wordings that few pairs have.
+        synonyms: A thesaurus, which vouches for wordings that few pairs have, and lists terms.
 
     Returns:
         Counts for the model's record.
@@ -122,7 +123,7 @@ def add_wordings(
     paired: Paired,
     vectors: WordVectors,
     run: Run,
-    synonyms: Synonyms | None,
+    synonyms: WordNet | None,
 ) -> None:
     """Add to the phrase table. What the pairs say of a phrase replaces what was known of it.
 
@@ -133,6 +134,8 @@ def add_wordings(
         run: Its ranks share the work.
         synonyms: As for `learn`.
     """
+    if synonyms:
+        known.terms |= synonyms.terms
     if not len(paired.pairs):
         return
     groups = components(paired.pairs, len(paired.trees.lengths))

@@ -35,6 +35,7 @@ from pytreerae.tasks.search.topics import Cluster
 from pytreerae.tasks.semantic.config import stored_config
 from pytreerae.tasks.semantic.decoding import Decoder
 from pytreerae.tasks.semantic.fluent import FluentWriter
+from pytreerae.tasks.semantic.judging import judges_of
 from pytreerae.tasks.semantic.stored import StoreCheck, without_opposites
 from pytreerae.tasks.semantic.vectors import SemanticEncoder
 from pytreerae.tasks.semantic.writing.naming import name_topics, without_repeats
@@ -86,7 +87,12 @@ class SemanticEngine(Engine):
         with refusing_damage("the model's paraphraser"):
             part = self._file.part(PART)
             vocabulary = get_vocabulary(part) if part else self.vocabulary
-            return Paraphraser(Knowledge.get(part, vocabulary, None), self.meaning)
+            known = Knowledge.get(part, vocabulary, None)
+        encoder = self.encoder.meaning
+        judges = None
+        if isinstance(self.writer, SearchingWriter) and isinstance(encoder, DistilledEncoder):
+            judges = judges_of(self.writer, encoder, self._parse)
+        return Paraphraser(known, self.meaning, judges=judges)
 
     def describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
         facts: dict[str, Any] = {"hidden": self.size, "relations": len(self.meaning.relations)}

@@ -13,6 +13,7 @@ import numpy as np
 from pytreerae.arrays import Floats
 from pytreerae.errors import UsageError, warn
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.formats.wordnet import WordNet
 from pytreerae.models.bridge import network as bridge
 from pytreerae.models.bridge.config import BridgeConfig
 from pytreerae.models.critic.network import CriticConfig
@@ -27,7 +28,6 @@ from pytreerae.nn.word_tables import Vectors, get_vocabulary, put_vocabulary
 from pytreerae.tasks.engine import LEFT_BEHIND
 from pytreerae.tasks.paraphrase import knowledge as paraphraser
 from pytreerae.tasks.paraphrase.knowledge import Knowledge
-from pytreerae.tasks.paraphrase.learned.mining import Synonyms
 from pytreerae.tasks.paraphrase.train import Paired, add_wordings, learn
 from pytreerae.tasks.semantic.config import (
     KIND,
@@ -60,7 +60,7 @@ def train_on(
     settings: dict[str, Any],
     run: Run,
     vectors: Vectors = None,
-    synonyms: Synonyms | None = None,
+    synonyms: WordNet | None = None,
     parse: Parse | None = None,
     init: ModelFile | None = None,
 ) -> ModelFile:
@@ -120,7 +120,7 @@ class _Training:
     old: MeaningNetwork | None  # the meaning in `init`
 
     def train(
-        self, vectors: Vectors, synonyms: Synonyms | None, asked_word_size: int | None
+        self, vectors: Vectors, synonyms: WordNet | None, asked_word_size: int | None
     ) -> ModelFile:
         trees, examples = distinct_examples(self.corpora.text, self.corpora.tables)
         if not len(trees.heads):
@@ -264,7 +264,7 @@ def learn_paraphraser(
     *,
     vectors: Callable[[list[str]], Floats],
     redactor: Redactor,
-    synonyms: Synonyms | None,
+    synonyms: WordNet | None,
     config: SemanticConfig | TaughtConfig,
     run: Run,
     init: ModelFile | None,

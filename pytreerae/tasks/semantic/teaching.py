@@ -11,6 +11,7 @@ import numpy as np
 from pytreerae.arrays import Floats, Longs
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.formats.wordnet import WordNet
 from pytreerae.models.distilled.features import Reader
 from pytreerae.models.distilled.labels import label
 from pytreerae.models.distilled.network import DistilledNetwork
@@ -23,7 +24,6 @@ from pytreerae.models.meaning.lexicon import negators_of
 from pytreerae.models.meaning.train import distinct_examples
 from pytreerae.nn.word_tables import get_vocabulary
 from pytreerae.tasks.paraphrase import knowledge as paraphraser
-from pytreerae.tasks.paraphrase.learned.mining import Synonyms
 from pytreerae.tasks.search.nearest import Nearest
 from pytreerae.tasks.semantic import stages
 from pytreerae.tasks.semantic.config import KIND, TaughtConfig, taught_config
@@ -47,7 +47,7 @@ def teach(
     teacher: Teacher,
     settings: dict[str, Any],
     run: Run,
-    synonyms: Synonyms | None = None,
+    synonyms: WordNet | None = None,
     parse: Parse | None = None,
     init: ModelFile | None = None,
 ) -> ModelFile:

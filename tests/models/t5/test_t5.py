@@ -15,6 +15,7 @@ from pytreerae.errors import InputError, UsageError
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.models.t5 import adapter as adapter_module
 from pytreerae.models.t5 import decoder as decoder_module
+from pytreerae.models.t5 import gaps
 from pytreerae.models.t5.adapter import (
     AdapterConfig,
     adapter_specs,
@@ -80,6 +81,27 @@ def test_it_scores_as_its_plain_twin_does(folder, tensors, precision, tolerance)
         for source, target in zip(SOURCES, TARGETS, strict=True)
     ]
     assert score_texts(Network(base), SOURCES, TARGETS) == pytest.approx(expected, rel=tolerance)
+
+
+def test_fillings_that_share_steps_score_as_the_plain_twin_does(folder, tensors, monkeypatch):
+    monkeypatch.setattr(gaps, "_FILLINGS_AT_ONCE", 5)
+    base = Base.open(folder, "float32")
+    asked = [
+        ("the cat sees", " dog", ["big", "the big", "the small", "big", "birds"]),
+        ("", " bites", ["London"]),
+        ("two", " not", ["small dog bites", "small"]),
+    ]
+    found = gaps.score_fillings(Network(base), asked)
+
+    def tokens(text):
+        return base.spelling.of_text(text)[:-1]
+
+    opening, closing = tokens("<extra_id_0>"), tokens("<extra_id_1>")
+    for (before, after, fillings), scores in zip(asked, found, strict=True):
+        source = [*tokens(before), *opening, *base.spelling.of_text(after)]
+        targets = [[*opening, *tokens(filling), *closing] for filling in fillings]
+        expected = [plain_log_probability(tensors, source, target) for target in targets]
+        assert scores == pytest.approx(expected, rel=1e-4)
 
 
 def random_adapter(base):
@@ -241,7 +263,7 @@ def test_with_no_network_the_message_has_the_remedy(adapter, tmp_path, monkeypat
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     settings = adapter.settings | {"base": "google-t5/t5-small"}
     decoder = PromptedDecoder(ModelFile(adapter.kind, settings, adapter.tensors))
-    with pytest.raises(InputError, match=r"Writing needs google-t5/t5-small.*PYTREERAE_T5"):
+    with pytest.raises(InputError, match=r"paraphrasing need google-t5/t5-small.*PYTREERAE_T5"):
         decoder.write([EXAMPLES[0].prompt])
 
 

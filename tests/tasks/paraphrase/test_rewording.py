@@ -2,13 +2,11 @@
 
 import csv
 import json
-import sys
 
 import pytest
 from support import INPUTS, QUICK_SEMANTIC, run_command, tree_of
 
 import pytreerae as rae
-from pytreerae.api import tree_rae
 from pytreerae.tasks.paraphrase.check import Checker
 
 REPORTED = INPUTS / "reported" / "text"
@@ -84,6 +82,15 @@ def test_a_pattern_takes_any_subtree(reworder):
     assert found == ["Is there a way to activate the card?"]
 
 
+def test_no_part_of_a_term_in_wordnet_is_reworded(taught, tmp_path):
+    for name in ("noun", "adj", "adv"):
+        (tmp_path / f"index.{name}").write_text("  1 A licence.\n")
+    (tmp_path / "index.verb").write_text("ran_the_shop v 1 0 1 0 002\n")
+    model = taught(wordnet=tmp_path)
+    assert made_by("wording", model, deed("Ada", "ran", "inn"))
+    assert not made_by("wording", model, deed("Ada", "ran", "shop"))
+
+
 def test_wordnet_vouches_for_a_rare_synonym(taught, reworder, tmp_path):
     for name in ("noun", "adj", "adv"):
         (tmp_path / f"index.{name}").write_text("  1 A licence.\n")
@@ -94,22 +101,6 @@ def test_wordnet_vouches_for_a_rare_synonym(taught, reworder, tmp_path):
     (tmp_path / "index.adv").write_text("  1 A licence.\nsoon\n")
     with pytest.raises(rae.InputError, match=r"index\.adv, line 2"):
         taught(wordnet=tmp_path)
-
-
-def test_a_pretrained_critic_overrules(reworder, monkeypatch):
-    def critic(words, changes):
-        return [0.0 if new == ("finished",) else -30.0 for _, _, new in changes]
-
-    with (
-        pytest.MonkeyPatch.context() as patch,
-        pytest.raises(rae.Error, match=r"pytreerae\[critic\]"),
-    ):
-        patch.setitem(sys.modules, "torch", None)
-        reworder.paraphrase([], critic="any")
-    monkeypatch.setattr(tree_rae, "masked_critic", lambda *_: critic)
-    assert made_by("wording", reworder, deed("Ada", "ran", "shop"), critic="any") == [
-        "Ada finished the shop."
-    ]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -39,4 +40,12 @@ class Edit:
     forms: dict[int, str] = field(default_factory=dict)
     links: Links = field(default_factory=dict)
     rewords: bool = False
-    fit: float = 0.0  # in nats: how much better the critics find its words than the source's
+    fit: float = 0.0  # in nats: how much better the critic finds its words than the source's
+
+    def carries(self, keys: Iterable[int]) -> bool:
+        """Whether each of these words of the source comes through as it is."""
+        return not any(
+            key in self.forms or key not in self.order
+            for key in keys
+            if self.start <= key < self.end
+        )

@@ -46,5 +46,13 @@ class Language(Generic[_Sentence]):
     def edits(self, sentence: _Sentence) -> Iterator[Edit]:
         return iter(())
 
+    def edits_to_judge(self, sentence: _Sentence) -> Iterator[Edit]:
+        """More edits, for a search whose pretrained judges see each in its context."""
+        return iter(())
+
+    def judged_penalty(self, sentence: _Sentence, edit: Edit) -> float:
+        """The penalty of any edit, in that search."""
+        return edit.penalty
+
     def fix_joins(self, words: list[str], joins: list[int]) -> None:
         """Adjusts each word at `joins`, which has a new neighbour on its right."""

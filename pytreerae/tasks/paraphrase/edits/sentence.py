@@ -8,6 +8,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Collection, Iterable, Sequence
 
+from pytreerae.formats.wordnet import LONGEST_TERM
 from pytreerae.lazy import cached_property
 from pytreerae.tasks.paraphrase.edits.edit import ROOT, Edit, Links, NewWord
 from pytreerae.tasks.paraphrase.edits.language import Language
@@ -38,7 +39,9 @@ class Sentence:
         statistics: CorpusStatistics,
         keep: Collection[str] = (),
         has_capitals: bool = True,
+        terms: Collection[str] = (),
     ) -> None:
+        self._terms = terms
         self.has_capitals = has_capitals  # where names would have them
         self.tree, self.language, self.statistics, self.size = tree, language, statistics, len(tree)
         self.origins, self.spaces = _stops_outside_quotes(tree)
@@ -62,11 +65,12 @@ class Sentence:
             for node, origin in enumerate(self.origins)
             if self.lower[node] in language.negations or "=Neg" in tree.features[origin]
         }
-        self.protected = self.negations | {
+        self.kept = {
             node
             for node, origin in enumerate(self.origins)
             if self.lower[node] in keep or is_noted(tree, origin)
         }
+        self.protected = self.negations | self.kept
         self.is_capitalised = self._lower_opening()
         self.enclosed = self._enclosed_gaps()
         self.added: list[NewWord] = []
@@ -204,7 +208,22 @@ class Sentence:
         is_bare_adjective = self.upos[end - 1] == "ADJ" and self.roles[end - 1] in ("obl", "nmod")
         if is_bare_adjective or (self.upos[start] == "NOUN" and self.pos(start - 1) == "NUM"):
             return False
+        if any(cuts(span, term) for term in self._term_spans):
+            return False
         return self.has_capitals or not any(map(self._may_be_name, span))
+
+    @cached_property
+    def _term_spans(self) -> list[range]:
+        """Where words mean something together, as "hard drive" and "kicked the bucket" do."""
+        lemmas = [self.tree.lemmas[origin].lower() for origin in self.origins]
+        spans = []
+        for start in range(self.size if self._terms else 0):
+            for end in range(start + 2, min(start + LONGEST_TERM, self.size) + 1):
+                first, *middle, last = self.lower[start:end]
+                ends = ((first, last), (lemmas[start], last), (first, lemmas[end - 1]))
+                if any(" ".join([left, *middle, right]) in self._terms for left, right in ends):
+                    spans.append(range(start, end))
+        return spans
 
     def _may_be_name(self, node: int) -> bool:
         """As are "big mac" and "mark", in a line that has no capitals to tell."""
@@ -217,8 +236,7 @@ class Sentence:
 
     def allows(self, edit: Edit) -> bool:
         """Whether the edit carries over every protected word, and adds no barred one."""
-        kept, stretch = set(edit.order), range(edit.start, edit.end)
-        if any(n in stretch and (n in edit.forms or n not in kept) for n in self.protected):
+        if not edit.carries(self.protected):
             return False
         added = (self.added[key - self.size].form for key in edit.order if key >= self.size)
         words = {*added, *edit.forms.values()}
@@ -292,6 +310,12 @@ class Sentence:
         if word.islower() and verbatim_spans(word):  # it can take no capital, so the stop must tell
             return self.words[-1] in _STOPS
         return not word.islower()
+
+
+def cuts(span: range, term: range) -> bool:
+    """Whether a span has some words of a term, but not all."""
+    overlaps = span.start < term.stop and term.start < span.stop
+    return overlaps and not (span.start <= term.start and term.stop <= span.stop)
 
 
 def _stops_outside_quotes(tree: Tree) -> tuple[list[int], list[bool]]:

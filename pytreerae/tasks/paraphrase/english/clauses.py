@@ -9,10 +9,15 @@ from pytreerae.tasks.paraphrase.edits.phrases import subject_span
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
 from pytreerae.tasks.paraphrase.english.morphology import FINITE, lemma
 from pytreerae.tasks.paraphrase.english.scope import has_narrowing_word
-from pytreerae.tasks.paraphrase.english.words import BE, RELATIVES, REPORTING, SENTENCE_ADVERBS
+from pytreerae.tasks.paraphrase.english.words import (
+    BE,
+    QUESTION_WORDS,
+    RELATIVES,
+    REPORTING,
+    SENTENCE_ADVERBS,
+)
 
 _LONGEST_SUBJECT = 10
-_QUESTION_WORDS = ("if", "whether", "how", "why", "what", "when", "where", "who", "which")
 
 
 def relatives(sentence: Sentence) -> Iterator[Edit]:
@@ -148,7 +153,7 @@ def reports(sentence: Sentence) -> Iterator[Edit]:
 def _report_last(sentence: Sentence, speaker: range, verb: int, speech: range) -> Iterator[Edit]:
     if sentence.word(speech.start) == "that" and sentence.roles[speech.start] == "mark":
         speech = speech[1:]
-    if sentence.word(speech.start) in _QUESTION_WORDS:
+    if sentence.word(speech.start) in QUESTION_WORDS:
         return
     if (
         sentence.has(speech, "CCONJ")

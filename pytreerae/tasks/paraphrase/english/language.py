@@ -10,6 +10,14 @@ from pytreerae.tasks.paraphrase.edits.language import Language
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence
 from pytreerae.tasks.paraphrase.english import expressions, scope, substitution
 from pytreerae.tasks.paraphrase.english.clauses import adverbs, asides, relatives, reports
+from pytreerae.tasks.paraphrase.english.judged.adverbials import adverbials
+from pytreerae.tasks.paraphrase.english.judged.commands import commands
+from pytreerae.tasks.paraphrase.english.judged.natural_moves import penalty_of_move
+from pytreerae.tasks.paraphrase.english.judged.objects import objects
+from pytreerae.tasks.paraphrase.english.judged.openings import openings
+from pytreerae.tasks.paraphrase.english.judged.predicates import predicates
+from pytreerae.tasks.paraphrase.english.judged.questions import indirect_questions
+from pytreerae.tasks.paraphrase.english.judged.synonyms import listed_synonyms
 from pytreerae.tasks.paraphrase.english.morphology import guess_tag
 from pytreerae.tasks.paraphrase.english.nouns import possessives
 from pytreerae.tasks.paraphrase.english.thesaurus import synonyms
@@ -64,6 +72,15 @@ class English(Language[Sentence]):
             synonyms,
         ):
             yield from propose(sentence)
+
+    def edits_to_judge(self, sentence: Sentence) -> Iterator[Edit]:
+        yield from filter(sentence.allows, listed_synonyms(sentence))
+        for propose in (openings, commands, indirect_questions, objects, predicates, adverbials):
+            # These may spell a negation anew, as "not able to" for "can't", but never drop one.
+            yield from (edit for edit in propose(sentence) if edit.carries(sentence.kept))
+
+    def judged_penalty(self, sentence: Sentence, edit: Edit) -> float:
+        return penalty_of_move(sentence, edit)
 
     def fix_joins(self, words: list[str], joins: list[int]) -> None:
         for at in joins:

@@ -50,3 +50,4 @@ SUBJECT_TO_OBJECT = {"i": "me", "he": "him", "she": "her", "we": "us", "they": "
 OBJECT_TO_SUBJECT = {them: "I" if they == "i" else they for they, them in SUBJECT_TO_OBJECT.items()}
 BE = ("is", "are", "was", "were")
 RELATIVES = ("who", "that", "which")
+QUESTION_WORDS = words("if whether how why what when where who which")

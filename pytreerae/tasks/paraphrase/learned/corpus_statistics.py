@@ -14,6 +14,7 @@ from pytreerae.text.vocabulary import UNKNOWN_ID, Vocabulary
 
 _USES = ("obl:agent", "nmod:poss", "nmod")
 _LEAST_COUNT = 4
+_LEAST_VOCABULARY = 10_000  # words; in a smaller one, most are rare
 _ANY, _NUMBER, _YEAR = 0, 1, 2  # in the place of a word; real ids come after these
 _FIRST_WORD = 3
 
@@ -66,6 +67,10 @@ class CorpusStatistics:
         """Whether the word is rarely or never seen in lower case."""
         index = self._id(word)
         return not self.count(word) or not self.vocabulary._forms[index].islower()
+
+    def is_rare(self, word: str, least_count: int) -> bool:
+        """Whether a corpus that is large enough to tell has the word less often than that."""
+        return len(self.vocabulary) >= _LEAST_VOCABULARY and self.count(word) < least_count
 
     def mobility(self, marker: str, noun: str, verb: str) -> float:
         """The log of how much more often than most this phrase opens its clause."""

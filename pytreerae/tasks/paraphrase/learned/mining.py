@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pytreerae.arrays import Array, Floats, Longs, find_sorted, hashes_of, sorted_set
+from pytreerae.formats.wordnet import WordNet
 from pytreerae.tasks.paraphrase.learned.alignment import differences_of
 from pytreerae.tasks.paraphrase.learned.evidence import Evidence, Frame
 from pytreerae.tasks.paraphrase.learned.phrase_table import (
@@ -29,7 +30,6 @@ from pytreerae.text.corpus import Columns, Strings
 from pytreerae.text.tree import UNSPECIFIED, fine_tag
 from pytreerae.training.distributed.group import ProcessGroup
 
-Synonyms = Callable[[str, str, str], bool]  # of two lemmas, and their part of speech
 _LEAST_GROUPS, _STEM = 3, 4
 _MOST_PENALTY, _MOST_WORDINGS = 4.0, 6
 _NEVER_REWORDED = ("PROPN", "NUM", "PUNCT", "SYM", "X", "INTJ")
@@ -65,7 +65,7 @@ class PhraseExtractor:
         self._differences = differences_of(trees, self._words.ids, pairs)
 
     def wordings(
-        self, vectors: Callable[[list[str]], Floats], synonyms: Synonyms | None
+        self, vectors: Callable[[list[str]], Floats], synonyms: WordNet | None
     ) -> PhraseEntries:
         """`vectors` gives words rows of unit length, or of zeros."""
         table: PhraseEntries = defaultdict(list)
@@ -76,7 +76,7 @@ class PhraseExtractor:
         return dict(table)
 
     def _phrases(
-        self, vectors: Callable[[list[str]], Floats], synonyms: Synonyms | None
+        self, vectors: Callable[[list[str]], Floats], synonyms: WordNet | None
     ) -> Iterator[Entry]:
         """All the forms of a lemma pool their evidence."""
         rows, upos = np.concatenate(self._ranks.gather(self._differences.phrases)), self._upos
@@ -112,7 +112,7 @@ class PhraseExtractor:
             ):
                 continue
             lemmas = " ".join(self._lemmas[a]), " ".join(self._lemmas[b])
-            is_vouched = bool(synonyms and synonyms(*lemmas, upos[a][0]))
+            is_vouched = bool(synonyms and synonyms.share_sense(*lemmas, upos[a][0]))
             if together[row] + is_vouched >= _LEAST_GROUPS:
                 evidence = Evidence(int(together[row]), uses[sources[row]], uses[targets[row]])
                 rarest = vectors(

@@ -37,6 +37,7 @@ from pytreerae.text.tree import tree_of_text
 from pytreerae.text.wellformed import could_be_sentence
 
 if TYPE_CHECKING:
+    from pytreerae.models.t5.base import Base
     from pytreerae.models.t5.decoder import PromptedDecoder
 
 ADAPTER = "adapter"  # the name of the part
@@ -107,6 +108,11 @@ class SearchingWriter:
         changed._decoder = self._decoder  # so that the base is opened once
         changed._rounds = rounds
         return changed
+
+    @property
+    def base(self) -> Base:
+        """The pretrained decoder, without the adapter. Raises InputError if it cannot be had."""
+        return self._decoder.base
 
     def fetch_base(self) -> None:
         """Opens the pretrained decoder now. Raises InputError if it cannot be had."""

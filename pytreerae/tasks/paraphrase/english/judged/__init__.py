@@ -1,0 +1,1 @@
+"""The rules and lists that only a search with pretrained judges uses."""

@@ -1,0 +1,121 @@
+"""Other places and words for a sentence's connective, its time and its source."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from pytreerae.tasks.paraphrase.edits.edit import Edit
+from pytreerae.tasks.paraphrase.edits.phrases import subject_span
+from pytreerae.tasks.paraphrase.edits.sentence import Sentence
+from pytreerae.tasks.paraphrase.english.judged.openings import new_words
+from pytreerae.tasks.paraphrase.english.scope import has_narrowing_word
+from pytreerae.tasks.paraphrase.english.words import words
+
+_PENALTY = 0.4
+_CONNECTIVES = {
+    "but": "however",
+    "yet": "however",
+    "also": "in addition",
+    "still": "even so",
+    "accordingly": "therefore",
+    "besides": "moreover",
+    "plus": "in addition",
+}
+_DAYS = words("yesterday today tomorrow tonight")
+_POINTERS = words("this last next")
+_SPANS = words(
+    "morning afternoon evening night week weekend month year summer winter spring autumn"
+)
+_SPEAKING = words("said says added adds explained explains noted notes stated wrote writes")
+_LONGEST_BODY = 16
+_LONGEST_SPEAKER = 6
+
+
+def adverbials(sentence: Sentence) -> Iterator[Edit]:
+    """Edits for a statement in prose. In a line with no capital or stop, they would be stiff."""
+    if not (sentence.is_statement and sentence.is_capitalised and sentence.words[-1] == "."):
+        return
+    yield from _speaker_first(sentence)
+    subject = subject_span(sentence)
+    if subject and sentence.has_finite(range(sentence.root + 1)):
+        for propose in (_connective, _also_first, _source_first, _time_moved):
+            yield from propose(sentence, subject)
+
+
+def _connective(sentence: Sentence, subject: range) -> Iterator[Edit]:
+    """ "But it rained" as "However, it rained"."""
+    has_comma = sentence.word(1) == ","
+    other = _CONNECTIVES.get(sentence.lower[0])
+    if other and subject.start == 1 + has_comma:
+        parts = (*new_words(sentence, other.split()), sentence.comma())
+        yield sentence.edit("connective", _PENALTY, 0, subject.start, *parts)
+
+
+def _also_first(sentence: Sentence, subject: range) -> Iterator[Edit]:
+    """ "It also rained" as "In addition, it rained"."""
+    for also in sentence.dependents(sentence.root, "advmod"):
+        between = range(subject.stop, also)
+        is_placed = not subject.start and subject.stop <= also <= sentence.root + 1
+        if sentence.lower[also] != "also" or not is_placed or sentence.negations:
+            continue
+        is_named = sentence.word(also + 1) in ("known", "called", "referred")
+        if not is_named and all(sentence.has_verb([node]) for node in between):
+            parts = (*new_words(sentence, ["in", "addition"]), sentence.comma(), range(also))
+            yield sentence.edit("connective", _PENALTY, 0, also + 1, *parts)
+
+
+def _source_first(sentence: Sentence, subject: range) -> Iterator[Edit]:
+    """ "It rained, according to Ada" as "According to Ada, it rained"."""
+    commas = sentence.commas(range(sentence.limit))
+    if subject.start or not commas or sentence.word(commas[-1] + 1) != "according":
+        return
+    source = sentence.cut(commas[-1] + 1, sentence.limit)
+    if source and len(sentence.dependents(sentence.root, "conj", "parataxis")) == 0:
+        parts = (source, sentence.comma(), range(commas[-1]))
+        yield sentence.edit("move-source", _PENALTY, 0, sentence.limit, *parts)
+
+
+def _time_moved(sentence: Sentence, subject: range) -> Iterator[Edit]:
+    """ "Last year, Ada sang" as "Ada sang last year", and back."""
+    end = sentence.limit
+    verbs = [node for node in range(end) if sentence.upos[node] == "VERB"]
+    if verbs != [sentence.root] or end > _LONGEST_BODY or has_narrowing_word(sentence, range(end)):
+        return
+    for size in (1, 2):
+        opener = range(size)
+        body = range(size + (sentence.word(size) == ","), end)
+        if _is_time(sentence, opener) and body.start == subject.start:
+            if not sentence.has_comma(body) and sentence.cut(body.start, end) == body:
+                yield sentence.edit("move-time", _PENALTY, 0, end, body, opener)
+            return
+        closer = range(end - size, end)
+        is_bare = sentence.pos(closer.start - 1) not in ("ADP", "DET", "VERB", "AUX")
+        is_plain = not subject.start and not sentence.has_comma(range(end))
+        if is_plain and is_bare and _is_time(sentence, closer) and sentence.cut(closer.start, end):
+            parts = (closer, sentence.comma(), range(closer.start))
+            yield sentence.edit("move-time", _PENALTY, 0, end, *parts)
+
+
+def _is_time(sentence: Sentence, span: range) -> bool:
+    """Whether these words alone tell when the main verb happens."""
+    found = [sentence.word(node) for node in span]
+    is_pointed = len(found) == 2 and found[0] in _POINTERS and found[1] in _SPANS
+    is_day = len(found) == 1 and found[0] in _DAYS
+    if not (is_pointed or is_day) or sentence.roles[span[-1]] not in ("obl", "advmod"):
+        return False
+    return sentence.heads[span[-1]] == sentence.root
+
+
+def _speaker_first(sentence: Sentence) -> Iterator[Edit]:
+    """ "It rained, said Ada" as "It rained, Ada said"."""
+    for verb in range(1, sentence.limit - 1):
+        speaker = sentence.cut(verb + 1, sentence.limit)
+        if sentence.lower[verb] not in _SPEAKING or sentence.word(verb - 1) != "," or not speaker:
+            continue
+        is_name = all(sentence.upos[node] in ("PROPN", "NOUN", "DET", "ADJ") for node in speaker)
+        has_subject = any(
+            node < verb and sentence.heads[node] == verb and sentence.roles[node] == "nsubj"
+            for node in range(sentence.size)
+        )
+        if is_name and len(speaker) <= _LONGEST_SPEAKER and not has_subject:
+            yield sentence.edit("move-speaker", _PENALTY, verb, sentence.limit, speaker, verb)
