@@ -1,4 +1,7 @@
-"""Trains each tool with and without its extra features, beside a simple baseline."""
+"""Trains each tool with and without its extra features, beside a simple baseline.
+
+With --init, each tool instead starts from that semantic model, fast and then precise.
+"""
 
 from __future__ import annotations
 
@@ -21,6 +24,7 @@ from pytreerae.tasks.classify.regression import unfitted_regression
 from pytreerae.tasks.classify.scoring import accuracy_of, folds_of, spearman
 
 FOLDS = 10
+SPEEDS = ["fast", "precise"]
 
 
 def read(path: Path, *columns: str) -> tuple[list[list[str]], list[str]]:
@@ -142,6 +146,23 @@ def similarity(
         )
 
 
+def started(task: str, data: Path, split: str, **start: object) -> str:
+    """The score of a tool that starts from a semantic model. `start` goes to its `train`."""
+    if task == "reviews":
+        rows, labels = read(data / "sentiment/mr.tsv.gz", "text", "label")
+        texts = [text for (text,) in rows]
+        return f"{rae.Classifier.cross_validate(texts, labels, FOLDS, **start).accuracy:.2%}"
+    if task == "pairs":
+        columns = ("text_a", "text_b", "label")
+        train, test = (read(data / f"msrp/{name}.tsv.gz", *columns) for name in ("train", "test"))
+        result = rae.PairClassifier.train(*train, **start).evaluate(*test)
+        return f"{result.accuracy:.2%}, F1 {100 * result.f1['1']:.1f}"
+    columns = ("conversation", "speaker", "text", "label")
+    train, test = (read(data / f"swda/{name}.tsv.gz", *columns) for name in ("train", split))
+    tagger = rae.ActTagger.train(*train, vectors=data / GLOVE, **start)
+    return f"{tagger.evaluate(*test).accuracy:.2%}"
+
+
 def main() -> None:
     tasks = {task.__name__: task for task in (reviews, pairs, acts, similarity)}
     parser = argparse.ArgumentParser(description=__doc__)
@@ -151,7 +172,16 @@ def main() -> None:
         "--split", choices=["dev", "test"], default="test", help="where there are both"
     )
     parser.add_argument("--autoencoder", type=Path, help="a model for `similarity` to measure too")
+    parser.add_argument("--init", metavar="MODEL", help="a semantic model, such as english")
+    parser.add_argument("--speeds", nargs="+", choices=SPEEDS, default=SPEEDS, help="with --init")
     args = parser.parse_args()
+    if args.init:
+        if args.task == "similarity":
+            parser.error("similarity starts from no model")
+        for speed in args.speeds:
+            start = {"init": rae.load(args.init), "precise": speed == "precise"}
+            report(speed, functools.partial(started, args.task, args.data, args.split, **start))
+        return
     more = [args.autoencoder] * (args.task == "similarity")
     tasks[args.task](args.data, rae.read_vectors(args.data / GLOVE), args.split, *more)
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
+from pytreerae.api.embedder import precisely
 from pytreerae.api.parser import Parser, text_parser_of
 from pytreerae.api.saved import Saved, file_of, parser_in, running
 from pytreerae.api.tree_rae import TreeRAE, semantic_engine_of
 from pytreerae.arrays import Floats
-from pytreerae.errors import argument
+from pytreerae.errors import UsageError, argument
 from pytreerae.formats.migrations.pickles import upgraded_conversation
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.source import PathLike
@@ -47,6 +47,7 @@ class Labeller(Saved, Generic[_Row]):
         vectors: WordVectors | PathLike | None = None,
         parser: Parser | PathLike | None = None,
         init: TreeRAE | None = None,
+        precise: bool = False,
         **options: Any,
     ) -> _Self:
         """Trains a classifier.
@@ -58,6 +59,7 @@ class Labeller(Saved, Generic[_Row]):
             parser: Reads the strings for `encoder="tree"` or `init`. The model carries it, if it
                 is a native one.
             init: A semantic model to start from, which makes the most of few examples.
+            precise: Whether the teacher of `init` computes the meanings, now and in use.
             **options: The settings that `pytreerae settings` lists for `classify`, `pairs` or
                 `acts`, and the options of a run, as for `TreeRAE.train`.
 
@@ -75,7 +77,11 @@ class Labeller(Saved, Generic[_Row]):
         run_options, settings = RunOptions.split(options)
         if init is not None:
             semantic_engine_of(init, argument("init"))
-            labelling.check_start(cls._kind, cls.__name__, settings | {"vectors": vectors})
+            labelling.check_start(cls._kind, settings | {"vectors": vectors})
+        if precise:
+            if init is None:
+                raise UsageError(f"{argument('precise', True)} needs {argument('init')}")
+            precisely(init)  # raises before the work if there is no teacher to be had
         with running(init, threads=run_options.threads), run_options.start() as run:
             data = labelling.LabelledData(
                 rows=all_rows,
@@ -83,6 +89,7 @@ class Labeller(Saved, Generic[_Row]):
                 vectors=vectors,
                 parser=text_parser_of(parser) or parser_in(init),
                 init=file_of(init) if init else None,
+                is_precise=precise,
             )
             return cls(labelling.train_labeller(cls._kind, data, settings, run))
 
@@ -147,9 +154,7 @@ class Labeller(Saved, Generic[_Row]):
         return f"<{type(self).__name__} of {len(self.labels)} labels>"
 
     def _describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        if self._labelling.is_started:
-            return {"labels": self.labels, "started_from": "a semantic model"}, {}
-        return {"labels": self.labels}, dataclasses.asdict(self._labelling.model.config)
+        return self._labelling.describe()
 
 
 class Classifier(Labeller[Text]):

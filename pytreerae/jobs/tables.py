@@ -51,6 +51,7 @@ class LabelledRows:
         columns: The names of the columns that make a row.
         label_column: The name of the column of labels, if they are read.
         part_rows: How many rows are labelled at once.
+        is_all_text: Whether each of the `columns` holds text, so that a row can be parsed.
     """
 
     reader: TreeReader
@@ -58,6 +59,7 @@ class LabelledRows:
     columns: list[str]
     label_column: str | None
     part_rows: int
+    is_all_text: bool
 
     def training_settings(self, settings: dict[str, Any]) -> dict[str, Any]:
         """The settings, with any model to start from in place of its path."""
@@ -71,7 +73,8 @@ class LabelledRows:
 
     def whole(self, settings: dict[str, Any]) -> tuple[list[Any], list[str]]:
         """This rank's rows as a model of these settings takes them, and their labels."""
-        return next(self._parts(reads_trees(settings), sys.maxsize), ([], []))
+        as_trees = self.is_all_text and reads_trees(settings)
+        return next(self._parts(as_trees, sys.maxsize), ([], []))
 
     def predict(self, model: Labeller[Any], threads: int | None) -> Iterator[Predictions]:
         """Labels the table, a part at a time."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,11 +13,12 @@ from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.vectors import WordVectors, read_vectors
 from pytreerae.models.acts.network import State
-from pytreerae.models.meaning import network as meaning
 from pytreerae.nn.word_tables import Vectors
+from pytreerae.tasks.classify.acts import ActLabeller
 from pytreerae.tasks.classify.labels import LabelModel
+from pytreerae.tasks.classify.meanings import Meanings
 from pytreerae.tasks.classify.scoring import Accuracy, accuracy_of, folds_of
-from pytreerae.tasks.classify.started import STARTED_TYPES
+from pytreerae.tasks.classify.started import STARTED_TYPES, StartedLabeller
 from pytreerae.tasks.parse.parser import TextParser, carrying
 from pytreerae.tasks.parse.reading import read_trees
 from pytreerae.text.sentences import Parse
@@ -40,12 +41,23 @@ class Labelling:
 
     def __init__(self, kind: type[LabelModel], file: ModelFile, parser: TextParser | None) -> None:
         self._parser = parser
-        self.is_started = meaning.KIND in file.settings and kind in STARTED_TYPES
+        self.meanings = Meanings.held_by(file, _parse_of(parser))
         self.model: LabelModel
-        if self.is_started:
-            self.model = STARTED_TYPES[kind](file, _parse_of(parser))
-        else:
+        if self.meanings is None:
             self.model = kind(file)
+        elif kind is ActLabeller:
+            self.model = ActLabeller(file, self.meanings)
+        else:
+            self.model = STARTED_TYPES[kind](file, self.meanings)
+
+    def describe(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Facts about the classifier, and its settings, of which a regression has none."""
+        facts: dict[str, Any] = {"labels": list(self.model.labels)}
+        if self.meanings:
+            facts["started_from"] = "a semantic model"
+            facts |= {"precise": True} if self.meanings.is_precise else {}
+        is_regression = isinstance(self.model, StartedLabeller)
+        return facts, {} if is_regression else asdict(self.model.config)
 
     def label(self, rows: list[Any], states: States) -> Labelled:
         """Labels some rows, on the current threads.
@@ -73,6 +85,7 @@ class LabelledData:
     vectors: Vectors
     parser: TextParser | None
     init: ModelFile | None  # of a semantic model
+    is_precise: bool  # whether the teacher of that model computes the meanings
 
 
 def train_labeller(
@@ -94,41 +107,39 @@ def train_labeller(
     """
     config = kind.config_type.of(resumed_settings(kind.config_type, settings, run))
     rows = data.rows
-    if reads_trees(settings | {"init": data.init}):
+    if not reads_trees(settings | {"init": data.init}):
+        if data.parser:
+            raise UsageError("only a classifier with the tree encoder reads with a parser")
+    elif kind is not ActLabeller:  # which parses its turns itself, a part at a time
         rows = parsed_rows(rows, kind.width, data.parser)
-    elif data.parser:
-        raise UsageError("only a classifier with the tree encoder reads with a parser")
+    elif not (data.parser and data.parser.file):
+        raise UsageError("a tagger that starts from a model needs a native parser, to carry")
     labels = run.group.interleave(data.labels)
     rows = run.group.interleave(rows)
     if data.init is None:
-        file = kind.train(rows, labels, data.vectors, config, run)
+        return carrying(kind.train(rows, labels, data.vectors, config, run), data.parser)
+
+    meanings = Meanings(data.init, _parse_of(data.parser), is_precise=data.is_precise)
+    if kind is ActLabeller:
+        file = ActLabeller.train(rows, labels, data.vectors, config, run, meanings)
     else:
-        file = STARTED_TYPES[kind].start(
-            data.init.needed_part(meaning.KIND),
-            _parse_of(data.parser),
-            rows=rows,
-            label_texts=labels,
-            config=config,
-            run=run,
-        )
+        started = STARTED_TYPES[kind]
+        file = started.start(meanings, rows=rows, label_texts=labels, config=config, run=run)
     return carrying(file, data.parser)
 
 
-def check_start(kind: type[LabelModel], name: str, given: Mapping[str, Any]) -> None:
+def check_start(kind: type[LabelModel], given: Mapping[str, Any]) -> None:
     """Refuses what a classifier that starts from a semantic model cannot honour.
 
     Args:
         kind: What it labels.
-        name: What its user calls it.
         given: The user's settings and vectors. None stands for nothing.
 
     Raises:
-        UsageError: This kind cannot start from a model, or something but a seed is given.
+        UsageError: This kind is then a regression, and something but a seed is given.
     """
-    if kind not in STARTED_TYPES:
-        raise UsageError(f"a {name} cannot start from a model")
     for setting, value in given.items():
-        if value is not None and setting != "seed":
+        if kind in STARTED_TYPES and value is not None and setting != "seed":
             raise UsageError(f"{setting} does not apply to a classifier that starts from a model")
 
 

@@ -58,6 +58,7 @@ class Tool:
             columns=columns,
             label_column=given.pop("label_column", None),
             part_rows=_PART_ROWS,
+            is_all_text=all(name.startswith("text") for name in self.columns),
         )
 
 
@@ -76,7 +77,12 @@ _encoder = click.option(
     type=click.Choice(["binary", "tree"]),
     help="Greedy binary trees, or dependency trees, which need --parser  [default: binary]",
 )
-_init = options.file_option("--init", "MODEL", "Start from this semantic model.")
+_init = options.together(
+    options.file_option("--init", "MODEL", "Start from this semantic model."),
+    click.option(
+        "--precise", is_flag=True, default=None, help="Let that model's teacher read each text."
+    ),
+)
 _folds = options.number_option("--folds", "Cross-validate in K folds.", least=2, metavar="K")
 
 
@@ -105,6 +111,6 @@ TOOLS = (
         class_name="ActTagger",
         summary="Tag the turns of conversations with dialogue acts.",
         columns=("conversation", "speaker", "text"),
-        training_options=_for_training(options.hidden_option),
+        training_options=_for_training(_init, options.hidden_option),
     ),
 )

@@ -5,6 +5,7 @@ h_i = f(I x_i-1 + H[speaker] h_i-1 + S csm(turn i))        p_i = softmax(O[speak
 x_i-1 is the act before, which outside training is the predicted one. A speaker is known only as
 the same as the last or another, so that their names and number do not matter. The extra features
 add the turn's mean word vector, and vectors of its first words, last words and pairs of words.
+A model that starts from a semantic one also adds E m_i, where m_i is the meaning of turn i.
 """
 
 from __future__ import annotations
@@ -27,6 +28,7 @@ from pytreerae.text.sequences import Sequences
 from pytreerae.training.learner import Objective
 
 _WORD_GAIN = 4.0  # unit vectors have small features, where tanh is all but linear
+_MEANING_GAIN = 4.0  # likewise
 
 
 class State(NamedTuple):
@@ -44,10 +46,11 @@ class LabelledTurns(NamedTuple):
     opens: Mask  # whether each is the first of its conversation
     changes: Mask  # whether each opens, or has another speaker than the last
     acts: Longs  # NONE for a turn with no label
+    meanings: Array | None = None  # a row for each, if the model reads them
 
 
-def act_specs(config: ActsConfig, words: int, acts: int) -> Specs:
-    """The parameters of a model that knows so many words and acts."""
+def act_specs(config: ActsConfig, words: int, acts: int, meaning_size: int = 0) -> Specs:
+    """The parameters of a model that knows so many words and acts, and may read meanings."""
     size = config.word_size
     hidden = config.hidden
     spec = config.spec
@@ -65,6 +68,8 @@ def act_specs(config: ActsConfig, words: int, acts: int) -> Specs:
     if config.extras:
         specs["M"] = spec(1, hidden, size, start=lecun)
         specs["L_cues"] = spec(config.cue_rows, hidden, of_words=True)
+    if meaning_size:
+        specs["E"] = spec(1, hidden, meaning_size)
     return specs
 
 
@@ -74,23 +79,28 @@ class ActNetwork:
     def __init__(self, config: ActsConfig, values: dict[str, Floats]) -> None:
         self.config = config
         act_count = values["O_same_bias"].shape[-1]
-        self.parameters = Parameters(act_specs(config, len(values["L"]), act_count), values)
+        meaning_size = values["E"].shape[-1] if "E" in values else 0
+        specs = act_specs(config, len(values["L"]), act_count, meaning_size)
+        self.parameters = Parameters(specs, values)
         self._unknown_act = act_count
 
     @staticmethod
-    def untrained(config: ActsConfig, word_vectors: Floats, act_count: int) -> ActNetwork:
+    def untrained(
+        config: ActsConfig, word_vectors: Floats, act_count: int, meaning_size: int
+    ) -> ActNetwork:
         """A network at its starting values, from word vectors of unit length."""
-        specs = act_specs(config, len(word_vectors), act_count)
+        specs = act_specs(config, len(word_vectors), act_count, meaning_size)
         table = word_vectors * np.float32(_WORD_GAIN)
         return ActNetwork(config, config.starting_values(specs, L=table))
 
-    def read(self, tape: Tape, words: Sequences, examples: Longs) -> Value:
-        """The term of h_i that the words give.
+    def read(self, tape: Tape, words: Sequences, examples: Longs, meanings: Array | None) -> Value:
+        """The term of h_i that the turn itself gives.
 
         Args:
             tape: Records the operations.
             words: The turns, of which none is empty.
             examples: The example that each turn is in, which decides its dropout.
+            meanings: A unit vector for each turn, if the model reads them.
 
         Returns:
             A row for each turn.
@@ -107,6 +117,9 @@ class ActNetwork:
             parameters.linear(tape, "M", tape.mix(Mixture.averaging(words.offsets), x), into=total)
             cues, weights = cues_of(words, self.config.cue_rows)
             tape.mix(Mixture.summing(cues.offsets, weights), embed("L_cues", cues), into=total)
+        if meanings is not None:
+            m = tape.input(meanings.astype(np.float32) * _MEANING_GAIN, constant=True)
+            parameters.linear(tape, "E", tape.dropout(m, self.config.dropout, examples), into=total)
         return total
 
     def step(self, state: State | None, speaker: Hashable, term: Floats) -> tuple[Floats, State]:
@@ -146,6 +159,7 @@ class ActNetwork:
             logits = self._logits(
                 tape,
                 words=turns.words.take(chosen),
+                meanings=None if turns.meanings is None else turns.meanings[chosen],
                 examples=np.repeat(np.arange(len(examples)), sizes[examples]),
                 goes_on=goes_on[chosen],
                 changed=turns.changes[chosen].astype(np.int32),
@@ -161,6 +175,7 @@ class ActNetwork:
         tape: Tape,
         *,
         words: Sequences,
+        meanings: Array | None,
         examples: Longs,
         goes_on: Mask,
         changed: Array,
@@ -171,7 +186,7 @@ class ActNetwork:
         # In use the act before is a guess, so the model must not lean on it alone.
         is_hidden = tape.draw(examples) < self.config.act_dropout
         last_acts = np.where(is_hidden, self._unknown_act, last_acts)
-        total = self.read(tape, words, examples)
+        total = self.read(tape, words, examples, meanings)
         tape.embed(
             parameters.tables["I"], changed * (self._unknown_act + 1) + last_acts, into=total
         )

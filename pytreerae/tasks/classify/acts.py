@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pytreerae.arrays import Floats, runs_within
+from pytreerae.arrays import Array, Floats, runs_within
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.models.acts.config import ActsConfig
 from pytreerae.models.acts.network import ActNetwork, LabelledTurns, State, act_specs
@@ -17,6 +17,8 @@ from pytreerae.nn.tape import Tape
 from pytreerae.nn.word_tables import Vectors, get_vocabulary, put_vocabulary
 from pytreerae.nn.workspace import Workspace
 from pytreerae.tasks.classify.labels import LabelModel, number_labels
+from pytreerae.tasks.classify.meanings import Meanings
+from pytreerae.text.documents import written_text
 from pytreerae.text.words import Text, ids_of, words_of
 from pytreerae.training.run import Run
 from pytreerae.training.small_models import fit_small, starting_words, words_to_learn
@@ -34,16 +36,20 @@ class Turn(NamedTuple):
 
 
 class ActLabeller(LabelModel):
-    """Labels each turn from its words, and from the turns before it in its conversation."""
+    """Labels each turn from its words, and from the turns before it in its conversation.
+
+    If it started from a semantic model, it also reads the `meanings` of the turns.
+    """
 
     kind = "act-tagger"
     config_type = ActsConfig
     width = 3
 
-    def __init__(self, file: ModelFile) -> None:
+    def __init__(self, file: ModelFile, meanings: Meanings | None = None) -> None:
         super().__init__(file)
         self._vocabulary = get_vocabulary(file)
-        specs = act_specs(self.config, len(self._vocabulary), len(self.labels))
+        self._meanings = meanings
+        specs = act_specs(self.config, len(self._vocabulary), len(self.labels), _size_of(meanings))
         self._network = ActNetwork(self.config, stored_values(specs, file))
 
     @classmethod
@@ -54,6 +60,7 @@ class ActLabeller(LabelModel):
         vectors: Vectors,
         config: ActsConfig,
         run: Run,
+        meanings: Meanings | None = None,
     ) -> ModelFile:
         turns = _turns_of(rows)
         words = _shortened(words_to_learn([turn.text for turn in turns], config))
@@ -66,12 +73,17 @@ class ActLabeller(LabelModel):
         opens = np.array([True, *(a.conversation != b.conversation for a, b in neighbours)])
         changes = opens | [True, *(a.speaker != b.speaker for a, b in neighbours)]
         ids = ids_of((words[row] for row in order), vocabulary)
+        turn_meanings = _meanings_of([turns[row] for row in order], meanings)
 
-        network = ActNetwork.untrained(config, word_vectors, len(names))
-        objective = network.objective(LabelledTurns(ids, opens, changes, acts[order]))
-        history = fit_small(objective, config, run, ids.ids, ids.offsets, opens, changes, acts)
+        network = ActNetwork.untrained(config, word_vectors, len(names), _size_of(meanings))
+        labelled = LabelledTurns(ids, opens, changes, acts[order], turn_meanings)
+        examples = [ids.ids, ids.offsets, opens, changes, acts]
+        examples += [] if turn_meanings is None else [turn_meanings]
+        history = fit_small(network.objective(labelled), config, run, *examples)
         file = cls.file(config, history, names, acts, network.parameters.values)
         put_vocabulary(file, vocabulary)
+        if meanings:
+            meanings.put_in(file)
         return file
 
     def probabilities(self, rows: list[Sequence[Any]], states: dict[Hashable, State]) -> Floats:
@@ -83,7 +95,8 @@ class ActLabeller(LabelModel):
         work = Workspace()
         for run in runs_within(words.lengths[spoken], _PART_WORDS):
             part = spoken[run]
-            terms = self._network.read(Tape(work), words.take(part), part)
+            meanings = _meanings_of([turns[row] for row in part], self._meanings)
+            terms = self._network.read(Tape(work), words.take(part), part, meanings)
             for row, term in zip(part.tolist(), terms.unpadded, strict=True):
                 conversation, speaker, _ = turns[row]
                 state = states.get(conversation)
@@ -95,6 +108,14 @@ def _turns_of(rows: list[Sequence[Any]]) -> list[Turn]:
     if any(isinstance(row, str) or len(row) != 3 for row in rows):
         raise TypeError("expected rows of (conversation, speaker, text)")
     return [Turn._make(row) for row in rows]
+
+
+def _size_of(meanings: Meanings | None) -> int:
+    return meanings.config.meaning_size if meanings else 0
+
+
+def _meanings_of(turns: list[Turn], meanings: Meanings | None) -> Array | None:
+    return meanings.of_texts([written_text(turn.text) for turn in turns]) if meanings else None
 
 
 def _shortened(turns: list[list[str]]) -> list[list[str]]:

@@ -10,15 +10,12 @@ import numpy as np
 
 from pytreerae.arrays import Floats, Mask
 from pytreerae.formats.model_file import ModelFile
-from pytreerae.models.meaning import network
-from pytreerae.models.meanings import encoder_of, open_meaning
 from pytreerae.nn.softmax import softmax
 from pytreerae.tasks.classify import overlap, regression
 from pytreerae.tasks.classify.classifier import SentenceLabeller
 from pytreerae.tasks.classify.labels import UNLABELLED, LabelModel, number_labels
+from pytreerae.tasks.classify.meanings import Meanings
 from pytreerae.tasks.classify.pairs import PairLabeller
-from pytreerae.text.corpus import columns_of
-from pytreerae.text.sentences import Parse, Sentences
 from pytreerae.text.tree import Tree
 from pytreerae.text.words import words_of
 from pytreerae.training.run import Run
@@ -27,38 +24,22 @@ from pytreerae.training.small_models import SmallModelConfig
 _STRENGTH = 20.0
 
 
-class _Meanings:
-    """A semantic model's encoder, with a parser for the text that normalising changes."""
-
-    def __init__(self, file: ModelFile, parse: Parse | None) -> None:
-        self._encoder = encoder_of(open_meaning(file))
-        self._parse = parse
-        self.config = self._encoder.network.config
-
-    def encode(self, trees: Sequence[Tree]) -> tuple[Floats, Mask]:
-        """A vector for each tree, and whether the tree has words."""
-        columns = columns_of(trees)
-        vectors = self._encoder.encode(Sentences(trees=columns, parse=self._parse))
-        return vectors, columns.lengths > 0
-
-
 class StartedLabeller(LabelModel):
     """What the classifiers of sentences and of pairs share. They differ in their features."""
 
     reads_trees = True
     extra_features: ClassVar[int] = 0  # beyond `width` meanings
 
-    def __init__(self, file: ModelFile, parse: Parse | None) -> None:
+    def __init__(self, file: ModelFile, meanings: Meanings) -> None:
         super().__init__(file)
-        self._meanings = _Meanings(file.needed_part(network.KIND), parse)
+        self._meanings = meanings
         feature_count = self.width * self._meanings.config.meaning_size + self.extra_features
         self._weights = file.tensor("regression", np.float32, (feature_count + 1, len(self.labels)))
 
     @classmethod
     def start(
         cls,
-        meaning: ModelFile,
-        parse: Parse | None,
+        meanings: Meanings,
         *,
         rows: list[Any],
         label_texts: list[str],
@@ -68,8 +49,7 @@ class StartedLabeller(LabelModel):
         """Fits the regression.
 
         Args:
-            meaning: The semantic model's meaning part, which the new file holds too.
-            parse: Its parser.
+            meanings: The semantic model's, which the new file holds too.
             rows: Trees, or pairs of them.
             label_texts: One for each row, or a blank.
             config: Is only recorded.
@@ -78,12 +58,12 @@ class StartedLabeller(LabelModel):
         Returns:
             The classifier's file.
         """
-        features, is_usable = cls._features(_Meanings(meaning, parse), rows)
+        features, is_usable = cls._features(meanings, rows)
         names, labels = number_labels(label_texts, is_usable, run)
         is_labelled = labels != UNLABELLED
         weights = regression.fit_regression(features[is_labelled], labels[is_labelled], _STRENGTH)
         file = cls.file(config, [], names, labels, {"regression": weights})
-        file.put_part(network.KIND, meaning)
+        meanings.put_in(file)
         return file
 
     def probabilities(self, rows: list[Any], states: object) -> Floats:
@@ -92,7 +72,7 @@ class StartedLabeller(LabelModel):
         return softmax(logits) * is_usable[:, None]
 
     @staticmethod
-    def _features(meanings: _Meanings, rows: Sequence[Any]) -> tuple[Floats, Mask]:
+    def _features(meanings: Meanings, rows: Sequence[Any]) -> tuple[Floats, Mask]:
         """The features of each row, and whether it is not blank."""
         raise NotImplementedError
 
@@ -105,8 +85,8 @@ class StartedSentenceLabeller(StartedLabeller):
     width = 1
 
     @staticmethod
-    def _features(meanings: _Meanings, rows: Sequence[Tree]) -> tuple[Floats, Mask]:
-        return meanings.encode(rows)
+    def _features(meanings: Meanings, rows: Sequence[Tree]) -> tuple[Floats, Mask]:
+        return meanings.of_trees(rows)
 
 
 class StartedPairLabeller(StartedLabeller):
@@ -118,9 +98,9 @@ class StartedPairLabeller(StartedLabeller):
     extra_features = 3 + overlap.PLAIN_COUNT
 
     @staticmethod
-    def _features(meanings: _Meanings, rows: Sequence[Any]) -> tuple[Floats, Mask]:
-        a, has_a = meanings.encode([row[0] for row in rows])
-        b, has_b = meanings.encode([row[1] for row in rows])
+    def _features(meanings: Meanings, rows: Sequence[Any]) -> tuple[Floats, Mask]:
+        a, has_a = meanings.of_trees([row[0] for row in rows])
+        b, has_b = meanings.of_trees([row[1] for row in rows])
         is_usable = has_a & has_b
         part_starts = [0, meanings.config.bag_size, meanings.config.meaning_size - 1]
         distances = np.sqrt(np.add.reduceat(np.square(a - b), part_starts, axis=1))
@@ -131,7 +111,7 @@ class StartedPairLabeller(StartedLabeller):
         return np.hstack([np.abs(a - b) / 4, a * b, 4 * distances, overlaps]), is_usable
 
 
-# For each kind that can start from a semantic model, what it then is.
+# What these kinds become when they start from a semantic model. A tagger of acts stays as it is.
 STARTED_TYPES: dict[type[LabelModel], type[StartedLabeller]] = {
     SentenceLabeller: StartedSentenceLabeller,
     PairLabeller: StartedPairLabeller,

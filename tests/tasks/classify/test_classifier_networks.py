@@ -1,5 +1,6 @@
 """The networks behind the classifiers, against their twins and finite differences."""
 
+from types import SimpleNamespace
 from typing import get_args
 
 import numpy as np
@@ -96,9 +97,19 @@ def test_the_label_on_the_tree_autoencoder_matches_finite_differences():
     )
 
 
-def test_the_acts_loss_matches_online_tagging_and_finite_differences():
+class FixedMeanings:
+    """Stands for a semantic model: a text's meaning follows from its length."""
+
+    config = SimpleNamespace(meaning_size=7)
+
+    def of_texts(self, texts):
+        return np.sin(np.outer(list(map(len, texts)), np.arange(1, 8))).astype(np.float16) / 8
+
+
+@pytest.mark.parametrize("meanings", [None, FixedMeanings()])
+def test_the_acts_loss_matches_online_tagging_and_finite_differences(meanings):
     config = ActsConfig(hidden=6, word_size=5, dropout=0, act_dropout=0)
-    values, names = random_values(act_specs(config, 10, 3)), ["a", "b", "c"]
+    values, names = random_values(act_specs(config, 10, 3, 7 if meanings else 0)), ["a", "b", "c"]
     file = ModelFile(acts.ActLabeller.kind, {"config": vars(config)}, dict(values))
     file.put_strings("labels", names)
     put_vocabulary(file, Vocabulary([f"w{n}" for n in range(10)], np.ones(10, np.int64)))
@@ -107,12 +118,15 @@ def test_the_acts_loss_matches_online_tagging_and_finite_differences():
         for who, words in zip("AABA", SENTENCES, strict=True)
     ]
     # Trained on its own predictions, the model sees the acts that it does online.
-    online = acts.ActLabeller(file).probabilities(turns, {})
+    online = acts.ActLabeller(file, meanings).probabilities(turns, {})
+    turn_meanings = meanings and meanings.of_texts([turn.text for turn in turns])
     opens, changes = np.array([[1, 0, 0, 0], [1, 0, 1, 1]], bool)
 
     def run(values):
         network = ActNetwork(config, {name: array.astype("f") for name, array in values.items()})
-        labelled = LabelledTurns(Sequences.of(SENTENCES), opens, changes, online.argmax(axis=1))
+        labelled = LabelledTurns(
+            Sequences.of(SENTENCES), opens, changes, online.argmax(axis=1), turn_meanings
+        )
         learner = Learner(network.objective(labelled))
         return learner, learner.backpropagate(learner.load(np.arange(1)))
 
