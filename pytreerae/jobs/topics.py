@@ -166,7 +166,7 @@ def _write_rows(output: str, found: FoundTopics) -> None:
     """Each row's number, its values, and its topic's number from 1, name and cosine."""
     records = found.records or [{"text": text} for text in found.texts]
     names = list(dict.fromkeys(name for record in records for name in record))
-    columns = {_unused("row", names): int}
+    columns: dict[str, type] = {_unused("row", names): int}
     columns |= {name: type_of(record.get(name) for record in records) for name in names}
     for name, kind in (("topic", int), ("topic_name", str), ("topic_cosine", float)):
         columns[_unused(name, names)] = kind

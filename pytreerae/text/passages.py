@@ -113,7 +113,7 @@ def _packed(sentences: list[_Sentence], size: int) -> list[Passage]:
     costs = [0.0]  # of the first so many sentences
     firsts = [0]  # the sentence with which the last of their passages starts
     for end in range(1, len(sentences) + 1):
-        choices = []
+        choices: list[tuple[float, int]] = []
         for first in range(end - 1, -1, -1):
             length = places[end] - places[first] - len(sentences[first].gap)
             if length > size and choices:

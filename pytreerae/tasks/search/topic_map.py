@@ -47,7 +47,7 @@ class _Shape(NamedTuple):
         bottom = self.radius + self.label_lines * LABEL_LINE_HEIGHT
         island = [-self.radius, -self.radius, self.radius, self.radius]
         label = [-half_width, self.radius, half_width, bottom]
-        return np.array([island, label]) + np.array([-1, -1, 1, 1]) * _GAP / 2
+        return np.asarray(np.array([island, label]) + np.array([-1, -1, 1, 1]) * _GAP / 2)
 
     def area(self) -> float:
         boxes = self.boxes()
