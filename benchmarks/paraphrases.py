@@ -33,10 +33,10 @@ EDITS_BY_PROPOSER = {
     "indirect questions": "indirect-question how-come",
     "commands": "please request",
     "objects": "move-object move-particle",
-    "predicates": "among invert although according-to",
-    "adverbials": "connective move-source move-time move-speaker move-adverb",
+    "predicates": "among invert although",
+    "adverbials": "connective move-time move-adverb",
     "moved phrases": "move-forward move-back",
-    "reported speech": "report-first report-last",
+    "reported speech": "report-first report-last according-to move-source move-speaker",
 }
 
 

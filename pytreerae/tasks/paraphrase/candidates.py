@@ -194,8 +194,9 @@ def best_combinations(
 def _are_apart(first: Edit, second: Edit) -> bool:
     """A wording was judged beside the source's words, so its neighbours must stay."""
     are_wordings = first.rewords and second.rewords and "pattern" not in (first.name, second.name)
-    # An opening was chosen for the sentence as it is built, so only words may change with it.
-    if "opening" in (first.name, second.name) and not (first.rewords or second.rewords):
+    # A new opening was chosen for the sentence as it is built, so only words may change with it.
+    has_opening = not {"opening", "connective"}.isdisjoint((first.name, second.name))
+    if has_opening and not (first.rewords or second.rewords):
         return False
     touch = first.start <= second.end and second.start <= first.end
     return first is not second and not (are_wordings and touch)

@@ -91,6 +91,11 @@ def test_english_has_no_small_models_but_knows_terms(packaged):
         ("The main cause of the fault is a leak.", "A leak is the main cause of the fault."),
         ("It rained, but we left.", "Although it rained, we left."),
         ("The mayor says that the road is safe.", "According to the mayor, the road is safe."),
+        ("Ada warned on Monday that the road was wet.", "The road was wet, Ada warned on Monday."),
+        ("The road is safe, according to Ada.", "According to Ada, the road is safe."),
+        ('"The road is safe," said Ada.', '"The road is safe," Ada said.'),
+        ("The boy must wear a hat.", "The boy has to wear a hat."),
+        ("Cities like Rome are old.", "Cities such as Rome are old."),
         ("But the road is closed.", "However, the road is closed."),
         ("I sent the letter last week.", "Last week, I sent the letter."),
         ("If the road floods, we will stay.", "We will stay if the road floods."),
@@ -103,6 +108,9 @@ def test_it_proposes(scripted, line, wanted):
 @pytest.mark.parametrize(
     ("line", "unwanted"),
     [
+        ("It must be late.", "has to"),
+        ("Oats are a whole grain.", "entire"),
+        ("Nobody said that the road was wet.", "said\\.$"),
         ("You may leave now.", "might"),
         ("Take two tablets with food.", "Could"),
         ("Can you get cancer from smoking?", "^Would"),

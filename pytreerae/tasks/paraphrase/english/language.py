@@ -17,6 +17,7 @@ from pytreerae.tasks.paraphrase.english.judged.objects import objects
 from pytreerae.tasks.paraphrase.english.judged.openings import openings
 from pytreerae.tasks.paraphrase.english.judged.predicates import predicates
 from pytreerae.tasks.paraphrase.english.judged.questions import indirect_questions
+from pytreerae.tasks.paraphrase.english.judged.speech import speech
 from pytreerae.tasks.paraphrase.english.judged.synonyms import listed_synonyms
 from pytreerae.tasks.paraphrase.english.morphology import guess_tag
 from pytreerae.tasks.paraphrase.english.nouns import possessives
@@ -75,7 +76,15 @@ class English(Language[Sentence]):
 
     def edits_to_judge(self, sentence: Sentence) -> Iterator[Edit]:
         yield from filter(sentence.allows, listed_synonyms(sentence))
-        for propose in (openings, commands, indirect_questions, objects, predicates, adverbials):
+        for propose in (
+            openings,
+            commands,
+            indirect_questions,
+            objects,
+            predicates,
+            adverbials,
+            speech,
+        ):
             # These may spell a negation anew, as "not able to" for "can't", but never drop one.
             yield from (edit for edit in propose(sentence) if edit.carries(sentence.kept))
 

@@ -1,4 +1,4 @@
-"""Other places and words for a sentence's connective, its time and its source."""
+"""Other places and words for a sentence's connective and its time."""
 
 from __future__ import annotations
 
@@ -12,33 +12,31 @@ from pytreerae.tasks.paraphrase.english.scope import has_narrowing_word
 from pytreerae.tasks.paraphrase.english.words import words
 
 _PENALTY = 0.4
-_CONNECTIVES = {
-    "but": "however",
-    "yet": "however",
-    "also": "in addition",
-    "still": "even so",
-    "accordingly": "therefore",
-    "besides": "moreover",
-    "plus": "in addition",
+_CONNECTIVES = {  # each with its comma, if it takes one
+    "but": "however ,",
+    "yet": "however ,",
+    "however": "but",
+    "also": "in addition ,",
+    "still": "even so ,",
+    "accordingly": "therefore ,",
+    "besides": "moreover ,",
+    "plus": "in addition ,",
 }
 _DAYS = words("yesterday today tomorrow tonight")
 _POINTERS = words("this last next")
 _SPANS = words(
     "morning afternoon evening night week weekend month year summer winter spring autumn"
 )
-_SPEAKING = words("said says added adds explained explains noted notes stated wrote writes")
 _LONGEST_BODY = 16
-_LONGEST_SPEAKER = 6
 
 
 def adverbials(sentence: Sentence) -> Iterator[Edit]:
     """Edits for a statement in prose. In a line with no capital or stop, they would be stiff."""
     if not (sentence.is_statement and sentence.is_capitalised and sentence.words[-1] == "."):
         return
-    yield from _speaker_first(sentence)
     subject = subject_span(sentence)
     if subject and sentence.has_finite(range(sentence.root + 1)):
-        for propose in (_connective, _also_first, _source_first, _time_moved):
+        for propose in (_connective, _also_first, _time_moved):
             yield from propose(sentence, subject)
 
 
@@ -47,7 +45,7 @@ def _connective(sentence: Sentence, subject: range) -> Iterator[Edit]:
     has_comma = sentence.word(1) == ","
     other = _CONNECTIVES.get(sentence.lower[0])
     if other and subject.start == 1 + has_comma:
-        parts = (*new_words(sentence, other.split()), sentence.comma())
+        parts = new_words(sentence, other.split())
         yield sentence.edit("connective", _PENALTY, 0, subject.start, *parts)
 
 
@@ -62,17 +60,6 @@ def _also_first(sentence: Sentence, subject: range) -> Iterator[Edit]:
         if not is_named and all(sentence.has_verb([node]) for node in between):
             parts = (*new_words(sentence, ["in", "addition"]), sentence.comma(), range(also))
             yield sentence.edit("connective", _PENALTY, 0, also + 1, *parts)
-
-
-def _source_first(sentence: Sentence, subject: range) -> Iterator[Edit]:
-    """ "It rained, according to Ada" as "According to Ada, it rained"."""
-    commas = sentence.commas(range(sentence.limit))
-    if subject.start or not commas or sentence.word(commas[-1] + 1) != "according":
-        return
-    source = sentence.cut(commas[-1] + 1, sentence.limit)
-    if source and len(sentence.dependents(sentence.root, "conj", "parataxis")) == 0:
-        parts = (source, sentence.comma(), range(commas[-1]))
-        yield sentence.edit("move-source", _PENALTY, 0, sentence.limit, *parts)
 
 
 def _time_moved(sentence: Sentence, subject: range) -> Iterator[Edit]:
@@ -104,18 +91,3 @@ def _is_time(sentence: Sentence, span: range) -> bool:
     if not (is_pointed or is_day) or sentence.roles[span[-1]] not in ("obl", "advmod"):
         return False
     return sentence.heads[span[-1]] == sentence.root
-
-
-def _speaker_first(sentence: Sentence) -> Iterator[Edit]:
-    """ "It rained, said Ada" as "It rained, Ada said"."""
-    for verb in range(1, sentence.limit - 1):
-        speaker = sentence.cut(verb + 1, sentence.limit)
-        if sentence.lower[verb] not in _SPEAKING or sentence.word(verb - 1) != "," or not speaker:
-            continue
-        is_name = all(sentence.upos[node] in ("PROPN", "NOUN", "DET", "ADJ") for node in speaker)
-        has_subject = any(
-            node < verb and sentence.heads[node] == verb and sentence.roles[node] == "nsubj"
-            for node in range(sentence.size)
-        )
-        if is_name and len(speaker) <= _LONGEST_SPEAKER and not has_subject:
-            yield sentence.edit("move-speaker", _PENALTY, verb, sentence.limit, speaker, verb)

@@ -10,6 +10,7 @@ from pytreerae.tasks.paraphrase.english.words import words
 _NATURAL_PENALTY = 0.4
 _CLUMSY_PENALTY = 1.5  # on top of the rule's own
 _BARRING_PENALTY = 5.0
+_DATE_WORDS = 4  # of a phrase, among which one must tell a time
 _MOST_PENALTY_OF_DATE = 1.0
 _FREE_MARKERS = words("if when whenever unless because although before after once")
 _FREE_ADVERBS = words(
@@ -46,17 +47,20 @@ def _leaves_case_in_doubt(sentence: Sentence, edit: Edit) -> bool:
     """Whether a first word goes further in, though nothing tells if it has a capital there."""
     goes_further_in = not edit.start and 0 in edit.order[1:] and sentence.is_capitalised
     word = sentence.words[0]
-    is_name = sentence.upos[0] == "PROPN" and not word.islower()
+    is_name = not word.islower() and (word.isupper() or sentence.pos(1) == "PROPN")
     return goes_further_in and not is_name and sentence.statistics.is_rare(word, least_count=1)
 
 
 def _is_clumsy(sentence: Sentence, edit: Edit) -> bool:
     """Of an adverb's move, or of a passive that becomes active."""
     if edit.name == "move-adverb":
-        return not sentence.has_word(range(edit.start, edit.end), _FREE_ADVERBS)
+        parts_pronoun = sentence.lower[0] == "however" and sentence.pos(2) == "PRON"
+        return parts_pronoun or not sentence.has_word(range(edit.start, edit.end), _FREE_ADVERBS)
     # "Rust is usually caused by damp" does not say that damp usually causes rust.
     has_adverb = sentence.has(range(edit.start, edit.end), "ADV")
-    return has_adverb or sentence.upos[edit.start] == "PRON" or edit.end < sentence.limit
+    if has_adverb or sentence.has_comma(range(edit.start, edit.end)):
+        return True
+    return sentence.upos[edit.start] == "PRON" or edit.end < sentence.limit
 
 
 def _is_natural(
@@ -73,7 +77,13 @@ def _is_natural(
     if marker == "according":
         return True
     if marker not in _FREE_MARKERS or not sentence.has_finite(phrase):
-        is_date = is_timed(sentence, phrase) and marker in ("in", "on", "during", "since", "at")
+        is_date = is_timed(sentence, phrase[:_DATE_WORDS]) and marker in (
+            "in",
+            "on",
+            "during",
+            "since",
+            "at",
+        )
         has_nouns = sum(sentence.upos[node] == "ADP" for node in body) > 1  # it may seem theirs
         return is_date and not has_nouns and penalty <= _MOST_PENALTY_OF_DATE
     # A pronoun must not come before its noun, nor a reason leave the "not" that covers it.

@@ -52,7 +52,7 @@ _OPENINGS = {
         we want to > we would like to, we would like to > we want to, i need to > i have to,
         i have to > i need to, i must > i have to, i have got to > i have to,
         i can not > i am not able to, i could not > i was not able to, i am not able to > i can not,
-        i was not able to > i could not, i am trying to > i am attempting to, let us > we should,
+        i was not able to > i could not, i am trying to > i am attempting to,
         i want you to > i would like you to, i need you to > i would like you to,
         i would like you to > i want you to, be sure to > make sure to, make sure to > be sure to,
         it is important to > it is essential to, you need to > you have to,

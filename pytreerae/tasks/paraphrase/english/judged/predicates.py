@@ -24,8 +24,7 @@ def predicates(sentence: Sentence) -> Iterator[Edit]:
     subject = subject_span(sentence)
     if not subject or subject.start or not sentence.is_statement:
         return
-    yield from _concessive(sentence, subject)
-    yield from _attributed(sentence, subject)
+    yield from _concessive(sentence)
     is_plain = sentence.limit >= sentence.size - 1 and len(sentence.finite_verbs) == 1
     is_short = len(subject) <= _LONGEST_SUBJECT and not sentence.has_comma(subject)
     if is_plain and is_short and not has_narrowing_word(sentence, range(sentence.size)):
@@ -90,7 +89,7 @@ def _singles_out(sentence: Sentence, phrase: range) -> bool:
     return sentence.tags[second] in ("JJS", "RBS") or sentence.lower[second] in _SINGLING_WORDS
 
 
-def _concessive(sentence: Sentence, subject: range) -> Iterator[Edit]:
+def _concessive(sentence: Sentence) -> Iterator[Edit]:
     """ "It rained, but we left" as "Although it rained, we left"."""
     joined = sentence.dependents(sentence.root, "conj")
     commas = sentence.commas(range(sentence.limit))
@@ -105,24 +104,3 @@ def _concessive(sentence: Sentence, subject: range) -> Iterator[Edit]:
         yield sentence.edit(
             "although", _PENALTY, 0, but + 1, *new_words(sentence, ["although"]), first
         )
-
-
-def _attributed(sentence: Sentence, subject: range) -> Iterator[Edit]:
-    """ "Ada says that it is late" as "According to Ada, it is late"."""
-    verb = sentence.root
-    clause = sentence.child(verb, "ccomp")
-    speech = None if clause is None else sentence.span(clause)
-    if sentence.lower[verb] not in ("say", "says", "said") or subject.stop != verb or not speech:
-        return
-    if speech != range(verb + 1, sentence.limit) or sentence.enclosed[verb + 2]:
-        return
-    speech = speech[
-        sentence.lower[speech.start] == "that" and sentence.roles[speech.start] == "mark" :
-    ]
-    # In "Ada said that she would go", the pronoun and the tense lean on "Ada said".
-    leans = sentence.has_word(speech, ("he", "she", "they", "would", "had", "that"))
-    is_named = not sentence.has(subject, "PRON", "VERB") and not sentence.has_comma(subject)
-    if is_named and not leans and not has_narrowing_word(sentence, subject):
-        opening = new_words(sentence, ["according", "to"])
-        parts = (*opening, subject, sentence.comma(), speech)
-        yield sentence.edit("according-to", _PENALTY, 0, sentence.limit, *parts)

@@ -2,8 +2,7 @@
 
 The lists were written by a language model. In an entry, `=` holds both ways and `>` one way only,
 and `/` parts alternatives. Words after a colon are cues: the entry holds only if one of them is a
-neighbour in the tree, which settles the sense.
-The cue `#` asks for a number next, `@` for a verb, and `&` for a noun.
+neighbour in the tree, which settles the sense. `cues.py` explains those in capitals.
 
 A verb or a noun is given as its lemma. A verb's kind says what must complete it: `+` an object,
 which a passive has too; `-` nothing; `>` an infinitive; `+>` an object and an infinitive; `&` a
@@ -51,18 +50,19 @@ CERTAIN = {
         kid > child, journalist > reporter, beginning > start : at the
     """,
     "ADJ": """
-        incorrect = wrong, entire = whole, huge = enormous, numerous > many,
-        consecutive = successive, largest = biggest, larger = bigger, difficult > hard,
-        nearest = closest, exact > precise, precise > exact, crucial > vital / essential,
-        hard > difficult : to task question time decision, extra > additional : &
+        incorrect = wrong, huge = enormous, numerous > many, consecutive = successive,
+        largest = biggest, larger = bigger, difficult > hard, nearest = closest, exact > precise,
+        precise > exact, crucial > vital / essential,
+        hard > difficult : to task question time decision, extra > additional : NOUN,
+        entire > whole, whole > entire : the my its their his her our your this
     """,
     "ADV": """
         approximately > about / roughly, nearly = almost, often = frequently,
         usually = typically = generally, partly = partially, especially = particularly,
         entirely = completely, perhaps = maybe, mostly = mainly, primarily > mainly,
-        correctly = properly, certainly = definitely, about > approximately / around / roughly : #,
-        around > about / approximately : #, furthermore = moreover, eventually = ultimately,
-        rarely > seldom : @, seldom > rarely
+        correctly = properly, certainly = definitely,
+        about > approximately / around / roughly : NUM, around > about / approximately : NUM,
+        furthermore = moreover, eventually = ultimately, rarely > seldom : VERB, seldom > rarely
     """,
     "PHRASE": """
         although = even though, despite > in spite of, in spite of > despite, prior to > before,
@@ -72,13 +72,15 @@ CERTAIN = {
         also known as > also called, associated with > linked to, by mistake = by accident,
         each year = every year, each day = every day, each time = every time,
         in addition > additionally / furthermore, as a result > consequently,
-        people with > individuals with, the majority of > most of, on account of > because of,
-        towards = toward, more than > over : #, about > approximately / around : #,
+        people with > individuals with, on account of > because of, towards = toward,
+        more than > over : NUM, about > approximately / around : NUM,
         in some cases > sometimes / in some instances, compared to = compared with,
         may be > might be, may have > might have,
         may > might : include cause need occur lead develop result affect help increase experience
             require become appear suggest indicate want notice feel involve improve reduce
-            contribute play seem lose vary differ change
+            contribute play seem lose vary differ change, must > has to : SINGULAR,
+        must > have to : PLURAL, called > known as : LABEL, the majority of > most of : DET PRON,
+        the majority of > most : NOUN
     """,
 }
 # These hold in nearly every sense.
@@ -406,16 +408,15 @@ SURE = {
         significant > considerable : amount number increase, considerable > significant,
         substantial > considerable / significant, necessary > needed / required : be,
         beneficial > helpful, harmful > damaging, hazardous > dangerous, uncommon > rare,
-        unusual > uncommon, strange > odd / weird, weird > strange / odd,
-        odd > strange : seem look very, obvious > clear / evident, evident > clear / obvious,
-        apparent > evident : be become, subsequent > later, forthcoming > upcoming,
-        latest > most recent / newest, newest > latest, annual = yearly, brief > short,
-        lengthy > long, inexpensive > cheap, costly > expensive, pricey > expensive,
-        expensive > costly / pricey, sick > ill, glad > happy, happy > glad / pleased : be,
-        pleased > happy, delighted > very pleased, afraid > scared, frightened > scared,
-        worried > concerned, concerned > worried : about very, angry > mad : be,
-        unhappy > dissatisfied : with, intelligent > smart, clever > smart, terrible = awful,
-        horrible > terrible / awful, excellent > outstanding / superb,
+        strange > odd / weird, weird > strange / odd, odd > strange : seem look very,
+        obvious > clear / evident, evident > clear / obvious, apparent > evident : be become,
+        subsequent > later, forthcoming > upcoming, latest > most recent / newest, newest > latest,
+        annual = yearly, brief > short, lengthy > long, inexpensive > cheap, costly > expensive,
+        pricey > expensive, expensive > costly / pricey, sick > ill, glad > happy,
+        happy > glad / pleased : be, pleased > happy, delighted > very pleased, afraid > scared,
+        frightened > scared, worried > concerned, concerned > worried : about very,
+        angry > mad : be, unhappy > dissatisfied : with, intelligent > smart, clever > smart,
+        terrible = awful, horrible > terrible / awful, excellent > outstanding / superb,
         great > excellent / wonderful : service job food place experience work staff,
         wonderful > fantastic / great, amazing > incredible, awesome > great / amazing,
         incredible > amazing, delicious > tasty, tasty > delicious, gorgeous > beautiful,
@@ -489,22 +490,22 @@ SURE = {
         durable > long-lasting, customary > usual, provisional > temporary : government,
         preceding > previous, following > next : day year week, sensible > reasonable,
         sudden > abrupt : change end stop, alarming > worrying,
-        particular > specific : a any this no
+        particular > specific : a any this no, unusual > uncommon : be
     """,
     "ADV": """
         roughly > approximately / about, largely > mostly, chiefly > mainly, thus > therefore,
         hence > therefore, therefore > thus, consequently > as a result / therefore,
-        subsequently > later, formerly > previously, previously > earlier, originally > initially,
+        subsequently > later, formerly > previously, originally > initially,
         nevertheless = nonetheless, moreover > in addition, totally > completely,
         fully > completely, rapidly > quickly, swiftly > quickly, immediately > right away,
         instantly > immediately, promptly > quickly, presently > currently, nowadays > these days,
         recently > lately : have, lately > recently, occasionally > sometimes,
         commonly > often / frequently, constantly > continually, obviously > clearly,
-        evidently > clearly, undoubtedly > certainly, truly > really, incredibly > extremely,
-        exactly = precisely, incorrectly > wrongly, wrongly > incorrectly,
-        accidentally > mistakenly, mistakenly > accidentally, deliberately = intentionally,
-        considerably = significantly, substantially > considerably, slightly > a little / somewhat,
-        somewhat > slightly, fairly > quite, gradually > slowly, merely > only, afterwards > later,
+        evidently > clearly, undoubtedly > certainly, incredibly > extremely, exactly = precisely,
+        incorrectly > wrongly, wrongly > incorrectly, accidentally > mistakenly,
+        mistakenly > accidentally, deliberately = intentionally, considerably = significantly,
+        substantially > considerably, slightly > a little / somewhat, somewhat > slightly,
+        fairly > quite, gradually > slowly, merely > only, afterwards > later,
         meanwhile > in the meantime, unfortunately > sadly, luckily = fortunately,
         annually > yearly, worldwide > around the world, globally > worldwide,
         simultaneously > at the same time, basically > essentially, essentially > basically,
@@ -514,7 +515,7 @@ SURE = {
         overseas > abroad, highly > strongly : recommend, normally > usually : be do take,
         really > truly : be,
         very > extremely : important difficult rare helpful friendly happy high low serious common,
-        soon > shortly : after will, over > more than : #, only > just : #, just > only : #,
+        soon > shortly : after will, over > more than : NUM, only > just : NUM, just > only : NUM,
         currently > at present / presently, initially > originally / at first,
         apparently > seemingly, seemingly > apparently, increasingly > more and more,
         continually > constantly, regularly > routinely, absolutely > completely : be,
@@ -523,22 +524,23 @@ SURE = {
         solely > only, virtually > practically / almost, practically > virtually,
         sharply > steeply : rise fall, dramatically > drastically, greatly > considerably,
         remarkably > strikingly, honestly > frankly, someday > one day, ultimately > in the end,
-        afterward > later, beforehand > in advance, altogether > entirely, overly > too,
-        namely > specifically, thereby > thus, quickly > rapidly : grow spread change increase rise
+        afterward > later, beforehand > in advance, overly > too, namely > specifically,
+        thereby > thus, quickly > rapidly : grow spread change increase rise,
+        truly > really : be VERB
     """,
     "PHRASE": """
         whilst > while, amongst > among, beneath > under, underneath > under,
         so as to > in order to, owing to > because of, as a result of > because of,
-        together with > along with, apart from = aside from, rather than > instead of,
-        with regard to > regarding, with respect to > regarding, in regards to > regarding,
-        in regard to > regarding, lots of > plenty of, plenty of > lots of,
-        a great deal of > a lot of, a variety of > a range of, a range of > a variety of,
-        at the moment > right now / currently, at present > currently, at this time > right now,
-        right away > immediately, these days > nowadays, at first > initially,
-        in the end > ultimately, in fact > actually, of course > naturally, in general > generally,
-        in particular > particularly, at times > sometimes, from time to time > occasionally,
-        once again > once more, once more > once again, one more time > once more,
-        thus far > so far, at the same time > simultaneously, all over the world = around the world,
+        together with > along with, apart from = aside from, with regard to > regarding,
+        with respect to > regarding, in regards to > regarding, in regard to > regarding,
+        lots of > plenty of, plenty of > lots of, a great deal of > a lot of,
+        a variety of > a range of, a range of > a variety of, at the moment > right now / currently,
+        at present > currently, at this time > right now, right away > immediately,
+        these days > nowadays, at first > initially, in the end > ultimately, in fact > actually,
+        of course > naturally, in general > generally, in particular > particularly,
+        at times > sometimes, from time to time > occasionally, once again > once more,
+        once more > once again, one more time > once more, thus far > so far,
+        at the same time > simultaneously, all over the world = around the world,
         throughout the world > around the world, in most cases > most of the time,
         in many cases > in many instances, in rare cases > in rare instances,
         most of the time > in most cases, on the other hand > by contrast,
@@ -560,7 +562,7 @@ SURE = {
         in particular > especially, for a long time > for a long while,
         more and more > increasingly, in spite of the fact that > although,
         regarding > about / concerning : information question detail concern,
-        concerning > regarding, over > more than : #, as though = as if, a number of > several,
+        concerning > regarding, over > more than : NUM, as though = as if, a number of > several,
         in the meantime > meanwhile, going on > happening : what, till > until,
         in the course of > during, in the middle of > in the midst of,
         in the midst of > in the middle of, by means of > through,
@@ -589,14 +591,16 @@ SURE = {
         a great number of > a large number of, a handful of > a few, each other > one another,
         one another > each other, in charge of > responsible for, is likely to > will probably,
         are likely to > will probably, would like to > want to : they who, more or less > roughly,
-        close to > nearly : #, as many as > up to : #, as much as > up to : #, whereas > while,
-        albeit > though, so far > thus far : have, for the moment > for now,
+        close to > nearly : NUM, as many as > up to : NUM, as much as > up to : NUM,
+        whereas > while, albeit > though, so far > thus far : have, for the moment > for now,
         as a precaution > as a safety measure, for a while > for some time,
         for some time > for a while, without any doubt > undoubtedly, without a doubt > undoubtedly,
         on the contrary > by contrast : while, once and for all > for good,
-        in this way > in this manner, in the same way > likewise, an estimated > approximately : #,
-        several > a number of, thinks > believes, think that > believe that,
-        they think > they believe, we think > we believe, you think > you believe
+        in this way > in this manner, in the same way > likewise,
+        an estimated > approximately : NUM, several > a number of, thinks > believes,
+        think that > believe that, they think > they believe, we think > we believe,
+        you think > you believe, rather than > instead of : NOUN,
+        should > ought to : SINGULAR PLURAL, but > yet : COMMA, like > such as : EXAMPLE
     """,
 }
 # These hold in the usual sense, so that the judges must find them far likelier.
@@ -612,11 +616,11 @@ USUAL = {
         hide > conceal, protect > safeguard, handle > deal with, identify > recognize,
         confirm > verify, clarify > explain, achieve > accomplish, try > attempt, reveal > disclose,
         defeat > beat, rescue > save, damage > harm, hurt > harm, pick > choose / select,
-        hate > dislike, examine > inspect, constitute > represent, indicate > show,
-        promote > encourage, encourage > promote, delay > postpone, link > connect, connect > link,
-        recall > remember, suggest > propose, notice > spot, require > need, need > require,
-        reduce > decrease / lower, retain > keep, eliminate > get rid of, discuss > talk about,
-        disrupt > disturb, help > assist, cause > lead to,
+        examine > inspect, constitute > represent, indicate > show, promote > encourage,
+        encourage > promote, delay > postpone, link > connect, connect > link, recall > remember,
+        suggest > propose, notice > spot, require > need, need > require, reduce > decrease / lower,
+        retain > keep, eliminate > get rid of, discuss > talk about, disrupt > disturb,
+        help > assist, cause > lead to,
         change > modify / alter : setting plan rule way structure shape, provide > offer,
         explain > clarify : can could please
     """,
@@ -628,7 +632,8 @@ USUAL = {
         need > have, have > need, want > wish
     """,
     "VERB&": """
-        feel > think / believe, show > indicate, find > discover, say > state
+        feel > think / believe, show > indicate, say > state,
+        find > discover : researcher scientist police study
     """,
     "NOUN": """
         country > nation, company > firm, area > region, result > outcome, effect > impact,

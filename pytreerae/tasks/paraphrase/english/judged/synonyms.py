@@ -11,20 +11,25 @@ from typing import NamedTuple
 from pytreerae.tasks.paraphrase.edits.edit import Edit
 from pytreerae.tasks.paraphrase.edits.sentence import Sentence, cuts
 from pytreerae.tasks.paraphrase.english.judged import synonym_lists
+from pytreerae.tasks.paraphrase.english.judged.cues import cues_of, stem_at
 from pytreerae.tasks.paraphrase.english.morphology import inflect, lemma, plural_of
 from pytreerae.tasks.paraphrase.english.substitution import may_reword
 from pytreerae.tasks.paraphrase.english.words import words
 from pytreerae.tasks.paraphrase.learned.phrase_table import CONTENT
 
 _LATER_PENALTY = 0.2  # for each alternative that comes before
-_CUE_OF_FOLLOWING = {"NUM": "#", "VERB": "@", "NOUN": "&"}
 _PARTICLES = words("up down out off back on in over away")
 _CLASS_ENDINGS = ("al", "ic", "ary", "ory", "ive", "ar")
 _LEAST_COUNT = 3  # in the training text, for a word not to be rare
 _GRADING_WORDS = words("most more least less even very too so how as quite extremely")
 # The neighbours beside which a word has a sense that none of its entries has.
 _BARRED_AFTER = {"many": _GRADING_WORDS | {"to"}}
-_BARRED_BEFORE = {"wrong": words("with"), "may": words("not i we")}
+_BARRED_BEFORE = {
+    "wrong": words("with"),
+    "necessary": words("to"),
+    "but": words("also rather"),
+    "may": words("not i we"),
+}
 
 
 class _Entry(NamedTuple):
@@ -82,13 +87,6 @@ def _parsed(text: str, penalty: float) -> Iterator[_Entry]:
             yield _Entry(tuple(old.split()), tuple(new.split()), words(cues), its_penalty)
 
 
-def _stem(sentence: Sentence, node: int) -> str:
-    word = sentence.lower[node]
-    if sentence.upos[node] not in ("NOUN", "VERB"):
-        return word
-    return lemma(word, sentence.upos[node], sentence.tags[node]) or word
-
-
 def _keys(sentence: Sentence, node: int) -> list[tuple[str, str]]:
     """Where in the lists to look for a word. The first part of a compound is nowhere."""
     word = sentence.lower[node]
@@ -133,7 +131,7 @@ def _edits(sentence: Sentence, node: int, kind: str, entry: _Entry) -> Iterator[
     if any(place != node and sentence.word(place) != word for place, word in pairs):
         yield from _around_object(sentence, node, entry)
         return
-    if entry.cues and entry.cues.isdisjoint(_neighbours(sentence, span)):
+    if entry.cues and entry.cues.isdisjoint(cues_of(sentence, span)):
         return
     new = _inflected(sentence, node, kind, entry.new)
     if not new or _is_in_use(sentence, span, new):
@@ -148,7 +146,7 @@ def _is_in_use(sentence: Sentence, span: range, new: list[str]) -> bool:
     if len(new) > 1:
         return any(sentence.lower[start : start + len(new)] == new for start in content)
     stems = {new[0], lemma(new[0], "NOUN"), lemma(new[0], "VERB")}
-    return any(_stem(sentence, node) in stems for node in content if node not in span)
+    return any(stem_at(sentence, node) in stems for node in content if node not in span)
 
 
 def _around_object(sentence: Sentence, verb: int, entry: _Entry) -> Iterator[Edit]:
@@ -158,20 +156,6 @@ def _around_object(sentence: Sentence, verb: int, entry: _Entry) -> Iterator[Edi
         new = _inflected(sentence, verb, "VERB", entry.new[:1])
         if new:
             yield from sentence.reword("synonym", entry.penalty, range(verb, verb + 1), new)
-
-
-def _neighbours(sentence: Sentence, span: range) -> set[str]:
-    """The words and stems of a phrase's head and dependents, and of their own small words."""
-    nodes = {child for node in span for child in sentence.children[node]}
-    nodes |= {sentence.heads[node] for node in span if node != sentence.root}
-    nodes |= {
-        small for node in nodes for small in sentence.dependents(node, "compound", "case", "expl")
-    }
-    found = {word for node in nodes for word in (sentence.lower[node], _stem(sentence, node))}
-    following = sentence.pos(span.stop)
-    if following in _CUE_OF_FOLLOWING and sentence.roles[span.start] != "case":
-        found.add(_CUE_OF_FOLLOWING[following])
-    return found
 
 
 def _inflected(sentence: Sentence, node: int, kind: str, new: tuple[str, ...]) -> list[str]:
@@ -188,6 +172,8 @@ def _inflected(sentence: Sentence, node: int, kind: str, new: tuple[str, ...]) -
 
 def _fits(sentence: Sentence, span: range, kind: str, entry: _Entry) -> bool:
     """Whether the grammar around the phrase suits the entry."""
+    if sentence.lower[span.start] in (sentence.word(span.start - 2), sentence.word(span.stop + 1)):
+        return False  # as in "from doctor to doctor"
     if sentence.word(span.start - 1) in _BARRED_AFTER.get(entry.old[0], ()):
         return False
     if sentence.word(span.stop) in _BARRED_BEFORE.get(entry.old[-1], ()):
