@@ -10,6 +10,7 @@ import functools
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 from corpora import GLOVE, PARSER
@@ -19,11 +20,13 @@ from sklearn.pipeline import make_pipeline
 
 import pytreerae as rae
 from pytreerae.formats.table import scan_table
-from pytreerae.tasks.classify.config import FIXED, LEARNED
+from pytreerae.models.binary_rae.config import LearnedComposition
 from pytreerae.tasks.classify.regression import unfitted_regression
 from pytreerae.tasks.classify.scoring import accuracy_of, folds_of, spearman
+from pytreerae.tasks.search.config import FIXED
 
 FOLDS = 10
+LEARNED = get_args(LearnedComposition)
 SPEEDS = ["fast", "precise"]
 
 
