@@ -23,7 +23,7 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import faiss
@@ -31,7 +31,7 @@ import numpy as np
 
 import pytreerae as rae
 from pytreerae.arrays import Floats, Longs, unit_rows
-from pytreerae.tasks.search.pairs import pairs_in_cells
+from pytreerae.tasks.search.pairs import Pairs, pairs_in_cells
 from pytreerae.tasks.search.stored import Store
 from pytreerae.threads import available_cores, use_threads
 
@@ -142,6 +142,8 @@ def compare_search(model: rae.TreeRAE, path: Path, queries: list[str]) -> None:
     print(f"faiss, one query: {whole * 1000:.0f} ms, or {in_shards * 1000:.0f} ms in shards")
     print(f"faiss, {len(queries):,} queries: {peer_many:.2f} s")
 
+    one, _ = timed(functools.partial(model.search, queries[0], rows, K), turns=5)
+    print(f"kept mapped: one query {one * 1000:.0f} ms, {peer_one / one:.2f} x faiss's speed")
     for file in (path, write_narrow(path, "float16"), write_narrow(path, "int8")):
         one, _ = timed(functools.partial(model.search, queries[0], file, K), turns=5)
         many, hits = timed(functools.partial(model.search, queries, file, K))
@@ -182,16 +184,20 @@ def compare_duplicates(model: rae.TreeRAE, path: Path, planted: Longs) -> None:
 
 
 def measure_recall(vectors: Floats) -> None:
-    """Prints the share of the true pairs, other than equal rows, that cells keep."""
+    """Prints how many of the true pairs cells keep."""
     rows = np.arange(len(vectors))
     with use_threads(None):
-        every_pair = Store(vectors, (), all_pairs=True).pairs_among(rows, 0.8)
-        true = np.concatenate([pairs.cosines for pairs in every_pair])
+        true = unequal_cosines(Store(vectors, (), all_pairs=True).pairs_among(rows, 0.8))
         for threshold in (0.8, 0.9, 0.95):
-            in_cells = pairs_in_cells(vectors, rows, threshold)
-            found = np.concatenate([pairs.cosines for pairs in in_cells])
-            kept, count = (((c >= threshold) & (c < 0.9999)).sum() for c in (found, true))
-            print(f"at {threshold}, cells keep {kept:,} of {count:,} pairs: {kept / count:.2%}")
+            found = unequal_cosines(pairs_in_cells(vectors, rows, threshold))
+            kept = (found >= threshold).sum()
+            print(f"at {threshold}, cells keep {kept:,} of {(true >= threshold).sum():,} pairs")
+
+
+def unequal_cosines(parts: Iterable[Pairs]) -> Floats:
+    """Without those of equal rows, which cannot be missed."""
+    cosines = np.array([cosine for pairs in parts for cosine in pairs.cosines])
+    return cosines[cosines < 0.9999]
 
 
 def main() -> None:

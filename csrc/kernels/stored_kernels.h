@@ -15,7 +15,7 @@ struct RowProducts {
 // The kernels of one type of number. Equal values give the same bits in every type.
 struct StoredKernels {
   int number_bytes;
-  // Takes one pass over the row, and meanwhile fetches what follows it.
+  // Takes one pass over the row.
   RowProducts (*multiply)(const void* row, const float* query, int width);
   void (*widen)(const void* row, int width, float* floats);
 };

@@ -10,8 +10,6 @@ namespace {
 using Half = std::uint16_t;
 
 constexpr int kSums = 4;  // of each kind, so that none waits for its own last step
-constexpr int kLineBytes = 64;
-constexpr int kFetchedAhead = 2048;  // bytes
 
 PYTREERAE_INLINE float to_float(float number) { return number; }
 PYTREERAE_INLINE float to_float(std::int8_t number) { return number; }
@@ -49,6 +47,7 @@ PYTREERAE_INLINE float total(const Vector (&sums)[kSums]) {
   return simd::predux(simd::padd(simd::padd(sums[0], sums[1]), simd::padd(sums[2], sums[3])));
 }
 
+// The processor fetches ahead by itself, and hints would only slow it.
 template <class Number>
 RowProducts multiply_row(const void* row, const float* query, int width) {
   constexpr int kStep = kSums * kLanes;
@@ -59,11 +58,6 @@ RowProducts multiply_row(const void* row, const float* query, int width) {
 
   int i = 0;
   for (; i + kStep <= width; i += kStep) {
-    // This may lie past the last row: fetching never faults.
-    const auto ahead = reinterpret_cast<std::uintptr_t>(numbers + i) + kFetchedAhead;
-    for (std::size_t byte = 0; byte < kStep * sizeof(Number); byte += kLineBytes) {
-      simd::prefetch(reinterpret_cast<const float*>(ahead + byte));
-    }
     PYTREERAE_UNROLL
     for (int v = 0; v < kSums; ++v) {
       const Vector values = load_widened(numbers + i + v * kLanes);
