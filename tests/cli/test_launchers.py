@@ -78,7 +78,7 @@ import time
 rename = pathlib.Path.replace
 pathlib.Path.replace = lambda *paths: time.sleep(0.6) or rename(*paths)
 """
-    command, launch = (*COMMAND, "--epochs", 3, "-o"), {"ranks": 2, "mpi": mpi}
+    command, launch = (*COMMAND, "--epochs", 12, "-o"), {"ranks": 2, "mpi": mpi}
     process = start(*command, "m", prelude=slowly, **launch)
     await_change("m.checkpoint", process)
     process.send_signal(signal.SIGUSR1)

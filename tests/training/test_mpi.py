@@ -98,8 +98,8 @@ if rank:
     os.mkdir("other"), shutil.copy("trees", "other"), os.chdir("other")
 from mpi4py import MPI
 import pytreerae as rae
-own = rae.read_conllu("trees")[rank:200:2]
-rae.TreeRAE.train(own, comm=MPI.COMM_WORLD, checkpoint="c", hidden=16, word_size=8).save("m")
+share = rae.read_conllu("trees")[rank:200:2]
+rae.TreeRAE.train(share, comm=MPI.COMM_WORLD, checkpoint="c", hidden=16, word_size=8).save("m")
 sys.exit()
 """
     succeed(ranks=2, prelude=elsewhere)
@@ -119,7 +119,8 @@ def test_ranks_mine_the_wordings_that_one_process_does(workshop, training):
     run_command(*command, "-o", "alone")
     succeed(*command, "-o", "together", ranks=3)
     one, three = (rae.load(name)._engine.paraphraser.known for name in ("alone", "together"))
-    assert three.critic and one.wordings.table.keys() == three.wordings.table.keys() != set()
+    assert three.critic
+    assert one.phrase_table.table.keys() == three.phrase_table.table.keys() != set()
 
 
 def test_ranks_share_a_semantic_model_and_a_bridge(workshop, unseen, native_path):
@@ -241,10 +242,10 @@ def test_the_api_takes_uneven_shares_and_raises_on_every_rank(workshop):
 import pytreerae as rae
 from mpi4py import MPI
 trees, comm = rae.read_conllu("trees"), MPI.COMM_WORLD
-own = [trees[:300], trees[300:320], []][rank]
-rae.TreeRAE.train(own, comm=comm, hidden=16, word_size=8).save(f"m{rank}")
+share = [trees[:300], trees[300:320], []][rank]
+rae.TreeRAE.train(share, comm=comm, hidden=16, word_size=8).save(f"m{rank}")
 try:
-    rae.TreeRAE.train(["text"] if rank == 1 else own, comm=comm, hidden=16)
+    rae.TreeRAE.train(["text"] if rank == 1 else share, comm=comm, hidden=16)
 except (TypeError, rae.Error) as error:
     pathlib.Path(f"error{rank}").write_text(str(error))
 sys.exit()
