@@ -12,6 +12,7 @@ from pytreerae.arrays import Floats, in_lists
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.vectors import WordVectors, read_vectors
+from pytreerae.models.acts.config import ActsConfig
 from pytreerae.models.acts.network import State
 from pytreerae.nn.word_tables import Vectors
 from pytreerae.tasks.classify.acts import ActLabeller
@@ -120,7 +121,7 @@ def train_labeller(
         return carrying(kind.train(rows, labels, data.vectors, config, run), data.parser)
 
     meanings = Meanings(data.init, _parse_of(data.parser), is_precise=data.is_precise)
-    if kind is ActLabeller:
+    if isinstance(config, ActsConfig):
         file = ActLabeller.train(rows, labels, data.vectors, config, run, meanings)
     else:
         started = STARTED_TYPES[kind]

@@ -77,7 +77,7 @@ class ActLabeller(LabelModel):
 
         network = ActNetwork.untrained(config, word_vectors, len(names), _size_of(meanings))
         labelled = LabelledTurns(ids, opens, changes, acts[order], turn_meanings)
-        examples = [ids.ids, ids.offsets, opens, changes, acts]
+        examples: list[Array] = [ids.ids, ids.offsets, opens, changes, acts]
         examples += [] if turn_meanings is None else [turn_meanings]
         history = fit_small(network.objective(labelled), config, run, *examples)
         file = cls.file(config, history, names, acts, network.parameters.values)
