@@ -174,10 +174,14 @@ def exact(data, folder, name):
     """The share of lines that come back from rounded vectors."""
     import ml_dtypes
 
+    def int8(vectors):
+        return np.rint(127 * vectors).astype(np.int8)
+
     roundings = {
         "float16": lambda vectors: vectors.astype(np.float16),
         "bfloat16": lambda vectors: vectors.astype(ml_dtypes.bfloat16).astype(np.float32),
-        "int8": lambda vectors: np.rint(127 * vectors).astype(np.int8),
+        "int8, by the largest number": lambda rows: int8(rows / abs(rows).max(1)[:, None]),
+        "int8, by 127": int8,
     }
     texts = {
         "wiki-trivia": rae.read_lines(data / "wiki-trivia/test.txt.gz"),
