@@ -33,7 +33,7 @@ _SYNTHETIC_TREES = 20_000
 
 @base.command("demo", example='"Any line of your own."')
 @click.argument("lines", metavar="[LINE]...", nargs=-1)
-@click.option("--write", is_flag=True, help="Also write for a centroid, which needs a download.")
+@click.option("--write", is_flag=True, help="Also write and paraphrase, which needs a download.")
 @click.option(
     "-o",
     "--output",
@@ -55,14 +55,11 @@ def command(lines: tuple[str, ...], write: bool, output: str | None, threads: in
     for line in lines or [_MESSY]:
         _show_round_trip(model, line, threads)
     if write:
-        centroid = model.encode(_CLUSTER, threads=threads).mean(axis=0)
-        (written,) = model.decode(centroid, threads=threads)
-        members = {f"line {number}": line for number, line in enumerate(_CLUSTER, 1)}
-        _show("A sentence for the mean of their vectors", members | {"written": written})
+        _show_writing(model, threads)
     if output:
         _train_autoencoder(model, output, threads)
     if not write:
-        say("`pytreerae demo --write` also writes a new sentence. It fetches 330 MB, once.")
+        say("`pytreerae demo --write` also writes and paraphrases. It fetches 330 MB, once.")
 
 
 def _show(title: str, rows: dict[str, str]) -> None:
@@ -84,6 +81,13 @@ def _show_tasks(model: rae.TreeRAE, threads: int | None) -> None:
     cosines = compared @ compared[0]
     rows = {f"{cosine:.3f}": line for cosine, line in zip(cosines, _COMPARED, strict=True)}
     _show("Who did what counts: cosines with the first line", rows)
+
+
+def _show_writing(model: rae.TreeRAE, threads: int | None) -> None:
+    centroid = model.encode(_CLUSTER, threads=threads).mean(axis=0)
+    (written,) = model.decode(centroid, threads=threads)
+    members = {f"line {number}": line for number, line in enumerate(_CLUSTER, 1)}
+    _show("A sentence for the mean of their vectors", members | {"written": written})
 
     (paraphrases,) = model.paraphrase([_REWORDED], threads=threads)
     _show("The same, put another way", {"sentence": _REWORDED, "paraphrase": "".join(paraphrases)})

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from launching import AUTOENCODER, PATIENCE, TRANSLATOR, start, succeed
-from support import INPUTS, blanked
+from support import INPUTS, blanked, skip_without_hub
 from support import command_lines as lines
 from support import run_command as run
 
@@ -215,10 +215,22 @@ def demo_rows(*arguments):
     return shown, [(line[:16].strip(), line[18:]) for line in shown if line.startswith("  ")]
 
 
-def test_the_demo_searches_paraphrases_and_gets_its_sentences_back(shared_folders):
+def test_the_demo_searches_and_gets_its_sentences_back_with_no_network(
+    shared_folders, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PYTREERAE_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     rows = dict(demo_rows()[1])
     assert "flight" in rows["hit 1"] and "tablets" in rows["hit 2"]
-    assert rows["original"] == rows["decoded"] and rows["paraphrase"] not in ("", rows["sentence"])
+    assert rows["original"] == rows["decoded"]
+
+
+def test_the_demo_writes_and_paraphrases_when_asked(shared_folders):
+    skip_without_hub()
+    rows = dict(demo_rows("--write")[1])
+    assert "tomorrow" in rows["written"]
+    assert rows["paraphrase"] not in ("", rows["sentence"])
 
 
 def test_the_demo_gives_back_a_line_of_ones_own_and_can_keep_an_autoencoder(
