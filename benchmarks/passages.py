@@ -2,7 +2,7 @@
 
     python benchmarks/passages.py DATA [--model english] [--sizes 300 600 1000]
 
-The default size of `passages` was chosen on the dev half: the first query, the third, and so on.
+Sizes were compared on the dev half alone: the first query, the third, and so on.
 """
 
 import argparse
@@ -40,13 +40,20 @@ def main():
         scores = np.column_stack(best)
         figures = {name: ndcg(scores[HALVES[name]], answers[HALVES[name]]) for name in given.halves}
         count = sum(map(len, texts_of_documents))
-        cells = (f"{name} {figure:.3f}" for name, figure in figures.items())
+        cells = (f"{name} {figure:.4f}" for name, figure in figures.items())
         print(f"{title:20}{count:6,} vectors", *cells, sep="  ", flush=True)
+        judged = np.flatnonzero(answers.any(axis=1))
+        return np.array([ndcg(scores[[query]], answers[[query]]) for query in judged])
 
-    show("whole text", [[document] for document in documents])
+    of_whole = show("whole text", [[document] for document in documents])
     for size in given.sizes:
         passages = (passages_of(plain_blocks([document]), size) for document in documents)
-        show(f"passages of {size}", [[each.text for each in cut] or [""] for cut in passages])
+        texts = [[passage.text for passage in cut] or [""] for cut in passages]
+        gains = show(f"passages of {size}", texts) - of_whole
+        if "all" in given.halves:
+            error = gains.std(ddof=1) / np.sqrt(len(gains))
+            counts = f"{np.sum(gains > 0)} queries gain and {np.sum(gains < 0)} lose"
+            print(f"    {counts}; mean {gains.mean():+.4f}, standard error {error:.4f}")
 
 
 if __name__ == "__main__":
