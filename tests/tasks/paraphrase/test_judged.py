@@ -111,6 +111,8 @@ def test_it_proposes(scripted, line, wanted):
         ("It must be late.", "has to"),
         ("Oats are a whole grain.", "entire"),
         ("Nobody said that the road was wet.", "said\\.$"),
+        ("Why is that?", "How come"),
+        ("The damage was caused by rain.", "(resulted in|led to) by"),
         ("You may leave now.", "might"),
         ("Take two tablets with food.", "Could"),
         ("Can you get cancer from smoking?", "^Would"),

@@ -56,7 +56,7 @@ def indirect_questions(sentence: Sentence) -> Iterator[Edit]:
             *statement.parts,
             forms=statement.forms | final_stop(sentence, asks=not rank),
         )
-    if lower[0] == "why" and sentence.word(1) in _AUXILIARIES:
+    if lower[0] == "why" and sentence.word(1) in _AUXILIARIES and statement.end < sentence.limit:
         parts = (*new_words(sentence, ["how", "come"]), *statement.parts[1:])
         yield sentence.edit("how-come", _PENALTY, 0, statement.end, *parts, forms=statement.forms)
 

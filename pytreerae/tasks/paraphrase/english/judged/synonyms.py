@@ -18,7 +18,7 @@ from pytreerae.tasks.paraphrase.english.words import words
 from pytreerae.tasks.paraphrase.learned.phrase_table import CONTENT
 
 _LATER_PENALTY = 0.2  # for each alternative that comes before
-_PARTICLES = words("up down out off back on in over away")
+_PARTICLES = words("up down out off back on over away")
 _CLASS_ENDINGS = ("al", "ic", "ary", "ory", "ive", "ar")
 _LEAST_COUNT = 3  # in the training text, for a word not to be rare
 _GRADING_WORDS = words("most more least less even very too so how as quite extremely")
@@ -184,15 +184,17 @@ def _fits(sentence: Sentence, span: range, kind: str, entry: _Entry) -> bool:
         is_graded = sentence.word(span.start - 1) in _GRADING_WORDS
         return not (is_graded and len(entry.new) > 1) and not _may_open_term(sentence, span.start)
     if kind.startswith("VERB") and len(entry.new) > 1:
-        strands_pronoun = entry.new[-1] in _PARTICLES and sentence.pos(span.stop) == "PRON"
-        is_possessive = sentence.tags[min(span.stop, sentence.size - 1)] == "PRP$"
-        is_passive = sentence.tags[span.start] == "VBN" and not sentence.has_child(
-            span.start, "obj"
-        )
-        return not (strands_pronoun and not is_possessive) and not (
-            is_passive and entry.new[-1] not in _PARTICLES
-        )
+        return _fits_phrasal_verb(sentence, span, last=entry.new[-1])
     return True
+
+
+def _fits_phrasal_verb(sentence: Sentence, verb: range, last: str) -> bool:
+    """Nobody says "turn down it", or "it was led to by rain"."""
+    is_object = sentence.pos(verb.stop) == "PRON" and sentence.tags[verb.stop] != "PRP$"
+    if is_object and last in _PARTICLES:
+        return False
+    is_passive = sentence.tags[verb.start] == "VBN" and not sentence.has_child(verb.start, "obj")
+    return not is_passive or last in _PARTICLES
 
 
 def _may_end_term(sentence: Sentence, noun: range, has_cue: bool) -> bool:
