@@ -197,6 +197,15 @@ def test_the_users_limits_hold(scripted):
     assert liked == [["The thief was found by the police."]]
 
 
+def test_a_model_that_is_adapted_with_pairs_learns_their_wordings(english):
+    things = "boat ship raft canoe barge ferry yacht kayak".split()
+    pairs = [(f"They sank the {thing}.", f"They scuttled the {thing}.") for thing in things]
+    lines = [line for pair in pairs for line in pair]
+    adapted = rae.TreeRAE.train(lines, pairs=pairs, init=english, epochs=1)
+    assert "We scuttled the ship." in answers(adapted, "We sank the ship.", boldness=4)
+    assert "hard drive" in adapted._engine.paraphraser.known.terms
+
+
 def test_without_the_pretrained_models_one_message_gives_the_remedy(monkeypatch, tmp_path):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "no-hub"))

@@ -6,8 +6,8 @@
 their gap. `gain` is what the new words have over that, with a credit if they are rarer anyway, and
 is at most 0. `distance` is one less the teacher's cosine between the two with their neighbours.
 
-The factors for synonyms and wordings are a logistic regression's, on 1,400 model-labelled edits of
-dev sets. The others are set by each rule's share of sound edits there.
+The slopes for synonyms and wordings are a logistic regression's, on 1,400 model-labelled edits of
+dev sets. The other factors were set by hand, from the share of sound edits of each kind there.
 """
 
 from __future__ import annotations

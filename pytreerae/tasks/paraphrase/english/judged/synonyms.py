@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -17,6 +16,7 @@ from pytreerae.tasks.paraphrase.english.substitution import may_reword
 from pytreerae.tasks.paraphrase.english.words import words
 from pytreerae.tasks.paraphrase.learned.phrase_table import CONTENT
 
+_LISTS_BY_PENALTY = {0.0: synonym_lists.CERTAIN, 1.0: synonym_lists.SURE, 2.0: synonym_lists.USUAL}
 _LATER_PENALTY = 0.2  # for each alternative that comes before
 _PARTICLES = words("up down out off back on over away")
 _CLASS_ENDINGS = ("al", "ic", "ary", "ory", "ive", "ar")
@@ -63,28 +63,26 @@ def listed_synonyms(sentence: Sentence) -> list[Edit]:
 def _entries() -> dict[tuple[str, str], list[_Entry]]:
     """By kind, and by the word that inflects: the last of a noun, or else the first."""
     entries = defaultdict(list)
-    lists = {0.0: synonym_lists.CERTAIN, 1.0: synonym_lists.SURE, 2.0: synonym_lists.USUAL}
-    for penalty, by_kind in lists.items():
+    for penalty, by_kind in _LISTS_BY_PENALTY.items():
         for kind, text in by_kind.items():
-            for entry in itertools.chain.from_iterable(
-                _parsed(t, penalty) for t in text.split(",")
-            ):
+            for entry in _parsed(text, penalty):
                 entries[kind, entry.old[-1 if kind == "NOUN" else 0]].append(entry)
     return dict(entries)
 
 
 def _parsed(text: str, penalty: float) -> Iterator[_Entry]:
-    wordings, _, cues = text.partition(":")
-    if ">" in wordings:
-        old, alternatives = wordings.split(">")
-        choices = {old: alternatives.split("/")}
-    else:
-        equals = wordings.split("=")
-        choices = {old: [new for new in equals if new != old] for old in equals}
-    for old, others in choices.items():
-        for rank, new in enumerate(others):
-            its_penalty = penalty + _LATER_PENALTY * rank
-            yield _Entry(tuple(old.split()), tuple(new.split()), words(cues), its_penalty)
+    for line in text.split(","):
+        wordings, _, cues = line.partition(":")
+        if ">" in wordings:
+            old, alternatives = wordings.split(">")
+            choices = {old: alternatives.split("/")}
+        else:
+            equals = wordings.split("=")
+            choices = {old: [new for new in equals if new != old] for old in equals}
+        for old, others in choices.items():
+            for rank, new in enumerate(others):
+                its_penalty = penalty + _LATER_PENALTY * rank
+                yield _Entry(tuple(old.split()), tuple(new.split()), words(cues), its_penalty)
 
 
 def _keys(sentence: Sentence, node: int) -> list[tuple[str, str]]:
