@@ -199,10 +199,10 @@ def test_the_users_limits_hold(scripted):
 
 def test_a_model_that_is_adapted_with_pairs_learns_their_wordings(english):
     things = "boat ship raft canoe barge ferry yacht kayak".split()
-    pairs = [(f"They sank the {thing}.", f"They scuttled the {thing}.") for thing in things]
+    pairs = [(f"They sold the {thing}.", f"They traded the {thing}.") for thing in things]
     lines = [line for pair in pairs for line in pair]
     adapted = rae.TreeRAE.train(lines, pairs=pairs, init=english, epochs=1)
-    assert "We scuttled the ship." in answers(adapted, "We sank the ship.", boldness=4)
+    assert "We traded the ship." in answers(adapted, "We sold the ship.", boldness=4)
     assert "hard drive" in adapted._engine.paraphraser.known.terms
 
 
