@@ -62,6 +62,8 @@ def upgraded(kind: str, settings: dict[str, Any], version: int) -> dict[str, Any
             part["config"] = added_since(version, part_kind) | part["config"]
         if version < 4 and part_kind == "paraphraser":
             part.setdefault("wordings_by_tags", False)
+        if version < 4 and part_kind == "pair-classifier" and "meaning" in part:
+            part["unweighted_features"] = 14  # it knew nothing of shared runs of words and letters
         if version < 4 and part_kind == "form":
             part |= {"share": 0.02, "tree_bits": 10}
         if version < 4 and part_kind == "semantic-rae" and "writer" in part:

@@ -12,6 +12,7 @@ from pytreerae.nn.meaning import Meaning
 from pytreerae.text.vocabulary import UNKNOWN_ID
 
 PLAIN_COUNT, EXTRA_COUNT = 4, 27
+RUN_COUNT = 14
 _LONGEST_MATCHED = 500
 
 
@@ -26,17 +27,23 @@ def plain_features(a: list[str], b: list[str]) -> list[float]:
     ]
 
 
-def extra_features(a: list[str], b: list[str], meaning: Meaning) -> list[float]:
-    """No feature changes if the two swap."""
-    ids = [meaning.vocabulary.ids(words) for words in (a, b)]
-    vectors = [meaning.table[side] * (side != UNKNOWN_ID)[:, None] for side in ids]
-    weights = [meaning.weights[side] for side in ids]
+def shared_runs(a: list[str], b: list[str]) -> list[float]:
+    """The shares of their runs of words, stems and runs of letters that the two have in common."""
     features: list[float] = []
     for size in (1, 2, 3, 4):
         features += _shared(_runs(a, size), _runs(b, size))
     features += _shared((word[:4] for word in a), (word[:4] for word in b))
     for size in (3, 5):
         features += _shared(_runs(" ".join(a), size), _runs(" ".join(b), size))
+    return features
+
+
+def extra_features(a: list[str], b: list[str], meaning: Meaning) -> list[float]:
+    """No feature changes if the two swap."""
+    ids = [meaning.vocabulary.ids(words) for words in (a, b)]
+    vectors = [meaning.table[side] * (side != UNKNOWN_ID)[:, None] for side in ids]
+    weights = [meaning.weights[side] for side in ids]
+    features = shared_runs(a, b)
     first, second = sorted((a[:_LONGEST_MATCHED], b[:_LONGEST_MATCHED]))
     blocks = difflib.SequenceMatcher(None, first, second, autojunk=False).get_matching_blocks()
     matched = sum(block.size for block in blocks)

@@ -22,6 +22,7 @@ from pytreerae.training.run import Run
 from pytreerae.training.small_models import SmallModelConfig
 
 _STRENGTH = 20.0
+_OVERLAP_COUNT = overlap.PLAIN_COUNT + overlap.RUN_COUNT
 
 
 class StartedLabeller(LabelModel):
@@ -34,7 +35,9 @@ class StartedLabeller(LabelModel):
         super().__init__(file)
         self._meanings = meanings
         feature_count = self.width * self._meanings.config.meaning_size + self.extra_features
-        self._weights = file.tensor("regression", np.float32, (feature_count + 1, len(self.labels)))
+        unweighted = file.settings.get("unweighted_features", 0)  # the last so many
+        shape = (feature_count - unweighted + 1, len(self.labels))
+        self._weights = file.tensor("regression", np.float32, shape)
 
     @classmethod
     def start(
@@ -68,7 +71,8 @@ class StartedLabeller(LabelModel):
 
     def probabilities(self, rows: list[Any], states: object) -> Floats:
         features, is_usable = self._features(self._meanings, rows)
-        logits = np.einsum("ij,jk->ik", features, self._weights[:-1]) + self._weights[-1]
+        weights, biases = self._weights[:-1], self._weights[-1]
+        logits = np.einsum("ij,jk->ik", features[:, : len(weights)], weights) + biases
         return softmax(logits) * is_usable[:, None]
 
     @staticmethod
@@ -90,12 +94,12 @@ class StartedSentenceLabeller(StartedLabeller):
 
 
 class StartedPairLabeller(StartedLabeller):
-    """The features are how two meanings differ and agree, number by number and part by part."""
+    """The features are how two meanings differ and agree, and how the words overlap."""
 
     kind = PairLabeller.kind
     config_type = PairLabeller.config_type
     width = 2
-    extra_features = 3 + overlap.PLAIN_COUNT
+    extra_features = 3 + _OVERLAP_COUNT
 
     @staticmethod
     def _features(meanings: Meanings, rows: Sequence[Any]) -> tuple[Floats, Mask]:
@@ -104,10 +108,10 @@ class StartedPairLabeller(StartedLabeller):
         is_usable = has_a & has_b
         part_starts = [0, meanings.config.bag_size, meanings.config.meaning_size - 1]
         distances = np.sqrt(np.add.reduceat(np.square(a - b), part_starts, axis=1))
-        overlaps = np.zeros((len(rows), overlap.PLAIN_COUNT), np.float32)
+        overlaps = np.zeros((len(rows), _OVERLAP_COUNT), np.float32)
         for row in np.flatnonzero(is_usable).tolist():
-            first_words, second_words = words_of(rows[row])
-            overlaps[row] = overlap.plain_features(first_words, second_words)
+            sides = words_of(rows[row])
+            overlaps[row] = overlap.plain_features(*sides) + overlap.shared_runs(*sides)
         return np.hstack([np.abs(a - b) / 4, a * b, 4 * distances, overlaps]), is_usable
 
 

@@ -1,5 +1,6 @@
 """Classifiers that start from a semantic model's meanings, fast or precise."""
 
+import dataclasses
 import pickle
 import shutil
 
@@ -10,6 +11,9 @@ from support import command_lines, run_command
 from tiny_encoders import save_encoder
 
 import pytreerae as rae
+from pytreerae.api.saved import file_of
+from pytreerae.formats.migrations.files import upgraded
+from pytreerae.tasks.classify.overlap import RUN_COUNT
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*longer than the model")
 
@@ -62,6 +66,24 @@ def test_each_tool_starts_fast_or_precise_and_stays_so(tool, taught, tmp_path):
         np.testing.assert_allclose(rae.load(output).probabilities(rows), found[-1], atol=1e-5)
         assert command_lines(tool, "predict", output, table) == model.predict(rows)
     assert not np.allclose(*found, atol=1e-4)
+
+
+def test_a_pair_classifier_from_before_the_shared_runs_ignores_them(taught):
+    pairs = TOOLS["pairs"][1]
+    model = rae.PairClassifier.train(pairs, LABELS, init=taught)
+    file = file_of(model)
+    runs = slice(-1 - RUN_COUNT, -1)
+    weights = file.tensors["regression"].copy()
+    weights[runs] = 0
+
+    def probabilities(weights, settings):
+        tensors = file.tensors | {"regression": weights}
+        changed = dataclasses.replace(file, tensors=tensors, settings=settings | file.settings)
+        return rae.PairClassifier(changed).probabilities(pairs)
+
+    older = probabilities(np.delete(weights, runs, axis=0), upgraded(file.kind, {"meaning": {}}, 3))
+    np.testing.assert_allclose(older, probabilities(weights, {}), atol=1e-6)
+    assert not np.allclose(older, model.probabilities(pairs), atol=1e-3)
 
 
 def test_only_a_started_tagger_tells_apart_words_that_it_never_saw(taught):
