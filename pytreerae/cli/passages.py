@@ -16,9 +16,9 @@ from pytreerae.cli import base, options
 @click.option("--encoding", metavar="NAME", help="The files' encoding, if it is not UTF-8.")
 @click.option("--skip-invalid", is_flag=True, help="Pass over a file that is not text.")
 def command(**given: Any) -> None:
-    """Cut text, Markdown and HTML into passages, at the ends of sentences.
+    """Cut text, Markdown and HTML into passages.
 
-    The table has the columns file, start, end and text. Its name chooses .csv, .tsv, .jsonl or
-    .parquet. `encode` and `search --table` take it.
+    They end where sentences do. The table has the columns file, start, end and text. Its name
+    chooses .csv, .tsv, .jsonl or .parquet. `encode` and `search --table` take it.
     """
     jobs.write_passages(**given)

@@ -68,12 +68,13 @@ class ModelFile:
         self.tensors |= {f"{name}/{key}": tensor for key, tensor in part.tensors.items()}
 
     def part(self, name: str) -> ModelFile | None:
-        if name not in self.settings:
-            return None
+        """The part of that name, if any. Raises KeyError if it has tensors but no settings."""
         prefix = f"{name}/"
         tensors = {
             k.removeprefix(prefix): t for k, t in self.tensors.items() if k.startswith(prefix)
         }
+        if name not in self.settings and not tensors:
+            return None
         return ModelFile(name, dict(self.settings[name]), tensors, self.version)
 
     def needed_part(self, name: str) -> ModelFile:

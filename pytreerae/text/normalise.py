@@ -30,7 +30,7 @@ _DASH_AS_HYPHEN = re.compile(r"(?<=[^\W\d_])[–−](?=[^\W\d_])")
 _RESPELLED = dict.fromkeys("‐‑‒﹣", "-") | {"…": "..."}
 _UNSPACED = re.compile("[\u3041-\u3096\u30a1-\u30fa\u3400-\u9fff]")  # kana and ideographs
 _UNSPACED_RUN = re.compile(_UNSPACED.pattern + "{4,}")  # a shorter one may well be one word
-_LAST_STOP = re.compile(rf"(?<={_UNSPACED.pattern})\.\s*$")
+_LAST_STOP = re.compile(rf"(?<={_UNSPACED.pattern}{{4}})\.\s*$")
 _IDEOGRAPHIC_MARKS = {"。": ". ", "｡": ". ", "、": ", ", "，": ", ", "！": "! ", "？": "? "}
 # The kinds of Unicode decomposition that change only the look. A superscript changes a number.
 _OF_LOOKS = ("<wide>", "<narrow>", "<font>", "<small>", "<circle>", "<noBreak>")

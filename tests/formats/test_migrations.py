@@ -106,7 +106,7 @@ def test_every_name_that_a_release_pickled_is_found():
 def test_a_class_that_left_a_module_that_still_exists_is_found():
     script = """
 import pickle, pytreerae, pytreerae.text.tree as module
-assert type(module.__loader__).__name__ == "SourceFileLoader"
+assert not type(module.__loader__).__module__.startswith("pytreerae.")
 from pytreerae.formats.migrations.pickles import PICKLED_NAMES
 PICKLED_NAMES["pytreerae.text.tree"].append("Decoded")
 assert pickle.loads(b"cpytreerae.text.tree\\nDecoded\\n.") is pytreerae.Decoded

@@ -61,7 +61,7 @@ def test_what_only_looks_odd_is_left_alone(text):
         ("well–known, it`s…", "well-known, it's..."),
         ("(-$5) x=-.5", "(−$5) x=−.5"),
         ("東京は雨。", "東 京 は 雨"),
-        ("To 東京。Then", "To 東京. Then"),
+        ("To 東京。", "To 東京."),
     ],
 )
 def test_other_spellings(typed, plain):
