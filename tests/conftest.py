@@ -27,10 +27,10 @@ def isolated_environment(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def common_folder(tmp_path_factory):
+def common_folder(tmp_path_factory, pytestconfig):
     """One folder for the whole run, which the workers of pytest-xdist share."""
     folder = tmp_path_factory.getbasetemp()
-    return folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+    return folder.parent if hasattr(pytestconfig, "workerinput") else folder
 
 
 @pytest.fixture
