@@ -11,12 +11,17 @@ import itertools
 import math
 import re
 import unicodedata
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from pytreerae.models.t5.prompts import Kind, Prompt
 from pytreerae.models.t5.spelling import CONTINUES, SPACE
 
 _SHORT_WORD = 3  # letters. Such words are mostly those of grammar, which a reading counts badly.
+_USUAL_WORD = 6  # letters. A longer stray word costs more, or it would go on for ever.
+_STUTTER = re.compile(r"(.{2,8})\1\1")
+_STOPS = (".", "?", "!")
 _SEGMENT = re.compile(r"[^\W_]+|.")
 _DIGIT = re.compile(r"\d")
 _QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
@@ -39,12 +44,17 @@ class Rules(NamedTuple):
         excess: For a word that is used more often than the reading holds it; a stray word, twice.
         missing: For a piece that is left unused, times its amount.
         punctuation: For a sign that was not read or is left unused, if any sign was read.
+        pairs: For a word, by the one before it. Both are as `plain_words` gives them, and the
+            first word comes after "". A cost below zero is a reward.
+        other_pair: For a word that `pairs` does not have after the one before it.
     """
 
     stray: float = 0.0
     excess: float = 0.0
     missing: float = 0.0
     punctuation: float = 0.0
+    pairs: Mapping[str, Mapping[str, float]] = MappingProxyType({})
+    other_pair: float = 0.0
 
 
 DEFAULT_RULES: dict[Kind, Rules] = {
@@ -74,6 +84,7 @@ class Referee:
 
     Attributes:
         start: The progress of an empty hypothesis.
+        most_reward: By how much one token can lower the cost of a hypothesis.
     """
 
     def __init__(self, prompt: Prompt, rules: Rules) -> None:
@@ -94,14 +105,18 @@ class Referee:
         for piece, number in self._numbers.items():
             for end in range(1, len(piece) + 1):
                 self._starting_with.setdefault(piece[:end], []).append(number)
-        has_signs = not all(piece[-1].isalnum() for piece in amounts)
-        self._sign_cost = rules.punctuation if has_signs else 0.0
+        self._is_exact = prompt.kind == "exact"
+        self._stops = [self._numbers[sign] for sign in _STOPS if sign in amounts]
+        self._are_signs = [not piece[-1].isalnum() for piece in amounts]
+        self._sign_cost = rules.punctuation if any(self._are_signs) else 0.0
         self._costs_of_missing = [
             (rules.missing if piece[-1].isalnum() else self._sign_cost) * min(amount, 1.0)
             for piece, amount in amounts.items()
         ]
         self.start = Progress(tuple(max(1, round(amount)) for amount in amounts.values()))
         self._whole_reading = self.start.left
+        pair_costs = (cost for costs in rules.pairs.values() for cost in costs.values())
+        self.most_reward = -2 * min(0.0, min(pair_costs, default=0.0))  # one word's, and the next's
 
     def advance(self, progress: Progress, token: str) -> tuple[Progress, float]:
         """Adds a token, by its spelling. Also gives the hypothesis's cost so far."""
@@ -112,35 +127,57 @@ class Referee:
             progress = self._end_word(progress)
             if segment != SPACE:
                 progress = self._add_sign(progress, segment)
-        if not progress.letters or self._can_begin(progress.letters, progress.left):
+        if not progress.letters:
             return progress, progress.cost
-        return progress, self._end_word(progress).cost
+        if not self._can_begin(progress.letters, progress.left):
+            return progress, self._end_word(progress).cost
+        successors = self._successors(progress).items()
+        costs = [cost for word, cost in successors if word.startswith(progress.letters)]
+        return progress, progress.cost + min(costs, default=self._rules.other_pair)
 
     def finish(self, progress: Progress) -> float:
         """The cost of a hypothesis that ends here. One without a word is forbidden."""
         progress = self._end_word(progress)
         if not progress.words:
             return math.inf
-        unused = zip(progress.left, self._costs_of_missing, strict=True)
-        return progress.cost + sum(count * cost for count, cost in unused if count)
+        return progress.cost + self._cost_of_unused(progress.left)
 
     def _end_word(self, progress: Progress) -> Progress:
         word = progress.letters
         if not word:
             return progress
         words = (*progress.words, word)
+        cost = progress.cost + self._successors(progress).get(word, self._rules.other_pair)
         left = self._spend(word, progress.left)
         if left is not None:
-            return Progress(left, words, "", progress.cost)
-        return Progress(progress.left, words, "", progress.cost + self._cost_of_extra(words))
+            return Progress(left, words, "", cost)
+        return Progress(progress.left, words, "", cost + self._cost_of_extra(words))
+
+    def _successors(self, progress: Progress) -> Mapping[str, float]:
+        """What some words cost after the last one that has ended."""
+        return self._rules.pairs.get(progress.words[-1] if progress.words else "", {})
 
     def _add_sign(self, progress: Progress, sign: str) -> Progress:
         left = self._spend(sign, progress.left)
         signs = progress.signs + sign
         if left is not None:
-            return progress._replace(left=left, signs=signs)
+            progress = progress._replace(left=left, signs=signs)
+            is_last_stop = sign in _STOPS and not any(left[number] for number in self._stops)
+            return self._closed(progress) if is_last_stop and self._is_exact else progress
         cost = math.inf if sign in progress.signs else self._sign_cost
         return progress._replace(cost=progress.cost + cost, signs=signs)
+
+    def _closed(self, progress: Progress) -> Progress:
+        """Pays for the unused words now, or the search would heap them up after the stop."""
+        left = tuple(
+            count * is_sign for count, is_sign in zip(progress.left, self._are_signs, strict=True)
+        )
+        cost = self._cost_of_unused(progress.left) - self._cost_of_unused(left)
+        return progress._replace(left=left, cost=progress.cost + cost)
+
+    def _cost_of_unused(self, left: tuple[int, ...]) -> float:
+        unused = zip(left, self._costs_of_missing, strict=True)
+        return sum(count * cost for count, cost in unused if count)
 
     def _cost_of_extra(self, words: tuple[str, ...]) -> float:
         """Of the last word, which no unused pieces spell."""
@@ -153,8 +190,10 @@ class Referee:
         was_read = self._spend(word, self._whole_reading) is not None
         if word in _NUMBER_WORDS or _DIGIT.search(word):
             return self._rules.excess if was_read else math.inf
+        if _STUTTER.search(word):
+            return math.inf
         if not was_read and not is_repeated:
-            return self._rules.stray
+            return self._rules.stray * max(1, len(word) / _USUAL_WORD)
         if len(word) <= _SHORT_WORD:
             return min(self._rules.stray, self._rules.excess)
         return self._rules.excess
@@ -185,6 +224,11 @@ class Referee:
                 if self._can_begin(CONTINUES + letters[end:], fewer):
                     return True
         return False
+
+
+def plain_words(text: str) -> list[str]:
+    """Its runs of letters and digits, without case or accents."""
+    return list(filter(str.isalnum, _segments(text)))
 
 
 def _first_letter(piece: str) -> int:

@@ -88,6 +88,8 @@ class _Path(NamedTuple):
 class RuledSteps:
     """Offers the same, less what rules charge. The rules see only what could enter the beam.
 
+    Of hypotheses that differ only in case or in their tokens, it offers the likeliest.
+
     Args:
         steps: The search without rules.
         referees: One for each problem.
@@ -103,11 +105,13 @@ class RuledSteps:
     ) -> None:
         self._steps = steps
         self._referees = referees
+        self._most_rewards = np.array([referee.most_reward for referee in referees])
         self._spellings = spellings
         self._width = width
         self._paths: dict[tuple[int, ...], _Path] = {
             (problem,): _Path(referee.start, 0.0) for problem, referee in enumerate(referees)
         }
+        self._offered: set[tuple[int, Progress]] = set()  # in this step
         self.log_probabilities: dict[tuple[int, ...], float] = {}
 
     def start(self) -> Array:
@@ -121,11 +125,13 @@ class RuledSteps:
         unruled = beam._replace(scores=np.array([path.log_probability for path in paths]))
         rows, tokens, log_probabilities, _ = self._steps.step(unruled)
 
-        # Costs only grow, so no continuation scores above its bound.
-        bounds = log_probabilities - np.array([path.progress.cost for path in paths])[rows]
+        # No continuation scores above its bound.
         problems = beam.problems[rows]
+        bounds = log_probabilities - np.array([path.progress.cost for path in paths])[rows]
+        bounds += self._most_rewards[problems]
         order = np.lexsort((-bounds, problems))
         self._paths = {}
+        self._offered.clear()
         scores = np.full(len(rows), -np.inf)
         for offers in np.split(order, np.flatnonzero(np.diff(problems[order])) + 1):
             leaders = [-math.inf] * self._width  # a heap of the best scores so far
@@ -154,6 +160,9 @@ class RuledSteps:
         if token >= len(self._spellings) or not self._spellings[token]:
             return -math.inf
         progress, cost = referee.advance(path.progress, self._spellings[token])
+        if (key[0], progress) in self._offered:
+            return -math.inf
+        self._offered.add((key[0], progress))
         self._paths[key] = _Path(progress, path.log_probability)
         return path.log_probability - cost
 

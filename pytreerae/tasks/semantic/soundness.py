@@ -31,8 +31,12 @@ def wholeness(trees: Columns) -> Array:
     is_under_root = trees.heads[trees.absolute_heads()] == 0
     is_main_subject = trees.roles.is_among("nsubj", "expl") & is_under_root
     has_subject = np.bincount(_rows_of_words(trees), is_main_subject, len(trees.lengths)) > 0
-    has_stop = trees.forms.take(trees.offsets[1:] - 1).is_among(*".!?。")
-    return np.asarray(has_subject.astype(int) + has_stop)
+    return np.asarray(has_subject.astype(int) + has_stop(trees))
+
+
+def has_stop(trees: Columns) -> Mask:
+    """Whether each ends as a sentence does. No tree may be empty."""
+    return trees.forms.take(trees.offsets[1:] - 1).is_among(*".!?。")
 
 
 def _rows_of_words(trees: Columns) -> Longs:

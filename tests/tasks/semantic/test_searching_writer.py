@@ -171,9 +171,9 @@ def test_rounds_are_refused_where_they_mean_nothing(taught, semantic):
 
 
 def test_edits_keep_the_capital_and_the_stop_in_place():
-    edited = neighbours("Today I left.", ["early", "##s"], are_sure=False, most=200)
+    edited = neighbours("Today I left.", ["early", "##s"], are_sure=False, cost=len)
     assert {"I left today.", "Today I left early.", "Today I lefts.", "I left."} <= set(edited)
-    assert len(neighbours("Today I left.", [], are_sure=True, most=5)) == 5
+    assert "We, left sadly." in neighbours("We left, sadly.", [], are_sure=True, cost=len)
 
 
 def test_an_audit_scores_the_writer_beside_a_look_up(taught, script, tmp_path, monkeypatch):

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
 
 from pytreerae.models.distilled.pieces import GOES_ON
 
+_STOPS = ".?! "
 _ENDINGS = ("", ".", "?")
+_CUT_CHANCE = 0.7  # that a shuffle parts two neighbours
 _MOST_NEW_PIECES = 4
 _DOUBTFUL_WORDS = 3  # that a new piece may replace
 # An encoder puts "two" and "2" almost in one place.
@@ -16,44 +21,59 @@ _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 _OTHER_SPELLINGS = {str(number): word for number, word in enumerate(_NUMBERS)}
 _OTHER_SPELLINGS |= {word: digits for digits, word in _OTHER_SPELLINGS.items()}
 _INNER_MARKS = re.compile(r'[,;:"]')
+_CLINGING_MARK = re.compile(r"([,;:])(?= )")
+_LOOSE_MARK = re.compile(r" ([,;:])(?= |$)")
 _WORD = re.compile(r"[^\W_]+")
 
 
-def neighbours(text: str, pieces: Sequence[str], *, are_sure: bool, most: int) -> list[str]:
-    """Up to `most` other sentences, of the likeliest kinds of edit.
+def words_to_edit(text: str) -> list[str]:
+    """Without the final stop and its capital. A comma is a word of its own."""
+    words = _CLINGING_MARK.sub(r" \1", text.rstrip(_STOPS)).split()
+    if words and words[0].istitle() and _WORD.findall(words[0])[0] != "I":
+        words[0] = words[0].lower()
+    return words
+
+
+def neighbours(
+    text: str, pieces: Sequence[str], *, are_sure: bool, cost: Callable[[list[str]], float]
+) -> Iterator[str]:
+    """Other sentences, the most promising first. One may come twice.
 
     Args:
         text: The sentence.
         pieces: Those that the wanted sentence is thought to hold, likeliest first.
         are_sure: Whether it holds just these, so that a word among them is never dropped.
-        most: The most sentences.
+        cost: Ranks an edit, by its words. Of equals, the simpler comes first.
     """
-    body = text.rstrip(".?! ")
-    ending = text[len(body) :]
-    words = body.split()
+    words = words_to_edit(text)
     if not words:
-        return []
-    has_capital = words[0][0].isupper()
-    if words[0].istitle() and _WORD.findall(words[0])[0] != "I":
-        words[0] = words[0].lower()
+        return
+    body = text.rstrip(_STOPS)
+    yield from (body + other for other in _ENDINGS)
+    yield _INNER_MARKS.sub("", text)
+    yield text.lower()  # which a parser may read otherwise
 
-    def written(edited: list[str]) -> str:
-        joined = " ".join(edited) + ending
-        return joined[0].upper() + joined[1:] if has_capital else joined
-
-    respelled = [
-        *(body + other for other in _ENDINGS),
-        _INNER_MARKS.sub("", text),
-        text.lower(),  # which a parser may read otherwise
-    ]
     edits = itertools.chain(_word_changes(words, pieces, are_sure), _moves(words))
-    distinct = dict.fromkeys(respelled)
-    for edited in edits:
-        if len(distinct) > most:
-            break
-        if edited:
-            distinct[written(edited)] = None
-    return [other for other in distinct if other != text][:most]
+    for edited in sorted(filter(None, edits), key=cost):
+        yield written_like(text, edited)
+
+
+def shuffles(text: str, pieces: Sequence[str], count: int) -> list[list[str]]:
+    """Its words, and the whole ones that it lacks, in random orders. Some neighbours stay so."""
+    words = words_to_edit(text)
+    held = set(_WORD.findall(text.lower()))
+    words += [piece for piece in pieces if piece.isalnum() and _is_lacking(piece, held)]
+    random = np.random.default_rng(0)
+    runs = np.cumsum(random.random((count, len(words))) < _CUT_CHANCE, axis=1)
+    keys = np.take_along_axis(random.random((count, len(words) + 1)), runs, axis=1)
+    orders = np.argsort(keys, axis=1, kind="stable").tolist()
+    return [[words[place] for place in order] for order in orders]
+
+
+def written_like(text: str, words: Sequence[str]) -> str:
+    """Some words, with the final stop and the capital that a text has."""
+    joined = _LOOSE_MARK.sub(r"\1", " ".join(words)) + text[len(text.rstrip(_STOPS)) :]
+    return joined[0].upper() + joined[1:] if text[0].isupper() else joined
 
 
 def _word_changes(words: list[str], pieces: Sequence[str], are_sure: bool) -> Iterator[list[str]]:
@@ -107,8 +127,15 @@ def _moved_endings(words: list[str], ending: str) -> Iterator[list[str]]:
 
 
 def _moves(words: list[str]) -> Iterator[list[str]]:
-    """Two neighbouring runs change places, or two words do. The simplest come first."""
-    count = len(words)
+    """Two neighbouring runs change places, or two words do."""
+    for start, middle, end in _cuts(len(words)):
+        yield words[:start] + words[middle:end] + words[start:middle] + words[end:]
+    yield from _swaps(words)
+
+
+@functools.cache
+def _cuts(count: int) -> list[tuple[int, ...]]:
+    """Where two neighbouring runs of so many words may start and end. The simplest come first."""
 
     def rank(cuts: tuple[int, ...]) -> tuple[int, int]:
         start, middle, end = cuts
@@ -116,12 +143,7 @@ def _moves(words: list[str]) -> Iterator[list[str]]:
         shorter_run = min(middle - start, end - middle)
         return (0 if ends_touched == 2 else shorter_run - ends_touched, end - start)
 
-    cuts = sorted(itertools.combinations(range(count + 1), 3), key=rank)
-    simple_count = sum(rank(three)[0] <= 1 for three in cuts)
-    for number, (start, middle, end) in enumerate(cuts, 1):
-        yield words[:start] + words[middle:end] + words[start:middle] + words[end:]
-        if number == simple_count:
-            yield from _swaps(words)
+    return sorted(itertools.combinations(range(count + 1), 3), key=rank)
 
 
 def _swaps(words: list[str]) -> Iterator[list[str]]:

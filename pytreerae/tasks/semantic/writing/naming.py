@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from pytreerae.text.tree import tree_of_text
 _CANDIDATES = 4  # to write for each centre
 _NEAREST_MEMBERS = 30
 _READ_MEMBERS = 500
-_SHORT_WORD = 3  # letters; a name may have such a word though no member does
+_READ_CHARACTERS = 2000  # of each
 # A name is ranked by its cosine to the centre, less these.
 _SHORT_NAME = 8  # words, beyond which each one costs
 _WORD_COST = 0.015
@@ -56,11 +56,12 @@ def without_repeats(choices: Sequence[Sequence[Decoded]]) -> list[list[Decoded]]
 
 
 def _ranked(cluster: Cluster, texts: Sequence[str], written: Sequence[Decoded]) -> list[Decoded]:
-    known = {word for row in cluster.rows[:_READ_MEMBERS] for word in words_of(texts[row])}
+    """A written sentence counts only if the members have each of its runs of three words."""
+    members = (texts[row][:_READ_CHARACTERS] for row in cluster.rows[:_READ_MEMBERS])
+    known = {triple for text in members for triple in _triples_of(text)}
     costs = []
     for rank, sentence in enumerate(written):
-        long_words = [word for word in words_of(sentence) if len(word) > _SHORT_WORD]
-        if known.issuperset(long_words) and len(set(long_words)) == len(long_words):
+        if known.issuperset(_triples_of(sentence)):
             costs.append((_cost(sentence) + _RANK_COST * rank, sentence))
     nearest = zip(cluster.rows[:_NEAREST_MEMBERS], cluster.cosines, strict=False)
     for row, cosine in nearest:
@@ -68,6 +69,12 @@ def _ranked(cluster: Cluster, texts: Sequence[str], written: Sequence[Decoded]) 
             member = Decoded(tree_of_text(texts[row]), float(np.sqrt(2 - 2 * cosine)), "member")
             costs.append((_cost(member) + _MEMBER_COST, member))
     return [name for _, name in sorted(costs, key=lambda pair: pair[0])]
+
+
+def _triples_of(text: str) -> Iterator[tuple[str, ...]]:
+    """Its start and its end count as words."""
+    words = ["", *words_of(text), ""]
+    return zip(words, words[1:], words[2:], strict=False)
 
 
 def _cost(name: Decoded) -> float:

@@ -17,7 +17,7 @@ from pytreerae.models.distilled.encoder import DistilledEncoder
 from pytreerae.models.protocols import Judge
 from pytreerae.models.reading.dense import DenseReader
 from pytreerae.models.t5.prompts import Prompt
-from pytreerae.tasks.semantic.soundness import has_content, repeats, wholeness
+from pytreerae.tasks.semantic.soundness import has_content, has_stop, repeats
 from pytreerae.tasks.semantic.writing.gauges import (
     EitherGauge,
     Encode,
@@ -26,8 +26,9 @@ from pytreerae.tasks.semantic.writing.gauges import (
     VectorGauge,
     dots,
 )
+from pytreerae.tasks.semantic.writing.goals import Goal
 from pytreerae.tasks.semantic.writing.readers import READER, Readers
-from pytreerae.tasks.semantic.writing.search import Goal, Search
+from pytreerae.tasks.semantic.writing.search import Search
 from pytreerae.text.corpus import Columns, columns_of, corpus_of
 from pytreerae.text.counted_warnings import ignoring_warnings
 from pytreerae.text.decoded import Decoded
@@ -41,18 +42,17 @@ if TYPE_CHECKING:
     from pytreerae.models.t5.decoder import PromptedDecoder
 
 ADAPTER = "adapter"  # the name of the part
-ROUNDS = 3
+ROUNDS = 5
 _MOST_ROUNDS = 100
 _PART_ROWS = 64
-_WIDTH = 6  # of the beam, for a point that no sentence made
+_WIDTH = 8  # of the beam, for a point that no sentence made
 _JUDGED_WIDTH = 12
-# Such a point's sentences are ranked in nats a token. More for nearness would cram words in.
-_NEARNESS = 4.0
-_JUDGED_NEARNESS = 8.0
-_REPEAT_PENALTY = 0.6
-_WHOLE_REWARD = 0.1
-_POLARITY_PENALTY = 2.0
-_STUTTER = re.compile(r"([^\d\s]{2,8}? ?)\1\1")
+# Such a point's sentences are ranked in nats, so short ones gain. More for nearness crams words in.
+_NEARNESS = 14.0
+_JUDGED_NEARNESS = 50.0
+_REPEAT_PENALTY = 4.0
+_STOP_REWARD = 1.5
+_POLARITY_PENALTY = 12.0
 _TOKEN = re.compile(r"\w+|\S")
 
 
@@ -212,7 +212,6 @@ class SearchingWriter:
                 attempt.text
                 for attempt in goal.best_first()
                 if _may_be_said(attempt.text, attempt.is_reached or goal.prompt.kind == "exact")
-                and (attempt.is_reached or not _STUTTER.search(attempt.text))
             ]
             lists.append(_distinct(texts)[:n])
         return lists
@@ -253,9 +252,9 @@ class SearchingWriter:
         encoded = self._encoder.encode(Sentences(texts=texts, trees=trees, parse=self._parse))
         cosines = dots(encoded, meanings[rows])
 
-        scores = np.array([candidate.log_probability / candidate.tokens for _, candidate in found])
+        scores = np.array([candidate.log_probability for _, candidate in found])
         scores += _JUDGED_NEARNESS * judge(rows, texts, encoded) if judge else _NEARNESS * cosines
-        scores += _WHOLE_REWARD * wholeness(trees) - _REPEAT_PENALTY * repeats(trees)
+        scores += _STOP_REWARD * has_stop(trees) - _REPEAT_PENALTY * repeats(trees)
         is_negated = self.readers.polarities(encoded) < 0.99
         for place, row in enumerate(rows.tolist()):
             if prompts[row].negated not in (None, is_negated[place]):
