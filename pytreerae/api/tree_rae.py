@@ -222,7 +222,7 @@ class TreeRAE(Embedder):
             method: "auto"; "exact", for that text or a blank; or "fluent", to write every one.
             n: The most distinct sentences for a vector.
             rounds: For a model with a pretrained writer, how often it may write again to come
-                nearer to a vector. The default is 3, and 1 is fastest.
+                nearer to a vector. The default is 5, and 1 is fastest.
             threads: How many to use.
 
         Returns:

@@ -10,7 +10,7 @@ from pytreerae.cli import base, options, printing
 
 rounds_option = options.number_option(
     "--rounds",
-    "Write a vector up to R times, to come nearer; 1 is fastest  [default: 3]",
+    "Write a vector up to R times, to come nearer; 1 is fastest  [default: 5]",
     least=1,
     metavar="R",
 )
