@@ -18,7 +18,12 @@ from pytreerae.models.t5.architecture import END
 from pytreerae.models.t5.base import Base
 from pytreerae.models.t5.prompts import Prompt, Sources
 from pytreerae.models.t5.rules import DEFAULT_RULES, Referee, Rules
-from pytreerae.models.t5.scoring import TOKENS_AT_ONCE, log_probabilities
+from pytreerae.models.t5.scoring import (
+    TEXTS_AT_ONCE,
+    TOKENS_AT_ONCE,
+    log_probabilities,
+    shared_log_probabilities,
+)
 from pytreerae.models.t5.search import RuledSteps, Steps
 from pytreerae.models.t5.streams import map_batches
 from pytreerae.nn.beam import beam_search
@@ -140,6 +145,32 @@ class PromptedDecoder:
 
         scores = map_batches(score, runs_within(lengths, TOKENS_AT_ONCE))
         return np.concatenate([np.zeros(0), *scores]), lengths
+
+    def score_unprompted(self, groups: Sequence[Sequence[str]]) -> list[Array]:
+        """How likely texts are when the decoder is told nothing, which shows if they make sense.
+
+        Args:
+            groups: Each has at least one text. It is fastest if those begin alike.
+
+        Returns:
+            For each group, the natural log-probability of each text.
+
+        Raises:
+            InputError: If the base cannot be had.
+        """
+        if not groups:
+            return []
+        adapted = self._adapted
+        blank = Prompt(np.zeros(self.vector_size, np.float32), [], [], "centre")
+        targets = [[tuple(self.base.spelling.of_text(text)) for text in texts] for texts in groups]
+
+        def score(tape: Tape, run: slice) -> list[Array]:
+            memory = adapted.encode(tape, self._sources([blank] * len(targets[run])))
+            return shared_log_probabilities(adapted.network, tape, memory, targets[run])
+
+        sizes = np.array(list(map(len, groups)), np.int64)
+        batches = map_batches(score, runs_within(sizes, TEXTS_AT_ONCE))
+        return list(itertools.chain.from_iterable(batches))
 
     @cached_property
     def _adapted(self) -> AdaptedNetwork:

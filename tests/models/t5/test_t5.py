@@ -84,7 +84,7 @@ def test_it_scores_as_its_plain_twin_does(folder, tensors, precision, tolerance)
 
 
 def test_fillings_that_share_steps_score_as_the_plain_twin_does(folder, tensors, monkeypatch):
-    monkeypatch.setattr(gaps, "_FILLINGS_AT_ONCE", 5)
+    monkeypatch.setattr(gaps, "TEXTS_AT_ONCE", 5)
     base = Base.open(folder, "float32")
     asked = [
         ("the cat sees", " dog", ["big", "the big", "the small", "big", "birds"]),
@@ -174,6 +174,15 @@ def test_what_is_written_for_a_prompt_does_not_depend_on_the_others(adapter, mon
         assert decoder.write(prompts, width=3) == together
     assert all(together)
     assert decoder.write([]) == []
+
+
+def test_unprompted_texts_that_share_steps_score_as_they_do_alone(adapter):
+    decoder = PromptedDecoder(adapter)
+    texts = [example.text for example in EXAMPLES]
+    blank = prompt_of("")._replace(vector=np.zeros(len(VECTOR), np.float32), kind="centre")
+    alone, _ = decoder.score([blank] * len(texts), texts)
+    together = decoder.score_unprompted([texts[:-1], texts[-1:]])
+    assert np.concatenate(together) == pytest.approx(alone, abs=0.05)
 
 
 def test_the_search_keeps_to_the_rules(adapter):

@@ -46,6 +46,7 @@ class Script:
 
     def __init__(self):
         self.texts = []
+        self.nonsense = []
         self.prompts = []
         self.error = None
 
@@ -55,6 +56,9 @@ class Script:
         self.prompts += prompts
         said = [Candidate(text, -5.0 - rank / 10, 5, 0.0) for rank, text in enumerate(self.texts)]
         return [said[:width] for _ in prompts]
+
+    def score_unprompted(self, groups):
+        return [np.array([-100.0 * (text in self.nonsense) for text in texts]) for texts in groups]
 
 
 @pytest.fixture(scope="module")
@@ -117,6 +121,14 @@ def test_a_blend_gets_no_secret_no_fragment_and_no_sentence_twice(taught, script
     script.texts = ["?!"]
     with pytest.warns(rae.PytreeraeWarning, match="the writer found none"):
         assert taught.decode(blend) == [""]
+
+
+def test_a_blend_gets_the_sentence_that_makes_sense(taught, script):
+    script.texts = [LINE, OTHER]
+    blend = taught.encode([LINE, OTHER]).mean(axis=0)
+    for nonsense, sense in ((LINE, OTHER), (OTHER, LINE)):
+        script.nonsense = [nonsense]
+        assert taught.decode(blend) == [sense]
 
 
 def test_a_bridge_learns_an_encoder_and_corrects_its_reading(taught, script, training):

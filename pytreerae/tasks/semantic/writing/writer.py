@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import copy
+import itertools
+import operator
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -39,7 +41,7 @@ from pytreerae.text.wellformed import could_be_sentence
 
 if TYPE_CHECKING:
     from pytreerae.models.t5.base import Base
-    from pytreerae.models.t5.decoder import PromptedDecoder
+    from pytreerae.models.t5.decoder import Candidate, PromptedDecoder
 
 ADAPTER = "adapter"  # the name of the part
 ROUNDS = 5
@@ -50,6 +52,8 @@ _JUDGED_WIDTH = 12
 # Such a point's sentences are ranked in nats, so short ones gain. More for nearness crams words in.
 _NEARNESS = 14.0
 _JUDGED_NEARNESS = 50.0
+_SENSE = 0.4
+_USUAL_NATS = 2.4  # a token
 _REPEAT_PENALTY = 4.0
 _STOP_REWARD = 1.5
 _POLARITY_PENALTY = 12.0
@@ -254,6 +258,10 @@ class SearchingWriter:
 
         scores = np.array([candidate.log_probability for _, candidate in found])
         scores += _JUDGED_NEARNESS * judge(rows, texts, encoded) if judge else _NEARNESS * cosines
+        # The words of two unrelated sentences invite nonsense, and those of a cluster do not.
+        is_mixed = np.array([prompts[row].kind == "between" for row, _ in found])
+        if is_mixed.any():
+            scores[is_mixed] += _SENSE * self._senses(list(itertools.compress(found, is_mixed)))
         scores += _STOP_REWARD * has_stop(trees) - _REPEAT_PENALTY * repeats(trees)
         is_negated = self.readers.polarities(encoded) < 0.99
         for place, row in enumerate(rows.tolist()):
@@ -268,6 +276,14 @@ class SearchingWriter:
             sentence = Decoded(corpus[place], distances[place], "fluent")
             by_row[rows[place]].setdefault(_key_of(sentence), sentence)
         return {row: list(sentences.values())[:n] for row, sentences in by_row.items()}
+
+    def _senses(self, found: list[tuple[int, Candidate]]) -> Array:
+        """How much likelier each is, with no prompt, than a usual sentence of its length."""
+        by_row = itertools.groupby(found, key=operator.itemgetter(0))
+        groups = [[candidate.text for _, candidate in group] for _, group in by_row]
+        log_probabilities = np.concatenate(self._decoder.score_unprompted(groups))
+        lengths = np.array([candidate.tokens for _, candidate in found])
+        return np.asarray(log_probabilities + _USUAL_NATS * lengths)
 
     def _meanings_of(self, texts: list[str]) -> Floats:
         return self._encoder.encode(Sentences(texts=texts, parse=self._parse))
