@@ -53,6 +53,7 @@ _JUDGED_WIDTH = 12
 _NEARNESS = 14.0
 _JUDGED_NEARNESS = 50.0
 _SENSE = 0.4
+_NEARNESS_BESIDE_SENSE = 10.0  # more of it, or the likeliest sentence would win at any point
 _USUAL_NATS = 2.4  # a token
 _REPEAT_PENALTY = 4.0
 _STOP_REWARD = 1.5
@@ -261,7 +262,8 @@ class SearchingWriter:
         # The words of two unrelated sentences invite nonsense, and those of a cluster do not.
         is_mixed = np.array([prompts[row].kind == "between" for row, _ in found])
         if is_mixed.any():
-            scores[is_mixed] += _SENSE * self._senses(list(itertools.compress(found, is_mixed)))
+            senses = self._senses(list(itertools.compress(found, is_mixed)))
+            scores[is_mixed] += _SENSE * senses + _NEARNESS_BESIDE_SENSE * cosines[is_mixed]
         scores += _STOP_REWARD * has_stop(trees) - _REPEAT_PENALTY * repeats(trees)
         is_negated = self.readers.polarities(encoded) < 0.99
         for place, row in enumerate(rows.tolist()):
