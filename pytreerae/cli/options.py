@@ -118,6 +118,12 @@ learning_options = together(
     click.option("-q", "--quiet", is_flag=True, help="Show no progress."),
     threads_option,
 )
+paraphrase_method_option = click.option(
+    "--method",
+    type=click.Choice(["best", "random-tree"]),
+    help="Search edits of the sentence's own tree, or decode through a random training tree as "
+    "the paper does  [default: best, if the model has a fluency model]",
+)
 paraphrase_options = together(
     click.option("--keep", multiple=True, metavar="WORD", help="Carry this word over unchanged."),
     click.option(

@@ -14,12 +14,7 @@ from pytreerae.cli.launcher import sharing
 @options.model_argument
 @options.input_argument
 @options.count_option
-@click.option(
-    "--method",
-    type=click.Choice(["best", "random-tree"]),
-    help="Search edits of the sentence's own tree, or decode through a random training tree as "
-    "the paper does  [default: best, if the model has a fluency model]",
-)
+@options.paraphrase_method_option
 @click.option("--like", metavar="SENTENCE", help="Come nearer to this one's syntax.")
 @options.number_option("--max-words", "Counting punctuation.", least=1)
 @options.paraphrase_options

@@ -15,6 +15,9 @@ body { font: 16px/1.4 system-ui, sans-serif; max-width: 60em; margin: 2em auto; 
 h2 { font-size: 1.1em; margin: 1.5em 0 .4em } ul { margin: 0 } small, figcaption { color: #656d76 }
 figure { display: inline-block; vertical-align: top; width: 11em; margin: 0 .5em .5em 0 }
 figcaption { font-size: .8em; overflow-wrap: anywhere } img { max-width: 100% }
+table { border-collapse: collapse; table-layout: fixed; width: 100% }
+th, td { padding: .4em .6em; border-bottom: 1px solid #d0d7de; text-align: start }
+td { vertical-align: top; overflow-wrap: anywhere }
 </style>
 """
 
@@ -38,3 +41,17 @@ def figures(pictures: Iterable[Picture], heading: str = "") -> Iterator[str]:
         data = base64.b64encode(jpeg or b"").decode()
         image = data and f'<img alt="" src="data:image/jpeg;base64,{data}">'
         yield f"<figure>{image}<figcaption>{as_markup(caption)}</figcaption></figure>\n"
+
+
+def table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> Iterator[str]:
+    """The pieces of a table of texts, whose columns are equally wide."""
+    yield "<table>\n"
+    yield _table_row("th", headings)
+    for row in rows:
+        yield _table_row("td", row)
+    yield "</table>\n"
+
+
+def _table_row(tag: str, texts: Iterable[str]) -> str:
+    cells = "".join(f'<{tag} dir="auto">{as_markup(text)}</{tag}>' for text in texts)
+    return f"<tr>{cells}</tr>\n"

@@ -10,6 +10,9 @@ from .bridges import search_gallery as search_gallery
 from .bridges import train_bridge_on_table as train_bridge_on_table
 from .bridges import train_bridge_on_text as train_bridge_on_text
 from .bridges import write_across as write_across
+from .comparisons import Comparison as Comparison
+from .comparisons import compare_file as compare_file
+from .comparisons import write_comparisons as write_comparisons
 from .images import embed_images as embed_images
 from .inputs import TreeReader as TreeReader
 from .paraphrases import augment_table as augment_table
