@@ -234,7 +234,7 @@ class TreeRAE(Embedder):
         """
         check_choice("method", method, ["auto", "exact", "fluent"])
         engine = self._engine.with_rounds(rounds)
-        rows = finite_rows(checked_rows(vectors, list(engine.widths.values())))
+        rows = finite_rows(checked_rows(vectors, list(engine.widths.values()), engine.width_remedy))
         with running(self, threads=threads):
             shapes = None if trees is None else read_trees(trees, self._parser)
             lists = engine.decode(rows, trees=shapes, method=method, n=1 if n is None else n)

@@ -149,12 +149,13 @@ class MappedRows:
             self._content.madvise(mmap.MADV_DONTNEED)
 
 
-def checked_rows(vectors: ArrayLike, widths: Sequence[int]) -> Array:
+def checked_rows(vectors: ArrayLike, widths: Sequence[int], remedy: str = "") -> Array:
     """Vectors from a caller, as a matrix. One vector is one row.
 
     Args:
         vectors: An array, a list of vectors, or a column with a vector in each cell.
         widths: The lengths that a row may have. With none, any will do.
+        remedy: The end of the message for an array that is not such rows.
 
     Raises:
         UsageError: These are not rows of signed numbers of such a width.
@@ -172,7 +173,7 @@ def checked_rows(vectors: ArrayLike, widths: Sequence[int]) -> Array:
     if rows.dtype.name == "bfloat16":
         rows = rows.astype(np.float32)
     if not _is_matrix(rows.shape, rows.dtype, widths):
-        raise UsageError(f"{wanted}, not {rows.dtype} of shape {rows.shape}")
+        raise UsageError(f"{wanted}, not {rows.dtype} of shape {rows.shape}{remedy}")
     rows = np.atleast_2d(rows)
     cause = _offset_in(rows)
     if cause:

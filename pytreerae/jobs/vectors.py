@@ -18,7 +18,6 @@ from pytreerae.formats.source import is_stream
 from pytreerae.jobs.inputs import TreeReader
 from pytreerae.tasks.parse.reading import read_trees
 from pytreerae.tasks.search.space import TOO_LONG
-from pytreerae.tasks.semantic.engine import SemanticEngine
 from pytreerae.text.corpus import Corpus
 from pytreerae.text.counted_warnings import CountedWarning
 from pytreerae.text.decoded import Decoded
@@ -106,9 +105,7 @@ def check_decodable(model: TreeRAE, path: str, width: int) -> None:
     widths = list(engine.widths.values())
     if width in widths:
         return
-    cause = f"the model needs {describe_widths(widths)}, not of {width}"
-    if isinstance(engine, SemanticEngine):
-        cause += "; to read another encoder's, run `pytreerae bridge train` with --encoder NAME"
+    cause = f"the model needs {describe_widths(widths)}, not of {width}{engine.width_remedy}"
     raise InputError(path, None, cause)
 
 

@@ -40,6 +40,7 @@ class Engine(VectorSpace, abc.ABC):
     """
 
     vocabulary: Vocabulary
+    width_remedy = ""  # ends the message for vectors of a width that it cannot decode
 
     @property
     @abc.abstractmethod

@@ -37,6 +37,13 @@ _OF_LOOKS = ("<wide>", "<narrow>", "<font>", "<small>", "<circle>", "<noBreak>")
 _OF_LETTERS = ("<compat>", "<initial>", "<medial>", "<final>", "<isolated>")
 
 
+def without_markup(text: str) -> str:
+    """With no HTML tags, and with each entity as its character."""
+    plain = _TAG.sub(_in_place_of_tag, text)
+    plain = _ENTITY.sub(lambda entity: _unescaped(entity[1], entity[0]), plain)
+    return _TAG.sub(_in_place_of_tag, plain)  # tags may have been escaped
+
+
 class Normaliser:
     """Reads HTML, ligatures, invisible marks, styled letters and odd apostrophes as plain text.
 
@@ -57,10 +64,7 @@ class Normaliser:
         """The plain spelling. It is the text itself if that differs only in its white space."""
         if text.isascii() and not _ASCII_CLUES.search(text):
             return text
-        plain = _TAG.sub(_in_place_of_tag, text)
-        plain = _ENTITY.sub(lambda entity: _unescaped(entity[1], entity[0]), plain)
-        plain = _TAG.sub(_in_place_of_tag, plain)  # tags may have been escaped
-        plain = unicodedata.normalize("NFC", plain).translate(self._characters)
+        plain = unicodedata.normalize("NFC", without_markup(text)).translate(self._characters)
         plain = unicodedata.normalize("NFC", plain)  # what an invisible mark had kept apart
         if self._spaces_out:
             plain = _LAST_STOP.sub("", plain)

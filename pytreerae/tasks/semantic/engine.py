@@ -50,6 +50,7 @@ class SemanticEngine(Engine):
     """Reads a sentence's own vector from its form, and has a writer say any other point."""
 
     encoder: SemanticEncoder
+    width_remedy = "; to read another encoder's, run `pytreerae bridge train` with --encoder NAME"
 
     def __init__(self, file: ModelFile, parser: TextParser | None) -> None:
         self._file = file

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pytreerae.arrays import Array, Floats, nonzero_rows, unit_rows
+from pytreerae.models.distilled.encoder import DistilledEncoder
+from pytreerae.models.distilled.strangers import are_strangers
 from pytreerae.models.form.code import Reading
 from pytreerae.models.form.damage import is_blurred_message, rounding_steps, share_on_levels
 from pytreerae.models.form.transcript import Recovered
@@ -52,9 +54,11 @@ class Examined(NamedTuple):
 def examine(encoder: SemanticEncoder, vectors: Array, parse: Parse | None) -> Examined:
     """The form of one sentence can outlast a blend, so a POINT too may have a sentence."""
     origins = [Origin.POINT if is_used else Origin.BLANK for is_used in nonzero_rows(vectors)]
-    if vectors.shape[1] <= encoder.meaning_size:
-        return Examined(origins, {})
     meanings = encoder.meanings_in(vectors)
+    if vectors.shape[1] <= encoder.meaning_size:
+        for row in _strange_rows(encoder, meanings):
+            origins[row] = Origin.STRAY
+        return Examined(origins, {})
     forms = encoder.forms_in(vectors)
     readings = with_trees(encoder.form.decode(forms), parse)
 
@@ -96,6 +100,15 @@ def with_trees(readings: dict[int, Reading], parse: Parse | None) -> dict[int, R
         for (row, text), tree in zip(texts.items(), trees, strict=True)
         if tree.text == text
     }
+
+
+def _strange_rows(encoder: SemanticEncoder, meanings: Floats) -> list[int]:
+    """With no form, only a dense part can show that a vector is another tool's."""
+    if not isinstance(encoder.meaning, DistilledEncoder):
+        return []
+    network = encoder.meaning.network
+    is_strange = are_strangers(network, meanings[:, : network.config.dense_size])
+    return list(np.flatnonzero(is_strange).tolist())
 
 
 def _fixed_parts(encoder: SemanticEncoder, meanings: Floats) -> Floats:

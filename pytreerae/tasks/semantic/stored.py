@@ -45,9 +45,11 @@ class StoreCheck:
             return
         origins = examine(self._encoder, vectors, self._parse).origins
         remedy = "use the model that made them, or encode the text again"
-        for row, origin in zip(numbers, origins, strict=True):
-            if origin in (Origin.FOREIGN, Origin.STRAY):
-                raise store.error(f"row {row} is another model's vector; {remedy}")
+        pairs = zip(numbers, origins, strict=True)
+        strangers = [row for row, origin in pairs if origin in (Origin.FOREIGN, Origin.STRAY)]
+        has_forms = store.width > self._encoder.meaning_size  # without, one row proves little
+        if len(strangers) > (0 if has_forms else origins.count(Origin.POINT)):
+            raise store.error(f"row {strangers[0]} is another model's vector; {remedy}")
         # Rows of a model's own can have drifted too, if it now reads their text better.
         if origins.count(Origin.RELATIVE) > origins.count(Origin.SENTENCE):
             cause = "these vectors are another model's, such as the one that this was adapted from"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ from pytreerae.models.protocols import Writer
 from pytreerae.tasks.search.topics import Cluster
 from pytreerae.tasks.semantic.audit import words_of
 from pytreerae.text.decoded import Decoded
+from pytreerae.text.normalise import without_markup
 from pytreerae.text.redaction import private_spans
 from pytreerae.text.tree import tree_of_text
 
@@ -57,7 +59,9 @@ def without_repeats(choices: Sequence[Sequence[Decoded]]) -> list[list[Decoded]]
 
 def _ranked(cluster: Cluster, texts: Sequence[str], written: Sequence[Decoded]) -> list[Decoded]:
     """A written sentence counts only if the members have each of its runs of three words."""
-    members = (texts[row][:_READ_CHARACTERS] for row in cluster.rows[:_READ_MEMBERS])
+    members = (
+        without_markup(texts[row][:_READ_CHARACTERS]) for row in cluster.rows[:_READ_MEMBERS]
+    )
     known = {triple for text in members for triple in _triples_of(text)}
     costs = []
     for rank, sentence in enumerate(written):
@@ -65,8 +69,9 @@ def _ranked(cluster: Cluster, texts: Sequence[str], written: Sequence[Decoded]) 
             costs.append((_cost(sentence) + _RANK_COST * rank, sentence))
     nearest = zip(cluster.rows[:_NEAREST_MEMBERS], cluster.cosines, strict=False)
     for row, cosine in nearest:
-        if not private_spans(texts[row]):
-            member = Decoded(tree_of_text(texts[row]), float(np.sqrt(2 - 2 * cosine)), "member")
+        text = without_markup(texts[row]).strip()
+        if text and not private_spans(text):
+            member = Decoded(tree_of_text(text), math.sqrt(max(2 - 2 * cosine, 0)), "member")
             costs.append((_cost(member) + _MEMBER_COST, member))
     return [name for _, name in sorted(costs, key=lambda pair: pair[0])]
 
