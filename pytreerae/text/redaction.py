@@ -9,7 +9,7 @@ import re
 
 import numpy as np
 
-from pytreerae.arrays import Mask, sorted_set
+from pytreerae.arrays import Array, Mask, sorted_set
 from pytreerae.text.corpus import Columns, Strings
 from pytreerae.text.tree import UNSPECIFIED
 from pytreerae.text.vocabulary import UNKNOWN, word_key
@@ -104,15 +104,19 @@ def redacted(trees: Columns, allowed: set[str] | None = None) -> Columns:
     if not is_hidden.any():
         return trees
 
-    hidden_before = np.concatenate([[0], np.cumsum(is_hidden)])
-    firsts, lengths, _ = trees.multiwords.T
-    is_kept_token = hidden_before[firsts + lengths] == hidden_before[firsts]
     return dataclasses.replace(
         trees,
         forms=_replaced(trees.forms, is_hidden, UNKNOWN),
         lemmas=_replaced(trees.lemmas, is_hidden, UNSPECIFIED),
-        multiwords=trees.multiwords[is_kept_token],
+        multiwords=multiwords_without(trees, is_hidden),
     ).compacted()
+
+
+def multiwords_without(trees: Columns, is_hidden: Mask) -> Array:
+    """The multiword tokens that have no hidden word, whose text they would give away."""
+    hidden_before = np.concatenate([[0], np.cumsum(is_hidden)])
+    firsts, lengths, _ = trees.multiwords.T
+    return np.asarray(trees.multiwords[hidden_before[firsts + lengths] == hidden_before[firsts]])
 
 
 def _replaced(column: Strings, is_hidden: Mask, placeholder: str) -> Strings:

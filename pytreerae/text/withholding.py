@@ -18,7 +18,12 @@ from pytreerae.arrays import Mask
 from pytreerae.text.corpus import Columns, Strings
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.documents import written_text
-from pytreerae.text.redaction import in_private_spans, private_spans, private_words
+from pytreerae.text.redaction import (
+    in_private_spans,
+    multiwords_without,
+    private_spans,
+    private_words,
+)
 from pytreerae.text.tokenise import tokenise
 from pytreerae.text.vocabulary import UNKNOWN
 from pytreerae.text.words import Text, words_of
@@ -104,14 +109,11 @@ def disguised(trees: Columns) -> Columns:
     is_private = in_private_spans(trees)
     if not is_private.any():
         return trees
-    private_before = np.concatenate([[0], np.cumsum(is_private)])
-    firsts, lengths, _ = trees.multiwords.T
-    is_public_token = private_before[firsts + lengths] == private_before[firsts]
     return dataclasses.replace(
         trees,
         forms=_disguised_column(trees.forms, is_private),
         lemmas=_disguised_column(trees.lemmas, is_private),
-        multiwords=trees.multiwords[is_public_token],
+        multiwords=multiwords_without(trees, is_private),
     ).compacted()
 
 
