@@ -64,7 +64,8 @@ def shuffles(text: str, pieces: Sequence[str], count: int) -> list[list[str]]:
     held = set(_WORD.findall(text.lower()))
     words += [piece for piece in pieces if piece.isalnum() and _is_lacking(piece, held)]
     random = np.random.default_rng(0)
-    runs = np.cumsum(random.random((count, len(words))) < _CUT_CHANCE, axis=1)
+    is_cut = random.random((count, len(words))) < _CUT_CHANCE
+    runs = np.cumsum(is_cut.astype(np.int64), axis=1)
     keys = np.take_along_axis(random.random((count, len(words) + 1)), runs, axis=1)
     orders = np.argsort(keys, axis=1, kind="stable").tolist()
     return [[words[place] for place in order] for order in orders]
