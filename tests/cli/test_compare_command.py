@@ -4,6 +4,7 @@ import html
 import json
 import os
 import re
+import shutil
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -82,8 +83,9 @@ def test_what_cannot_be_done_is_refused_and_leaves_no_page(trees, semantic_path)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="the recipe is a shell script")
-def test_the_recipe_makes_the_table_and_its_figures(workshop, training, shared_folders):
+def test_the_recipe_makes_the_table_and_its_figures(workshop, training, native_path):
     write_toy_files(training, count=40)
+    shutil.copy(native_path, "english")  # which spares unpacking the real one
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     command = ["bash", ROOT / "recipes/paper/make.sh", "my work", "trees", "dev", "glove-100"]
     environment = os.environ | {"PATH": path, "SIZES": "50"}
