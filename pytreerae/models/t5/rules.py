@@ -20,6 +20,7 @@ from pytreerae.models.t5.spelling import CONTINUES, SPACE
 
 _SHORT_WORD = 3  # letters. Such words are mostly those of grammar, which a reading counts badly.
 _USUAL_WORD = 6  # letters. A longer stray word costs more, or it would go on for ever.
+_LONGEST_STRAY = 16  # letters
 _STUTTER = re.compile(r"(.{2,8})\1\1")
 _STOPS = (".", "?", "!")
 _SEGMENT = re.compile(r"[^\W_]+|.")
@@ -190,7 +191,7 @@ class Referee:
         was_read = self._spend(word, self._whole_reading) is not None
         if word in _NUMBER_WORDS or _DIGIT.search(word):
             return self._rules.excess if was_read else math.inf
-        if _STUTTER.search(word):
+        if len(word) > _LONGEST_STRAY or _STUTTER.search(word):
             return math.inf
         if not was_read and not is_repeated:
             return self._rules.stray * max(1, len(word) / _USUAL_WORD)

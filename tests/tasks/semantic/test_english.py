@@ -1,5 +1,7 @@
 """What only the real weights of `english` can show."""
 
+import re
+
 import numpy as np
 import pytest
 from support import INPUTS, skip_without_hub
@@ -54,8 +56,9 @@ def test_an_unknown_width_is_told_of_bridges(english):
 
 def test_a_number_that_was_put_together_is_not_passed_off(english, pretrained):
     meaning = english.encode(["Patient 4471 must not take 50 mg of warfarin."], part="meaning")
-    with pytest.warns(rae.PytreeraeWarning, match="a number that was put together"):
-        english.decode(meaning, rounds=1)
+    (written,) = english.decode(meaning, rounds=1)
+    assert "warfarin" in written.lower()
+    assert set(re.findall(r"\d+", written)) <= {"4471", "50"}
 
 
 def test_a_topics_name_has_no_markup(english, pretrained):

@@ -22,6 +22,11 @@ from pytreerae.models.t5.prompts import Prompt
 from pytreerae.tasks.semantic.writing.edits import neighbours, shuffles, written_like
 from pytreerae.tasks.semantic.writing.gauges import Gauge, MeaningGauge
 from pytreerae.tasks.semantic.writing.goals import Attempt, Goal
+from pytreerae.tasks.semantic.writing.numbers import (
+    has_split_number,
+    may_invent_number,
+    without_numbers,
+)
 from pytreerae.tasks.semantic.writing.prompting import Request, ordered, shuffled
 from pytreerae.tasks.semantic.writing.readers import Readers
 from pytreerae.tasks.semantic.writing.surrogate import Surrogate, pair_costs
@@ -40,7 +45,7 @@ _SHORT_NEIGHBOURS = 64
 _SURE_NEIGHBOURS = 100  # the student is cheap to run
 _SHORT_TEXT = 10  # words
 _MOST_WORDS = 24
-_EDITABLE_GAP = 0.35  # from farther off, edits seldom arrive
+_EDITABLE_GAP = 0.35  # from farther off, edits of guessed pieces seldom arrive
 _MAGNIFIED_GAP = 0.35  # a smaller difference is read as if it were this large
 _MOST_MAGNIFIED = 4.0
 _LEAST_GAIN = 0.02  # the share of its gap that an edit must close
@@ -77,6 +82,19 @@ class Search:
             self._correct(goals)
             goals = self._write(goals, [self._ordered(goal) for goal in goals], width)
             goals = self._write(goals, [shuffled(goal, number) for goal in goals], width)
+        self._leave_out_unsettled_numbers(goals, width)
+
+    def _leave_out_unsettled_numbers(self, goals: list[Goal], width: int) -> None:
+        """Short of its vector, a sentence had better lack a number than have a wrong one."""
+        doubtful = []
+        for goal in goals:
+            for text in list(goal.attempts):
+                if may_invent_number(text, goal.prompt, self.pieces):
+                    del goal.attempts[text]
+            if not goal.attempts or has_split_number(goal.prompt):
+                goal.prompt = without_numbers(goal.prompt)
+                doubtful.append(goal)
+        self._write(doubtful, [self._ordered(goal) for goal in doubtful], width)
 
     def _ordered(self, goal: Goal) -> Request:
         return ordered(goal, self.pieces)
@@ -158,7 +176,9 @@ class Search:
         for goal in goals:
             known = goal.nearest(len(goal.attempts) + 1)
             start = next((attempt for attempt in known if attempt.text not in goal.dead_ends), None)
-            if start and start.gap <= _EDITABLE_GAP and len(start.text.split()) <= _MOST_WORDS:
+            if start is None or len(start.text.split()) > _MOST_WORDS:
+                continue
+            if goal.estimate is None or start.gap <= _EDITABLE_GAP:
                 climbs.append(_Climb(goal, start, _PATIENCE))
         for _ in range(_EDITS_A_ROUND):
             goals = [climb.goal for climb in climbs]

@@ -29,10 +29,11 @@ from pytreerae.tasks.semantic.writing.gauges import (
     dots,
 )
 from pytreerae.tasks.semantic.writing.goals import Goal
+from pytreerae.tasks.semantic.writing.numbers import has_split_number, without_numbers
 from pytreerae.tasks.semantic.writing.readers import READER, Readers
 from pytreerae.tasks.semantic.writing.search import Search
 from pytreerae.text.corpus import Columns, columns_of, corpus_of
-from pytreerae.text.counted_warnings import CountedWarning, ignoring_warnings
+from pytreerae.text.counted_warnings import ignoring_warnings
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.redaction import private_spans
 from pytreerae.text.sentences import Parse, Sentences
@@ -59,12 +60,6 @@ _REPEAT_PENALTY = 4.0
 _STOP_REWARD = 1.5
 _POLARITY_PENALTY = 12.0
 _TOKEN = re.compile(r"\w+|\S")
-_NUMBER = re.compile(r"\d{2,}")
-_REACHED_DISTANCE = 0.1
-_UNSURE_NUMBERS = CountedWarning(
-    "{count} of {total} written sentences have a number that was put together from pieces, and "
-    "may be wrong, such as {examples}"
-)
 
 
 class OutsideSpace(NamedTuple):
@@ -146,7 +141,6 @@ class SearchingWriter:
                 gauge = self._dense_gauge(vectors)
                 written = self._seek_guessed(vectors, vectors, gauge, self.readers.dense, n)
                 lists.update(zip(rows.tolist(), written, strict=True))
-        self._warn_of_numbers(lists)
         return [lists.get(row, []) for row in range(len(meanings))]
 
     def write_outside(
@@ -164,20 +158,7 @@ class SearchingWriter:
                 dense = unit_rows(meanings[rows, : self._config.dense_size])
                 written = self._seek_guessed(vectors[rows], dense, gauge, space.reader, n)
                 lists.update(zip(rows.tolist(), written, strict=True))
-        self._warn_of_numbers(lists)
         return [lists.get(row, []) for row in range(len(vectors))]
-
-    def _warn_of_numbers(self, lists: dict[int, list[Decoded]]) -> None:
-        """A vector shows a number's pieces far better than which of them go together."""
-        firsts = [sentences[0] for sentences in lists.values() if sentences]
-        pieces = self._encoder.network.pieces
-        unsure = []
-        for sentence in firsts:
-            numbers = _NUMBER.findall(sentence)
-            if numbers and sentence.distance > _REACHED_DISTANCE:
-                is_joined = pieces.of_texts(numbers).lengths > 1
-                unsure += list(itertools.compress(numbers, is_joined))[:1]
-        _UNSURE_NUMBERS.note(len(unsure), len(firsts), unsure)
 
     def _write_meanings(
         self, meanings: Floats, rows: Longs, n: int, judge: Judge | None
@@ -192,7 +173,7 @@ class SearchingWriter:
                 (estimate,) = self.readers.dense.estimates(prompt.vector[None])
                 goals.append(Goal(row, prompt, estimate))
             else:
-                points[row] = prompt
+                points[row] = without_numbers(prompt) if has_split_number(prompt) else prompt
 
         lists = self._write_points(meanings, points, n, judge)
         gauge = MeaningGauge(meanings, self._meanings_of, self._config)
