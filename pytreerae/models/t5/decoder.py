@@ -35,6 +35,7 @@ _ROWS_AT_ONCE = 112
 _KEPT_AT_ONCE = 2048
 _LEAST_CHOICES = 8  # for each hypothesis, since the rules may forbid some
 _SPARE_TOKENS = 12  # that a sentence may have beyond its prompt's
+_USUAL_SHARE = 0.3  # of the most tokens that it may have
 
 
 class Candidate(NamedTuple):
@@ -219,6 +220,7 @@ def _search(
         limits=lengths + lengths // 2 + _SPARE_TOKENS,
         choices=max(width, _LEAST_CHOICES),
         also=_tokens_by_source(sources),
+        usual_share=_USUAL_SHARE,
     )
     ruled = RuledSteps(steps, referees, spelling.tokens, width)
     found: list[list[Candidate]] = [[] for _ in referees]

@@ -30,6 +30,7 @@ class Steps:
         limits: The most tokens for each problem, of which the last is the end.
         choices: How many tokens to offer for each hypothesis.
         also: A row for each problem, of tokens to offer however unlikely they are.
+        usual_share: Of the limits, that hypotheses use. Memory for more is taken when needed.
     """
 
     def __init__(
@@ -41,6 +42,7 @@ class Steps:
         limits: Array,
         choices: int,
         also: Array | None = None,
+        usual_share: float = 1.0,
     ) -> None:
         self._network = network
         self._tape = tape
@@ -48,7 +50,8 @@ class Steps:
         self._limits = limits
         self._choices = choices
         self._also = also
-        self._caches = network.new_caches(tape, len(limits), int(choices * limits.sum()))
+        usual_steps = int(usual_share * choices * limits.sum())
+        self._caches = network.new_caches(tape, len(limits), usual_steps)
 
     def start(self) -> Array:
         """The score of each problem's empty hypothesis."""
