@@ -29,9 +29,10 @@ def main() -> None:
     sources = [source for source, _ in pairs]
 
     ours = {
-        f"pytreerae, {beam=}, {shortlist=}": functools.partial(
-            model.translate, sources, beam=beam, shortlist=shortlist, threads=1
+        f"pytreerae, {precision}, {beam=}, {shortlist=}": functools.partial(
+            model.translate, sources, beam=beam, shortlist=shortlist, precision=precision, threads=1
         )
+        for precision in ("float32", "int8")
         for beam, shortlist in itertools.product((1, 5), (False, True))
     }
     outputs = {name: translate() for name, translate in ours.items()}

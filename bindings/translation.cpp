@@ -5,8 +5,7 @@
 namespace pytreerae::bindings {
 namespace {
 
-using LayerArguments =
-    std::tuple<const Weights*, const Weights*, const LookupTable*, const Weights*>;
+using LayerArguments = std::tuple<const Linear*, const Linear*, const LookupTable*, const Linear*>;
 
 RecurrentLayer checked_layer(const LayerArguments& given, int size, bool attends) {
   const auto [recurrence, gates, gate_bias, query] = given;
@@ -32,7 +31,7 @@ void check_choices(const WordChoices& output, int size) {
 }
 
 py::list checked_translate(const LookupTable& inputs, const LookupTable* positions,
-                           const std::vector<LayerArguments>& layers, const Weights& first,
+                           const std::vector<LayerArguments>& layers, const Linear& first,
                            const LookupTable& first_bias, const Weights* second,
                            const LookupTable* second_bias, const py::array& conditions,
                            const py::array& condition_starts, const MaybeArray& keys,
@@ -61,6 +60,8 @@ py::list checked_translate(const LookupTable& inputs, const LookupTable* positio
   }
   require(!shortlists == !shortlist_starts, "shortlists and their starts", "go together");
   if (shortlists) {
+    require(dynamic_cast<const Weights*>(&first) != nullptr, "first",
+            "must be float32 for shortlists");
     listed = indices(*shortlists, "shortlists", {kAnySize}, first.outputs());
     list_runs = run_starts(*shortlist_starts, "shortlist_starts", count, extent(*shortlists, 0), 1);
     for (int i = 0; i < count; ++i) {

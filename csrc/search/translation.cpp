@@ -96,7 +96,7 @@ class BeamSearch {
     }
   }
 
-  void look(const Weights& query, int position) {
+  void look(const Linear& query, int position) {
     const LookupTable& positions = *model_.positions;
     const float* place = positions[std::min(position + 1, positions.count() - 1)];
     starts_.assign(room_.size() + 1, 0);
@@ -140,8 +140,9 @@ class BeamSearch {
     if (listed) {
       listed += contexts_.shortlist_starts[context];
       size = contexts_.shortlist_starts[context + 1] - contexts_.shortlist_starts[context];
+      const float* vectors = static_cast<const Weights&>(output.first).plain(0);
       for (int j = 0; j < size; ++j) {
-        const float* vector = output.first.plain(0) + static_cast<std::size_t>(listed[j]) * size_;
+        const float* vector = vectors + static_cast<std::size_t>(listed[j]) * size_;
         logits[j] = kernel_.dot(x_[row], vector, size_) + output.first_bias[0][listed[j]];
       }
     }

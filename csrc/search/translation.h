@@ -12,15 +12,15 @@ namespace pytreerae {
 
 // A recurrence, and the attention that follows it.
 struct RecurrentLayer {
-  const Weights* recurrence;
-  const Weights* gates;  // from the layer's input; null for the plain recurrence
+  const Linear* recurrence;
+  const Linear* gates;  // from the layer's input; null for the plain recurrence
   const LookupTable* gate_bias;
-  const Weights* query;  // null without attention
+  const Linear* query;  // null without attention
 };
 
 // The two levels of nn/softmax.py. A choice is a shared class, or after those, a frequent word.
 struct WordChoices {
-  const Weights& first;
+  const Linear& first;  // with shortlists it must be `Weights`, whose rows can be read
   const LookupTable& first_bias;
   const Weights* second;  // null if there are no shared classes
   const LookupTable* second_bias;

@@ -14,7 +14,7 @@ from pytreerae.models.translation.rows import Pair, pair_rows, source_rows
 from pytreerae.models.translation.spilled import SpilledRows
 from pytreerae.models.translation.storage import get_model, put_model
 from pytreerae.models.translation.train import train_model, training_config
-from pytreerae.models.translation.translation import SearchOptions, translate_lines
+from pytreerae.models.translation.translation import Precision, SearchOptions, translate_lines
 from pytreerae.training.run import RunOptions
 
 KIND = "rctm"
@@ -122,6 +122,7 @@ class RCTM(Saved):
         temperature: float | None = None,
         seed: int = 0,
         shortlist: bool = False,
+        precision: Precision = "float32",
         threads: int | None = None,
     ) -> list[list[NBestEntry]]:
         """Translates each source.
@@ -133,6 +134,7 @@ class RCTM(Saved):
             temperature: Draws samples at this, in place of searching.
             seed: With a source's words, decides its samples.
             shortlist: Searches faster, among only the words that go with the source's.
+            precision: "int8" is faster, and its scores differ a little from those of `score`.
             threads: How many to use; by default, every core.
 
         Returns:
@@ -143,7 +145,12 @@ class RCTM(Saved):
             UsageError: This kind only scores, or an argument is out of range or does not apply.
         """
         options = SearchOptions(
-            count=n, beam=beam, temperature=temperature, seed=seed, shortlist=shortlist
+            count=n,
+            beam=beam,
+            temperature=temperature,
+            seed=seed,
+            shortlist=shortlist,
+            precision=precision,
         )
         with running(self, threads=threads):
             return list(translate_lines(self._model, source_rows(sources), options))

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Callable, Container, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from pytreerae import _core
 from pytreerae.arrays import Array, Floats
 from pytreerae.formats.model_file import ModelFile
+from pytreerae.nn.packed import make_linear
 from pytreerae.nn.tape import Tape, Value
 
 Shape = tuple[int, ...]
@@ -92,6 +94,16 @@ class Parameters:
         both.weights = self.weights | other.weights
         both.tables = self.tables | other.tables
         return both
+
+    def in_int8(self, *, but: Container[str] = ()) -> Parameters:
+        """A copy that cannot be trained, with its matrices rounded, `but` for those named."""
+        rounded = copy.copy(self)
+        rounded.weights = dict(self.weights)
+        for name in self.weights:
+            if name not in but:
+                matrices = self.specs[name].scale * self.values[name]
+                rounded.weights[name] = cast(_core.Weights, make_linear(matrices, "int8"))
+        return rounded
 
     def embed(self, tape: Tape, name: str, ids: Array) -> Value:
         if name not in self.tables:

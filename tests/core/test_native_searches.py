@@ -115,6 +115,51 @@ def test_the_cores_beam_search_matches_the_twin(settings, beam, monkeypatch):
         )
 
 
+@pytest.mark.parametrize("kind", ["attention", "rctm2"])
+def test_the_cores_beam_search_matches_the_twin_in_int8(kind, monkeypatch):
+    pairs = toy_pairs(400)
+    model = rae.RCTM.train(pairs, kind=kind, hidden=21, frequent_words=6, epochs=2)._model
+    examples = model.read([Row(source, "") for source, _ in pairs[:9]])[0]
+    problem = model.scorer.in_int8, model.lengths, examples.sources, examples.labels, 4
+    found = search.best(*problem)
+    with pytest.raises(ValueError, match="float32 for shortlists"):
+        search.best(*problem, model.shortlists)
+    monkeypatch.setattr(search._BeamDecoder, "search_in_core", lambda self, _: self.search())
+    for ours, theirs in zip(found, search.best(*problem), strict=True):
+        assert ours[0].ids == theirs[0].ids
+        # A last bit can tip the rounding of an input.
+        assert ours[0].log_probability == pytest.approx(theirs[0].log_probability, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("attention", {}),
+        ("attention", {"shortlist": True}),
+        ("attention", {"temperature": 0.1}),
+        ("rctm2", {"beam": 1}),
+        ("additive", {}),
+    ],
+    ids=str,
+)
+def test_int8_translates_nearly_as_float32_does_and_leaves_the_model_alone(kind, options):
+    pairs = toy_pairs(1500)
+    model = rae.RCTM.train(pairs, kind=kind, hidden=32, batch_size=16, epochs=3)
+    sources = [source for source, _ in pairs[:60]]
+    exact = model.translate(sources, **options)
+    rounded = model.translate(sources, precision="int8", **options)
+    gaps = [
+        abs(first.features["Translation"][0] - second.features["Translation"][0])
+        for (first,), (second,) in zip(exact, rounded, strict=True)
+        if first.text == second.text
+    ]
+    assert len(gaps) >= 0.8 * len(sources)
+    assert 0 < np.median(gaps) < 0.1
+    assert model.translate(sources, **options) == exact
+    with pytest.raises(rae.UsageError, match="precision"):
+        model.translate(sources, precision="int4")
+
+
 def test_a_shortlist_keeps_the_translations_and_bars_other_words():
     pairs = toy_pairs(1500)
     pairs += [(f"s1 x{n % 200}", f"t1 y{n % 200}") for n in range(1000)]

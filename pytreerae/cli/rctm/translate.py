@@ -22,6 +22,13 @@ from pytreerae.cli.rctm import inputs
 )
 @options.number_option("--beam", "The beam's width.", default=5, show_default=True)
 @click.option("--shortlist", is_flag=True, help="Weigh only likely words, which is faster.")
+@click.option(
+    "--precision",
+    type=click.Choice(["float32", "int8"]),
+    default="float32",
+    show_default=True,
+    help="int8 is faster, and moves the scores a little.",
+)
 @click.option("--sample", is_flag=True, help="Draw at random, instead of searching.")
 @click.option("--temperature", type=float, metavar="T", help="Implies --sample  [default: 1]")
 @options.number_option("--seed", "Draw other samples.", default=0)

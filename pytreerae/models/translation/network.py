@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import copy
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pytreerae import _core
 from pytreerae.arrays import NONE, Floats, Ints, Longs, runs_within
+from pytreerae.lazy import cached_property
 from pytreerae.models.translation.architectures import Windowed, architecture_of
 from pytreerae.models.translation.config import TranslationConfig
 from pytreerae.models.translation.examples import Contexts, Examples, Steps, contexts_of, steps_of
@@ -51,6 +53,24 @@ class TranslationNetwork:
         self.architecture = architecture_of(config)(
             config, self.weights, tables, self.classes.shared
         )
+
+    @cached_property
+    def states_in_int8(self) -> TranslationNetwork:
+        """A copy for searching, whose states come from int8 products. Its output stays float32."""
+        rounded = copy.copy(self)
+        rounded.parameters = self.parameters.in_int8(but=self.output.parameters.weights)
+        rounded.weights = rounded.parameters.weights
+        rounded.architecture = replace(self.architecture, weights=rounded.weights)
+        return rounded
+
+    @cached_property
+    def in_int8(self) -> TranslationNetwork:
+        """Likewise with the output's first level. The second is read too seldom to gain."""
+        rounded = copy.copy(self.states_in_int8)
+        rounded.output = copy.copy(self.output)
+        rounded.output.parameters = self.output.parameters.in_int8(but=["O.1"])
+        rounded.weights = rounded.weights | rounded.output.parameters.weights
+        return rounded
 
     def _new_output(self) -> ClassSoftmax:
         return ClassSoftmax(self.classes, self.values["O"], self.values["O_bias"], self._specs["O"])

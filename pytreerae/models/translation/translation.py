@@ -6,15 +6,17 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 from pytreerae import _core
 from pytreerae.arrays import in_lists
-from pytreerae.errors import UsageError, argument
+from pytreerae.errors import UsageError, argument, check_choice
 from pytreerae.formats.nbest import NBestEntry
 from pytreerae.models.translation import search
 from pytreerae.models.translation.model import Model, Row
 from pytreerae.models.translation.network import TranslationNetwork
 
+Precision = Literal["float32", "int8"]
 _OPEN_HYPOTHESES = 1536
 
 
@@ -27,8 +29,10 @@ class SearchOptions:
     temperature: float | None
     seed: int
     shortlist: bool
+    precision: Precision
 
     def __post_init__(self) -> None:
+        check_choice("precision", self.precision, get_args(Precision))
         if not (1 <= self.count <= 1000 and 1 <= self.beam <= 1000 and self.seed >= 0):
             raise UsageError("n and beam must be from 1 to 1,000, and seed at least 0")
         if self.temperature is not None and not 0 < self.temperature < math.inf:
@@ -90,7 +94,9 @@ def _translating_network(model: Model, options: SearchOptions) -> TranslationNet
             f"{argument('shortlist', True)} needs beam search, and an attention, rctm2 or rctm1 "
             "model that holds shortlists; one that has none gains them when it is trained again"
         )
-    return network
+    if options.precision == "float32":
+        return network
+    return network.states_in_int8 if options.shortlist else network.in_int8
 
 
 def _entries(
