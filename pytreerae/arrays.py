@@ -100,6 +100,18 @@ def unit_rows(rows: Array) -> Floats:
     return np.asarray(rows / np.maximum(lengths, 1e-30), np.float32)
 
 
+def row_dots(first: Floats, second: Floats) -> Array:
+    """The dot product of each row with the same row of the other matrix."""
+    return np.asarray(np.einsum("ij,ij->i", first, second))
+
+
+def leading_directions(rows: Array, width: int) -> Floats:
+    """The `directions` of the first `width` numbers. Shorter rows are filled up with zeros."""
+    leading = directions(rows[:, :width])
+    missing = width - leading.shape[1]
+    return np.pad(leading, [(0, 0), (0, missing)]) if missing else leading
+
+
 def directions(rows: Array) -> Floats:
     """`unit_rows` for numbers of any type, however large or small."""
     rows = rows.astype(np.result_type(rows, np.float32), copy=False)

@@ -9,14 +9,14 @@ import numpy as np
 
 from pytreerae.api.saved import running
 from pytreerae.api.text_encoder import TextEncoder
-from pytreerae.arrays import Floats
+from pytreerae.arrays import Floats, leading_directions
 from pytreerae.tasks.parse.reading import in_batches, read_sentences
 from pytreerae.tasks.search.encode_options import Encoded, EncodeOptions
 from pytreerae.tasks.search.in_parts import encode_in_parts
 from pytreerae.tasks.search.nearest import Hits
 from pytreerae.tasks.search.space import TOO_LONG, VectorSpace
 from pytreerae.tasks.search.stored import Duplicate, Stored
-from pytreerae.tasks.search.topics import Topic, stored_meanings
+from pytreerae.tasks.search.topics import Topic, meaning_size_of
 from pytreerae.text.counted_warnings import CountedWarning
 from pytreerae.text.documents import Sentence, is_sentence
 from pytreerae.text.sentences import Sentences
@@ -219,7 +219,7 @@ class Embedder(TextEncoder):
             store = self._space.open_store(vectors)
             if store.count != len(texts):
                 raise store.error(f"there are {store.count:,} vectors for {len(texts):,} sentences")
-            meanings = stored_meanings(store.whole(), self._space.widths)
+            meanings = leading_directions(store.whole(), meaning_size_of(self._space.widths))
             return self._space.topics(meanings, texts, k, seed)
 
     def _vector_size(self) -> int:

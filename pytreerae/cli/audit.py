@@ -8,7 +8,6 @@ import click
 
 from pytreerae import jobs
 from pytreerae.cli import base, options, printing
-from pytreerae.cli.decode import rounds_option
 
 _NOTE = (
     "This is a lower bound: a larger model, more time or more knowledge of the text would recover "
@@ -26,7 +25,7 @@ _NOTE = (
 @options.number_option(
     "--examples", "The worst lines to show.", least=0, default=5, show_default=True
 )
-@rounds_option
+@options.rounds_option
 @options.json_option
 @options.threads_option
 @options.text_options

@@ -9,7 +9,6 @@ import click
 import pytreerae as rae
 from pytreerae import api, jobs
 from pytreerae.cli import base, options, printing, training
-from pytreerae.cli.decode import rounds_option
 
 command = base.Group(
     "bridge",
@@ -104,7 +103,7 @@ def search(
 @_bridge
 @_outside
 @options.count_option
-@rounds_option
+@options.rounds_option
 @_gallery
 @options.json_option
 @options.threads_option

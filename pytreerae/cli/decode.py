@@ -8,13 +8,6 @@ import pytreerae as rae
 from pytreerae import jobs
 from pytreerae.cli import base, options, printing
 
-rounds_option = options.number_option(
-    "--rounds",
-    "Write a vector up to R times, to come nearer; 1 is fastest  [default: 5]",
-    least=1,
-    metavar="R",
-)
-
 
 @base.command("decode", example="m.safetensors test.npy")
 @options.model_argument
@@ -34,7 +27,7 @@ rounds_option = options.number_option(
     help="For a semantic model: auto is exact where the vector allows, and else fluent.",
 )
 @options.count_option
-@rounds_option
+@options.rounds_option
 @options.tokens_option
 @options.json_option
 @options.threads_option

@@ -18,7 +18,7 @@ from pytreerae.cli.launcher import sharing
     show_default=True,
     help="Of a semantic vector.",
 )
-@click.option("--precise", is_flag=True, help="Let the model's teacher compute the dense part.")
+@options.precise_option
 @prompts.prompt_options
 @options.threads_option
 @options.reader_options

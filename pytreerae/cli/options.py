@@ -46,6 +46,15 @@ nearest_option = number_option(
 decode_option = click.option("--decode", is_flag=True, help="Print each vector's sentence too.")
 threads_option = number_option("--threads", "Threads  [default: all cores]", least=1)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, an object a line.")
+precise_option = click.option(
+    "--precise", is_flag=True, help="Let the model's teacher compute the dense part."
+)
+rounds_option = number_option(
+    "--rounds",
+    "Write a vector up to R times, to come nearer; 1 is fastest  [default: 5]",
+    least=1,
+    metavar="R",
+)
 count_option = number_option(
     "-n", "Give up to K, with tabs between.", least=1, default=1, metavar="K"
 )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import io
-import itertools
 import json
 import os
 import re
@@ -115,14 +114,48 @@ def print_sentences(sentences: Iterable[rae.Decoded], tokens: bool, as_json: boo
     print_lines(json_line(as_record(s)) if as_json else as_text(s, tokens) for s in sentences)
 
 
-def print_hits(hits: rae.Hits, as_json: bool) -> None:
-    """On one line: the row and the score of each."""
-    if as_json:
-        scores = [round(score, 6) for score in hits.scores]
-        print_line(json_line({"rows": hits.rows, "scores": scores}))
-    else:
-        cells = [hits.rows, [f"{score:.4f}" for score in hits.scores]]
-        print_line(columns(itertools.chain(*zip(*cells, strict=True))))
+def print_hits(
+    hits: rae.Hits,
+    as_json: bool,
+    texts: list[rae.Decoded] | None = None,
+    records: list[dict[str, Any]] | None = None,
+) -> None:
+    """On one line: the row and the score of each, with any of its texts and records."""
+    line_of = _hits_as_json if as_json else _hits_as_columns
+    print_line(line_of(hits, texts, records))
+
+
+def _hits_as_json(
+    hits: rae.Hits, texts: list[rae.Decoded] | None, records: list[dict[str, Any]] | None
+) -> str:
+    fields: dict[str, Any] = {"rows": hits.rows}
+    fields["scores"] = [round(score, 6) for score in hits.scores]
+    if texts is not None:
+        fields["texts"] = texts
+        fields["exact"] = [text.exact for text in texts]
+    if records is not None:
+        fields["records"] = records
+    return json_line(fields)
+
+
+def _hits_as_columns(
+    hits: rae.Hits, texts: list[rae.Decoded] | None, records: list[dict[str, Any]] | None
+) -> str:
+    """For each hit: its row, its cosine, any text, and any cells."""
+    cells: list[object] = []
+    for place, row in enumerate(hits.rows):
+        cells += [row, f"{hits.scores[place]:.4f}"]
+        if texts is not None:
+            cells.append(texts[place])
+        if records is not None:
+            cells += map(_as_cell, records[place].values())
+    return columns(cells)
+
+
+def _as_cell(value: object) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def print_table(rows: dict[str, Any]) -> None:

@@ -1,11 +1,7 @@
 from __future__ import annotations
 
-import json
-from typing import Any
-
 import click
 
-import pytreerae as rae
 from pytreerae import api, jobs
 from pytreerae.cli import base, options, printing, prompts
 
@@ -19,7 +15,7 @@ from pytreerae.cli import base, options, printing, prompts
 @options.nearest_option
 @options.decode_option
 @options.file_option("--table", "TABLE", "What was encoded. Print each hit's own columns too.")
-@click.option("--precise", is_flag=True, help="Let the model's teacher compute the dense part.")
+@options.precise_option
 @prompts.prompt_options
 @options.json_option
 @options.threads_option
@@ -49,41 +45,7 @@ def command(
     if table is not None:
         records = stored.records(reader, table)
         reader = jobs.reader_beside_table(reader, queries)
-    line_of = _json_line if as_json else _plain_line
     for hits in stored.search(reader, queries, k):
         texts = stored.texts(hits.rows) if decode else None
         hit_records = None if records is None else [records[row] for row in hits.rows]
-        printing.print_line(line_of(hits, texts, hit_records))
-
-
-def _json_line(
-    hits: rae.Hits, texts: list[rae.Decoded] | None, records: list[dict[str, Any]] | None
-) -> str:
-    fields: dict[str, Any] = {"rows": hits.rows}
-    fields["scores"] = [round(score, 6) for score in hits.scores]
-    if texts is not None:
-        fields["texts"] = texts
-        fields["exact"] = [text.exact for text in texts]
-    if records is not None:
-        fields["records"] = records
-    return printing.json_line(fields)
-
-
-def _plain_line(
-    hits: rae.Hits, texts: list[rae.Decoded] | None, records: list[dict[str, Any]] | None
-) -> str:
-    """For each hit: its row, its cosine, any text, and any cells."""
-    cells: list[object] = []
-    for place, row in enumerate(hits.rows):
-        cells += [row, f"{hits.scores[place]:.4f}"]
-        if texts is not None:
-            cells.append(texts[place])
-        if records is not None:
-            cells += map(_as_cell, records[place].values())
-    return printing.columns(cells)
-
-
-def _as_cell(value: object) -> str:
-    if value is None:
-        return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        printing.print_hits(hits, as_json, texts, hit_records)

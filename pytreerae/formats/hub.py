@@ -42,6 +42,11 @@ def is_hub_name(name: PathLike) -> bool:
     return not os.path.lexists(match["owner"]) and match["owner"] not in DOWNLOADS
 
 
+def lasting_name(name: PathLike) -> str:
+    """A hub name as it is, or a folder's whole path, to open it by from any working folder."""
+    return os.fspath(name) if is_hub_name(name) else str(Path(name).resolve())
+
+
 def is_pretrained(name: PathLike) -> bool:
     """Whether this is a hub name, or a folder that transformers or sentence-transformers saved."""
     if is_hub_name(name):

@@ -18,7 +18,7 @@ import safetensors.numpy
 from pytreerae.arrays import Array
 from pytreerae.errors import Error
 
-METADATA_KEY = "pytreerae"
+METADATA_KEY = "pytreerae"  # as in model_file.py, which would import this in a cycle
 HEADER = "header.json"
 SCALES = ":scales"  # after a rounded table's name; they have the type that the table had
 _MODELS = Path(__file__).parents[1] / "data"

@@ -12,7 +12,7 @@ import numpy as np
 
 from pytreerae.api.embedder import Embedder, space_of
 from pytreerae.api.saved import running
-from pytreerae.arrays import Floats
+from pytreerae.arrays import Floats, leading_directions
 from pytreerae.errors import InputError, UsageError, argument
 from pytreerae.formats.binary_tables import binary_table
 from pytreerae.formats.columns import places_of
@@ -23,7 +23,7 @@ from pytreerae.formats.topics_page import ShownTopic, write_topics_page
 from pytreerae.jobs.inputs import TreeReader
 from pytreerae.tasks.search.space import Clustering, VectorSpace
 from pytreerae.tasks.search.topic_map import map_of
-from pytreerae.tasks.search.topics import Topic, check_topic_count, meaning_size_of, stored_meanings
+from pytreerae.tasks.search.topics import Topic, check_topic_count, meaning_size_of
 
 _PART_ROWS = 2048
 _MOST_SHOWN_TEXTS = 200_000
@@ -139,7 +139,7 @@ def _read_stored(
     meanings = np.empty((store.count, meaning_size), np.float32)
     first = 0
     for vectors in scan_rows(path, [store.width], _PART_ROWS):
-        meanings[first : first + len(vectors)] = stored_meanings(vectors, space.widths)
+        meanings[first : first + len(vectors)] = leading_directions(vectors, meaning_size)
         first += len(vectors)
         if table is None:
             texts += map(str, space.stored_texts(vectors))

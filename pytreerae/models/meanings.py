@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
-from pathlib import Path
 
 from pytreerae.arrays import Floats
 from pytreerae.formats.model_file import ModelFile
@@ -38,7 +36,7 @@ def open_teacher(name: PathLike) -> Teacher:
         InputError: If it cannot be found or downloaded, or is not a model that we run.
     """
     # Fast vectors need neither of these, and they are slow to import.
-    from pytreerae.formats.hub import is_hub_name
+    from pytreerae.formats.hub import lasting_name
     from pytreerae.models.bert.encoder import BertEncoder
 
     encoder = BertEncoder.open(name)
@@ -46,8 +44,8 @@ def open_teacher(name: PathLike) -> Teacher:
     def encode(texts: list[str]) -> Floats:
         return encoder.encode(Sentences(texts=texts))
 
-    lasting_name = os.fspath(name) if is_hub_name(name) else str(Path(name).resolve())
-    return Teacher(encode, lasting_name, _uncased_pieces(encoder.file.needed_part("tokenizer")))
+    pieces = _uncased_pieces(encoder.file.needed_part("tokenizer"))
+    return Teacher(encode, lasting_name(name), pieces)
 
 
 def _uncased_pieces(tokenizer: ModelFile) -> list[str] | None:

@@ -20,8 +20,6 @@ from pytreerae.models.t5.prompts import Prompt, Sources
 from pytreerae.models.t5.rules import DEFAULT_RULES, Referee, Rules
 from pytreerae.models.t5.scoring import (
     TEXTS_AT_ONCE,
-    TOKENS_AT_ONCE,
-    log_probabilities,
     shared_log_probabilities,
 )
 from pytreerae.models.t5.search import RuledSteps, Steps
@@ -119,33 +117,6 @@ class PromptedDecoder:
         batches = [order[run] for run in runs_within(sizes, _KEPT_AT_ONCE)]
         found = list(itertools.chain.from_iterable(map_batches(search, batches)))
         return [found[place] for place in np.argsort(order).tolist()]
-
-    def score(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> tuple[Array, Longs]:
-        """How likely each text is, given its prompt.
-
-        Args:
-            prompts: One for each text.
-            texts: Any sentences.
-
-        Returns:
-            Each one's natural log-probability, and its number of tokens, counting the end.
-
-        Raises:
-            InputError: If the base cannot be had.
-            UsageError: If a vector has the wrong size, or there is not a prompt for each text.
-        """
-        if len(prompts) != len(texts):
-            raise UsageError(f"there are {len(prompts)} prompts for {len(texts)} texts")
-        targets = [self.base.spelling.of_text(text) for text in texts]
-        lengths = np.array([len(tokens) for tokens in targets], np.int64)
-        adapted = self._adapted
-
-        def score(tape: Tape, run: slice) -> Array:
-            memory = adapted.encode(tape, self._sources(prompts[run]))
-            return log_probabilities(adapted.network, tape, memory, targets[run])
-
-        scores = map_batches(score, runs_within(lengths, TOKENS_AT_ONCE))
-        return np.concatenate([np.zeros(0), *scores]), lengths
 
     def score_unprompted(self, groups: Sequence[Sequence[str]]) -> list[Array]:
         """How likely texts are when the decoder is told nothing, which shows if they make sense.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Array, Floats, Longs, directions, nonzero_rows, offsets_of, unit_rows
+from pytreerae.arrays import Array, Floats, Longs, nonzero_rows, offsets_of, unit_rows
 from pytreerae.errors import UsageError
 from pytreerae.nn.tape import Mixture, Tape
 from pytreerae.nn.workspace import Workspace
@@ -48,16 +48,6 @@ def check_topic_count(k: int) -> None:
 def meaning_size_of(widths: Mapping[str, int]) -> int:
     """How many of a vector's first numbers are clustered, in a space with these `widths`."""
     return widths.get("meaning", widths["all"])
-
-
-def stored_meanings(vectors: Array, widths: Mapping[str, int]) -> Floats:
-    """What is clustered of stored vectors: their first numbers, at unit length.
-
-    Vectors that hold only a meaning's first parts get zeros for the rest.
-    """
-    meaning_size = meaning_size_of(widths)
-    meanings = directions(vectors[:, :meaning_size])
-    return np.pad(meanings, [(0, 0), (0, meaning_size - meanings.shape[1])])
 
 
 def clusters_of(vectors: Floats, k: int, seed: int) -> list[Cluster]:

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import itertools
-import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pytreerae.errors import UsageError
-from pytreerae.formats.hub import is_hub_name
+from pytreerae.formats.hub import lasting_name
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.source import PathLike
 from pytreerae.models.distilled.encoder import DistilledEncoder
@@ -59,8 +57,7 @@ def with_trained_adapter(
     """
     config = AdapterConfig.of(settings)
     teacher = encoder.teacher
-    base_name = base_name or DEFAULT_BASE
-    name = os.fspath(base_name) if is_hub_name(base_name) else str(Path(base_name).resolve())
+    name = lasting_name(base_name or DEFAULT_BASE)
     base = open_base(name)
     lines, pieces = _usable(texts, encoder, base, config)
     if not lines:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pytreerae.arrays import Array, Floats, Longs, directions, in_lists, nonzero_rows
+from pytreerae.arrays import Array, Floats, Longs, directions, in_lists, nonzero_rows, row_dots
 from pytreerae.errors import UsageError, argument
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.npy import checked_rows, finite_rows
@@ -28,7 +28,6 @@ from pytreerae.tasks.semantic.outside import (
     OutsideEncoder,
     StoredSource,
 )
-from pytreerae.tasks.semantic.writing.gauges import dots
 from pytreerae.tasks.semantic.writing.readers import READER, learn_reader
 from pytreerae.tasks.semantic.writing.writer import OutsideSpace, SearchingWriter
 from pytreerae.text.corpus import Columns
@@ -64,7 +63,7 @@ class BridgeEngine:
         """Up to `n` sentences for each outside vector. An `encoder` checks the candidates."""
         goals = self._checked(outside)
         engine = self._engine.with_rounds(rounds)
-        encoder = encoder or self._own_encoder
+        encoder = encoder or self._recorded_encoder
         if encoder is None:
             if rounds is not None:
                 raise UsageError(f"{argument('rounds')} needs a bridge with an encoder")
@@ -84,7 +83,7 @@ class BridgeEngine:
             return engine.writer.write_outside(directions(goals), meanings, space, n)
 
         def by_encoder(rows: Array, texts: list[str], _: Floats) -> Array:
-            return dots(encode(texts), directions(goals[rows]))
+            return row_dots(encode(texts), directions(goals[rows]))
 
         return engine.write_across(self.network, goals, n, by_encoder)
 
@@ -96,7 +95,7 @@ class BridgeEngine:
         return facts
 
     @cached_property
-    def _own_encoder(self) -> OutsideEncoder | None:
+    def _recorded_encoder(self) -> OutsideEncoder | None:
         return self._named_encoder.open() if self._named_encoder else None
 
     @cached_property

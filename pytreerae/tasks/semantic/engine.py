@@ -111,7 +111,7 @@ class SemanticEngine(Engine):
         if isinstance(encoder, DistilledEncoder) and encoder.network.teacher_name:
             _ = encoder.teacher
         if isinstance(self.writer, SearchingWriter):
-            self.writer.fetch_base()
+            _ = self.writer.base
 
     # Vectors
 

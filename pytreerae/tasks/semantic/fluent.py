@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pytreerae.arrays import Array, Floats, Longs, Mask, nonzero_rows, unit_rows
+from pytreerae.arrays import Array, Floats, Longs, Mask, nonzero_rows, row_dots, unit_rows
 from pytreerae.formats.model_file import ModelFile, refusing_damage
 from pytreerae.lazy import cached_property
 from pytreerae.models.meaning.network import MeaningNetwork
@@ -151,9 +151,9 @@ class FluentWriter:
         trees = self._parse(texts) if self._parse else columns_of(c.tree for c in candidates)
         encoded = self._meaning.encode(trees)
         if self._parse:
-            cosines = _dots(encoded, meanings[rows])
+            cosines = row_dots(encoded, meanings[rows])
             # A word that is crammed in brings the bag nearer, but not the arcs.
-            nearness = (cosines + _dots(self._arcs(encoded), self._arcs(meanings[rows]))) / 2
+            nearness = (cosines + row_dots(self._arcs(encoded), self._arcs(meanings[rows]))) / 2
         else:
             cosines = np.array([candidate.cosine for candidate in candidates])
             nearness = cosines
@@ -185,7 +185,3 @@ class FluentWriter:
 
 def _is_secret(word: str) -> bool:
     return not word.isalpha() and (looks_like_code(word) or bool(private_spans(word)))
-
-
-def _dots(first: Floats, second: Floats) -> Array:
-    return np.asarray(np.einsum("ij,ij->i", first, second))

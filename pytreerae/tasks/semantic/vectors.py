@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from pytreerae.arrays import Array, Floats, directions, unit_rows
+from pytreerae.arrays import Array, Floats, directions, leading_directions, unit_rows
 from pytreerae.models.form.code import FormCode
 from pytreerae.models.protocols import Encoder, Part, size_of
 from pytreerae.tasks.search.space import Encoding
@@ -39,9 +39,7 @@ class SemanticEncoder:
 
     def meanings_in(self, vectors: Array) -> Floats:
         """At unit length. Where the vectors have only a meaning's first parts, the rest is zero."""
-        meanings = directions(vectors[:, : self.meaning_size])
-        missing = self.meaning_size - meanings.shape[1]
-        return np.pad(meanings, [(0, 0), (0, missing)]) if missing else meanings
+        return leading_directions(vectors, self.meaning_size)
 
     def forms_in(self, vectors: Array) -> Floats:
         """From whole vectors, at the scale at which the form's code wrote them."""

@@ -8,6 +8,7 @@ import shutil
 
 import numpy as np
 import pytest
+from reference.t5_scores import score_prompted, score_texts
 from tiny_t5 import plain_log_probability, save_t5
 
 from pytreerae.arrays import unit_rows
@@ -29,7 +30,6 @@ from pytreerae.models.t5.examples import Corpus, make_examples
 from pytreerae.models.t5.network import Network
 from pytreerae.models.t5.prompts import KINDS, Prompt
 from pytreerae.models.t5.rules import Referee, Rules
-from pytreerae.models.t5.scoring import score_texts
 from pytreerae.models.t5.search import largest_columns
 from pytreerae.models.t5.train import Example, Spelled, adapter_objective, train_adapter
 from pytreerae.nn.parameters import Parameters
@@ -158,7 +158,7 @@ def test_a_trained_adapter_writes_its_examples_and_scores_them_as_the_search_did
     prompts = [example.prompt for example in EXAMPLES]
     found = [candidates[0] for candidates in decoder.write(prompts, width=4)]
     assert [best.text for best in found] == [example.text for example in EXAMPLES]
-    scores, lengths = decoder.score(prompts, [best.text for best in found])
+    scores, lengths = score_prompted(decoder, prompts, [best.text for best in found])
     assert scores == pytest.approx([best.log_probability for best in found], abs=0.05)
     assert lengths.tolist() == [best.tokens for best in found]
     assert [best.penalty for best in found] == [0] * len(found)
@@ -180,7 +180,7 @@ def test_unprompted_texts_that_share_steps_score_as_they_do_alone(adapter):
     decoder = PromptedDecoder(adapter)
     texts = [example.text for example in EXAMPLES]
     blank = prompt_of("")._replace(vector=np.zeros(len(VECTOR), np.float32), kind="centre")
-    alone, _ = decoder.score([blank] * len(texts), texts)
+    alone, _ = score_prompted(decoder, [blank] * len(texts), texts)
     together = decoder.score_unprompted([texts[:-1], texts[-1:]])
     assert np.concatenate(together) == pytest.approx(alone, abs=0.05)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pytreerae.arrays import Array, Floats, Longs, Mask, unit_rows
+from pytreerae.arrays import Array, Floats, Longs, Mask, row_dots, unit_rows
 from pytreerae.models.distilled.config import DistilledConfig
 
 Encode = Callable[[list[str]], Floats]  # texts to vectors of unit length
@@ -53,9 +53,8 @@ class MeaningGauge:
         self._dense = slice(config.dense_size)
         self._lexical = slice(config.dense_size, config.bag_size)
         self._structure = slice(config.bag_size, -1)
-        self._whitenings: dict[
-            int, list[Floats]
-        ] = {}  # by row, for the dense part and the structure
+        # By row, for the dense part and the structure.
+        self._whitenings: dict[int, list[Floats]] = {}
 
     def measure(self, rows: Longs, texts: list[str]) -> Measured:
         """Each text, against the goal in its row."""
@@ -132,7 +131,7 @@ class VectorGauge:
     def measure(self, rows: Longs, texts: list[str]) -> Measured:
         """Each text, against the goal in its row."""
         encoded = self._encode(texts)
-        gaps = 1 - dots(unit_rows(encoded - self._centre), self._goals[rows])
+        gaps = 1 - row_dots(unit_rows(encoded - self._centre), self._goals[rows])
         return Measured(gaps, gaps <= self._reached_gap, encoded)
 
 
@@ -175,7 +174,7 @@ class EitherGauge:
 
 def _half_squares(differences: Floats) -> Array:
     """For the differences of unit vectors, this is one less their cosine."""
-    return dots(differences, differences) / 2
+    return row_dots(differences, differences) / 2
 
 
 def _whitening(centred: Floats, spread: float) -> Floats:
@@ -186,8 +185,3 @@ def _whitening(centred: Floats, spread: float) -> Floats:
     matrix = np.linalg.inv(np.linalg.cholesky(covariance)).T.astype(np.float32)
     variance = max(float(np.square(centred @ matrix).sum(axis=1).mean()), 1.0)
     return matrix * np.float32((spread / variance) ** 0.5)
-
-
-def dots(first: Floats, second: Floats) -> Array:
-    """The product of each row with its partner."""
-    return np.asarray(np.einsum("ij,ij->i", first, second))

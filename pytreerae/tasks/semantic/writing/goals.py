@@ -49,6 +49,11 @@ class Goal:
     dead_ends: set[str] = field(default_factory=set)  # from which no edit came nearer
 
     @property
+    def has_sure_pieces(self) -> bool:
+        """Whether its pieces were read exactly, so that only their order is sought."""
+        return self.estimate is None
+
+    @property
     def is_reached(self) -> bool:
         """Whether some attempt has its very vector."""
         return any(attempt.is_reached for attempt in self.attempts.values())

@@ -42,7 +42,7 @@ class Request(NamedTuple):
 def ordered(goal: Goal, pieces: Pieces) -> Request:
     """All the goal's pieces, in the order of the nearest sentence so far."""
     prompt = goal.prompt
-    rules = _SURE_RULES if goal.estimate is None else _LOOSE_RULES
+    rules = _SURE_RULES if goal.has_sure_pieces else _LOOSE_RULES
     if not goal.attempts:
         return Request(prompt, rules)
     (nearest,) = goal.nearest(1)
@@ -59,7 +59,7 @@ def shuffled(goal: Goal, round_number: int) -> Request:
     prompt = goal.prompt
     amounts = dict(zip(prompt.pieces, prompt.amounts, strict=True))
     likely = {piece: 1.0 for piece, chance in amounts.items() if chance >= _LIKELY}
-    if goal.estimate is None:
+    if goal.has_sure_pieces:
         rules = _SURE_RULES
     elif round_number and likely:
         prompt = prompt._replace(kind="exact")

@@ -101,7 +101,7 @@ class Search:
 
     def _survey(self, goal: Goal) -> None:
         """Where only their order is unknown, learns from shuffles which words are neighbours."""
-        can_survey = goal.estimate is None and goal.attempts
+        can_survey = goal.has_sure_pieces and goal.attempts
         if not (can_survey and isinstance(self.gauge, MeaningGauge)):
             return
         (base,) = goal.nearest(1)
@@ -178,7 +178,7 @@ class Search:
             start = next((attempt for attempt in known if attempt.text not in goal.dead_ends), None)
             if start is None or len(start.text.split()) > _MOST_WORDS:
                 continue
-            if goal.estimate is None or start.gap <= _EDITABLE_GAP:
+            if goal.has_sure_pieces or start.gap <= _EDITABLE_GAP:
                 climbs.append(_Climb(goal, start, _PATIENCE))
         for _ in range(_EDITS_A_ROUND):
             goals = [climb.goal for climb in climbs]
@@ -202,7 +202,7 @@ class Search:
         return None
 
     def _best_neighbour(self, goal: Goal, current: Attempt, prompt: Prompt) -> Attempt:
-        are_sure = goal.estimate is None
+        are_sure = goal.has_sure_pieces
         goal.surrogate.fit()
         texts = neighbours(current.text, prompt.pieces, are_sure=are_sure, cost=goal.surrogate.cost)
         count = _SHORT_NEIGHBOURS if len(current.text.split()) <= _SHORT_TEXT else _NEIGHBOURS

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from pytreerae.arrays import Array, Floats, Longs, nonzero_rows, unit_rows
+from pytreerae.arrays import Array, Floats, Longs, nonzero_rows, row_dots, unit_rows
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile, refusing_damage
 from pytreerae.lazy import cached_property
@@ -26,7 +26,6 @@ from pytreerae.tasks.semantic.writing.gauges import (
     Gauge,
     MeaningGauge,
     VectorGauge,
-    dots,
 )
 from pytreerae.tasks.semantic.writing.goals import Goal
 from pytreerae.tasks.semantic.writing.numbers import has_split_number, without_numbers
@@ -120,10 +119,6 @@ class SearchingWriter:
         """The pretrained decoder, without the adapter. Raises InputError if it cannot be had."""
         return self._decoder.base
 
-    def fetch_base(self) -> None:
-        """Opens the pretrained decoder now. Raises InputError if it cannot be had."""
-        _ = self._decoder.base
-
     def write(self, meanings: Floats, n: int, judge: Judge | None = None) -> list[list[Decoded]]:
         """As `Writer.write`. A meaning may be a dense part alone, with zeros for the rest.
 
@@ -179,7 +174,7 @@ class SearchingWriter:
         gauge = MeaningGauge(meanings, self._meanings_of, self._config)
         for goal, texts in zip(goals, self._seek(goals, gauge, self.readers.dense, n), strict=True):
             if texts:
-                cosines = dots(self._meanings_of(texts), meanings[[goal.row] * len(texts)])
+                cosines = row_dots(self._meanings_of(texts), meanings[[goal.row] * len(texts)])
                 lists[goal.row] = self._decoded(texts, cosines)
         return lists
 
@@ -256,7 +251,7 @@ class SearchingWriter:
         texts = [candidate.text for _, candidate in found]
         trees = self._parse(texts)
         encoded = self._encoder.encode(Sentences(texts=texts, trees=trees, parse=self._parse))
-        cosines = dots(encoded, meanings[rows])
+        cosines = row_dots(encoded, meanings[rows])
 
         scores = np.array([candidate.log_probability for _, candidate in found])
         scores += _JUDGED_NEARNESS * judge(rows, texts, encoded) if judge else _NEARNESS * cosines

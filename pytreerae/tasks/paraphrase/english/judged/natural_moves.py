@@ -12,6 +12,7 @@ _CLUMSY_PENALTY = 1.5  # on top of the rule's own
 _BARRING_PENALTY = 5.0
 _DATE_WORDS = 4  # of a phrase, among which one must tell a time
 _MOST_PENALTY_OF_DATE = 1.0
+_DATE_MARKERS = words("in on during since at")
 _FREE_MARKERS = words("if when whenever unless because although before after once")
 _FREE_ADVERBS = words(
     "however therefore usually typically generally sometimes occasionally currently originally "
@@ -77,13 +78,7 @@ def _is_natural(
     if marker == "according":
         return True
     if marker not in _FREE_MARKERS or not sentence.has_finite(phrase):
-        is_date = is_timed(sentence, phrase[:_DATE_WORDS]) and marker in (
-            "in",
-            "on",
-            "during",
-            "since",
-            "at",
-        )
+        is_date = is_timed(sentence, phrase[:_DATE_WORDS]) and marker in _DATE_MARKERS
         has_nouns = sum(sentence.upos[node] == "ADP" for node in body) > 1  # it may seem theirs
         return is_date and not has_nouns and penalty <= _MOST_PENALTY_OF_DATE
     # A pronoun must not come before its noun, nor a reason leave the "not" that covers it.
