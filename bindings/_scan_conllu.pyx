@@ -146,7 +146,6 @@ cdef class Scanner:
     """Takes blocks of whole lines of valid UTF-8, and keeps the sentences that they complete.
 
     With `skip_invalid`, a broken sentence becomes an empty one and is counted in `skipped`.
-    So does, unread, any sentence but every `turns`-th from the `turn`-th on.
     """
 
     cdef readonly Py_ssize_t skipped
@@ -154,10 +153,9 @@ cdef class Scanner:
     cdef bint skip_invalid
     cdef Py_ssize_t most_words
     cdef int64_t line
-    cdef Py_ssize_t to_pass, turns  # how many sentences go by before the next that is read
 
     # The sentence being read. Its text is held until it ends, so that `take` can start afresh.
-    cdef bint broken, marked_empty, passed
+    cdef bint broken, marked_empty
     cdef bint broken_midway  # past its start, so that an ID of 1 begins the next
     cdef string text
     cdef vector[size_t] cuts  # four spans of `text` for each word
@@ -177,8 +175,7 @@ cdef class Scanner:
     cdef vector[int64_t] offsets, all_multiwords
     cdef readonly int64_t word_count, sentence_count
 
-    def __init__(self, Py_ssize_t most_words, bint skip_invalid, Py_ssize_t turn, Py_ssize_t turns):
-        self.to_pass, self.turns = turn, turns
+    def __init__(self, Py_ssize_t most_words, bint skip_invalid):
         self.most_words = min(most_words, 65535)
         self.skip_invalid = skip_invalid
         self.start_corpus()
@@ -242,7 +239,7 @@ cdef class Scanner:
         return 0
 
     cdef int start_sentence(self) except -1:
-        self.broken = self.broken_midway = self.marked_empty = self.passed = False
+        self.broken = self.broken_midway = self.marked_empty = False
         self.text.clear()
         self.cuts.assign(1, 0)
         self.heads.clear()
@@ -275,8 +272,6 @@ cdef class Scanner:
                 self.end_sentence()
                 self.marked_empty = True
             return 0
-        if self.to_pass and self.pass_line(Span(start, content_end - start)):
-            return 0
 
         cdef Span fields[COLUMNS]
         cdef Py_ssize_t count = 0
@@ -298,15 +293,6 @@ cdef class Scanner:
             raise Fault(self.line, cause)
         return self.read_fields(fields)
 
-    cdef int pass_line(self, Span rest) except -1:
-        """Of a sentence that is not wanted. Returns false if the line opens one that is."""
-        cdef int64_t first = take_number(&rest)
-        cdef char mark = rest.start[0] if rest.size else 0
-        if first == 1 and mark != b"." and self.passed:
-            self.end_sentence()
-        self.passed |= self.to_pass and mark == b"\t"
-        return self.to_pass > 0
-
     cdef int read_fields(self, Span* fields) except -1:
         cdef Span rest = fields[ID]
         cdef int64_t first = take_number(&rest), last = 0
@@ -320,9 +306,6 @@ cdef class Scanner:
             return 0
         if first == 1 and (self.broken_midway or not self.heads.empty()):
             self.end_sentence()
-            if self.to_pass:
-                self.passed = mark == 0
-                return 0
         if self.broken:
             self.broken_midway = True
             return 0
@@ -410,8 +393,7 @@ cdef class Scanner:
                 self.reject(fault)
         if not self.broken:
             self.keep_words()
-        if self.broken or self.marked_empty or self.passed or not self.heads.empty():
-            self.to_pass = (self.to_pass or self.turns) - 1
+        if self.broken or self.marked_empty or not self.heads.empty():
             self.offsets.push_back(self.word_count)
             self.sentence_count += 1
         return self.start_sentence()

@@ -62,6 +62,27 @@ def sorted_set(values: Array) -> Array:
     return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
 
 
+def numbered(keys: Longs) -> tuple[Longs, Longs, Longs]:
+    """`np.unique` with the inverse and the counts, for keys that are not negative.
+
+    Where a key and its place fit one integer, a plain sort does, which is several times faster.
+    """
+    place_bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + place_bits > 63:
+        return np.unique(keys, return_inverse=True, return_counts=True)
+    ordered = keys << place_bits
+    ordered |= np.arange(len(keys))
+    ordered.sort()
+    places = ordered & (1 << place_bits) - 1
+    ordered >>= place_bits
+    is_first = np.ones(len(keys), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
+    distinct = ordered[is_first]
+    counts = np.diff(np.flatnonzero(is_first), append=len(keys))
+    ordered[places] = np.repeat(np.arange(len(counts), dtype=np.uint32), counts)
+    return distinct, ordered, counts
+
+
 def find_sorted(keys: Array, wanted: Array) -> tuple[Longs, Mask]:
     """Where each wanted value is among sorted keys, and whether it is there at all."""
     rows = np.searchsorted(keys, wanted)

@@ -86,15 +86,9 @@ def scan_conllu(
     blocks: Iterable[bytes],
     skip_invalid: bool,
     part_size: int | None = None,
-    turn: tuple[int, int] = (0, 1),
 ) -> Iterator[Columns]:
-    """The sentences in parts of about `part_size` words and sentences, or all in one part.
-
-    With the `turn` (r, n), only every n-th from the r-th on is wanted, and the rest may be empty.
-    """
-    # Only a full reading can tell where a broken sentence ends.
-    first, step = (0, 1) if skip_invalid else turn
-    scanner = Scanner(MOST_WORDS, skip_invalid, first, step)
+    """The sentences in parts of about `part_size` words and sentences, or all in one part."""
+    scanner = Scanner(MOST_WORDS, skip_invalid)
     try:
         for index, block in enumerate(blocks):
             if index == 0 and ends_lines_with_cr(block):

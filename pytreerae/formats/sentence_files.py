@@ -53,7 +53,8 @@ class SentenceFile:
         start = _start_of(blocks, is_typed(path))
         self.path = path
         self._blocks = itertools.chain([start], blocks)
-        self._skip_invalid = skip_invalid
+        self.encoding = encoding
+        self.skip_invalid = skip_invalid
         self._text_column = text_column or "text"
         self.is_blank = not start.strip() and not self._binary_table
         is_named_conllu = _CONLLU_NAME.search(os.fspath(path)) is not None
@@ -67,9 +68,9 @@ class SentenceFile:
             cause = f"there is no header with {text_column!r}, so each line is read as one text"
             warn(str(InputError(path, None, cause)))
 
-    def trees(self, part_size: int | None, turn: tuple[int, int] = (0, 1)) -> Iterator[Columns]:
+    def trees(self, part_size: int | None) -> Iterator[Columns]:
         """The trees of CoNLL-U, as `scan_conllu` gives them."""
-        return scan_conllu(self.path, self._blocks, self._skip_invalid, part_size, turn)
+        return scan_conllu(self.path, self._blocks, self.skip_invalid, part_size)
 
     def numbered_texts(self) -> Iterator[tuple[int, str]]:
         """Each sentence as written, after the line that it starts on; in CoNLL-U, its number."""

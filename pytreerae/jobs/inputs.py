@@ -22,6 +22,7 @@ from pytreerae.formats.pair_labels import LabelledPair, read_pairs
 from pytreerae.formats.sentence_files import SentenceFile
 from pytreerae.formats.source import PathLike, is_typed
 from pytreerae.formats.table import FullRow, TableRow, scan_table
+from pytreerae.jobs.turns import Turns
 from pytreerae.lazy import cached_property
 from pytreerae.tasks.parse.parser import TextParser
 from pytreerae.text.attachment import ParseEvaluation
@@ -177,7 +178,7 @@ class TreeReader:
 
     def spilled(self, paths: Iterable[PathLike]) -> SpilledTrees:
         """This rank's trees of several inputs, kept on disk."""
-        turns = self._turns()
+        turns = self._turns(in_step=True)
         part_size = 8 * PART_SIZE
         return SpilledTrees(part for path in paths for part in self._scan(path, part_size, turns))
 
@@ -276,12 +277,12 @@ class TreeReader:
             as_lines=self.as_lines,
         )
 
-    def _turns(self) -> _Turns:
-        return _Turns(self.group.rank, self.group.size)
+    def _turns(self, in_step: bool = False) -> Turns:
+        return Turns(self.group, in_step)
 
     def _counted(self, paths: Iterable[PathLike]) -> tuple[Corpus, int]:
         """This rank's trees, and the number of all."""
-        turns = self._turns()
+        turns = self._turns(in_step=True)
         part_size = None if self.group.size == 1 else 32 * PART_SIZE
         parts = [part for path in paths for part in self._scan(path, part_size, turns)]
         return corpus_of(Columns.concatenate(parts)), turns.count
@@ -290,7 +291,7 @@ class TreeReader:
         blocks = read_blocks(path, self.encoding, self.skip_invalid)
         return scan_conllu(path, blocks, self.skip_invalid, part_size)
 
-    def _scan(self, path: PathLike, part_size: int | None, turns: _Turns) -> Iterator[Columns]:
+    def _scan(self, path: PathLike, part_size: int | None, turns: Turns) -> Iterator[Columns]:
         file = self._open(path)
         if file.holds_trees:
             return turns.of_trees(file, part_size)
@@ -303,7 +304,7 @@ class TreeReader:
         path: PathLike,
         numbered_texts: Iterable[tuple[int, str]],
         part_size: int | None,
-        turns: _Turns,
+        turns: Turns,
     ) -> Iterator[Columns]:
         """The trees of this rank's texts.
 
@@ -358,30 +359,3 @@ def _in_parts(texts: Iterable[str], part_size: int) -> Iterator[list[str]]:
             words = 0
     if part:
         yield part
-
-
-@dataclass
-class _Turns:
-    """Deals sentences to the ranks in turn, across any number of files."""
-
-    rank: int
-    ranks: int
-    count: int = 0  # of the sentences that have gone by
-
-    def takes_next(self) -> bool:
-        is_mine = self._to_wait() == 0
-        self.count += 1
-        return is_mine
-
-    def of_part(self, part: Columns) -> Columns:
-        size = len(part.lengths)
-        mine = np.arange(self._to_wait(), size, self.ranks)
-        self.count += size
-        return part if self.ranks == 1 else part.take(mine)
-
-    def of_trees(self, file: SentenceFile, part_size: int | None) -> Iterator[Columns]:
-        return map(self.of_part, file.trees(part_size, turn=(self._to_wait(), self.ranks)))
-
-    def _to_wait(self) -> int:
-        """How many sentences go to other ranks before this one's next."""
-        return (self.rank - self.count) % self.ranks

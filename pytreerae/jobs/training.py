@@ -20,7 +20,6 @@ from pytreerae.models.udpipe.trainer import train_udpipe
 from pytreerae.progress import say
 from pytreerae.tasks.parse.train import has_native_settings, is_native_name, redacts, train_native
 from pytreerae.tasks.presets import checked_preset, checked_teacher
-from pytreerae.tasks.semantic.config import PRESET
 from pytreerae.tasks.semantic.pairs import pair_table
 from pytreerae.training.checkpoint import remove_shards
 from pytreerae.training.curves import check_can_plot, plot_curves
@@ -107,7 +106,7 @@ def train_autoencoder(
 ) -> TreeRAE:
     """With no `paths`, it trains on the paraphrases, or else on the responses or the pairs."""
     model = None if init is None else reader.load(init, TreeRAE)
-    preset = checked_preset(
+    checked_preset(
         options["preset"],
         settings=settings,
         init=file_of(model) if model else None,
@@ -122,8 +121,8 @@ def train_autoencoder(
     dev_trees = None if dev is None else reader.whole([dev])
     aligned = reader.aligned(paraphrases)
     turns = reader.dialogue(dialogue) if dialogue else None
-    read = reader.whole if preset == PRESET else reader.spilled
-    trees = turns[1] if turns and not (paths or paraphrases) else read(paths or paraphrases)
+    texts = paths or paraphrases
+    trees = turns[1] if turns and not texts else reader.spilled(texts)
     tables = [
         pair_table(reader.share(table), functools.partial(reader.parse, source=path))
         for path, table in zip(pairs, rows, strict=True)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from pytreerae.arrays import Array, Longs, find_sorted
+from pytreerae.arrays import Array, Longs, find_sorted, numbered
 from pytreerae.text.sequences import Sequences
 
 # For counts of 1, 2 and more, where the text is too small to estimate them.
@@ -39,7 +39,7 @@ class KneserNey:
         for n in range(1, order + 1):
             ends = np.flatnonzero(positions >= n - 1)
             keys = grams[ends - 1] * (words + 1) + ids[ends]
-            values[f"keys.{n}"], numbers, count = np.unique(keys, False, True, True)
+            values[f"keys.{n}"], numbers, count = numbered(keys)
             # Any place of an n-gram will do, and finding the first would take a far slower sort.
             places = np.empty(len(count), np.int64)
             places[numbers] = ends

@@ -6,6 +6,7 @@ import bisect
 import dataclasses
 import itertools
 import re
+from collections import Counter
 
 import numpy as np
 
@@ -82,13 +83,12 @@ def in_private_spans(trees: Columns) -> Mask:
     return is_private
 
 
-def words_of_several_lines(distinct_trees: Columns) -> set[str]:
-    """The keys of the words that two or more sentences have. No sentence may come twice."""
-    keys = Strings.of(map(word_key, distinct_trees.forms.names))
-    rows = np.repeat(np.arange(len(distinct_trees.lengths)), distinct_trees.lengths)
-    words_in_rows = sorted_set(keys.ids[distinct_trees.forms.ids].astype(np.int64) << 32 | rows)
-    line_counts = np.bincount(words_in_rows >> 32, minlength=len(keys.names))
-    return set(itertools.compress(keys.names, line_counts > 1))
+def lines_with_each_word(trees: Columns) -> Counter[str]:
+    """For the key of each word, how many of the sentences have it."""
+    keys = Strings.of(map(word_key, trees.forms.names))
+    rows = np.repeat(np.arange(len(trees.lengths)), trees.lengths)
+    words_in_rows = sorted_set(keys.ids[trees.forms.ids].astype(np.int64) << 32 | rows)
+    return Strings(words_in_rows >> 32, keys.names).counts()
 
 
 def redacted(trees: Columns, allowed: set[str] | None = None) -> Columns:

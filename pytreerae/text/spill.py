@@ -53,9 +53,35 @@ class Spill:
                 data += self._file.read((end - start) * size)
         return np.frombuffer(data, self._dtype), offsets_of(ends - starts)
 
+    def replace(self, run: int, records: Array) -> None:
+        """With as many other records."""
+        with _naming_the_folder():
+            self._file.seek(self._ends[run] * self._dtype.itemsize)
+            self._file.write(records.astype(self._dtype, copy=False).tobytes())
+            self._file.flush()
+
     def in_turn(self, records: int) -> Iterator[Longs]:
         """All the runs, with about so many records at a time."""
         return (np.arange(r.start, r.stop) for r in runs_within(self.lengths + 1, records))
+
+
+class SpilledVectors:
+    """A matrix of float16 on disk, which is indexed by arrays of its rows."""
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self._numbers = Spill(np.float16)
+
+    def __getitem__(self, rows: Array) -> Array:
+        return self._numbers.take(rows)[0].reshape(-1, self._width)
+
+    def __setitem__(self, rows: Array, vectors: Array) -> None:
+        for row, vector in zip(rows.tolist(), vectors, strict=True):
+            self._numbers.replace(row, vector)
+
+    def append(self, vectors: Array) -> None:
+        """Adds rows at its end."""
+        self._numbers.append(vectors, np.full(len(vectors), self._width))
 
 
 @contextlib.contextmanager

@@ -12,7 +12,7 @@ from pytreerae.text.corpus import STRING_COLUMNS, Columns, Strings, corpus_of, n
 from pytreerae.text.spill import Spill
 from pytreerae.text.tree import Tree
 
-_PART_WORDS = 1 << 19
+PART_WORDS = 1 << 19
 # The first word of a multiword token holds that token's length and form.
 _WORD = np.dtype(
     [(name, np.int32) for name in (*STRING_COLUMNS, "token")]
@@ -59,7 +59,7 @@ class SpilledTrees:
         )
 
     def parts(self) -> Iterator[Columns]:
-        return map(self.take, self._words.in_turn(_PART_WORDS))
+        return map(self.take, self._words.in_turn(PART_WORDS))
 
 
 Trees = Columns | SpilledTrees

@@ -16,6 +16,8 @@ UNKNOWN = "<unk>"
 UNKNOWN_ID = 0
 _LOWER_CASE_VOTES = 10
 
+FormCounts = Counter[tuple[str, bool]]  # by form, and by whether it opens its sentence
+
 
 def word_key(form: str) -> str:
     """What a form is looked up by: lower case, NFC, with `_` for a space."""
@@ -77,15 +79,15 @@ def word_ids(columns: Columns, vocabulary: Vocabulary) -> Ints:
     return vocabulary.ids(columns.forms.names)[columns.forms.ids]
 
 
-def count_forms(columns: Columns) -> Counter[tuple[str, bool]]:
-    """By form, and by whether it opens its sentence."""
+def count_forms(columns: Columns) -> FormCounts:
+    """How often each form opens a sentence, and how often it stands later in one."""
     forms = columns.forms
     openers = forms.take(columns.offsets[:-1][columns.lengths > 0]).counts()
     parts = ((forms.counts() - openers, False), (openers, True))
     return Counter({(form, opens): n for part, opens in parts for form, n in part.items()})
 
 
-def vocabulary_of(counts: Counter[tuple[str, bool]], limit: int | None) -> Vocabulary:
+def vocabulary_of(counts: FormCounts, limit: int | None) -> Vocabulary:
     """The `limit` commonest words. `<unk>` takes the count of the rest."""
     totals: Counter[str] = Counter()
     usual: dict[str, tuple[int, str]] = {}
@@ -96,7 +98,7 @@ def vocabulary_of(counts: Counter[tuple[str, bool]], limit: int | None) -> Vocab
         votes = 0 if opens else count * _LOWER_CASE_VOTES if form.islower() else count
         usual[key] = max(usual.get(key, (0, "")), (votes, form))
     totals.pop(UNKNOWN, None)
-    keys = sorted(totals, key=lambda key: (-totals[key], key))[:limit]
+    keys = sorted(sorted(totals), key=totals.__getitem__, reverse=True)[:limit]
     known = [totals[key] for key in keys]
     return Vocabulary(
         [UNKNOWN, *(usual[key][1] for key in keys)],

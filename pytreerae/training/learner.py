@@ -44,7 +44,7 @@ class Objective:
 
     def shard(self, group: ProcessGroup) -> Objective:
         """This rank's turn of the examples, where every rank holds them all."""
-        turn = np.arange(group.rank, len(self.lengths), group.size)
+        turn = group.turn_of(len(self.lengths))
         return self.of_examples(turn, self.lengths[turn])
 
 

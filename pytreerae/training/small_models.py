@@ -52,16 +52,19 @@ def words_to_learn(texts: list[Text], config: SmallModelConfig) -> list[list[str
 
 
 def starting_words(
-    sentences: Sequence[list[str]], vectors: Vectors, config: _Config
+    sentences: Sequence[list[str]], vectors: Vectors, config: _Config, run: Run
 ) -> tuple[_Config, Vocabulary, Floats]:
-    """The settings with the vectors' size, the words, and their table."""
-    counts = Counter((word, False) for words in sentences for word in words)
-    if not counts:
+    """The settings with the vectors' size, the words, and their table. The leader makes them."""
+    if not any(sentences):
         raise UsageError("there are no sentences to train on")
-    vocabulary, vectors = with_vectors(
-        vocabulary_of(counts, None), vectors, config.unseen_words, config.word_size
-    )
-    table = starting_table(vocabulary, vectors, True, np.random.default_rng(config.seed))
+
+    def start() -> tuple[Vocabulary, Floats]:
+        seen = vocabulary_of(Counter((word, False) for words in sentences for word in words), None)
+        vocabulary, given = with_vectors(seen, vectors, config.unseen_words, config.word_size)
+        random = np.random.default_rng(config.seed)
+        return vocabulary, starting_table(vocabulary, given, True, random)
+
+    vocabulary, table = run.group.from_leader(start)
     return dataclasses.replace(config, word_size=table.shape[1]), vocabulary, table
 
 

@@ -4,7 +4,7 @@ import pytest
 from support import tree_of
 
 from pytreerae.text.corpus import columns_of, corpus_of
-from pytreerae.text.redaction import private_spans, redacted, words_of_several_lines
+from pytreerae.text.redaction import lines_with_each_word, private_spans, redacted
 
 
 @pytest.mark.parametrize(
@@ -41,5 +41,5 @@ def test_hidden_words_leave_no_string_behind():
     ]
     trees = columns_of(map(tree_of, lines))
     assert [tree.text for tree in corpus_of(redacted(trees))] == ["call <unk> <unk> Ann", "call Bo"]
-    hidden = redacted(trees, words_of_several_lines(trees))
+    hidden = redacted(trees, {w for w, n in lines_with_each_word(trees).items() if n > 1})
     assert sorted(hidden.forms.names) == ["<unk>", "call"]

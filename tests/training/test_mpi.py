@@ -318,3 +318,77 @@ def test_tasks_that_are_not_one_job_each_work_alone(workshop, model_path, prelud
     succeed("encode", model_path, "dev", "-o", "out", ranks=2, prelude=prelude)
     outputs = list(workshop.glob("out?"))
     assert outputs and {len(np.load(path)) for path in outputs} == {len(rae.read_conllu("dev"))}
+
+
+TAUGHT = """
+import zlib
+import numpy as np
+import pytreerae as rae
+from mpi4py import MPI
+from pytreerae.models.distilled import labels
+from pytreerae.training.distributed import shared_trees
+labels._BLOCK_TEXTS = 50
+shared_trees.PART_WORDS = 300
+
+def row_of(word):
+    return np.random.default_rng(zlib.crc32(word.encode())).normal(size=16)
+
+def teacher(texts):
+    print(*texts, sep="\\n", file=open(f"labelled{rank}", "a"))
+    return [sum(map(row_of, text.split())) for text in texts]
+
+trees = list(rae.read_conllu("trees")[:260])
+pairs = [(a, b) for a, b in zip(trees[200:230], trees[230:])]
+settings = dict(preset="semantic", teacher=teacher, parser=PARSER, epochs=1, paraphraser=False)
+share = [trees[:0], trees[:150], trees[150:200] + trees[:9]][rank]
+comm = MPI.COMM_WORLD
+together = rae.TreeRAE.train(share, pairs=[pairs[rank::3]], comm=comm, sync_every=1, **settings)
+if rank == 0:
+    together.save("together")
+    os.rename("labelled0", "first")
+    rae.TreeRAE.train(trees[:200], pairs=[pairs], **settings).save("alone")
+sys.exit()
+"""
+
+
+def test_uneven_shares_are_labelled_once_and_teach_what_one_process_learns(
+    workshop, unseen, native_path
+):
+    succeed(ranks=3, prelude=TAUGHT.replace("PARSER", repr(str(native_path))))
+    alone, together = (rae.load(name) for name in ("alone", "together"))
+    assert together.info()["sentences"] == alone.info()["sentences"]
+    assert together.info()["history"] == [pytest.approx(alone.info()["history"][0], rel=1e-3)]
+    np.testing.assert_allclose(together.encode(unseen), alone.encode(unseen), atol=0.01)
+    shares = [set(rae.read_lines(name)) for name in ("first", "labelled1", "labelled2")]
+    assert set.union(*shares) == set(rae.read_lines("labelled0"))
+    assert max(map(len, shares)) < 0.4 * len(set.union(*shares))
+
+
+NOTING_READS = """
+from pytreerae.formats import decoding, source, vectors
+source._CHUNK_BYTES = 2000
+def noting(path):
+    for chunk in source.read_chunks(path):
+        print(path, len(chunk), file=open(f"read{rank}", "a"))
+        yield chunk
+decoding.read_chunks = vectors.read_chunks = noting
+"""
+
+
+def test_only_the_leader_unpacks_the_trees_and_reads_the_vectors(workshop):
+    Path("glove").write_text("".join(f"w{n} {n} 1 2 3 4 5 6 7\n" for n in range(50)))
+    command = "train", "trees", "--hidden", 16, "--epochs", 0, "--vectors", "glove", "-o", "m"
+    succeed(*command, ranks=2, prelude=NOTING_READS)
+    assert rae.read_lines("read1") == ["trees 2000"]  # which tells the format
+    assert any(line.startswith("glove") for line in rae.read_lines("read0"))
+
+
+@pytest.mark.parametrize(("broken", "cause"), [(b"1\tx", "10 tab"), (b"# caf\xe9", "not UTF-8")])
+def test_a_fault_in_a_dealt_sentence_is_told_by_its_line_in_the_file(workshop, broken, cause):
+    sentences = Path("trees").read_bytes().split(b"\n\n")
+    before = b"\n\n".join([*sentences[:101], b""])
+    Path("trees").write_bytes(before + broken + b"\n" + b"\n\n".join(sentences[101:]))
+    line = before.count(b"\n") + 1
+    status, errors = finish(start(*AUTOENCODER, "-o", "m", ranks=3, prelude=NOTING_READS))
+    assert status and errors.count("Error:") == 1
+    assert re.search(rf"trees\D+{line}: .*{cause}", errors), errors

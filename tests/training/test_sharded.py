@@ -8,6 +8,8 @@ from support import random_corpus
 
 import pytreerae as rae
 from pytreerae import _core
+from pytreerae.arrays import in_lists
+from pytreerae.formats._deal_conllu import Dealer
 from pytreerae.formats.conllu import format_tree, scan_conllu
 from pytreerae.nn.workspace import Workspace
 from pytreerae.text import spill
@@ -187,8 +189,11 @@ def test_a_temporary_folder_that_fails_is_named(monkeypatch, tmp_path):
 def test_a_rank_reads_just_its_turn_of_a_treebank(ranks, gap):
     trees = TREES[:40] + TREES[41:] if gap == "\n" else TREES + TREES[41:] * 2
     text = "".join(format_tree(tree).rstrip("\n") + gap for tree in trees).encode()
-    for rank in range(ranks):
-        (columns,) = scan_conllu("", text.splitlines(True), False, None, (rank, ranks))
-        assert corpus_of(columns) == [
-            tree if number % ranks == rank else rae.Tree() for number, tree in enumerate(trees)
-        ]
+    dealer = Dealer(1, ranks)
+    hands = [dealer.deal(b"".join(lines)) for lines in in_lists(text.splitlines(True), 5)]
+    dealer.finish()
+    assert dealer.count == len(trees)
+    for rank, blocks in enumerate(zip(*hands, strict=True)):
+        assert b"".join(blocks).count(b"\n") == text.count(b"\n")
+        (columns,) = scan_conllu("", blocks, False)
+        assert corpus_of(columns) == trees[(rank - 1) % ranks :: ranks]

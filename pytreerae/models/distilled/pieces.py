@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from pytreerae.arrays import Array, Floats, Ints, hash_of, offsets_of, runs_within, sorted_set
+from pytreerae.arrays import Array, Floats, Ints, hash_of, offsets_of, sorted_set
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.lazy import cached_property
 from pytreerae.text.corpus import Columns, Strings
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.terms import stem_of
 from pytreerae.text.word_piece_table import WordPieceTable, code_points_of
+from pytreerae.training.distributed.shared_trees import SharedTrees
 
 GOES_ON = "##"  # marks a piece that does not begin its word
 _UNKNOWN = "[UNK]"
@@ -25,7 +26,6 @@ _SPECIAL = re.compile(r"\[\w+\]")  # such as [CLS]
 _LONGEST_WORD = 100
 _AFFIX_LETTERS = range(2, 6)
 _LEAST_AFFIX_WORDS = 3
-_COUNTED_WORDS = 1 << 20  # at a time
 
 
 class Pieces:
@@ -68,7 +68,7 @@ class Pieces:
         self._splitter = table.splitter()
 
     @staticmethod
-    def counted_in(trees: Columns, texts: Sequence[str]) -> Pieces:
+    def counted_in(trees: SharedTrees, texts: Sequence[str]) -> Pieces:
         """The pieces that are spelled so, with their counts in some sentences."""
         usable = (text for text in texts if 0 < len(text) <= _LONGEST_WORD)
         texts = [_UNKNOWN, *(text for text in usable if not _SPECIAL.fullmatch(text))]
@@ -84,10 +84,11 @@ class Pieces:
         }
         file = ModelFile("pieces", {"lines": len(trees.lengths)}, tensors)
         uncounted = Pieces(file)
-        for rows in runs_within(trees.lengths + 1, _COUNTED_WORDS):
-            pieces = uncounted.of_trees(trees.take(np.arange(rows.start, rows.stop)))
+        for part in trees.parts():
+            pieces = uncounted.of_trees(part)
             in_lines = sorted_set(pieces.owners * len(texts) + pieces.ids)
             counts += np.bincount(in_lines % len(texts), minlength=len(texts))
+        counts[:] = np.sum(trees.group.gather(counts), axis=0)
         return Pieces(file)
 
     def __len__(self) -> int:

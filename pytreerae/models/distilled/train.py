@@ -11,8 +11,9 @@ from pytreerae.arrays import Array, Floats, Longs, Mask, unit_rows
 from pytreerae.formats.model_file import ModelFile, digest_of
 from pytreerae.models.distilled.config import DistilledConfig
 from pytreerae.models.distilled.dense import Batch, batch_of, dense_part
-from pytreerae.models.distilled.features import Features, Reader, Types
+from pytreerae.models.distilled.features import Reader, Types
 from pytreerae.models.distilled.labels import label
+from pytreerae.models.distilled.lessons import Lessons
 from pytreerae.models.distilled.network import DistilledNetwork, distilled_file
 from pytreerae.models.distilled.parameters import dense_specs
 from pytreerae.models.distilled.pieces import GOES_ON, Pieces
@@ -23,6 +24,7 @@ from pytreerae.nn.tape import Tape
 from pytreerae.nn.workspace import Workspace
 from pytreerae.text.corpus import Columns
 from pytreerae.training.batching import fitting_batch_size
+from pytreerae.training.distributed.shard import Shard
 from pytreerae.training.learner import Objective
 from pytreerae.training.loop import Figures, Plan, fit
 from pytreerae.training.run import Run
@@ -32,8 +34,8 @@ _MEAN_REMOVED = 0.9  # what all lone pieces share says only that each stands alo
 _UNLIKE_PUSH = 0.3
 
 
-class Lessons(NamedTuple):
-    """Some texts, and the vector that each should get."""
+class DevSet(NamedTuple):
+    """Some texts that every rank holds, and the vector that each should get."""
 
     trees: Columns
     targets: Array  # of unit length, in float16
@@ -52,18 +54,18 @@ def train_distilled(
     config: DistilledConfig,
     run: Run,
     start: DistilledNetwork | None = None,
-    dev: Lessons | None = None,
+    dev: DevSet | None = None,
 ) -> tuple[ModelFile, list[Figures]]:
-    """Every rank holds all the lessons, and learns from its shard of them.
+    """Fits the dense part to the teacher's vectors.
 
     Args:
-        lessons: What to learn.
+        lessons: This rank's shard of what to learn.
         reader: The pieces and relations; those of `start`, if there is one.
         teacher: It gives the first rows of a new network, and is named in the file.
         config: The settings.
         run: Threads, ranks, progress and checkpoints.
         start: A trained network to go on from.
-        dev: Lessons whose loss is shown after each epoch.
+        dev: Texts whose loss is shown after each epoch.
 
     Returns:
         The network's file, and the figures of each epoch.
@@ -74,8 +76,8 @@ def train_distilled(
     else:
         rows = _first_rows(reader.pieces, teacher, run)
         values = starting_values(specs, np.random.default_rng(config.seed), E=rows)
-    features = reader.read(lessons.trees)
-    objective = imitation(Parameters(specs, values), features, lessons.targets, reader.pieces)
+    objective = imitation(Parameters(specs, values), lessons)
+    shard = Shard(run.group, objective.lengths)
 
     def assess() -> Figures:
         if dev is None or not len(dev.targets):
@@ -84,13 +86,11 @@ def train_distilled(
         dense = network.parts(dev.trees)[:, : config.dense_size]
         return {"dev_loss": 1 - float(np.einsum("ij,ij->i", dense, dev.targets).mean())}
 
-    data = {
-        "training text": digest_of({"keys": features.keys.ids, "steps": features.steps}),
-        "teacher or paired text": digest_of({"targets": lessons.targets}),
-    }
+    of_texts, of_targets = map(shard.digest, lessons.hashes())
+    data = {"training text": of_texts, "teacher or paired text": of_targets}
     if start:
         data["starting model"] = digest_of(values)
-    size = config.batch_size or fitting_batch_size(objective.lengths, _MOST_BATCH)
+    size = config.batch_size or fitting_batch_size(shard.lengths, _MOST_BATCH)
     plan = Plan(
         dataclasses.replace(config, batch_size=size),
         assess=assess,
@@ -98,18 +98,16 @@ def train_distilled(
         cooldown=0.7,
         warmup=0.04,
     )
-    history = fit(objective.shard(run.group), plan, run)
+    history = fit(objective, plan, run)
     return distilled_file(config, reader, values, teacher), history
 
 
-def imitation(
-    parameters: Parameters, features: Features, targets: Array, pieces: Pieces
-) -> Objective:
+def imitation(parameters: Parameters, lessons: Lessons) -> Objective:
     """For unit vectors, half the squared distance is one less the cosine."""
 
     def load(rows: Longs, _: Workspace) -> _Loaded:
-        chosen = features.take(rows)
-        return _Loaded(batch_of(chosen, Types.of(chosen.keys, pieces)), targets[rows])
+        features, targets = lessons.take(rows)
+        return _Loaded(batch_of(features, Types.of(features.keys, lessons.pieces)), targets)
 
     def loss(tape: Tape, loaded: _Loaded) -> float:
         dense = dense_part(tape, parameters, loaded.batch)
@@ -119,9 +117,7 @@ def imitation(
     def rows_read(loaded: _Loaded, _: int) -> Array:
         return loaded.batch.types.ids
 
-    return Objective(
-        parameters, features.keys.lengths, loss, load, {"E": rows_read, "A": rows_read}
-    )
+    return Objective(parameters, lessons.lengths, loss, load, {"E": rows_read, "A": rows_read})
 
 
 def bent_by_pairs(targets: Array, sides: Longs, is_like: Mask) -> Array:
@@ -135,18 +131,14 @@ def bent_by_pairs(targets: Array, sides: Longs, is_like: Mask) -> Array:
     Returns:
         New targets, of unit length and in float16. They stay in the teacher's space.
     """
-    paired, places = np.unique(sides, return_inverse=True)
-    places = places.reshape(sides.shape)
-    before = targets[paired].astype(np.float32)
+    before = targets.astype(np.float32)
     after = before.copy()
-    for pairs, factor in ((places[is_like], 1.0), (places[~is_like], -_UNLIKE_PUSH)):
+    for pairs, factor in ((sides[is_like], 1.0), (sides[~is_like], -_UNLIKE_PUSH)):
         sums = np.zeros_like(before)
         np.add.at(sums, pairs.ravel(), before[pairs[:, ::-1].ravel()])
-        counts = np.bincount(pairs.ravel(), minlength=len(paired))
+        counts = np.bincount(pairs.ravel(), minlength=len(targets))
         after += factor * sums / np.maximum(counts, 1)[:, None]
-    bent = targets.copy()
-    bent[paired] = unit_rows(after)
-    return bent
+    return unit_rows(after).astype(np.float16)
 
 
 def _first_rows(pieces: Pieces, teacher: Teacher, run: Run) -> Floats:

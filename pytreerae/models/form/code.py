@@ -19,7 +19,7 @@ from pytreerae.text.corpus import Columns
 KIND = "form"
 _COUNT = np.dtype("<u2")  # of the characters, with which a message opens
 _MOST_CHARACTERS = 2**16 - 1
-_LEARNED_WORDS = 400_000
+LEARNED_WORDS = 400_000
 _SHARE = 0.02
 # Beside a meaning of unit length, levels of two bits are then over 1 / 127 apart.
 _STURDY_AMPLITUDE = 0.017
@@ -39,7 +39,7 @@ def learn_form(trees: Columns, size: int, is_sturdy: bool = False) -> ModelFile:
     A form that `is_sturdy` is louder, and gives up a sentence's tree before it takes finer levels
     than int8 keeps. That suits a model which can parse the text again.
     """
-    stride = max(1, len(trees.heads) // _LEARNED_WORDS)
+    stride = max(1, len(trees.heads) // LEARNED_WORDS)
     sample = trees.take(np.arange(0, len(trees.lengths), stride))
     relations = sorted(sample.relations.counts())
     tables, first_state = learn_automaton(transcripts_of(sample, relations))

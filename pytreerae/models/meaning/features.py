@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -29,22 +31,34 @@ class Features(NamedTuple):
     def of(trees: Columns, lexicon: Lexicon, ngram_rows: int) -> Features:
         """Reads the trees, whose tags and lemmas count for nothing."""
         used_forms, forms = np.unique(trees.forms.ids, return_inverse=True)
-        keys = Strings.of(key_of(trees.forms.names[form]) for form in used_forms.tolist())
-        words = lexicon.read(keys.names, ngram_rows)
-        types = Sequences(keys.ids[forms], trees.offsets)
+        names = [trees.forms.names[form] for form in used_forms.tolist()]
+        read = Features.reader(names, lexicon, ngram_rows)
+        return read(dataclasses.replace(trees, forms=Strings(forms, names)))
 
+    @staticmethod
+    def reader(
+        names: list[str], lexicon: Lexicon, ngram_rows: int
+    ) -> Callable[[Columns], Features]:
+        """`of` for any trees whose forms have this list of names, which is looked up only once."""
+        keys = Strings.of(map(key_of, names))
+        words = lexicon.read(keys.names, ngram_rows)
         rows = {name: row for row, name in enumerate(lexicon.relations, 1)}
-        rows_of_names = np.array([rows.get(name, 0) for name in trees.relations.names], np.int32)
-        relations = rows_of_names[trees.relations.ids]
-        heads = trees.absolute_heads()
-        return Features(
-            words=words,
-            types=types,
-            steps=(heads - np.arange(len(heads))).astype(np.int32),
-            relations=relations,
-            roles=relations[_phrase_heads(heads, trees.roles)],
-            polarities=_polarities(heads, trees.roles, words.negates[types.ids], types),
-        )
+
+        def read(trees: Columns) -> Features:
+            types = Sequences(keys.ids[trees.forms.ids], trees.offsets)
+            rows_of_names = np.array([rows.get(n, 0) for n in trees.relations.names], np.int32)
+            relations = rows_of_names[trees.relations.ids]
+            heads = trees.absolute_heads()
+            return Features(
+                words=words,
+                types=types,
+                steps=(heads - np.arange(len(heads))).astype(np.int32),
+                relations=relations,
+                roles=relations[_phrase_heads(heads, trees.roles)],
+                polarities=_polarities(heads, trees.roles, words.negates[types.ids], types),
+            )
+
+        return read
 
     def take(self, sentences: Array) -> Features:
         """Of those sentences, with only the types that they have."""

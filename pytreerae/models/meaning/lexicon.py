@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -22,7 +21,8 @@ from pytreerae.nn.word_tables import (
 )
 from pytreerae.text.corpus import Columns, Strings
 from pytreerae.text.sequences import Sequences
-from pytreerae.text.vocabulary import Vocabulary, merged, vocabulary_of, word_key
+from pytreerae.text.vocabulary import FormCounts, Vocabulary, merged, vocabulary_of, word_key
+from pytreerae.training.distributed.shared_trees import SharedTrees
 
 KINDS = 8  # letters, a number, a mixture or symbols; each with a given vector or without
 _MOST_LETTERS = 64
@@ -44,6 +44,26 @@ class Words(NamedTuple):
         )
 
 
+class Usage(NamedTuple):
+    """The words and relations of a corpus."""
+
+    counts: FormCounts
+    negators: list[str]  # the words that the parser mostly marks as negative, and those of English
+    relations: list[str]
+
+    @staticmethod
+    def of(trees: SharedTrees) -> Usage:
+        """The same on every rank."""
+        counts = trees.total(lambda part: _counts_of(part.forms))
+        tagged = [
+            word
+            for (word, opens), count in trees.total(_negative_counts).items()
+            if count > 5 + counts[word, opens] / 2
+        ]
+        relations = trees.total(lambda part: part.relations.counts())
+        return Usage(counts, sorted({*tagged, *_ENGLISH_NEGATORS}), sorted(relations))
+
+
 def key_of(form: str) -> str:
     """What a form is looked up by: its `word_key`, with straight quotes."""
     return word_key(form).replace("’", "'").replace("‘", "'").replace("“", '"').replace("”", '"')
@@ -59,11 +79,10 @@ class Lexicon:
     relations: list[str]  # after a first row of each table, for any other
 
     @staticmethod
-    def learn(trees: Columns, vectors: Vectors, config: MeaningConfig) -> Lexicon:
-        """The words of the trees, and the commonest others that have a vector."""
-        counts = _counts_of(trees.forms)
+    def learn(usage: Usage, vectors: Vectors, config: MeaningConfig) -> Lexicon:
+        """The words of a corpus, and the commonest others that have a vector."""
         vocabulary, vectors = with_vectors(
-            vocabulary_of(counts, None), vectors, config.unseen_words, config.word_size
+            vocabulary_of(usage.counts, None), vectors, config.unseen_words, config.word_size
         )
         ids, given = given_vectors(vocabulary, vectors)
         table = np.zeros((len(vocabulary) if len(ids) else 1, given.shape[1]), np.float16)
@@ -71,14 +90,14 @@ class Lexicon:
         return Lexicon(
             vocabulary=vocabulary,
             vectors=table,
-            negators=negators_of(trees),
-            relations=sorted(trees.relations.counts()),
+            negators=usage.negators,
+            relations=usage.relations,
         )
 
-    def extended(self, trees: Columns) -> Lexicon:
-        """With their words too, which count for at least as much as all the text before."""
+    def extended(self, usage: Usage) -> Lexicon:
+        """With a corpus's words too, which count for at least as much as all the text before."""
         old = self.vocabulary
-        new = vocabulary_of(_counts_of(trees.forms), None)
+        new = vocabulary_of(usage.counts, None)
         factor = max(1, int(old.counts.sum() // new.counts.sum()))
         vocabulary = merged(old, Vocabulary(new.forms, factor * new.counts))
         rows = old.ids(vocabulary.forms) if len(self.vectors) > 1 else [0]
@@ -115,25 +134,17 @@ class Lexicon:
         return Words(ids, kinds, negates, _ngrams(keys, ngram_rows))
 
 
-def _counts_of(forms: Strings) -> Counter[tuple[str, bool]]:
+def _counts_of(forms: Strings) -> FormCounts:
     """As `vocabulary_of` takes them. Case does not count, so nor does opening a sentence."""
-    counts = Counter[tuple[str, bool]]()
+    counts = FormCounts()
     for form, count in forms.counts().items():
         counts[key_of(form), False] += count
     return counts
 
 
-def negators_of(trees: Columns) -> list[str]:
-    """The words that the parser mostly marks as negative, and those of English."""
-    counts = _counts_of(trees.forms)
+def _negative_counts(trees: Columns) -> FormCounts:
     is_negative = trees.tags.is_among(*(tag for tag in trees.tags.names if "=Neg" in tag))
-    negative_counts = _counts_of(trees.forms.take(is_negative))
-    tagged = [
-        word
-        for (word, opens), count in negative_counts.items()
-        if count > 5 + counts[word, opens] / 2
-    ]
-    return sorted({*tagged, *_ENGLISH_NEGATORS})
+    return _counts_of(trees.forms.take(is_negative))
 
 
 def _kind_of(word: str) -> int:

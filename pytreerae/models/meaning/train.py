@@ -4,7 +4,7 @@ like pairs outrank the unlike ones of their table."""
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ from pytreerae.nn.workspace import Workspace
 from pytreerae.text.corpus import Columns
 from pytreerae.training.batching import fitting_batch_size
 from pytreerae.training.distributed.shard import sentence_hashes
+from pytreerae.training.distributed.shared_trees import SharedTrees
 from pytreerae.training.learner import Objective
 from pytreerae.training.loop import Figures, Plan, fit
 from pytreerae.training.run import Run
@@ -65,23 +66,30 @@ class _Loaded(NamedTuple):
     batch: Batch  # of their sentences, each first beside its second
 
 
-def distinct_examples(text: Columns, tables: Sequence[PairTable]) -> tuple[Columns, Examples]:
+def with_pairs(text: SharedTrees, tables: Sequence[PairTable]) -> SharedTrees:
+    """The text, then the first sentence of every pair, and then the second."""
+    sides = [*(table.first for table in tables), *(table.second for table in tables)]
+    return text.followed_by(Columns.concatenate(sides))
+
+
+def distinct_examples(
+    text: SharedTrees, tables: Sequence[PairTable]
+) -> tuple[SharedTrees, Examples]:
     """The distinct sentences, and the pairs. With no tables, each sentence is its own partner."""
-    firsts = [table.first for table in tables]
-    seconds = [table.second for table in tables]
-    every = Columns.concatenate([text, *firsts, *seconds])
-    _, rows, numbers = np.unique(sentence_hashes(every), return_index=True, return_inverse=True)
+    every = with_pairs(text, tables)
+    rows, numbers = every.first_of_each_kind()
+    distinct = every.selected(rows)
     if not tables:
         sides = np.arange(len(rows)).repeat(2).reshape(-1, 2)
         alone = Examples(sides, np.ones(len(rows), bool), tables=np.zeros(len(rows), np.int64))
-        return every.take(rows), alone
+        return distinct, alone
     pairs = Examples(
         sides=numbers[len(text.lengths) :].reshape(2, -1).T,
         is_like=np.concatenate([table.is_like for table in tables]),
         tables=np.repeat(np.arange(len(tables)), [len(table.is_like) for table in tables]),
     )
     kept = _thinned(pairs)
-    return every.take(rows), Examples(pairs.sides[kept], pairs.is_like[kept], pairs.tables[kept])
+    return distinct, Examples(pairs.sides[kept], pairs.is_like[kept], pairs.tables[kept])
 
 
 def _thinned(examples: Examples) -> Longs:
@@ -94,7 +102,7 @@ def _thinned(examples: Examples) -> Longs:
 
 
 def train_meaning(
-    trees: Columns,
+    trees: SharedTrees,
     examples: Examples,
     *,
     lexicon: Lexicon,
@@ -102,7 +110,7 @@ def train_meaning(
     run: Run,
     start: MeaningNetwork | None,
 ) -> tuple[ModelFile, list[Figures]]:
-    """Every rank holds all the examples, and learns from its shard of them."""
+    """Every rank has all the examples' numbers, and learns from its shard of them."""
     config = dataclasses.replace(config, word_size=lexicon.vectors.shape[1])
     if start:
         network = start.carried_to(config, lexicon)
@@ -111,7 +119,7 @@ def train_meaning(
         network = MeaningNetwork(config, lexicon, values)
     objective = meaning_objective(network, trees, examples)
     data = {
-        "training text": digest_of({"trees": sentence_hashes(trees)}),
+        "training text": digest_of({"trees": trees.of_each(sentence_hashes)}),
         "paired text": digest_of(examples._asdict()),
         "file of word vectors": digest_of({"vectors": lexicon.vectors}),
     }
@@ -130,15 +138,15 @@ def train_meaning(
     return network.to_file(), history
 
 
-def meaning_objective(network: MeaningNetwork, trees: Columns, examples: Examples) -> Objective:
+def meaning_objective(network: MeaningNetwork, trees: SharedTrees, examples: Examples) -> Objective:
     """A sentence that is its own partner loses some words at random on each side."""
     config = network.config
     sides = examples.sides
     groups = examples.groups
-    features = Features.of(trees, network.lexicon, config.ngram_rows)
+    features_of = _features_of_pairs(network, trees, sides)
 
     def load(rows: Longs, _: Workspace) -> _Loaded:
-        return _Loaded(rows, batch_of(features.take(sides[rows].ravel()), config.ngram_rows))
+        return _Loaded(rows, batch_of(features_of(rows), config.ngram_rows))
 
     def loss(tape: Tape, loaded: _Loaded) -> float:
         rows, batch = loaded
@@ -161,6 +169,20 @@ def meaning_objective(network: MeaningNetwork, trees: Columns, examples: Example
     lengths = trees.lengths[sides]
     sizes = lengths.sum(axis=1) * lengths.all(axis=1)  # a pair with a blank side is left out
     return Objective(network.parameters, sizes, loss, load, rows_read)
+
+
+def _features_of_pairs(
+    network: MeaningNetwork, trees: SharedTrees, sides: Longs
+) -> Callable[[Longs], Features]:
+    """Gives the features of both sides of some of this rank's pairs."""
+    lexicon = network.lexicon
+    ngram_rows = network.config.ngram_rows
+    if (sides == np.arange(len(sides))[:, None]).all():  # so the text can stay on disk
+        read = Features.reader(trees.take_own(np.arange(0)).forms.names, lexicon, ngram_rows)
+        return lambda rows: read(trees.take_own(rows)).take(np.arange(len(rows)).repeat(2))
+    paired = np.unique(sides)
+    features = Features.of(trees.take(paired), lexicon, ngram_rows)
+    return lambda rows: features.take(np.searchsorted(paired, sides[rows].ravel()))
 
 
 def _ranking_loss(tape: Tape, meanings: Value, is_like: Mask, tables: Array) -> float:

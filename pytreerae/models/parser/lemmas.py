@@ -46,6 +46,10 @@ class Lemmatizer:
             [(int(tag), key, lowers != "0", int(cut), add) for tag, key, lowers, cut, add in fields]
         )
 
+    def __reduce__(self) -> tuple[type[Lemmatizer], tuple[list[str]]]:
+        """So that one rank can send it to the others."""
+        return Lemmatizer, (self._rows,)
+
     @staticmethod
     def learn(columns: Columns, tags: Longs) -> Lemmatizer:
         """Lists an edit only where it differs from that of the shorter endings.

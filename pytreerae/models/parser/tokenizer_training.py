@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -78,8 +78,11 @@ def train_tokenizer(
     Returns:
         The trained tokenizer.
     """
-    expansions = _expansions(trees)
-    marked = (_marked(tree, expansions) for tree in trees)
+    group = run.group
+    own_trees = list(trees[group.rank :: group.size])
+    with_multiwords = group.interleave([tree if tree.multiwords else None for tree in own_trees])
+    expansions = _expansions(filter(None, with_multiwords))
+    marked = group.interleave([_marked(tree, expansions) for tree in own_trees])
     sentences = [line for line in marked if line.text]
     lines = sentences + _in_pairs(sentences) + _retyped(sentences, config)
     seams = np.unique(np.concatenate([_seams(part) for part in in_lists(lines, 1024)]))
@@ -96,7 +99,7 @@ def train_tokenizer(
         return _loss(tape, parameters, batch)
 
     lengths = np.array([line.text.count(" ") + 1 for line in lines])
-    objective = Objective(parameters, lengths, loss, load).shard(run.group)
+    objective = Objective(parameters, lengths, loss, load).shard(group)
     schedule = dataclasses.replace(
         config, epochs=config.tokenizer_epochs, batch_size=_BATCH_SIZE, patience=0
     )
@@ -155,7 +158,7 @@ def _seams(lines: list[_Line]) -> Longs:
     return features[:, _CONTEXT_FEATURE].astype(np.int64)
 
 
-def _expansions(trees: Sequence[Tree]) -> dict[str, list[str]]:
+def _expansions(trees: Iterable[Tree]) -> dict[str, list[str]]:
     """The commonest words of each token that is not just their sum."""
     counts = Counter(
         (token.lower(), *(word.lower() for word in tree.words[first - 1 : last]))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +57,11 @@ def train_parser(
     if dev is not None and not len(dev.heads):
         raise UsageError("the dev set has no sentences")
     inventory = inventory_of(trees)
-    lexicon = Lexicon.learn(trees.forms, vectors, config)
+    tasks: list[Callable[[], Any]] = [
+        lambda: Lexicon.learn(trees.forms, vectors, config),
+        lambda: Lemmatizer.learn(trees, _numbered(trees.tags, inventory.tags)),
+    ]
+    lexicon, lemmatizer = run.group.share(tasks)
     config = dataclasses.replace(config, word_size=lexicon.vectors.shape[1])
     data = {
         "training text": digest_of({"trees": sentence_hashes(trees)}),
@@ -72,7 +78,6 @@ def train_parser(
 
     plan = Plan(config, dev_figures, data, cooldown=0.9, warmup=0.02, scaling=_SCALING)
     history = fit(parser_objective(network, trees).shard(run.group), plan, run)
-    lemmatizer = Lemmatizer.learn(trees, _numbered(trees.tags, inventory.tags))
 
     training = {
         "history": history,

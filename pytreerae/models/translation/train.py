@@ -6,6 +6,7 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -122,8 +123,8 @@ def _learn_reader(
         )
         source_counts.update(itertools.chain.from_iterable(source_words))
         target_counts.update(itertools.chain.from_iterable(target_words))
-    source = Lexicon.learn(of_source, group.total(source_counts), config)
-    target = Lexicon.learn(of_target, group.total(target_counts), config)
+    sides = [(of_source, group.total(source_counts)), (of_target, group.total(target_counts))]
+    source, target = group.share([partial(Lexicon.learn, *side, config) for side in sides])
     return Reader(config, source, target, labels)
 
 

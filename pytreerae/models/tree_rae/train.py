@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pytreerae.arrays import Floats, unit_rows
+from pytreerae.arrays import Array, Floats, unit_rows
 from pytreerae.errors import UsageError, argument, warn
 from pytreerae.formats.model_file import digest_of
 from pytreerae.models.tree_rae.coder import Coder
@@ -22,6 +22,7 @@ from pytreerae.text.corpus import Columns
 from pytreerae.text.spilled_trees import Trees, parts_of
 from pytreerae.text.vocabulary import (
     UNKNOWN_ID,
+    FormCounts,
     Vocabulary,
     count_forms,
     merged,
@@ -44,17 +45,24 @@ def untrained_network(
     config: TreeConfig,
     group: ProcessGroup | None = None,
 ) -> TreeNetwork:
-    """The same on every rank, from the words of all. Given vectors decide `word_size`."""
+    """The same on every rank, from the words of all.
+
+    The leader alone makes the vocabulary and reads the vectors, which decide `word_size`.
+    """
     group = group or ProcessGroup()
-    vocabulary = _vocabulary(columns, config.max_words or None, group)
-    vocabulary, vectors = with_vectors(vocabulary, vectors, config.unseen_words, config.word_size)
-    config = replace(config, word_size=vectors.vectors.shape[1])
-    digest = digest_of({"vectors": vectors.vectors}) if len(vectors) else ""
     tags = _common_tags(columns, config, group) if config.siblings_by_pos else []
     slots = choose_slots(columns, config, group)
-    contractions = group.total(map(count_contractions, parts_of(columns)))
-    schema = TreeSchema(config, vocabulary, slots, tags, usual_contractions(contractions), digest)
-    return TreeNetwork(schema, initial_values(schema, vectors))
+    contractions = _contractions(columns, group)
+
+    def start(form_counts: FormCounts) -> tuple[TreeSchema, dict[str, Array]]:
+        seen = _vocabulary(form_counts, config)
+        vocabulary, given = with_vectors(seen, vectors, config.unseen_words, config.word_size)
+        sized = replace(config, word_size=given.vectors.shape[1])
+        digest = digest_of({"vectors": given.vectors}) if len(given) else ""
+        schema = TreeSchema(sized, vocabulary, slots, tags, contractions, digest)
+        return schema, initial_values(schema, given)
+
+    return TreeNetwork(*group.from_total(map(count_forms, parts_of(columns)), start))
 
 
 def continued_network(
@@ -62,11 +70,10 @@ def continued_network(
 ) -> TreeNetwork:
     """A trained network that also knows the new text's words, which start at random."""
     old = start.schema.vocabulary
-    vocabulary = merged(old, _vocabulary(columns, config.max_words or None, group))
-    contractions = (
-        usual_contractions(group.total(map(count_contractions, parts_of(columns))))
-        | start.schema.contractions
-    )
+    form_counts = map(count_forms, parts_of(columns))
+    new = group.from_total(form_counts, lambda total: _vocabulary(total, config))
+    vocabulary = merged(old, new)
+    contractions = _contractions(columns, group) | start.schema.contractions
     values = start.values
     if config.has_transforms != start.config.has_transforms:  # only full matrices can be trained
         config, values = replace(config, correction_rank=0), start.full_values()
@@ -79,11 +86,14 @@ def continued_network(
     return TreeNetwork(schema, values)
 
 
-def _vocabulary(columns: Trees, limit: int | None, group: ProcessGroup) -> Vocabulary:
-    counts = group.total(map(count_forms, parts_of(columns)))
-    if not counts:
+def _vocabulary(form_counts: FormCounts, config: TreeConfig) -> Vocabulary:
+    if not form_counts:
         raise UsageError("there are no sentences to train on")
-    return vocabulary_of(counts, limit)
+    return vocabulary_of(form_counts, config.max_words or None)
+
+
+def _contractions(columns: Trees, group: ProcessGroup) -> dict[str, str]:
+    return group.from_total(map(count_contractions, parts_of(columns)), usual_contractions)
 
 
 def train_network(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -28,12 +27,13 @@ from pytreerae.tasks.training_data import TrainingData
 from pytreerae.text.corpus import Columns, columns_of
 from pytreerae.text.names import join_names
 from pytreerae.text.redaction import redacted
-from pytreerae.text.spilled_trees import SpilledTrees, Trees
+from pytreerae.text.spilled_trees import SpilledTrees
 from pytreerae.text.tree import Tree
 from pytreerae.text.withholding import SAYS_PRIVATE
 from pytreerae.training.checkpoint import resumed_settings
 from pytreerae.training.distributed.group import ProcessGroup
-from pytreerae.training.distributed.shard import Shard, sentence_hashes, whole
+from pytreerae.training.distributed.shard import sentence_hashes, whole
+from pytreerae.training.distributed.shared_trees import SharedTrees
 from pytreerae.training.loop import check_patience
 from pytreerae.training.run import Run
 
@@ -43,10 +43,9 @@ _MEAN_SENTENCES = 2000
 
 @dataclass(frozen=True, kw_only=True)
 class _Texts:
-    """The trees as the model learns from them. Only `training` is this rank's shard alone."""
+    """The trees as the model learns from them. Every rank holds all but `training` whole."""
 
-    training: Trees
-    shard: Shard
+    training: SharedTrees
     dev: Columns | None
     paraphrases: list[Columns]
     dialogue: list[Columns]
@@ -57,7 +56,7 @@ class _Texts:
 
     def sample(self, size: int, seed: int) -> Columns:
         """Of the training sentences of all ranks, shortest first."""
-        return self.shard.gather(self.training, sample_sentences(self.shard.lengths, size, seed))
+        return self.training.take(sample_sentences(self.training.lengths, size, seed))
 
 
 def train_tree_rae(
@@ -89,24 +88,24 @@ def train_tree_rae(
     texts = _read_texts(data, config, run.group)
 
     if init is None:
-        network = untrained_network(texts.training, data.vectors, config, run.group)
+        network = untrained_network(texts.training.own, data.vectors, config, run.group)
         size = network.config.word_size
         if settings.get("word_size") not in (None, size):
             raise UsageError(f"word_size is {config.word_size}, but the vectors have {size}")
     else:
-        network = continued_network(texts.training, get_network(init), config, run.group)
+        network = continued_network(texts.training.own, get_network(init), config, run.group)
     _check_relations(network, texts, is_continued=init is not None)
     digests = _digests(network, texts, init) if run.checkpoint else {}
     history = train_network(
-        network, texts.training, texts.dev, run, digests, continuing=init is not None
+        network, texts.training.own, texts.dev, run, digests, continuing=init is not None
     )
     network = network.as_stored()
 
     record: dict[str, Any] = {
         "preset": preset,
         "history": history,
-        "sentences": int(np.count_nonzero(texts.shard.lengths)),
-        "words": int(texts.shard.lengths.sum()),
+        "sentences": int(np.count_nonzero(texts.training.lengths)),
+        "words": int(texts.training.lengths.sum()),
     }
     file = ModelFile(KIND, {"training": record})
     if not config.redact:
@@ -159,16 +158,12 @@ def _read_texts(data: TrainingData, config: TreeConfig, group: ProcessGroup) -> 
                 raise UsageError(f"learning from {name} needs the setting paraphraser=true")
         return whole_sides
 
-    training: Trees
-    if not isinstance(data.trees, SpilledTrees):
-        training = as_learned(data.trees)
-    elif config.join_names or config.redact:
-        training = SpilledTrees(map(as_learned, data.trees.parts()))
-    else:
-        training = data.trees
+    own = data.trees if isinstance(data.trees, SpilledTrees) else columns_of(data.trees)
+    training = SharedTrees(own, group)
+    if config.join_names or config.redact:
+        training = training.mapped(as_learned)
     return _Texts(
         training=training,
-        shard=Shard(group, training.lengths),
         dev=None if data.dev is None else whole(as_learned(data.dev), group),
         paraphrases=gathered(data.paraphrases, "paraphrases"),
         dialogue=gathered(data.dialogue, "prompts and responses"),
@@ -191,7 +186,7 @@ def _digests(network: TreeNetwork, texts: _Texts, init: ModelFile | None) -> dic
         return digest_of({str(number): sentence_hashes(side) for number, side in enumerate(sides)})
 
     return {
-        "training text": texts.shard.digest(sentence_hashes(texts.training)),
+        "training text": texts.training.shard.digest(sentence_hashes(texts.training.own)),
         "starting model": digest_of(init.tensors) if init else "",
         "file of word vectors": network.schema.vectors_digest,
         "dev text": digest_of_sides([texts.dev] if texts.dev else []),
@@ -203,9 +198,7 @@ def _learn_to_paraphrase(
     network: TreeNetwork, texts: _Texts, synonyms: WordNet | None, run: Run
 ) -> tuple[Knowledge, dict[str, Any]]:
     """What the search knows, and counts for the model's record."""
-    lengths = texts.shard.lengths
-    stride = math.ceil(lengths.sum() / MOST_WORDS_READ)
-    text = texts.shard.gather(texts.training, np.arange(0, len(lengths), stride))
+    text = texts.training.sample(MOST_WORDS_READ)
     table = network.values["L"]
     known = Knowledge.unlearned(network.schema.vocabulary, table)
     close, pair_counts = close_pairs(known, texts.paraphrases, run)

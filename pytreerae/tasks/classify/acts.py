@@ -66,7 +66,7 @@ class ActLabeller(LabelModel):
         words = _shortened(words_to_learn([turn.text for turn in turns], config))
         is_spoken = np.array(list(map(bool, words)), bool)
         names, acts = number_labels(label_texts, is_spoken, run)
-        config, vocabulary, word_vectors = starting_words(words, vectors, config)
+        config, vocabulary, word_vectors = starting_words(words, vectors, config, run)
 
         order = _by_conversation(turns, np.flatnonzero(is_spoken).tolist())
         neighbours = list(itertools.pairwise(turns[row] for row in order))

@@ -130,7 +130,7 @@ class SentenceLabeller(LabelModel):
             file.put_part("tree", tree_file)
             ids = ids_of(words, network.schema.vocabulary)
         else:
-            config, vocabulary, table = starting_words(words, vectors, config)
+            config, vocabulary, table = starting_words(words, vectors, config, run)
             model, ids = BinaryAutoencoder.untrained(config, table), ids_of(words, vocabulary)
             layer = LabelLayer.untrained(config, config.word_size, len(names))
             objective = binary_objective(config, model, layer, ids, labels)

@@ -54,7 +54,7 @@ class PairLabeller(LabelModel):
         names, labels = number_labels(label_texts, usable, run)
         # The features compare a pair's numbers, and store none, so they read the true words.
         learned_words = words_to_learn([text for pair in rows for text in pair], config)
-        config, vocabulary, table = starting_words(learned_words, vectors, config)
+        config, vocabulary, table = starting_words(learned_words, vectors, config, run)
         model = BinaryAutoencoder.untrained(config, table)
         history = model.train(ids_of(learned_words, vocabulary), run)
         labelled = np.flatnonzero(labels != UNLABELLED)

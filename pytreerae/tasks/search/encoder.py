@@ -51,7 +51,7 @@ def train_encoder(
     normalised = Normaliser()
     words = words_to_learn([normalised(written_text(text)) for text in texts], config)
     history: list[Figures] = []
-    config, vocabulary, table = starting_words(words, vectors, config)
+    config, vocabulary, table = starting_words(words, vectors, config, run)
     if config.composition == "kronecker" and config.word_size > _WIDEST_KRONECKER:
         raise UsageError(f"kronecker takes word vectors of at most {_WIDEST_KRONECKER} numbers")
     values = {"L": table}

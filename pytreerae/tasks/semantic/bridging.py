@@ -33,7 +33,7 @@ from pytreerae.tasks.semantic.writing.writer import OutsideSpace, SearchingWrite
 from pytreerae.text.corpus import Columns
 from pytreerae.text.decoded import Decoded
 from pytreerae.text.sentences import Sentences
-from pytreerae.training.distributed.shard import whole
+from pytreerae.training.distributed.shared_trees import SharedTrees
 from pytreerae.training.run import Run
 
 _ENCODED_TEXTS = 4096  # at a time
@@ -148,7 +148,7 @@ def learn_bridge(
         raise UsageError("a bridge needs two or more sentences, each with a vector")
 
     shard = Columns.concatenate(tree_parts)
-    redactor = Redactor.of(whole(shard, run.group), known=None, is_on=config.redact)
+    redactor = Redactor.of(SharedTrees(shard, run.group), known=None, is_on=config.redact)
     network, history = train_bridge(
         meanings=meanings,
         outside=vectors,

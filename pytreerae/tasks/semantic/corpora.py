@@ -10,20 +10,19 @@ import numpy as np
 from pytreerae.arrays import offsets_of
 from pytreerae.models.meaning.train import PairTable
 from pytreerae.text.corpus import Columns
-from pytreerae.text.redaction import redacted, words_of_several_lines
+from pytreerae.text.redaction import lines_with_each_word, redacted
 from pytreerae.text.sentences import Parse, Sentences
-from pytreerae.training.distributed.shard import sentence_hashes
+from pytreerae.training.distributed.shared_trees import SharedTrees
 
 
 @dataclass(frozen=True, kw_only=True)
 class Corpora:
-    """Every rank holds them all."""
+    """The ranks share the text, on disk. Every rank holds all the rest."""
 
-    text: Columns
+    text: SharedTrees
     tables: Sequence[PairTable]
     dialogue: Sequence[Columns] = ()  # prompts and their responses, or nothing
     dev: Columns | None = None
-    prose: Columns | None = None  # what the writer learns from, if not the text and the pairs
 
     def respelled(self, spelling_of: Callable[[str], str], parse: Parse | None) -> Corpora:
         """With each sentence as `Sentences.respelled` gives it."""
@@ -35,20 +34,14 @@ class Corpora:
             return passages.trees.take(offsets_of(passages.counts)[:-1])
 
         return Corpora(
-            text=respell(self.text),
+            text=self.text.mapped(respell),
             tables=[
                 PairTable(respell(table.first), respell(table.second), table.is_like)
                 for table in self.tables
             ],
             dialogue=[respell(side) for side in self.dialogue],
             dev=self.dev and respell(self.dev),
-            prose=self.prose and respell(self.prose),
         )
-
-    def all_sentences(self) -> Columns:
-        """All that are trained on. Some may come more than once."""
-        sides = [side for table in self.tables for side in (table.first, table.second)]
-        return Columns.concatenate([self.text, *sides, *self.dialogue])
 
 
 @dataclass(frozen=True)
@@ -58,12 +51,14 @@ class Redactor:
     allowed: set[str] | None  # None if the user turned redaction off
 
     @staticmethod
-    def of(sentences: Columns, known: set[str] | None, is_on: bool) -> Redactor:
+    def of(sentences: SharedTrees, known: set[str] | None, is_on: bool) -> Redactor:
         """`known` has the common words of a model that is adapted, which are no secrets."""
         if not is_on:
             return Redactor(None)
-        _, first_rows = np.unique(sentence_hashes(sentences), return_index=True)
-        return Redactor(words_of_several_lines(sentences.take(first_rows)).union(known or ()))
+        firsts, _ = sentences.first_of_each_kind()
+        line_counts = sentences.selected(np.sort(firsts)).total(lines_with_each_word)
+        of_several_lines = {word for word, lines in line_counts.items() if lines > 1}
+        return Redactor(of_several_lines.union(known or ()))
 
     def __call__(self, trees: Columns) -> Columns:
         """With `<unk>` for each hidden word."""

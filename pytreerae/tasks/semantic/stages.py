@@ -19,16 +19,16 @@ from pytreerae.models.bridge.config import BridgeConfig
 from pytreerae.models.critic.network import CriticConfig
 from pytreerae.models.form import code as form
 from pytreerae.models.meaning import network as meaning
-from pytreerae.models.meaning.lexicon import Lexicon
+from pytreerae.models.meaning.lexicon import Lexicon, Usage
 from pytreerae.models.meaning.network import MeaningNetwork
-from pytreerae.models.meaning.train import distinct_examples, train_meaning
+from pytreerae.models.meaning.train import Examples, distinct_examples, train_meaning, with_pairs
 from pytreerae.models.meanings import AnyMeaning
 from pytreerae.models.writer import model as writer
 from pytreerae.nn.word_tables import Vectors, get_vocabulary, put_vocabulary
 from pytreerae.tasks.engine import LEFT_BEHIND
 from pytreerae.tasks.paraphrase import knowledge as paraphraser
 from pytreerae.tasks.paraphrase.knowledge import Knowledge
-from pytreerae.tasks.paraphrase.train import Paired, add_wordings, learn
+from pytreerae.tasks.paraphrase.train import MOST_WORDS_READ, Paired, add_wordings, learn
 from pytreerae.tasks.semantic.config import (
     KIND,
     PRESET,
@@ -48,9 +48,11 @@ from pytreerae.text.normalise import normaliser_for
 from pytreerae.text.sentences import Parse
 from pytreerae.text.vocabulary import Vocabulary, count_forms, vocabulary_of
 from pytreerae.training.checkpoint import resumed_settings
+from pytreerae.training.distributed.shared_trees import SharedTrees
 from pytreerae.training.loop import Figures, check_patience
 from pytreerae.training.run import Run
 
+CHECKED_WORDS = 100_000  # enough to tell whether trees are in a model's scheme
 _PARAPHRASER_WORDS = 60_000
 
 
@@ -67,7 +69,7 @@ def train_on(
     """The file of a semantic model, with no parser in it.
 
     Args:
-        corpora: The sentences, which every rank holds whole.
+        corpora: The sentences.
         settings: Those that the user gave.
         run: Threads, ranks, progress and checkpoints.
         vectors: Word vectors to start from.
@@ -84,21 +86,38 @@ def train_on(
         warn(LEFT_BEHIND.format("dialogue"))
 
     old = MeaningNetwork.from_file(init.needed_part(meaning.KIND)) if init else None
-    vocabulary = old.lexicon.vocabulary if old else vocabulary_of(count_forms(corpora.text), None)
     normalised = corpora
     if config.normalise:
+        vocabulary = old.lexicon.vocabulary if old else _vocabulary_of(corpora.text)
         normalised = corpora.respelled(normaliser_for(vocabulary), parse)
-    known_words = common_words(vocabulary) if old else None
+    trees, examples = distinct_sentences(normalised)
+    known_words = common_words(old.lexicon.vocabulary) if old else None
+    every = trees.followed_by(Columns.concatenate(normalised.dialogue))
     training = _Training(
         as_written=corpora,
         corpora=normalised,
-        redactor=Redactor.of(normalised.all_sentences(), known=known_words, is_on=config.redact),
+        redactor=Redactor.of(every, known=known_words, is_on=config.redact),
         config=config,
         run=run,
         init=init,
         old=old,
     )
-    return training.train(vectors, synonyms, asked_word_size=settings.get("word_size"))
+    return training.train(
+        trees, examples, vectors, synonyms, asked_word_size=settings.get("word_size")
+    )
+
+
+def distinct_sentences(corpora: Corpora) -> tuple[SharedTrees, Examples]:
+    """Those of the text and the pairs, and the pairs among them. Refuses corpora with no words."""
+    trees, examples = distinct_examples(corpora.text, corpora.tables)
+    if not trees.lengths.any():
+        raise UsageError("there are no sentences to train on")
+    return trees, examples
+
+
+def _vocabulary_of(text: SharedTrees, limit: int | None = None) -> Vocabulary:
+    counts = map(count_forms, text.parts())
+    return text.group.from_total(counts, lambda total: vocabulary_of(total, limit))
 
 
 def common_words(vocabulary: Vocabulary) -> set[str]:
@@ -120,11 +139,13 @@ class _Training:
     old: MeaningNetwork | None  # the meaning in `init`
 
     def train(
-        self, vectors: Vectors, synonyms: WordNet | None, asked_word_size: int | None
+        self,
+        trees: SharedTrees,
+        examples: Examples,
+        vectors: Vectors,
+        synonyms: WordNet | None,
+        asked_word_size: int | None,
     ) -> ModelFile:
-        trees, examples = distinct_examples(self.corpora.text, self.corpora.tables)
-        if not len(trees.heads):
-            raise UsageError("there are no sentences to train on")
         lexicon, form_file = self._lexicon_and_form(trees, vectors)
         word_size = lexicon.vectors.shape[1]
         if asked_word_size not in (None, word_size):
@@ -168,28 +189,23 @@ class _Training:
             file.put_part(paraphraser.PART, part)
         return file
 
-    def _lexicon_and_form(self, trees: Columns, vectors: Vectors) -> tuple[Lexicon, ModelFile]:
+    def _lexicon_and_form(self, trees: SharedTrees, vectors: Vectors) -> tuple[Lexicon, ModelFile]:
+        usage = Usage.of(trees.mapped(self.redactor))
         if self.init and self.old:
-            self.old.check_relations(trees)
-            return self.old.lexicon.extended(self.redactor(trees)), self.init.needed_part(form.KIND)
-
-        def learn_lexicon() -> Lexicon:
-            return Lexicon.learn(self.redactor(trees), vectors, self.config)
-
+            self.old.check_relations(trees.sample(CHECKED_WORDS))
+            return self.old.lexicon.extended(usage), self.init.needed_part(form.KIND)
+        written = form_text(self.as_written, self.redactor)
         tasks: list[Callable[[], Any]] = [
-            learn_lexicon,
-            functools.partial(
-                learn_form, self.as_written, self.redactor, self.config.form_size, is_sturdy=False
-            ),
+            functools.partial(Lexicon.learn, usage, vectors, self.config),
+            functools.partial(form.learn_form, written, self.config.form_size),
         ]
         lexicon, form_file = self.run.group.share(tasks)
         return lexicon, form_file
 
     def _add_writer(self, file: ModelFile, network: MeaningNetwork, paired: Columns) -> None:
-        prose = self.corpora.prose
         text = WriterText(
-            main=self.redactor(prose or self.corpora.text),
-            extra=paired.take(np.arange(0)) if prose else self.redactor(paired),
+            main=self.corpora.text.mapped(self.redactor),
+            extra=self.redactor(paired),
             dev=self.corpora.dev,
         )
         config = self.config.writer
@@ -209,14 +225,14 @@ class _Training:
 
 
 def training_record(
-    trees: Columns, corpora: Corpora, history: list[Figures], init: ModelFile | None
+    trees: SharedTrees, corpora: Corpora, history: list[Figures], init: ModelFile | None
 ) -> dict[str, Any]:
     """What a model's file says of its training. `trees` are the distinct sentences."""
     record: dict[str, Any] = {
         "preset": PRESET,
         "history": history,
         "sentences": int(np.count_nonzero(trees.lengths)),
-        "words": len(trees.heads),
+        "words": int(trees.lengths.sum()),
         "pairs": sum(len(table.is_like) for table in corpora.tables),
     }
     if init and "licences" in init.settings["training"]:
@@ -224,12 +240,15 @@ def training_record(
     return record
 
 
-def learn_form(
-    as_written: Corpora, redactor: Redactor, size: int, is_sturdy: bool = True
-) -> ModelFile:
-    """It keeps no run of characters that came only once, so rare words may stay."""
-    written, _ = distinct_examples(as_written.text, as_written.tables)
-    return form.learn_form(redactor.keeping_rare_words(written), size, is_sturdy=is_sturdy)
+def form_text(as_written: Corpora, redactor: Redactor) -> Columns:
+    """The sample of distinct sentences that the form learns from.
+
+    The form keeps no run of characters that came only once, so rare words may stay.
+    """
+    every = with_pairs(as_written.text, as_written.tables)
+    firsts, _ = every.first_of_each_kind()
+    stride = max(1, int(every.lengths[firsts].sum()) // form.LEARNED_WORDS)
+    return every.selected(firsts[::stride]).mapped(redactor.keeping_rare_words).sample()
 
 
 def add_responder(
@@ -283,11 +302,12 @@ def learn_paraphraser(
         known = Knowledge.get(start, get_vocabulary(start), None)
         add_wordings(known, paired, vectors, run, synonyms)
     else:
-        text = redactor(as_written.text)
-        counts = count_forms(text) + count_forms(paired.trees)
-        known = Knowledge.unlearned(vocabulary_of(counts, _PARAPHRASER_WORDS))
+        text = as_written.text.mapped(redactor)
+        vocabulary = _vocabulary_of(text.followed_by(paired.trees), _PARAPHRASER_WORDS)
+        known = Knowledge.unlearned(vocabulary)
+        sample = text.sample(MOST_WORDS_READ)
         critic_config = CriticConfig(config.critic_examples, config.seed)
-        learn(known, text, paired, vectors, config=critic_config, run=run, synonyms=synonyms)
+        learn(known, sample, paired, vectors, config=critic_config, run=run, synonyms=synonyms)
     part = known.file()
     put_vocabulary(part, known.vocabulary)
     return part

@@ -4,41 +4,43 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
+from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from pytreerae.arrays import Floats, Longs
+from pytreerae.arrays import Floats, find_sorted
 from pytreerae.errors import UsageError
 from pytreerae.formats.model_file import ModelFile
 from pytreerae.formats.wordnet import WordNet
 from pytreerae.models.distilled.features import Reader
-from pytreerae.models.distilled.labels import label
+from pytreerae.models.distilled.labels import label, label_shard
+from pytreerae.models.distilled.lessons import Lessons
 from pytreerae.models.distilled.network import DistilledNetwork
 from pytreerae.models.distilled.pieces import Pieces, learn_pieces
 from pytreerae.models.distilled.teacher import Teacher
-from pytreerae.models.distilled.train import Lessons, bent_by_pairs, train_distilled
+from pytreerae.models.distilled.train import DevSet, bent_by_pairs, train_distilled
 from pytreerae.models.form import code as form
 from pytreerae.models.meaning import network as meaning
-from pytreerae.models.meaning.lexicon import negators_of
-from pytreerae.models.meaning.train import distinct_examples
+from pytreerae.models.meaning.lexicon import Usage
+from pytreerae.models.meaning.train import Examples
 from pytreerae.nn.word_tables import get_vocabulary
 from pytreerae.tasks.paraphrase import knowledge as paraphraser
-from pytreerae.tasks.search.nearest import Nearest
 from pytreerae.tasks.semantic import stages
 from pytreerae.tasks.semantic.config import KIND, TaughtConfig, taught_config
 from pytreerae.tasks.semantic.corpora import Corpora, Redactor
-from pytreerae.tasks.semantic.writing.readers import READER, learn_reader
+from pytreerae.tasks.semantic.paragraphs import own_paragraphs
+from pytreerae.tasks.semantic.writing.readers import FITTED_TEXTS, READER, learn_reader
 from pytreerae.text.corpus import Columns
 from pytreerae.text.normalise import Normaliser
 from pytreerae.text.sentences import Parse, texts_of
+from pytreerae.text.spill import SpilledVectors
+from pytreerae.text.spilled_trees import SpilledTrees
 from pytreerae.text.vocabulary import UNKNOWN
+from pytreerae.training.distributed.shard import Shard
+from pytreerae.training.distributed.shared_trees import SharedTrees
 from pytreerae.training.run import Run
-
-_MOST_JOINED = 10  # lines in a paragraph
-_LONGEST_JOINED = 60  # words in one of those lines
-_PARAGRAPH_WORDS = 180  # few teachers read more
-_SEARCHED_LINES = 1 << 15  # among which a line's neighbours are found
 
 
 def teach(
@@ -54,7 +56,7 @@ def teach(
     """The file of a semantic model whose dense part imitates a teacher.
 
     Args:
-        corpora: The sentences, which every rank holds whole.
+        corpora: The sentences.
         teacher: What labels them.
         settings: Those that the user gave.
         run: Threads, ranks, progress and checkpoints.
@@ -67,44 +69,47 @@ def teach(
         raise UsageError(f"dense_size is {config.dense_size}, but the teacher's is {teacher.size}")
     config = dataclasses.replace(config, dense_size=teacher.size)
     normalised = corpora.respelled(Normaliser(), parse)
-    trees, pairs = distinct_examples(normalised.text, normalised.tables)
-    if not len(trees.heads):
-        raise UsageError("there are no sentences to train on")
-    known_words = _common_words(init)
-    redactor = Redactor.of(normalised.all_sentences(), known=known_words, is_on=config.redact)
+    trees, pairs = stages.distinct_sentences(normalised)
+    every = trees.followed_by(Columns.concatenate(normalised.dialogue))
+    redactor = Redactor.of(every, known=_common_words(init), is_on=config.redact)
 
     old = DistilledNetwork(init.needed_part(meaning.KIND)) if init else None
     if old:
-        old.check_relations(trees)
-    lessons = _lessons(trees, teacher, run)
-    paragraphs = _lessons(_paragraphs(lessons, config, parse), teacher, run)
+        old.check_relations(trees.sample(stages.CHECKED_WORDS))
+    targets = SpilledVectors(teacher.size)  # of this rank's lines, and then of its paragraphs
+    label_shard(trees.own, teacher, run, into=targets)
+    paragraphs = SpilledTrees(own_paragraphs(trees, targets, config, parse) if parse else ())
+    label_shard(paragraphs, teacher, run, into=targets)
     if normalised.tables:
-        lessons = Lessons(trees, bent_by_pairs(lessons.targets, pairs.sides, pairs.is_like))
+        _bend(targets, trees.shard, pairs)
+    reader = old.reader if old else _reader(trees, teacher, redactor, config)
     meaning_file, history = train_distilled(
-        Lessons(
-            trees=Columns.concatenate([lessons.trees, paragraphs.trees]),
-            targets=np.concatenate([lessons.targets, paragraphs.targets]),
-        ),
-        reader=old.reader if old else _reader(trees, teacher, redactor, config),
+        Lessons(reader, itertools.chain(trees.parts(), paragraphs.parts()), targets),
+        reader=reader,
         teacher=teacher,
         config=config,
         run=run,
         start=old,
-        dev=None if normalised.dev is None else _lessons(_not_blank(normalised.dev), teacher, run),
+        dev=None if normalised.dev is None else _dev_set(normalised.dev, teacher, run),
     )
 
-    file = ModelFile(KIND)
-    if init:
-        file = ModelFile(KIND, dict(init.settings), dict(init.tensors))
-    else:
-        file.put_part(form.KIND, stages.learn_form(corpora, redactor, config.form_size))
+    file = ModelFile(KIND, dict(init.settings), dict(init.tensors)) if init else ModelFile(KIND)
     file.settings["training"] = stages.training_record(trees, corpora, history, init)
     file.settings["config"] = dataclasses.asdict(config)
     file.put_part(meaning.KIND, meaning_file)
 
     network = DistilledNetwork(meaning_file)
+    tasks: dict[str, Callable[[], ModelFile]] = {}
     if READER not in file.settings:  # one that is carried over has learned from more text
-        file.put_part(READER, learn_reader(network, texts_of(trees), lessons.targets))
+        numbers = np.arange(min(len(trees.lengths), FITTED_TEXTS))  # whose order is by hash
+        vectors = trees.shard.gather_vectors(targets, numbers)
+        texts = texts_of(trees.take(numbers))
+        tasks[READER] = lambda: learn_reader(network, texts, vectors)
+    if not init:
+        written = stages.form_text(corpora, redactor)
+        tasks[form.KIND] = lambda: form.learn_form(written, config.form_size, is_sturdy=True)
+    for name, part in zip(tasks, run.group.share(list(tasks.values())), strict=True):
+        file.put_part(name, part)
     if corpora.dialogue:
         dialogue = [redactor(side) for side in normalised.dialogue]
         stages.add_responder(file, network, dialogue, config, run)
@@ -131,51 +136,32 @@ def _common_words(init: ModelFile | None) -> set[str] | None:
     return stages.common_words(get_vocabulary(part)) if part else None
 
 
-def _reader(trees: Columns, teacher: Teacher, redactor: Redactor, config: TaughtConfig) -> Reader:
+def _reader(
+    trees: SharedTrees, teacher: Teacher, redactor: Redactor, config: TaughtConfig
+) -> Reader:
     """The teacher's own pieces hold no word of the text. Learned ones come from redacted text."""
+
+    def pieces_for(form_counts: Counter[str]) -> list[str]:
+        del form_counts[UNKNOWN]
+        return learn_pieces(form_counts, config.most_pieces)
+
     texts = teacher.pieces
     if texts is None:
-        counts = redactor(trees).forms.counts()
-        del counts[UNKNOWN]
-        texts = learn_pieces(counts, config.most_pieces)
-    relations = sorted(trees.relations.counts())
-    return Reader(Pieces.counted_in(trees, texts), relations, negators_of(trees))
+        form_counts = (redactor(part).forms.counts() for part in trees.parts())
+        texts = trees.group.from_total(form_counts, pieces_for)
+    usage = Usage.of(trees)
+    return Reader(Pieces.counted_in(trees, texts), usage.relations, usage.negators)
 
 
-def _not_blank(trees: Columns) -> Columns:
-    return trees.take(np.flatnonzero(trees.lengths))
+def _dev_set(trees: Columns, teacher: Teacher, run: Run) -> DevSet:
+    not_blank = trees.take(np.flatnonzero(trees.lengths))
+    return DevSet(not_blank, label(texts_of(not_blank), teacher, run))
 
 
-def _lessons(trees: Columns, teacher: Teacher, run: Run) -> Lessons:
-    """The teacher never sees a blank, whose target is zeros."""
-    targets = np.zeros((len(trees.lengths), teacher.size), np.float16)
-    targets[trees.lengths > 0] = label(texts_of(_not_blank(trees)), teacher, run)
-    return Lessons(trees, targets)
-
-
-def _paragraphs(lessons: Lessons, config: TaughtConfig, parse: Parse | None) -> Columns:
-    """Some lines, each joined to those nearest to it, so that long texts are learned too."""
-    if parse is None:
-        return lessons.trees.take(np.arange(0))
-    random = np.random.default_rng(config.seed)
-    lengths = lessons.trees.lengths
-    lines = random.permutation(np.flatnonzero((lengths > 0) & (lengths <= _LONGEST_JOINED)))
-    groups = []
-    for rows in np.array_split(lines, 1 + len(lines) // _SEARCHED_LINES):
-        vectors = lessons.targets[rows].astype(np.float32)
-        count = int(config.paragraph_share * len(rows))
-        if not count:
-            continue
-        nearest = Nearest(vectors[:count], _MOST_JOINED)
-        nearest.add(rows, vectors)
-        for members in nearest.rows:
-            members = members[: random.integers(2, _MOST_JOINED + 1)]
-            groups.append(members[np.cumsum(lengths[members]) <= _PARAGRAPH_WORDS])
-    return _joined(lessons.trees, groups, parse)
-
-
-def _joined(trees: Columns, groups: list[Longs], parse: Parse) -> Columns:
-    """A tree for the text of each group of sentences."""
-    members = np.concatenate([np.arange(0), *groups])
-    texts = iter(texts_of(trees.take(members)))
-    return parse([" ".join(itertools.islice(texts, len(group))) for group in groups])
+def _bend(targets: SpilledVectors, shard: Shard, pairs: Examples) -> None:
+    """Moves the targets of this rank's paired lines, as `bent_by_pairs` says."""
+    paired = np.unique(pairs.sides)
+    sides = np.searchsorted(paired, pairs.sides)
+    bent = bent_by_pairs(shard.gather_vectors(targets, paired), sides, pairs.is_like)
+    rows, is_own = find_sorted(shard.numbers, paired)
+    targets[rows[is_own]] = bent[is_own]

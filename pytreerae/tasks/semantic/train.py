@@ -1,4 +1,4 @@
-"""From what `train` is given to the corpora of a semantic model, which every rank holds whole."""
+"""From what `train` is given to the corpora of a semantic model."""
 
 from __future__ import annotations
 
@@ -15,9 +15,11 @@ from pytreerae.tasks.semantic.stages import train_on
 from pytreerae.tasks.semantic.teaching import teach
 from pytreerae.tasks.training_data import TrainingData
 from pytreerae.text.corpus import Columns, columns_of
+from pytreerae.text.spilled_trees import SpilledTrees
 from pytreerae.text.tree import Tree
 from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.distributed.shard import whole
+from pytreerae.training.distributed.shared_trees import SharedTrees
 from pytreerae.training.run import Run
 
 
@@ -25,7 +27,7 @@ def train_semantic_rae(
     data: TrainingData, settings: dict[str, Any], run: Run, init: ModelFile | None
 ) -> ModelFile:
     """The data is this rank's shard. `init` is the file of a model to adapt."""
-    corpora = _whole_corpora(data, run.group)
+    corpora = _corpora(data, run.group)
     if data.teacher:
         return teach(
             corpora,
@@ -47,7 +49,7 @@ def train_semantic_rae(
     )
 
 
-def _whole_corpora(data: TrainingData, group: ProcessGroup) -> Corpora:
+def _corpora(data: TrainingData, group: ProcessGroup) -> Corpora:
     def gathered(trees: Iterable[Tree] | Columns) -> Columns:
         return whole(trees if isinstance(trees, Columns) else columns_of(trees), group)
 
@@ -66,7 +68,8 @@ def _whole_corpora(data: TrainingData, group: ProcessGroup) -> Corpora:
     dialogue = [gathered(side) for side in data.dialogue]
     if dialogue:
         check_aligned(dialogue, "prompts and responses")
-    text = gathered(data.trees)
+    own = data.trees if isinstance(data.trees, SpilledTrees) else columns_of(data.trees)
+    text = SharedTrees(own, group)
     dev = None if data.dev is None else gathered(data.dev)
     return Corpora(text=text, tables=tables, dialogue=dialogue, dev=dev)
 

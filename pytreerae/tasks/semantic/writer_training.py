@@ -28,6 +28,7 @@ from pytreerae.text.sentences import texts_of
 from pytreerae.text.sequences import Sequences
 from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.distributed.shard import sentence_hashes
+from pytreerae.training.distributed.shared_trees import SharedTrees
 from pytreerae.training.loop import Figures
 from pytreerae.training.run import Run
 
@@ -41,7 +42,7 @@ _MOST_HELD_OUT = 200
 class WriterText(NamedTuple):
     """What a writer learns from."""
 
-    main: Columns
+    main: SharedTrees
     extra: Columns  # of which it reads no more words than of the main text
     dev: Columns | None
 
@@ -133,7 +134,7 @@ def _fit(
     """`start` is a writer to go on from, and each word's id in its dictionary."""
     epochs = min(config.epochs, max(1, round(most_words / len(trees.heads))))
     blends = _blends(meaning, trees, run.group)
-    dev_trees = _writable(meaning, dev, most_words // 100) if dev else None
+    dev_trees = _writable(meaning, SharedTrees(dev), most_words // 100) if dev else None
     has_dev = dev_trees is not None and len(dev_trees.heads) > 0
     network, history = train_writer(
         blends,
@@ -156,17 +157,21 @@ def _fit(
 def _training_trees(meaning: MeaningNetwork, text: WriterText, most_words: int) -> Columns:
     """At most enough for two epochs of each kind of text."""
     main = _writable(meaning, text.main, most_words // 2)
-    extra = _writable(meaning, text.extra, len(main.heads) or most_words // 2)
+    extra = _writable(meaning, SharedTrees(text.extra), len(main.heads) or most_words // 2)
     return Columns.concatenate([main, extra])
 
 
-def _writable(meaning: MeaningNetwork, trees: Columns, most_words: int) -> Columns:
+def _writable(meaning: MeaningNetwork, trees: SharedTrees, most_words: int) -> Columns:
     """Some of the sentences that the writer could write, drawn evenly."""
-    rows = np.repeat(np.arange(len(trees.lengths)), trees.lengths)
-    is_unknown = meaning.rows_of(trees.forms) == 0
-    is_usable = (trees.lengths > 0) & (trees.lengths <= MOST_WRITTEN_WORDS)
-    is_usable[rows[is_unknown]] = False
-    order = np.random.default_rng(0).permutation(np.flatnonzero(is_usable))
+
+    def are_usable(part: Columns) -> Array:
+        rows = np.repeat(np.arange(len(part.lengths)), part.lengths)
+        is_unknown = meaning.rows_of(part.forms) == 0
+        is_usable = (part.lengths > 0) & (part.lengths <= MOST_WRITTEN_WORDS)
+        is_usable[rows[is_unknown]] = False
+        return is_usable
+
+    order = np.random.default_rng(0).permutation(np.flatnonzero(trees.of_each(are_usable)))
     return trees.take(np.sort(order[np.cumsum(trees.lengths[order]) <= most_words]))
 
 

@@ -8,10 +8,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from pytreerae.arrays import Array
+import numpy as np
+
+from pytreerae.arrays import Array, Longs
 from pytreerae.threads import available_cores
 
 _Value = TypeVar("_Value")
+_Made = TypeVar("_Made")
+_Counts = Counter[_Value] | Iterator[Counter[_Value]]
 _MERGED_ROWS = 4096  # of each rank at a time
 Arrival = Callable[[], list[Array]]  # waits for each rank's message to this one
 
@@ -49,9 +53,34 @@ class ProcessGroup:
         """What `make` gives on the leader, on every rank."""
         return make()
 
-    def total(self, counts: Counter[_Value] | Iterator[Counter[_Value]]) -> Counter[_Value]:
+    def exchange(self, values: list[_Value]) -> list[_Value]:
+        """Gives each rank its own one of the values, and returns what each has for this one."""
+        return values
+
+    def deal(self, make: Callable[[], Sequence[_Value]]) -> _Value:
+        """This rank's one of the values that `make` gives on the leader."""
+        hand = make() if self.leads else []
+        return self.exchange([hand[rank : rank + 1] for rank in range(self.size)])[0][0]
+
+    def dealt(self, hands: Iterator[Sequence[_Value]]) -> Iterator[_Value]:
+        """This rank's one of each hand of values. The leader alone runs through them."""
+        while (mine := self.deal(lambda: next(hands, [None] * self.size))) is not None:
+            yield mine
+
+    def turn_of(self, count: int, after: int = 0) -> Longs:
+        """This rank's among `count` items that the ranks take in turn, `after` some others."""
+        return np.arange((self.rank - after) % self.size, count, self.size)
+
+    def total(self, counts: _Counts[_Value]) -> Counter[_Value]:
         """Of all ranks, each of which may count its shard in parts."""
-        return _sum(self.gather(counts if isinstance(counts, Counter) else _sum(counts)))
+        return self.from_total(counts, lambda total: total)
+
+    def from_total(
+        self, counts: _Counts[_Value], make: Callable[[Counter[_Value]], _Made]
+    ) -> _Made:
+        """What the leader alone makes of the `total`, on every rank."""
+        parts = self.collect(counts if isinstance(counts, Counter) else _sum(counts))
+        return self.from_leader(lambda: make(_sum(parts)))
 
     def interleave(self, rows: list[_Value]) -> list[_Value]:
         """Each rank's first row, then each one's second, and so on, on every rank."""

@@ -95,6 +95,10 @@ class MpiGroup(ProcessGroup):
             received: _Value = self._objects.bcast(value)
         return received
 
+    def exchange(self, values: list[_Value]) -> list[_Value]:
+        with self._meeting():
+            return list(self._objects.alltoall(values))
+
     def post(self, name: str, messages: list[Array]) -> Arrival:
         transfer = _Transfer(
             name=name,

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from pytreerae.arrays import Array, Longs, find_sorted, hash_of, hashes_of, ranges, runs_within
 from pytreerae.lazy import cached_property
 from pytreerae.text.corpus import Columns
+from pytreerae.text.spill import SpilledVectors
 from pytreerae.text.spilled_trees import Trees, parts_of
 from pytreerae.training.distributed.group import ProcessGroup
 
+_Part = TypeVar("_Part")
 _HASHED_WORDS = 1 << 18
 
 
@@ -24,18 +28,19 @@ class Shard:
     def __init__(self, group: ProcessGroup, local_lengths: Longs) -> None:
         self.group = group
         self.size = len(local_lengths)
-        parts = group.gather(local_lengths)
-        self._sizes = [len(part) for part in parts]
-        self.lengths = local_lengths  # of the whole
-        if group.size > 1:
-            self.lengths = np.zeros(sum(self._sizes), np.int64)
-            for rank, part in enumerate(parts):
-                self.lengths[self._numbers_of(rank)] = part
+        self._sizes = group.gather(self.size)
+        self.lengths: Longs = self.joined(local_lengths)  # of the whole
 
     @cached_property
     def numbers(self) -> Longs:
         """The place of each of this rank's examples in the whole."""
         return self._numbers_of(self.group.rank)
+
+    @property
+    def is_in_turn(self) -> bool:
+        """Whether example n is on rank n modulo their number, as it is if they hold equal parts."""
+        sizes = self._sizes
+        return sizes == sorted(sizes, reverse=True) and sizes[0] - sizes[-1] <= 1
 
     def local_rows(self, numbers: Longs) -> Longs:
         """Of some examples of the whole, this rank's, as indices into its shard."""
@@ -44,6 +49,15 @@ class Shard:
         rows, found = find_sorted(self.numbers, numbers)
         return rows[found]
 
+    def joined(self, local_values: Array) -> Array:
+        """A value for each example of the whole, from one for each of this rank's."""
+        if self.group.size == 1:
+            return local_values
+        values = np.zeros(sum(self._sizes), local_values.dtype)
+        for rank, part in enumerate(self.group.gather(local_values)):
+            values[self._numbers_of(rank)] = part
+        return values
+
     def gather(self, columns: Trees, numbers: Longs | None = None) -> Columns:
         """Some distinct sentences of the whole, or all, on every rank."""
         if self.group.size == 1 and numbers is None and isinstance(columns, Columns):
@@ -51,18 +65,29 @@ class Shard:
         numbers = np.arange(len(self.lengths)) if numbers is None else numbers
         if self.group.size == 1:
             return columns.take(numbers)
-        rows = self.local_rows(numbers)
-        parts = self.group.gather((self.numbers[rows], columns.take(rows).compacted()))
-        arrived_numbers = np.concatenate([part_numbers for part_numbers, _ in parts])
-        arrived = Columns.concatenate([trees for _, trees in parts])
-        order = np.argsort(arrived_numbers)
-        return arrived.take(order[np.searchsorted(arrived_numbers[order], numbers)])
+        parts, order = self._gathered(numbers, lambda rows: columns.take(rows).compacted())
+        return Columns.concatenate(parts).take(order)
+
+    def gather_vectors(self, vectors: SpilledVectors, numbers: Longs) -> Array:
+        """The same for the vectors of some distinct examples."""
+        parts, order = self._gathered(numbers, vectors.__getitem__)
+        return np.asarray(np.concatenate(parts)[order])
 
     def digest(self, hashes: Array) -> str:
         """Of the whole, in order, from a hash of each of this rank's examples."""
         with_places = hashes_of(hashes.astype(np.uint64) + hashes_of(self.numbers))
         local_sum = int(with_places.sum(dtype=np.uint64))
         return f"{sum(self.group.gather(local_sum)) % (1 << 64):016x}"
+
+    def _gathered(
+        self, numbers: Longs, take: Callable[[Longs], _Part]
+    ) -> tuple[Sequence[_Part], Longs]:
+        """What each rank takes of its rows among the numbers, and each number's place in all."""
+        rows = self.local_rows(numbers)
+        held, parts = zip(*self.group.gather((self.numbers[rows], take(rows))), strict=True)
+        arrived = np.concatenate(held)
+        order = np.argsort(arrived)
+        return parts, order[np.searchsorted(arrived[order], numbers)]
 
     def _numbers_of(self, rank: int) -> Longs:
         places = np.arange(self._sizes[rank])

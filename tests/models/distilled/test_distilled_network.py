@@ -10,6 +10,7 @@ from pytreerae.arrays import unit_rows
 from pytreerae.models.distilled.config import DistilledConfig
 from pytreerae.models.distilled.dense import batch_of, dense_part
 from pytreerae.models.distilled.features import Reader, Types
+from pytreerae.models.distilled.lessons import Lessons
 from pytreerae.models.distilled.network import DistilledNetwork, distilled_file
 from pytreerae.models.distilled.parameters import dense_specs
 from pytreerae.models.distilled.pieces import Pieces, learn_pieces
@@ -20,6 +21,7 @@ from pytreerae.nn.tape import Tape
 from pytreerae.nn.workspace import Workspace
 from pytreerae.text.corpus import Strings, columns_of
 from pytreerae.threads import use_threads
+from pytreerae.training.distributed.shared_trees import SharedTrees
 from pytreerae.training.learner import Learner
 
 CORPUS = random_corpus(14, 9)
@@ -27,7 +29,9 @@ TREES = columns_of(CORPUS)
 CONFIG = DistilledConfig(dense_size=12, view_size=5, state_size=7, residual_size=9)
 DIGITS = [f"##{digit}" for digit in range(10)]
 READER = Reader(
-    Pieces.counted_in(TREES, ["w", "w1", "w2", *DIGITS]), sorted(TREES.relations.counts()), []
+    Pieces.counted_in(SharedTrees(TREES), ["w", "w1", "w2", *DIGITS]),
+    sorted(TREES.relations.counts()),
+    [],
 )
 SPECS = dense_specs(CONFIG, READER)
 CASES = {
@@ -64,7 +68,7 @@ def test_the_loss_matches_finite_differences():
 
     def run(values):
         parameters = Parameters(SPECS, {name: value.astype("f") for name, value in values.items()})
-        learner = Learner(imitation(parameters, READER.read(TREES), targets, READER.pieces))
+        learner = Learner(imitation(parameters, Lessons(READER, [TREES], targets)))
         return learner, learner.backpropagate(learner.load(np.arange(len(CORPUS))))
 
     values = random_values(SPECS)
@@ -84,7 +88,7 @@ def test_a_vector_depends_neither_on_its_batch_nor_on_threads():
 def test_the_structure_follows_the_roles_and_the_polarity_a_negation():
     trees = columns_of([tree_of(text) for text in CASES.values()])
     filled = columns_of([*map(tree_of, [*CASES.values(), *["the/DT/0/root"] * 50])])
-    pieces = Pieces.counted_in(filled, learn_pieces(trees.forms.counts(), 100))
+    pieces = Pieces.counted_in(SharedTrees(filled), learn_pieces(trees.forms.counts(), 100))
     network = network_of(Reader(pieces, sorted(trees.relations.counts()), ["n't"]))
     parts = dict(zip(CASES, network.parts(trees), strict=True))
 

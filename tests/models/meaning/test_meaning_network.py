@@ -13,7 +13,7 @@ from pytreerae.models.bridge.network import BridgeNetwork, bridge_specs
 from pytreerae.models.critic.network import CriticNetwork, critic_specs
 from pytreerae.models.meaning.config import MeaningConfig
 from pytreerae.models.meaning.features import Features
-from pytreerae.models.meaning.lexicon import Lexicon
+from pytreerae.models.meaning.lexicon import Lexicon, Usage
 from pytreerae.models.meaning.network import MeaningNetwork
 from pytreerae.models.meaning.parameters import meaning_specs
 from pytreerae.models.meaning.train import Examples, meaning_objective
@@ -24,12 +24,16 @@ from pytreerae.models.writer.readout import Dictionary
 from pytreerae.models.writer.train import writer_objective
 from pytreerae.text.corpus import columns_of
 from pytreerae.text.sequences import Sequences
+from pytreerae.training.distributed.shared_trees import SharedTrees
 from pytreerae.training.learner import Learner
 
 TREES = columns_of(random_corpus(14, 9))
 CONFIG = MeaningConfig(meaning_size=28, word_size=5, trained_words=12, ngram_rows=40)
 GIVEN = np.random.default_rng(0).normal(size=(9, 5)).astype("f")
-LEXICON = Lexicon.learn(TREES, rae.WordVectors([f"w{3 * n}" for n in range(9)], GIVEN), CONFIG)
+SHARED = SharedTrees(TREES)
+LEXICON = Lexicon.learn(
+    Usage.of(SHARED), rae.WordVectors([f"w{3 * n}" for n in range(9)], GIVEN), CONFIG
+)
 
 
 def check_gradients(objective_at, specs, count):
@@ -57,7 +61,7 @@ def test_the_loss_of_pairs_matches_finite_differences():
         sides, np.array([1, 1, 1, 1, 0, 0, 1], bool), np.array([0, 0, 0, 1, 1, 1, 1])
     )
     check_gradients(
-        lambda values: meaning_objective(MeaningNetwork(CONFIG, LEXICON, values), TREES, examples),
+        lambda values: meaning_objective(MeaningNetwork(CONFIG, LEXICON, values), SHARED, examples),
         meaning_specs(CONFIG, LEXICON),
         len(sides),
     )

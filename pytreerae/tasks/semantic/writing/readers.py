@@ -18,7 +18,7 @@ from pytreerae.models.reading.pieces import Reading
 from pytreerae.models.t5.prompts import Kind, Prompt
 
 READER = dense.KIND  # the name of the part, in a model's file or a bridge's
-_FITTED_TEXTS = 30_000
+FITTED_TEXTS = 30_000
 _SHARE_TOLERANCE = 0.03  # of a part's length; rounding in storage changes it less
 _FEW_SENTENCES = 0.85  # a mean of many keeps less of its lexical part's length than this
 _SURE_NUMBER = 0.5  # the least chance at which a number may be written
@@ -40,7 +40,7 @@ def learn_reader(network: DistilledNetwork, texts: Sequence[str], vectors: Array
         texts: Sentences, of which some thousands are enough.
         vectors: The encoder's row for each.
     """
-    rows = np.random.default_rng(0).permutation(len(texts))[:_FITTED_TEXTS]
+    rows = np.random.default_rng(0).permutation(len(texts))[:FITTED_TEXTS]
     rows = np.sort(rows)
     rows = rows[nonzero_rows(vectors[rows])]
     pieces = network.pieces.of_texts([texts[row] for row in rows.tolist()])
