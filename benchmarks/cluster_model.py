@@ -11,6 +11,7 @@ import argparse
 import gzip
 import json
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -18,7 +19,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,8 @@ from cluster import MPIEXEC
 from corpora import WIKI
 
 from pytreerae import _core
+from pytreerae.formats._deal_conllu import Dealer
+from pytreerae.formats.decoding import unchecked_blocks
 from pytreerae.jobs.inputs import TreeReader
 from pytreerae.models.tree_rae.config import TreeConfig
 from pytreerae.models.tree_rae.loss import autoencoder_objective
@@ -36,7 +38,7 @@ from pytreerae.training.distributed.sharded import ShardedLearner
 from pytreerae.training.learner import Learner, Requests
 
 ROUNDS = 2  # of messages that wait for each other: gradients, and then values
-WARM_STEPS, STEPS = 2, 6
+WARM_STEPS, STEPS = 2, 5
 LINK_FACTOR, LINK_BITS = 2, 200e6
 NODES, CORES, SENTENCES, LATENCY = 16, 8, 10_000_000, 50e-6
 
@@ -51,7 +53,8 @@ class Measured(NamedTuple):
     sent: float
     latency: float  # of a round of empty messages
     preparing: float  # CPU seconds to read and count the corpus, and to put an epoch in order
-    passing: float  # the part of that which only reads past other ranks' sentences
+    once: float  # the part of that which the leader spends on the vocabulary and first values
+    dealing: float  # CPU seconds for the leader to read the corpus and deal it to all the nodes
 
 
 def cpu_timed(work: Callable[..., Any], spent: Counter[str], name: str) -> Callable[..., Any]:
@@ -64,6 +67,12 @@ def cpu_timed(work: Callable[..., Any], spent: Counter[str], name: str) -> Calla
     return run
 
 
+def deal(corpus: str) -> None:
+    dealer = Dealer(0, NODES)
+    for _, block in unchecked_blocks(corpus, None):
+        pickle.dumps(dealer.deal(block))
+
+
 def work(corpus: str, factor: int, halved: bool) -> None:
     """One rank of a measurement."""
     from mpi4py import MPI
@@ -72,12 +81,13 @@ def work(corpus: str, factor: int, halved: bool) -> None:
 
     group, config, spent = MpiGroup(MPI.COMM_WORLD), TreeConfig(), Counter[str]()
     trees = TreeReader(group=group).spilled([corpus])
+    group.from_leader = cpu_timed(group.from_leader, spent, "once")
     network, shard = untrained_network(trees, None, config, group), Shard(group, trees.lengths)
     sentence_hashes(trees)
     batches = epoch_batches(shard.lengths, config.batch_size, 0, 1, factor=factor)
     preparing, objective = group.usage().computing, autoencoder_objective(network, trees)
-    nobody = SimpleNamespace(rank=1 << 30, size=1 << 31)  # whose turn never comes
-    cpu_timed(TreeReader(group=nobody).spilled, spent, "passing")([corpus])
+    if group.size == 1:
+        cpu_timed(deal, spent, "dealing")(corpus)
 
     learner = Learner(objective, 0, shard.numbers)
     if group.size > 1:
@@ -99,8 +109,8 @@ def work(corpus: str, factor: int, halved: bool) -> None:
     for _ in range(100):
         group.post("empty", [np.zeros(0, np.uint8)] * group.size)()
     latency = (time.perf_counter() - start) / 100
-    rank_figures = wall, computing, serial, messaging, sent, latency, preparing, spent["passing"]
-    if found := group.collect(rank_figures):
+    of_step = wall, computing, serial, messaging, sent, latency
+    if found := group.collect((*of_step, preparing, spent["once"], spent["dealing"])):
         print(json.dumps(np.max(found, axis=0).tolist()))
 
 
@@ -161,10 +171,12 @@ def report(corpus: Path, sentences: int, factor: int, link: bool) -> Iterator[st
         TreeConfig.epochs * SENTENCES / (factor * TreeConfig.batch_size),
         SENTENCES / sentences,
     )
-    alone = steps * step_seconds(one, CORES, 1, 0), copies * one.preparing
-    # A larger corpus adds its share of the reading, and the passing, but few more words to pool.
-    preparing = many.preparing + (copies - 1) * (one.preparing / NODES + one.passing)
+    # A larger corpus adds to the reading, but brings few more words.
+    reading = copies * (one.preparing - one.once)
+    alone = steps * step_seconds(one, CORES, 1, 0), one.once + reading
     for bits, step in ((100e9, many), (10e9, many), (10e9, measure(corpus, NODES, factor, True))):
+        dealing = copies * (one.dealing + 8 * corpus.stat().st_size / bits)
+        preparing = many.preparing + dealing + reading / NODES
         shared = steps * step_seconds(step, CORES, bits, LATENCY), preparing
         yield (
             f"{NODES} nodes, {bits / 1e9:.0f} Gbit/s, {step.sent / 1e6:.1f} MB a step: "
@@ -177,7 +189,7 @@ def report(corpus: Path, sentences: int, factor: int, link: bool) -> Iterator[st
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of corpora")
-    parser.add_argument("--factor", type=int, default=16, help="the batches of 256 in a step")
+    parser.add_argument("--factor", type=int, default=32, help="the batches of 256 in a step")
     parser.add_argument("--no-link", action="store_true")
     parser.add_argument("--work", type=int, help=argparse.SUPPRESS)
     parser.add_argument("--halved", action="store_true", help=argparse.SUPPRESS)

@@ -18,6 +18,11 @@ std::unique_ptr<Weights> make_weights(const py::array& values, float scale, std:
                                    extent(values, 2), scale, room);
 }
 
+void round_products(Weights& weights, bool rounds) {
+  require(weights.writable(), "the weights", "are read-only");
+  weights.round_products(rounds);
+}
+
 // The numbers of a stack of matrices in the layout of kernels/grouped_kernels.h.
 template <class Number>
 const Number* grouped_values(const py::array& values, int outputs, int inputs) {
@@ -101,7 +106,8 @@ void bind_parameters(py::module_& module) {
       .def_property_readonly("rank", [](const Corrected& self) { return self.up.inputs(); });
   py::class_<Weights, Linear>(module, "Weights")
       .def(py::init(&make_weights), py::keep_alive<1, 2>(), "values"_a, py::kw_only(),
-           "scale"_a = 1.0f, "room"_a = Weights::kRoom);
+           "scale"_a = 1.0f, "room"_a = Weights::kRoom)
+      .def("round_products", &round_products, "rounds"_a);
 
   py::class_<LookupTable>(module, "LookupTable")
       .def(py::init(&make_table), py::keep_alive<1, 2>(), "values"_a, py::kw_only(),

@@ -49,13 +49,14 @@ class Forest {
 
   // Calls `visit(group)` on all threads, leaves first or roots first. There is no barrier between
   // levels: `visit` awaits just the nodes that it reads, and must not throw.
+  // The calling thread first runs `meanwhile`.
   template <class Visit>
-  void sweep_up(const Visit& visit) {
-    sweep(visit, 0, 1);
+  void sweep_up(const Visit& visit, const std::function<void()>& meanwhile = {}) {
+    sweep(visit, 0, 1, meanwhile);
   }
   template <class Visit>
-  void sweep_down(const Visit& visit) {
-    sweep(visit, static_cast<int>(groups_.size()) - 1, -1);
+  void sweep_down(const Visit& visit, const std::function<void()>& meanwhile = {}) {
+    sweep(visit, static_cast<int>(groups_.size()) - 1, -1, meanwhile);
   }
   void await_node(int node) const { await_group(node_groups_[node]); }
   void await_sibling_link(int node) const { await_group(link_groups_[node]); }
@@ -68,13 +69,14 @@ class Forest {
   void add_groups(const int* begin, const int* end, bool links, const MatrixOf& matrix);
 
   template <class Visit>
-  void sweep(const Visit& visit, int first, int direction) {
+  void sweep(const Visit& visit, int first, int direction, const std::function<void()>& meanwhile) {
     ++pass_;
-    parallel_for(static_cast<int>(groups_.size()), [&](int i) {
+    const auto task = [&](int i) {
       const int group = first + direction * i;
       visit(groups_[group]);
       finished_[group].store(pass_, std::memory_order_release);
-    });
+    };
+    parallel_for(static_cast<int>(groups_.size()), task, meanwhile);
   }
   void await_group(int group) const {
     spin_until([&] { return finished_[group].load(std::memory_order_acquire) == pass_; });

@@ -61,6 +61,17 @@ struct WidenedBlock {
   int width;
 };
 
+// Floats to be stored: values[k * stride + j] times `scale`, for input k and output j. The outputs
+// lie in one group, and `words` is the place of the first two weights of the first.
+struct NarrowedBlock {
+  const float* values;
+  int stride;
+  int inputs;
+  int outputs;
+  float scale;
+  void* words;
+};
+
 // The kernels of one precision. Every build of them gives the same bits.
 struct GroupedKernels {
   // Outputs in the widest tile of any build.
@@ -73,6 +84,8 @@ struct GroupedKernels {
   void (*prepare)(const float* x, int width, unsigned char* row);
   void (*multiply)(const GroupedProduct& product);
   void (*widen)(const GroupedMatrix& matrix, const WidenedBlock& block);
+  // Null for int8, whose scales follow from whole rows.
+  void (*narrow)(const NarrowedBlock& block);
   // Plans the products of the group at `lines`, in `steps` + 1 numbers. Null if they need no plan.
   void (*order_steps)(const unsigned char* lines, int steps, std::uint16_t* order);
 };

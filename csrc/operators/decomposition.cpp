@@ -39,7 +39,7 @@ void decompose_backward(Forest& forest, const Linear& relations, const Linear& s
                         const LookupTable& bias, const Rows& u, const Rows& du,
                         const Rows& messages, const Rows& sibling_messages, Gradients& gradients) {
   const int width = round_up(relations.outputs(), kernels().lanes);
-  forest.sweep_up([&](const Forest::Group& group) {
+  const auto pass_up = [&](const Forest::Group& group) {
     const RowList deltas(du, group.nodes, group.size);
     if (group.is_siblings) {
       for (int i = 0; i < group.size; ++i) forest.await_node(group.nodes[i]);
@@ -61,17 +61,19 @@ void decompose_backward(Forest& forest, const Linear& relations, const Linear& s
     if (group.matrix == Forest::kNone) return;
     relations.multiply_transposed(group.matrix, deltas, nullptr,
                                   RowList(messages, group.nodes, group.size), group.size);
-  });
-
-  for (const Forest::Group& group : forest.groups()) {
-    if (group.matrix == Forest::kNone) continue;
-    const Relatives sources(group, [&](int node) {
-      return group.is_siblings ? forest.sibling(node) : forest.head(node);
-    });
-    gradients.add_products(group.is_siblings ? siblings : relations, group.matrix, u, sources.nodes,
-                           du, group.nodes, group.size);
-    if (!group.is_siblings) gradients.add_rows(bias, nullptr, du, group.nodes, group.size);
-  }
+  };
+  const auto record = [&] {
+    for (const Forest::Group& group : forest.groups()) {
+      if (group.matrix == Forest::kNone) continue;
+      const Relatives sources(group, [&](int node) {
+        return group.is_siblings ? forest.sibling(node) : forest.head(node);
+      });
+      gradients.add_products(group.is_siblings ? siblings : relations, group.matrix, u,
+                             sources.nodes, du, group.nodes, group.size);
+      if (!group.is_siblings) gradients.add_rows(bias, nullptr, du, group.nodes, group.size);
+    }
+  };
+  forest.sweep_up(pass_up, record);
 }
 
 void record_correction(const Forest& forest, const Corrected& relations, const Rows& u,

@@ -23,7 +23,7 @@ void synthesize(Forest& forest, const Linear& relations, const Rows& h, const Ro
 void synthesize_backward(Forest& forest, const Linear& relations, const Rows& h, const Rows& seeds,
                          const int* seed_rows, const Rows& da, Gradients* gradients) {
   const int width = round_up(relations.outputs(), kernels().lanes);
-  forest.sweep_down([&](const Forest::Group& group) {
+  const auto pass_down = [&](const Forest::Group& group) {
     if (group.is_siblings) return;
     const RowList deltas(da, group.nodes, group.size);
     if (group.matrix == Forest::kNone) {
@@ -41,14 +41,16 @@ void synthesize_backward(Forest& forest, const Linear& relations, const Rows& h,
       if (i + 2 < group.size) prefetch_row(h[group.nodes[i + 2]], width);
       kernels().tanh_backward(deltas[i], h[group.nodes[i]], width);
     }
-  });
-
-  if (!gradients) return;
-  for (const Forest::Group& group : forest.groups()) {
-    if (group.is_siblings || group.matrix == Forest::kNone) continue;
-    const Relatives heads(group, [&](int node) { return forest.head(node); });
-    gradients->add_products(relations, group.matrix, h, group.nodes, da, heads.nodes, group.size);
-  }
+  };
+  const auto record = [&] {
+    if (!gradients || !gradients->terms(relations)) return;
+    for (const Forest::Group& group : forest.groups()) {
+      if (group.is_siblings || group.matrix == Forest::kNone) continue;
+      const Relatives heads(group, [&](int node) { return forest.head(node); });
+      gradients->add_products(relations, group.matrix, h, group.nodes, da, heads.nodes, group.size);
+    }
+  };
+  forest.sweep_down(pass_down, record);
 }
 
 }  // namespace pytreerae

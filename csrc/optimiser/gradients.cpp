@@ -37,6 +37,23 @@ void MatrixTerms::clear() {
   deltas.clear();
 }
 
+std::vector<int> TableTerms::distinct_ids(const LookupTable& table) const {
+  // A bit for each row. Threads could not share a sort.
+  std::vector<std::uint16_t> is_read(table.count() / 16 + 1);
+  for (const int id : ids) is_read[id / 16] |= 1 << id % 16;
+  std::vector<int> distinct(ids.size() + 1);
+  std::size_t count = 0;
+  for (std::size_t word = 0; word < is_read.size(); ++word) {
+    int id = static_cast<int>(16 * word);
+    for (unsigned bits = is_read[word]; bits; bits >>= 1, ++id) {
+      distinct[count] = id;
+      count += bits & 1;
+    }
+  }
+  distinct.resize(count);
+  return distinct;
+}
+
 int TableTerms::shards(const LookupTable& table) const {
   int count = !ids.empty();
   while (count * kShardRows < ids.size() && count < table.count()) count *= 2;

@@ -24,6 +24,8 @@ struct TableTerms {
   std::vector<int> ids;
   std::vector<const float*> deltas;
 
+  // In rising order.
+  std::vector<int> distinct_ids(const LookupTable& table) const;
   // How many shards to deal the recorded rows to: none if there are none, or a power of two.
   int shards(const LookupTable& table) const;
   // Calls `visit(row, gradient)` on each recorded row whose id is `shard` modulo `shards`, which

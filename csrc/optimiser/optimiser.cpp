@@ -80,9 +80,11 @@ void Optimiser::update_panels(const Task& task, float rate_scale) {
   const int matrix = task.part;
   const MatrixTerms& terms = gradients_.terms(weights)[matrix];
   for (int panel = task.begin; panel < task.end; ++panel) {
-    task.rule->step_panel(rate_scale, terms.panel(weights, panel * kernels().panel_width),
-                          matrix * weights.packed_size(), weights.packed(matrix),
-                          weights.packed_transpose(matrix), weights.outputs());
+    const int column = panel * kernels().panel_width;
+    task.rule->step_panel(rate_scale, terms.panel(weights, column), matrix * weights.packed_size(),
+                          weights.packed(matrix), weights.packed_transpose(matrix),
+                          weights.outputs());
+    weights.panel_changed(matrix, column);
   }
 }
 

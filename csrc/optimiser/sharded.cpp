@@ -139,10 +139,8 @@ void ShardedOptimiser::pack_gradients(int first, int last, Numbers numbers, cons
     const Shard& shard = shards_[p];
     if (shard.table) {
       const TableTerms& terms = *gradients_.terms(*shard.table);
-      std::vector<int> ids = terms.ids;
-      std::sort(ids.begin(), ids.end());
-      ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-      for (const int id : ids) keys[id % ranks_].push_back(row_key(p, id / ranks_));
+      for (const int id : terms.distinct_ids(*shard.table))
+        keys[id % ranks_].push_back(row_key(p, id / ranks_));
       const int parts = terms.shards(*shard.table);
       for (int part = 0; part < parts; ++part) tasks.push_back({p, 0, part, parts});
       continue;
@@ -305,6 +303,7 @@ void ShardedOptimiser::unpack_values(const std::vector<Message>& messages, Numbe
     if (float* transposed = weights.packed_transpose(matrix)) {
       kernels().transpose_panel({packed, weights.inputs(), weights.outputs()}, column, transposed);
     }
+    weights.panel_changed(matrix, column);
   });
 }
 

@@ -153,4 +153,17 @@ bool uses(Feature feature) { return active_choice().features & bit_of(feature); 
 
 std::vector<std::string> active_features() { return names_of(active_choice().features); }
 
+bool bfloat16_is_fast() {
+#if defined(PYTREERAE_X86_VARIANTS) && defined(_MSC_VER)
+  constexpr int kAuthenticAmd = 0x68747541;  // the first four letters
+  int vendor[4];
+  __cpuid(vendor, 0);
+  return uses(Feature::bf16) && vendor[kEbx] == kAuthenticAmd;
+#elif defined(PYTREERAE_X86_VARIANTS)
+  return uses(Feature::bf16) && __builtin_cpu_is("amd");
+#else
+  return false;
+#endif
+}
+
 }  // namespace pytreerae

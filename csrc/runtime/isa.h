@@ -22,6 +22,8 @@ std::vector<std::string> supported_isas();
 Isa active_isa();
 bool uses(Feature feature);
 std::vector<std::string> active_features();
+// Whether bfloat16 products beat float32 ones. Intel's processors run that instruction too slowly.
+bool bfloat16_is_fast();
 
 std::string isa_name(Isa isa);
 

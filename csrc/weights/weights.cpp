@@ -33,7 +33,14 @@ float* Weights::backward(int matrix) const {
 
 void Weights::multiply(int matrix, const float* const* x, const float* const* addends,
                        float* const* y, int rows) const {
+  if (rounded_) return rounded_->weights().multiply(matrix, x, addends, y, rows);
   multiply_columns(matrix, x, addends, y, rows, {0, outputs_});
+}
+
+void Weights::multiply_block(int matrix, const PreparedRows& x, const Destination& to, Range rows,
+                             Range columns) const {
+  if (rounded_) return rounded_->weights().multiply_block(matrix, x, to, rows, columns);
+  Linear::multiply_block(matrix, x, to, rows, columns);
 }
 
 void Weights::multiply_columns(int matrix, const float* const* x, const float* const* addends,
@@ -51,12 +58,37 @@ void Weights::multiply_columns(int matrix, const float* const* x, const float* c
 
 void Weights::multiply_transposed(int matrix, const float* const* x, const float* const* addends,
                                   float* const* y, int rows) const {
+  if (rounded_) return rounded_transpose_->weights().multiply(matrix, x, addends, y, rows);
   const Matrix source{plain(matrix), outputs_, inputs_};
   const float* copy =
       in_place_ ? hot_backward_.use(matrix, [&](float* target) { pack_rows(source, target); })
                 : backward(matrix);
   const auto kernel = copy ? kernels().multiply : kernels().multiply_row_major;
   kernel({{copy ? copy : source.data, outputs_, inputs_}, x, addends, y, rows, scale_});
+}
+
+void Weights::round_products(bool rounds) {
+  rounded_.reset();
+  rounded_transpose_.reset();
+  if (!rounds || std::max(inputs_, outputs_) > GroupedWeights::kMostInputs) return;
+  rounded_transpose_.emplace(count_, inputs_, outputs_, scale_);
+  rounded_.emplace(count_, outputs_, inputs_, scale_);
+  round_all();
+}
+
+void Weights::round_all() {
+  parallel_for(count_, [&](int matrix) {
+    for (int column = 0; column < outputs_; column += kernels().panel_width) {
+      panel_changed(matrix, column);
+    }
+  });
+}
+
+void Weights::panel_changed(int matrix, int column) {
+  if (!rounded_) return;
+  const Range panel{column, std::min(outputs_, column + kernels().panel_width)};
+  rounded_->write(matrix, forward(matrix), {0, inputs_}, panel);
+  rounded_transpose_->write(matrix, backward(matrix), panel, {0, inputs_});
 }
 
 void Weights::store() {
@@ -73,6 +105,7 @@ void Weights::assign(const float* values) {
     forward_.invalidate(matrix);
     backward_.invalidate(matrix);
   });
+  round_all();
 }
 
 }  // namespace pytreerae

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <optional>
+
 #include "kernels/kernels.h"
 #include "weights/hot_cache.h"
 #include "weights/linear.h"
 #include "weights/packing_cache.h"
+#include "weights/rounded_copy.h"
 
 namespace pytreerae {
 
@@ -28,20 +31,29 @@ class Weights final : public Linear {
   std::size_t packed_size() const { return packed_size_; }
   const float* plain(int matrix) const { return values_ + matrix * plain_size(); }
 
+  Precision precision() const override {
+    return rounded_ ? Precision::bfloat16 : Precision::float32;
+  }
   void multiply(int matrix, const float* const* x, const float* const* addends, float* const* y,
                 int rows) const override;
   void multiply_transposed(int matrix, const float* const* x, const float* const* addends,
                            float* const* y, int rows) const override;
+  void multiply_block(int matrix, const PreparedRows& x, const Destination& to, Range rows,
+                      Range columns) const override;
   // A whole number of panels in every instruction set, packed or not.
-  int column_step() const override { return 96; }
+  int column_step() const override { return rounded_ ? GroupedKernels::kWidestPanel : 96; }
 
   // The rest changes writable weights, and may not run beside a product.
 
-  // The packed matrix, which products read in place of the caller's values. Whoever changes it
-  // must keep `packed_transpose` in step.
+  // Whether products, both ways, are to round their factors to bfloat16. The values and their
+  // gradients keep float32. A matrix that is too wide for those kernels stays as it is.
+  void round_products(bool rounds);
+  // The packed matrix, which products read in place of the caller's values. Whoever changes a panel
+  // must keep `packed_transpose` in step, and then call `panel_changed`.
   float* packed(int matrix) { return forward(matrix); }
   // Null until a product has needed it.
   float* packed_transpose(int matrix) { return backward_.find(matrix); }
+  void panel_changed(int matrix, int column);
   // Writes the packed matrices back to the caller's values.
   void store();
   // Replaces all the values.
@@ -52,6 +64,7 @@ class Weights final : public Linear {
                         float* const* y, int rows, Range columns) const override;
   float* forward(int matrix) const;
   float* backward(int matrix) const;
+  void round_all();
 
   float* values_;
   float scale_;
@@ -59,6 +72,7 @@ class Weights final : public Linear {
   std::size_t packed_size_;
   mutable PackingCache forward_, backward_;
   mutable HotCache hot_forward_, hot_backward_;
+  std::optional<RoundedCopy> rounded_, rounded_transpose_;
 };
 
 }  // namespace pytreerae

@@ -91,7 +91,8 @@ class TreeRAE(Embedder):
             init: A model to go on from, which keeps its preset and its teacher.
             **options: Settings, such as `hidden`, `epochs` and `seed`, which `pytreerae settings
                 PRESET` lists; and the run's `threads`, `progress`, `checkpoint`, `resume`,
-                `checkpoint_seconds`, `comm`, `sync_every`, `batch_factor` and `exchange_bits`.
+                `checkpoint_seconds`, `precision`, `comm`, `sync_every`, `batch_factor` and
+                `exchange_bits`.
 
         Returns:
             The trained model.

@@ -38,6 +38,11 @@ run_options = options.together(
         metavar="SECONDS",
         help="Save this often, and after each epoch.",
     ),
+    click.option(
+        "--precision",
+        type=click.Choice(["float32", "bfloat16"]),
+        help="Of the products  [default: bfloat16 where that is faster and as accurate]",
+    ),
     options.number_option(
         "--batch-factor",
         "Make one step of N batches, with rates to match  [default: grows with MPI's ranks]",
@@ -64,6 +69,7 @@ _OPTIONS_OF_JOB = (
     "sync_every",
     "batch_factor",
     "exchange_bits",
+    "precision",
 )
 
 

@@ -20,6 +20,7 @@ from pytreerae.training.checkpoint import Checkpoint, Position, read_checkpoint,
 from pytreerae.training.distributed.shard import Shard
 from pytreerae.training.distributed.sharded import ShardedLearner
 from pytreerae.training.learner import Learner, Objective, Requests
+from pytreerae.training.precision import in_bfloat16, rounded_weights
 from pytreerae.training.run import Run
 from pytreerae.training.signals import held_signals, stop_for
 
@@ -41,11 +42,13 @@ class Plan:
     warmup: float = 0.0  # the first share of the steps, over which they rise evenly
     strata: Longs | None = None  # of all ranks' examples, as for `epoch_batches`
     scaling: Scaling = field(default_factory=Scaling)
+    is_accurate_in_bfloat16: bool = False
 
 
 def fit(objective: Objective, plan: Plan, run: Run) -> list[Figures]:
     """Trains in place, and returns each epoch's mean loss with what `assess` measured after it."""
-    with held_signals(run.checkpoint is not None) as signals:
+    rounded = rounded_weights(objective.parameters, run, plan.is_accurate_in_bfloat16)
+    with held_signals(run.checkpoint is not None) as signals, in_bfloat16(rounded):
         history = _Training(objective, plan, run, signals).go()
     if signals:
         if run.group.leads:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from pytreerae.errors import UsageError, argument
+from pytreerae.errors import UsageError, argument, check_choice
 from pytreerae.formats.output import check_writable
 from pytreerae.formats.source import PathLike
 from pytreerae.progress import say
@@ -34,6 +34,7 @@ class Run:
     title: str = ""
     batch_factor: int | None = None
     is_halved: bool = False  # whether the ranks exchange 16 bits a number
+    precision: str | None = None
 
     def stage(self, name: str) -> Run:
         """The run of a lesser network."""
@@ -68,6 +69,8 @@ class RunOptions:
         sync_every: For slow links, the most batches in a step; 1 matches one process.
         batch_factor: The batches in a step. By default it grows with the ranks.
         exchange_bits: 16 or 32, for each number that the ranks send.
+        precision: "float32" or "bfloat16", for the products. The weights keep float32. By default
+            it is bfloat16 where that is faster on the processor, and as accurate for the model.
         threads: By default, every core that this rank has.
         progress: Whether to show progress on standard error.
     """
@@ -79,6 +82,7 @@ class RunOptions:
     sync_every: int | None = None
     batch_factor: int | None = None
     exchange_bits: int | None = None
+    precision: str | None = None
     threads: int | None = None
     progress: bool = False
 
@@ -95,6 +99,8 @@ class RunOptions:
                 raise UsageError(f"{name} must be a whole number of at least 1, not {value!r}")
         if self.exchange_bits not in (None, 16, 32):
             raise UsageError(f"exchange_bits must be 16 or 32, not {self.exchange_bits!r}")
+        if self.precision is not None:
+            check_choice("precision", self.precision, ["float32", "bfloat16"])
 
     @classmethod
     def keywords(cls) -> set[str]:
@@ -128,6 +134,7 @@ class RunOptions:
                 group=group,
                 batch_factor=self.batch_factor,
                 is_halved=self._exchanges_16_bits(),
+                precision=self.precision,
             )
             with use_threads(cores if self.threads is None else self.threads):
                 yield run

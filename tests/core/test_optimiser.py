@@ -5,6 +5,7 @@ import pytest
 from natives import compares
 from operands import WIDTH, assert_rows, blank, integers, normal, padded, square_matrices
 from reference import kernels as twin
+from reference.packed import bfloat16_product
 
 from pytreerae import _core
 
@@ -121,3 +122,46 @@ def test_an_optimiser_leaves_alone_what_it_does_not_train():
     assert squares.shape == (0, WIDTH, WIDTH)
     optimiser.restore(frozen, -values, squares)
     assert_products(frozen, -square_matrices(3))
+
+
+@compares("Weights.round_products")
+@pytest.mark.parametrize(("outputs", "inputs"), [(1, 1), (53, 37), (100, 200), (400, 130)])
+def test_rounded_products_follow_float32_values_both_ways(outputs, inputs):
+    values = normal(2 * outputs, inputs).reshape(2, outputs, inputs)
+    weights, optimiser = _core.Weights(values, scale=0.3), _core.Optimiser()
+    optimiser.add(weights, rate=0.2, epsilon=0.1)
+    x, dy = normal(70, inputs, seed=1), normal(70, outputs, seed=2)
+
+    def products():
+        y, dx = padded(0 * dy), padded(0 * x)
+        _core.affine(weights, None, padded(x), y)
+        _core.affine_backward(weights, None, padded(x), padded(dy), dx, None)
+        return y[:, :outputs], dx[:, :inputs]
+
+    def assert_rounded(matrix):
+        y, dx = products()
+        np.testing.assert_array_equal(y, bfloat16_product(np.float32(0.3) * matrix, x))
+        np.testing.assert_array_equal(dx, bfloat16_product(np.float32(0.3) * matrix.T, dy))
+
+    start = values.copy()
+    weights.round_products(True)
+    assert_rounded(start[0])
+    optimiser.gradients.add_products(weights, np.int32([70, 0]), padded(x), padded(dy))
+    optimiser.update()
+    optimiser.store()
+    expected, _ = twin.adagrad(start[0], 0, 0.3 * dy.T @ x, 0.2, 0.1)
+    np.testing.assert_allclose(values[0], expected, atol=1e-5)
+    assert_rounded(values[0])
+    optimiser.restore(weights, start, 0 * start)
+    assert_rounded(start[0])
+    weights.round_products(False)
+    np.testing.assert_allclose(products()[0], 0.3 * x @ start[0].T, atol=1e-4)
+
+
+def test_only_writable_weights_of_a_width_that_the_kernels_take_are_rounded():
+    wide = _core.Weights(np.zeros((1, 16385, 2), np.float32))
+    wide.round_products(True)
+    assert wide.precision == "float32"
+    mapped = np.frombuffer(bytes(16), np.float32).reshape(1, 2, 2)
+    with pytest.raises(ValueError, match="read-only"):
+        _core.Weights(mapped).round_products(True)

@@ -77,6 +77,14 @@ def test_a_rank_may_have_no_data(workshop, training, command):
     assert_alike("alone", "together")
 
 
+def test_ranks_keep_their_bfloat16_copies_in_step(workshop):
+    command = *TRANSLATOR, "--precision", "bfloat16", "-o"
+    run_command(*command, "alone")
+    succeed(*command, "together", ranks=2)
+    alone, together = (rae.load(name).info()["history"] for name in ("alone", "together"))
+    assert [e["loss"] for e in together] == pytest.approx([e["loss"] for e in alone], rel=0.01)
+
+
 def test_sync_every_learns_nearly_as_well_and_sends_less(workshop):
     growing = """
 from pytreerae.models.translation import train

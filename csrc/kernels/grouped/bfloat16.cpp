@@ -71,6 +71,34 @@ void round_row(const float* __restrict x, int width, unsigned char* __restrict r
   if (width % 2) write(row + width * sizeof(Input), Input{0});
 }
 
+// `Outputs` is the block's own, or 0 if that is known only at run time.
+template <int Outputs>
+void narrow_outputs(const NarrowedBlock& block) {
+  const int outputs = Outputs ? Outputs : block.outputs;
+  const float scale = block.scale;
+  const auto bits_of = [&](float weight) {
+    const float scaled = scale * weight;
+    return rounded(read<std::uint32_t>(&scaled));
+  };
+  auto* line = static_cast<unsigned char*>(block.words);
+  for (std::ptrdiff_t k = 0; k < block.inputs; k += 2, line += kLineBytes) {
+    const bool has_second = k + 1 < block.inputs;
+    const float* first = block.values + k * block.stride;
+    const float* second = has_second ? first + block.stride : first;
+    const std::uint32_t mask = has_second ? ~0u : 0u;
+    std::uint32_t words[kGroup];
+    for (int j = 0; j < outputs; ++j)
+      words[j] = bits_of(first[j]) >> 16 | (bits_of(second[j]) & mask);
+    std::memcpy(line, words, 4 * outputs);
+  }
+}
+
+void narrow(const NarrowedBlock& block) {
+  if (block.outputs == kGroup) return narrow_outputs<kGroup>(block);
+  if (block.outputs == kGroup / 2) return narrow_outputs<kGroup / 2>(block);
+  narrow_outputs<0>(block);
+}
+
 struct Bfloat16Arithmetic : PairDots {
   using Sum = Floats;
   static constexpr int kStepBytes = 2 * sizeof(Input);
@@ -95,6 +123,7 @@ const GroupedKernels kBfloat16Kernels = {
     grouped::round_row,
     grouped::multiply<grouped::Bfloat16Arithmetic>,
     grouped::widen<std::uint16_t>,
+    grouped::narrow,
     nullptr,
 };
 

@@ -74,6 +74,7 @@ const GroupedKernels kInt8Kernels = {
     grouped::quantise,
     grouped::multiply<grouped::Int8Arithmetic>,
     grouped::widen<std::int8_t>,
+    nullptr,
     grouped::Couples::order_steps,
 };
 

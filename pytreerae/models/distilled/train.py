@@ -97,6 +97,7 @@ def train_distilled(
         data=data,
         cooldown=0.7,
         warmup=0.04,
+        is_accurate_in_bfloat16=True,
     )
     history = fit(objective, plan, run)
     return distilled_file(config, reader, values, teacher), history

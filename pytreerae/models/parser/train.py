@@ -76,7 +76,15 @@ def train_parser(
     def dev_figures() -> Figures:
         return _dev_figures(network, dev, run.group) if dev else {}
 
-    plan = Plan(config, dev_figures, data, cooldown=0.9, warmup=0.02, scaling=_SCALING)
+    plan = Plan(
+        config,
+        dev_figures,
+        data,
+        cooldown=0.9,
+        warmup=0.02,
+        scaling=_SCALING,
+        is_accurate_in_bfloat16=True,
+    )
     history = fit(parser_objective(network, trees).shard(run.group), plan, run)
 
     training = {

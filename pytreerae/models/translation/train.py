@@ -180,6 +180,7 @@ def train_model(
             config.cooldown,
             FINE_TUNING_SCALE if start else 1.0,
             scaling=_SCALING,
+            is_accurate_in_bfloat16=True,
         )
         # A blank row keeps its place, so that ranks agree on each example's number.
         lengths = np.zeros(len(usable), np.int64)

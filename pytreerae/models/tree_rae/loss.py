@@ -70,6 +70,7 @@ def reconstruct(tape: Tape, network: TreeNetwork, batch: TreeBatch) -> tuple[flo
 
 
 def negatives_of(schema: TreeSchema, step: int) -> Ints:
+    """The words that a step contrasts the true ones with."""
     random = np.random.default_rng([schema.config.seed, _NEGATIVES_STREAM, step])
     draws = random.random(schema.config.negatives) * schema.noise[-1]
     return np.asarray(np.searchsorted(schema.noise[:-1], draws, "right"), np.int32)

@@ -33,7 +33,7 @@ from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.loop import FINE_TUNING_SCALE, Plan, fit
 from pytreerae.training.run import Run
 
-_SCALING = Scaling(4096, 190)
+_SCALING = Scaling(8192, 190, batches_a_rank=2)
 _DEV_SENTENCES = 500
 _WATCHED_WORDS = 1000
 _COLLAPSED_SPREAD = 0.5

@@ -44,8 +44,9 @@ class Shard:
 
     def local_rows(self, numbers: Longs) -> Longs:
         """Of some examples of the whole, this rank's, as indices into its shard."""
-        if self.group.size == 1:
-            return numbers
+        if self.is_in_turn:
+            rows, ranks = np.divmod(numbers, self.group.size)
+            return rows[ranks == self.group.rank]
         rows, found = find_sorted(self.numbers, numbers)
         return rows[found]
 

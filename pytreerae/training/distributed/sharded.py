@@ -14,7 +14,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pytreerae import _core
-from pytreerae.arrays import Array, Longs, sorted_set
+from pytreerae.arrays import Array, Longs, offsets_of, sorted_set
 from pytreerae.nn.workspace import Workspace
 from pytreerae.training.distributed.group import Arrival
 from pytreerae.training.distributed.shard import Shard
@@ -90,17 +90,20 @@ class ShardedLearner(Learner):
     def _ask(self, loss: float, upcoming: Upcoming) -> Arrival:
         """Tells each owner the loss, any wish to stop or save, and the rows to be read next."""
         size = self._group.size
-        keys = [np.zeros(0, np.int64)]  # a table's number, and a row of its owner's shard
-        owners = [np.zeros(0, np.int64)]
+        keys = []  # a table's number, and a row of its owner's shard
+        owners = []
         for (step, loaded), (number, name) in itertools.product(upcoming, enumerate(self._shards)):
             if loaded and name in self.objective.reads:
                 ids = sorted_set(self.objective.reads[name](loaded[1], step)).astype(np.int64)
                 keys.append(number << 32 | ids // size)
                 owners.append(ids % size)
-        wanted = np.concatenate(keys)
-        owner = np.concatenate(owners)
         header = np.array([loss, *self._requests()], np.float64).view(np.int64)
-        messages = [np.append(header, wanted[owner == rank]).view(np.uint8) for rank in range(size)]
+        # Each owner's message is the header and then its keys, which stay in order.
+        numbers = np.concatenate([np.tile(header, size), *keys])
+        owner = np.concatenate([np.arange(size).repeat(_HEADER), *owners]).astype(np.uint16)
+        by_owner = numbers[np.argsort(owner, kind="stable")].view(np.uint8)
+        bounds = (numbers.itemsize * offsets_of(np.bincount(owner))).tolist()
+        messages = [by_owner[start:end] for start, end in itertools.pairwise(bounds)]
         return self._group.post("requests", messages)
 
     def _answer(self, requests: Arrival, changed: Longs) -> float:

@@ -56,7 +56,7 @@ CAUSES = [
         "too high",
     ),
 ]
-TAKE_NO_MEMORY = ["Linear"]
+TAKE_NO_MEMORY = ["Linear", "Weights.round_products"]
 COMPUTE_NOTHING = [
     "Linear",
     "Weights",

@@ -9,6 +9,7 @@ TAKE_NO_MEMORY = [
     "supported_isas",
     "active_isa",
     "active_features",
+    "bfloat16_is_fast",
     "thread_count",
     "set_thread_count",
     "parallel_seconds",
