@@ -44,12 +44,14 @@ NODES, CORES, SENTENCES, LATENCY = 16, 8, 10_000_000, 50e-6
 
 
 class Measured(NamedTuple):
-    """Each is the largest over the ranks. The first five are for a step, in seconds or bytes."""
+    """Each is the largest over the ranks. The first seven are for a step, in seconds or bytes."""
 
     wall: float
     computing: float  # by the CPU clock, with waiting left out
     serial: float  # the part of that which threads do not share
     messaging: float  # the CPU time of starting messages, which counts as waiting
+    loading: float  # of the next batch, by one thread while the others sum the last gradients
+    summing: float  # those gradients, with the loading
     sent: float
     latency: float  # of a round of empty messages
     preparing: float  # CPU seconds to read and count the corpus, and to put an epoch in order
@@ -93,9 +95,14 @@ def work(corpus: str, factor: int, halved: bool) -> None:
     if group.size > 1:
         learner = ShardedLearner(objective, 0, shard, halved, lambda: Requests(0, False))
         group.post = cpu_timed(group.post, spent, "messaging")
+        learner.load = cpu_timed(learner.load, spent, "loading")
+        pack = _core.ShardedOptimiser.pack_gradients
+        pack_last = cpu_timed(pack, spent, "summing")
+        _core.ShardedOptimiser.pack_gradients = lambda *a: (pack_last if a[-1] else pack)(*a)
 
     def clocks() -> np.ndarray:
-        return np.array([*group.usage(), _core.parallel_seconds(), spent["messaging"]])
+        parts = (spent[name] for name in ("messaging", "loading", "summing"))
+        return np.array([*group.usage(), _core.parallel_seconds(), *parts])
 
     steps = learner.steps(map(shard.local_rows, batches))
     for _ in range(WARM_STEPS):
@@ -103,13 +110,13 @@ def work(corpus: str, factor: int, halved: bool) -> None:
     start, count = clocks(), min(len(batches) - WARM_STEPS, max(STEPS, 64 // factor))
     for _ in range(count):
         next(steps)
-    wall, computing, waiting, sent, threaded, messaging = (clocks() - start) / count
+    wall, computing, waiting, sent, threaded, *parts = (clocks() - start) / count
     serial = computing * (1 - threaded / (wall - waiting))
     start = time.perf_counter()
     for _ in range(100):
         group.post("empty", [np.zeros(0, np.uint8)] * group.size)()
     latency = (time.perf_counter() - start) / 100
-    of_step = wall, computing, serial, messaging, sent, latency
+    of_step = wall, computing, serial, *parts, sent, latency
     if found := group.collect((*of_step, preparing, spent["once"], spent["dealing"])):
         print(json.dumps(np.max(found, axis=0).tolist()))
 
@@ -147,6 +154,7 @@ def measure(
 
 def step_seconds(step: Measured, cores: int, bits_a_second: float, latency: float) -> float:
     threaded, alone = step.computing - step.serial, step.serial + step.messaging
+    alone += max(0, step.loading - step.summing / cores)
     return threaded / cores + alone + 8 * step.sent / bits_a_second + ROUNDS * latency
 
 

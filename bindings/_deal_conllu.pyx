@@ -15,7 +15,7 @@ cdef class Dealer:
     """
 
     cdef readonly Py_ssize_t count  # of the sentences that have ended
-    cdef Py_ssize_t reader  # whose sentence is under way, or comes next
+    cdef size_t reader  # whose sentence is under way, or comes next
     cdef bint has_words, marked_empty
     cdef vector[string] hands
     cdef vector[Py_ssize_t] lines_given  # to each reader, of this block
@@ -31,23 +31,24 @@ cdef class Dealer:
         cdef const char* start = block
         cdef const char* limit = start + len(block)
         cdef const char* end
-        cdef Py_ssize_t line = 0
-        cdef size_t reader
+        cdef const char* run_start = start  # of the lines that go to one reader
+        cdef Py_ssize_t line = 0, run_line = 0
+        cdef size_t reader = self.reader
         self.lines_given.assign(self.hands.size(), 0)
         while start < limit:
             end = <const char*>memchr(start, b"\n", limit - start)
             if end == NULL:
                 end = limit
             self.follow(start, end)
-            end += end < limit
-            self.pad(self.reader, line)
-            self.hands[self.reader].append(start, end - start)
+            if self.reader != reader:
+                self.give(reader, run_start, start, run_line, line)
+                reader, run_start, run_line = self.reader, start, line
+            start = end + 1
             line += 1
-            self.lines_given[self.reader] = line
-            start = end
+        self.give(reader, run_start, limit, run_line, line)
         hands = []
         for reader in range(self.hands.size()):
-            self.pad(reader, line)
+            self.give(reader, limit, limit, line, line)
             hands.append(self.hands[reader].data()[:self.hands[reader].size()])
             self.hands[reader].clear()
         return hands
@@ -56,9 +57,14 @@ cdef class Dealer:
         """Ends the last sentence."""
         self.end_sentence()
 
-    cdef inline int pad(self, size_t reader, Py_ssize_t line) except -1:
-        if self.lines_given[reader] < line:
-            self.hands[reader].append(<size_t>(line - self.lines_given[reader]), <char>b"\n")
+    cdef int give(
+        self, size_t reader, const char* start, const char* end,
+        Py_ssize_t first_line, Py_ssize_t next_line,
+    ) except -1:
+        """Some lines, after a blank one for each that went to others meanwhile."""
+        self.hands[reader].append(<size_t>(first_line - self.lines_given[reader]), <char>b"\n")
+        self.hands[reader].append(start, end - start)
+        self.lines_given[reader] = next_line
         return 0
 
     cdef void follow(self, const char* start, const char* end) noexcept:

@@ -33,7 +33,8 @@ def synthesize(
     forest, roots = trees
     messages = tape.new(len(x.rows), x.width).rows
     _core.synthesize(forest, weights, x.rows, messages)
-    h, tops = Value(x.rows, x.width), Value(x.rows[roots], x.width)
+    h = Value(x.rows, x.width)
+    tops = Value(tape.read(x.rows, roots).rows, x.width)
 
     def backward(gradients: _core.Gradients) -> None:
         seeds, rows = tape.gradient_of(tops), np.arange(len(roots), dtype=np.int32)
@@ -70,7 +71,8 @@ def decompose(
         if isinstance(relations := weights[0], _core.Corrected):
             narrow = (tape.new(len(du), relations.rank).rows for _ in range(2))
             _core.record_correction(forest, relations, u.rows, du, *narrow, gradients)
-        tops.gradient = du[roots] if tops.gradient is None else tops.gradient + du[roots]
+        dtops = tape.read(du, roots).rows
+        tops.gradient = dtops if tops.gradient is None else tops.gradient + dtops
 
     tape.on_backward(backward)
     return u

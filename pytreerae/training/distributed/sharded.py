@@ -53,8 +53,7 @@ class ShardedLearner(Learner):
         super()._add([name for name in names if not specs[name].rate])
         self._native = _core.ShardedOptimiser(self.gradients, group.rank, group.size)
         trained = [name for name in names if specs[name].rate]
-        # A table's gradient is the soonest ready.
-        for name in sorted(trained, key=parameters.weights.__contains__):
+        for name in sorted(trained, key=self._place_in_step):
             spec = specs[name]
             values = shard_of(parameters.values[name], group.rank, group.size)
             sums = np.zeros(values.shape, np.float32)
@@ -68,6 +67,14 @@ class ShardedLearner(Learner):
         count = min(_MOST_BUCKETS, 1 + total // _BUCKET_FLOATS)
         cuts = 1 + np.searchsorted(ends, np.arange(1, count) * total / count)
         self._buckets = list(itertools.pairwise(sorted({0, *cuts.tolist(), len(ends)})))
+
+    def _place_in_step(self, name: str) -> float:
+        """What is quick to sum for its size goes first, and travels while the rest is summed.
+
+        That is tables, and then stacks of many matrices, each of which has few rows of a batch.
+        """
+        weights = self.parameters.weights.get(name)
+        return 0 if weights is None else 1 / weights.count
 
     def _begin(self, upcoming: Upcoming) -> None:
         """Rounds the working copies as a step would, so that resuming changes nothing."""
