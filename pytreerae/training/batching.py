@@ -12,6 +12,7 @@ from pytreerae.training.run import Run
 
 _LEAST_DRAWS = 16  # from each lane in a batch, or its lengths would vary too little
 _LONGEST = 255  # longer examples count as of one length
+_SEATS_IN_A_ROW = 100  # one less than a prime, so that the skips reach every rank
 
 
 class Scaling(NamedTuple):
@@ -35,6 +36,12 @@ def batch_factor(run: Run, scaling: Scaling, batch_size: int, steps: int) -> int
     return factor - factor % ranks if factor >= ranks else 1 << max(0, factor.bit_length() - 1)
 
 
+def seats_of(numbers: Longs) -> Longs:
+    """Numbers that skip one now and then. Ranks that take examples by these get equal work even
+    from a corpus with a rhythm, such as a long line and then a short one."""
+    return numbers + numbers // _SEATS_IN_A_ROW
+
+
 def epoch_batches(
     lengths: Longs,
     batch_size: int,
@@ -42,14 +49,20 @@ def epoch_batches(
     epoch: int,
     strata: Longs | None = None,
     factor: int = 1,
+    is_seated: bool = False,
 ) -> list[Longs]:
-    """With `strata`, a batch keeps to one stratum, and examples that have NONE go into any."""
+    """With `strata`, a batch keeps to one stratum, and examples that have NONE go into any.
+
+    Ranks hold the examples in turn by their numbers, or if `is_seated`, by `seats_of` those.
+    """
     random = np.random.default_rng([seed, epoch])
     order = random.permutation(np.flatnonzero(lengths))
     factor = min(factor, max(1, len(order)))
     if factor > 1:
         most = 1 << max(0, (batch_size // _LEAST_DRAWS).bit_length() - 1)
-        order = _balanced(order, lengths, factor * math.gcd(batch_size, most), random)
+        lanes = factor * math.gcd(batch_size, most)
+        lane_of = (seats_of(order) if is_seated else order) % lanes
+        order = order[_balanced(lane_of, lengths[order], lanes, random)]
     size = factor * batch_size
     starts = np.arange(0, len(order), size)
     hosts = np.zeros(0, np.int64) if strata is None else strata[strata != NONE]
@@ -60,15 +73,14 @@ def epoch_batches(
     return [order[start : start + size] for start in starts.tolist()]
 
 
-def _balanced(order: Longs, lengths: Longs, lanes: int, random: np.random.Generator) -> Longs:
-    """Example n is in lane n % lanes, and each turn takes one of about the same length from every
-    lane. Ranks hold the examples in turn, so each gets an equal part of any batch."""
-    keys = order % lanes * (_LONGEST + 1) + lengths[order].clip(max=_LONGEST)
-    order = order[np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")]
-    lane_of = order % lanes
-    turns = places_in_runs(lane_of)
+def _balanced(lane_of: Longs, lengths: Longs, lanes: int, random: np.random.Generator) -> Longs:
+    """An order of the examples in which each turn takes one of about the same length from every
+    lane. A lane belongs to one rank, so each rank gets an equal part of any batch."""
+    keys = lane_of * (_LONGEST + 1) + lengths.clip(max=_LONGEST)
+    order = np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
+    turns = places_in_runs(lane_of[order])
     grid = np.full((turns.max(initial=0) + 1, lanes), NONE, np.int64)
-    grid[random.permutation(len(grid))[turns], lane_of] = order
+    grid[random.permutation(len(grid))[turns], lane_of[order]] = order
     return np.asarray(grid[grid != NONE])
 
 

@@ -30,6 +30,8 @@ class Objective:
 
     `reads` names the sparse tables. For a batch and its step, it gives all the rows that `loss` may
     read; under MPI, the others are stale.
+
+    Ranks hold the examples in turn, unless they have taken them by `seats_of` their `numbers`.
     """
 
     parameters: Parameters
@@ -37,15 +39,14 @@ class Objective:
     loss: Callable[[Tape, Any], float]
     load: Callable[[Longs, Workspace], Any] = lambda examples, work: examples
     reads: Mapping[str, Callable[[Any, int], Array]] = field(default_factory=dict)
-
-    def of_examples(self, chosen: Longs, lengths: Longs) -> Objective:
-        """With example i standing for chosen[i]."""
-        return replace(self, lengths=lengths, load=lambda rows, work: self.load(chosen[rows], work))
+    numbers: Longs | None = None  # of each example, among those of all ranks
 
     def shard(self, group: ProcessGroup) -> Objective:
         """This rank's turn of the examples, where every rank holds them all."""
         turn = group.turn_of(len(self.lengths))
-        return self.of_examples(turn, self.lengths[turn])
+        return replace(
+            self, lengths=self.lengths[turn], load=lambda rows, work: self.load(turn[rows], work)
+        )
 
 
 class Learner:

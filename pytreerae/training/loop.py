@@ -83,7 +83,8 @@ class _Training:
         self._signals = signals
         self._config = plan.config
         self._group = run.group
-        self._shard = Shard(run.group, objective.lengths)
+        self._shard = Shard(run.group, objective.lengths, objective.numbers)
+        self._is_seated = objective.numbers is not None
         self._learner = self._new_learner(objective)
         self._examples = int(np.count_nonzero(self._shard.lengths))
         batch_size = self._config.batch_size
@@ -171,6 +172,7 @@ class _Training:
             epoch=position.epoch,
             strata=self._plan.strata,
             factor=self._factor,
+            is_seated=self._is_seated,
         )[position.batches :]
         word_counts = [int(self._shard.lengths[batch].sum()) for batch in batches]
         first_step = (position.epoch - 1) * self._epoch_steps

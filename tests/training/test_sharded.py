@@ -15,7 +15,7 @@ from pytreerae.nn.workspace import Workspace
 from pytreerae.text import spill
 from pytreerae.text.corpus import columns_of, corpus_of
 from pytreerae.text.spilled_trees import SpilledTrees
-from pytreerae.training.batching import Scaling, batch_factor, epoch_batches
+from pytreerae.training.batching import Scaling, batch_factor, epoch_batches, seats_of
 from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.distributed.slices import joined, shard_of
 from pytreerae.training.run import Run
@@ -197,3 +197,17 @@ def test_a_rank_reads_just_its_turn_of_a_treebank(ranks, gap):
         assert b"".join(blocks).count(b"\n") == text.count(b"\n")
         (columns,) = scan_conllu("", blocks, False)
         assert corpus_of(columns) == trees[(rank - 1) % ranks :: ranks]
+
+
+@pytest.mark.parametrize(("period", "ranks"), [(2, 2), (2, 8), (3, 3), (5, 5)])
+def test_seats_give_each_rank_an_equal_part_of_a_corpus_with_a_rhythm(period, ranks):
+    numbers = np.arange(24_000)
+    lengths = np.random.default_rng(0).poisson(np.where(numbers % period, 10, 20))
+
+    def slowest(is_seated):
+        owners = (seats_of(numbers) if is_seated else numbers) % ranks
+        batches = epoch_batches(lengths, 64, 0, 1, factor=ranks, is_seated=is_seated)
+        assert np.array_equal(np.sort(np.concatenate(batches)), np.flatnonzero(lengths))
+        return sum(np.bincount(owners[b], lengths[b]).max() for b in batches) * ranks / sum(lengths)
+
+    assert slowest(is_seated=True) < 1.03 < 1.3 < slowest(is_seated=False)

@@ -8,11 +8,13 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from pytreerae.arrays import Array, in_lists
+from pytreerae.arrays import Array, Longs, in_lists
 from pytreerae.models.translation.examples import Examples
 from pytreerae.models.translation.model import Row
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.spill import Spill
+from pytreerae.training.batching import seats_of
+from pytreerae.training.distributed.group import ProcessGroup
 
 _PART_ROWS = 1 << 15
 
@@ -50,6 +52,22 @@ class SpilledExamples:
     def take(self, chosen: Array) -> Examples:
         sources, targets = (Sequences(*side.take(chosen)) for side in (self.sources, self.targets))
         return Examples(sources, self._labels[chosen], np.arange(len(chosen)), targets)
+
+    def seated(self, numbers: Longs, group: ProcessGroup) -> tuple[SpilledExamples, Longs]:
+        """Sends each example to the rank of its number's seat, and gives those that arrive here."""
+        if group.size == 1:
+            return self, numbers
+        arrived_numbers = []
+
+        def arriving() -> Iterator[Examples]:
+            for start in range(0, max(group.gather(len(numbers))), _PART_ROWS):
+                owners = seats_of(numbers[start : start + _PART_ROWS]) % group.size
+                hands = (start + np.flatnonzero(owners == rank) for rank in range(group.size))
+                for some, part in group.exchange([(numbers[h], self.take(h)) for h in hands]):
+                    arrived_numbers.append(some)
+                    yield part
+
+        return SpilledExamples(arriving()), np.concatenate(arrived_numbers)
 
     def whole(self) -> Examples:
         return self.take(np.arange(len(self._labels)))

@@ -183,10 +183,9 @@ def train_model(
             is_accurate_in_bfloat16=True,
         )
         # A blank row keeps its place, so that ranks agree on each example's number.
-        lengths = np.zeros(len(usable), np.int64)
-        lengths[usable] = examples.targets.lengths
-        objective = network.objective(examples).of_examples(np.cumsum(usable) - 1, lengths)
-        history = fit(objective, plan, run)
+        numbers = Shard(group, usable.astype(np.int64)).numbers[usable]
+        seated, numbers = examples.seated(numbers, group)
+        history = fit(replace(network.objective(seated), numbers=numbers), plan, run)
         if config.reads_source:
             model.shortlists = learn_shortlists(examples, usable, network.sizes, group)
     else:

@@ -23,10 +23,14 @@ class Shard:
     """The whole has each rank's first example, then each one's second, and so on.
 
     So ranks that take a file's lines in turn have it in its own order, however many they are.
+    Or each rank gives the `numbers` of its examples, where any that none has stand for blanks.
     """
 
-    def __init__(self, group: ProcessGroup, local_lengths: Longs) -> None:
+    def __init__(
+        self, group: ProcessGroup, local_lengths: Longs, numbers: Longs | None = None
+    ) -> None:
         self.group = group
+        self._given_numbers = None if numbers is None else group.gather(numbers)
         self.size = len(local_lengths)
         self._sizes = group.gather(self.size)
         self.lengths: Longs = self.joined(local_lengths)  # of the whole
@@ -39,6 +43,8 @@ class Shard:
     @property
     def is_in_turn(self) -> bool:
         """Whether example n is on rank n modulo their number, as it is if they hold equal parts."""
+        if self._given_numbers:
+            return False
         sizes = self._sizes
         return sizes == sorted(sizes, reverse=True) and sizes[0] - sizes[-1] <= 1
 
@@ -46,15 +52,18 @@ class Shard:
         """Of some examples of the whole, this rank's, as indices into its shard."""
         if self.is_in_turn:
             rows, ranks = np.divmod(numbers, self.group.size)
-            return rows[ranks == self.group.rank]
-        rows, found = find_sorted(self.numbers, numbers)
-        return rows[found]
+            return np.asarray(rows[ranks == self.group.rank])
+        places, found = find_sorted(self._sorted_numbers, numbers)
+        return self._rows_by_number[places[found]]
 
     def joined(self, local_values: Array) -> Array:
         """A value for each example of the whole, from one for each of this rank's."""
-        if self.group.size == 1:
+        count = sum(self._sizes)
+        if self._given_numbers:
+            count = 1 + max(int(numbers.max(initial=-1)) for numbers in self._given_numbers)
+        elif self.group.size == 1:
             return local_values
-        values = np.zeros(sum(self._sizes), local_values.dtype)
+        values = np.zeros(count, local_values.dtype)
         for rank, part in enumerate(self.group.gather(local_values)):
             values[self._numbers_of(rank)] = part
         return values
@@ -90,7 +99,17 @@ class Shard:
         order = np.argsort(arrived)
         return parts, order[np.searchsorted(arrived[order], numbers)]
 
+    @cached_property
+    def _rows_by_number(self) -> Longs:
+        return np.argsort(self.numbers)
+
+    @cached_property
+    def _sorted_numbers(self) -> Longs:
+        return self.numbers[self._rows_by_number]
+
     def _numbers_of(self, rank: int) -> Longs:
+        if self._given_numbers:
+            return self._given_numbers[rank]
         places = np.arange(self._sizes[rank])
         before = (
             np.minimum(size, places + (other < rank)) for other, size in enumerate(self._sizes)
