@@ -5,13 +5,11 @@ from __future__ import annotations
 import argparse
 import itertools
 import math
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import torch
 from peers.pytorch_translation import PyTorchRctm2, batches_of
+from racing import fastest, peer_precisions, race, rate_scales, seconds, use_one_thread
 
 import pytreerae as rae
 from pytreerae.models.translation.config import TranslationConfig
@@ -20,18 +18,8 @@ from pytreerae.models.translation.model import Row
 from pytreerae.models.translation.spilled import SpilledRows
 from pytreerae.models.translation.train import untrained_model
 
-MOST_EPOCHS = 12
 # For both sides. A short run, chosen on the dev set, wants less dropout than the default one.
 SETTINGS = {"frequent_words": 512, "learning_rate": 0.025, "word_dropout": 0.05, "dropout": 0.1}
-
-
-def seconds(work: Callable[[], object], rounds: int = 1) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
-
-    return min(once() for _ in range(rounds))
 
 
 def train_peer(
@@ -42,20 +30,8 @@ def train_peer(
     for _ in range(epochs):
         epoch = list(batches_of(examples, peer.config.batch_size, random))
         batches += [epoch[index] for index in random.permutation(len(epoch))]
-    paces = np.minimum(1, np.arange(len(batches), 0, -1) / (peer.config.cooldown * len(batches)))
-    return seconds(lambda: list(map(peer.learn, batches[:steps], paces.tolist())))
-
-
-def race(name: str, first: int, goal: float, run: Callable[[int], tuple[float, float]]) -> float:
-    """The seconds of the shortest run, from `first` epochs up, that reaches the goal."""
-    for epochs in range(first, MOST_EPOCHS + 1):
-        time_taken, perplexity = run(epochs)
-        print(
-            f"{name}: {epochs} epochs, {time_taken:.0f} s, perplexity {perplexity:.2f}", flush=True
-        )
-        if perplexity <= goal:
-            return time_taken
-    return math.inf
+    scales = rate_scales(len(batches), warmup=0, cooldown=peer.config.cooldown)
+    return seconds(lambda: list(map(peer.learn, batches[:steps], scales)))
 
 
 def main() -> None:
@@ -64,9 +40,7 @@ def main() -> None:
     parser.add_argument("--goal", type=float, default=3.3, help="the test perplexity to reach")
     parser.add_argument("--epochs", type=int, default=2, help="the shortest run to try")
     options = parser.parse_args()
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    torch.manual_seed(0)
+    use_one_thread()
     train, test = (
         rae.read_parallel(*(options.data / f"multi30k/{name}.{side}.gz" for side in ("en", "fr")))
         for name in ("train", "test2016")
@@ -76,14 +50,11 @@ def main() -> None:
     examples = spilled.whole()
     held_out, models = reader.read(list(itertools.starmap(Row, test)))[0], {}
 
-    def new_peer(softmax: str) -> PyTorchRctm2:
-        return PyTorchRctm2(config, len(reader.source), len(reader.target), softmax)
+    def new_peer(softmax: str, precision: str) -> PyTorchRctm2:
+        return PyTorchRctm2(config, len(reader.source), len(reader.target), softmax, precision)
 
-    trials = {name: train_peer(new_peer(name), examples, 1, 30) for name in ("full", "adaptive")}
-    softmax = min(trials, key=trials.__getitem__)
-    print(
-        "PyTorch, 30 steps:", ", ".join(f"{name} softmax {s:.1f} s" for name, s in trials.items())
-    )
+    ways = itertools.product(("full", "adaptive"), peer_precisions())
+    fastest_way = fastest(ways, lambda way: train_peer(new_peer(*way), examples, 1, 30))
 
     def ours(epochs: int) -> tuple[float, float]:
         taken = seconds(
@@ -94,15 +65,11 @@ def main() -> None:
         return taken, models["ours"].perplexity(test).perplexity
 
     def theirs(epochs: int) -> tuple[float, float]:
-        models["peer"] = peer = new_peer(softmax)
+        models["peer"] = peer = new_peer(*fastest_way)
         taken, batches = train_peer(peer, examples, epochs), list(batches_of(held_out, 128, random))
         return taken, math.exp(-peer.log_probability(batches) / len(held_out.targets.ids))
 
-    times = [
-        race(name, options.epochs, options.goal, run)
-        for name, run in (("pytreerae", ours), ("PyTorch", theirs))
-    ]
-    print(f"Training to {options.goal}: pytreerae is {times[1] / times[0]:.1f} times as fast")
+    race(ours, theirs, options.epochs, "perplexity", lambda figure: figure <= options.goal)
 
     entries = rae.read_nbest(options.data / "nbest/t5-small.multi30k-test2016.en-fr.nbest.gz")
     sources = [source for source, _ in test]

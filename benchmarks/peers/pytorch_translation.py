@@ -19,10 +19,16 @@ class PyTorchRctm2(nn.Module):
     words at the first level as ours."""
 
     def __init__(
-        self, config: TranslationConfig, source_words: int, target_words: int, softmax: str
+        self,
+        config: TranslationConfig,
+        source_words: int,
+        target_words: int,
+        softmax: str,
+        precision: str,
     ) -> None:
         super().__init__()
         size, self.config, self.softmax = config.hidden, config, softmax
+        self.is_rounded = precision == "bfloat16"
         self.source = nn.Embedding(source_words, size, sparse=True)
         self.target = nn.Embedding(target_words, size, sparse=True)
         self.filters = nn.ParameterList(
@@ -77,7 +83,9 @@ class PyTorchRctm2(nn.Module):
         return self.output(h, targets[real]).output
 
     def learn(self, batch: tuple[Tensor, ...], rate_scale: float) -> None:
-        self(*batch).sum().neg().backward()
+        with torch.autocast("cpu", enabled=self.is_rounded):
+            loss = -self(*batch).sum()
+        loss.backward()
         with torch.sparse.check_sparse_tensor_invariants(False):
             for optimiser in self.optimisers:
                 optimiser.param_groups[0]["lr"] = rate_scale * optimiser.defaults["lr"]

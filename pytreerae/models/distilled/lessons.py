@@ -4,17 +4,26 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from pytreerae.arrays import Array, Longs
-from pytreerae.models.distilled.features import Features, Reader
+from pytreerae.models.distilled.dense import Batch, batch_of
+from pytreerae.models.distilled.features import Features, Reader, Types
 from pytreerae.text.corpus import Columns
 from pytreerae.text.sequences import Sequences
 from pytreerae.text.spill import Spill, SpilledVectors
 
 _TOKEN = np.dtype([("key", np.int32), ("step", np.int32), ("relation", np.int32)])
 _HASHED_TOKENS = 1 << 18
+
+
+class LessonBatch(NamedTuple):
+    """Some texts as the equations read them, and their targets."""
+
+    batch: Batch
+    targets: Array
 
 
 class Lessons:
@@ -29,7 +38,7 @@ class Lessons:
     def __init__(
         self, reader: Reader, parts: Iterable[Columns], targets: SpilledVectors | Array
     ) -> None:
-        self.pieces = reader.pieces
+        self._pieces = reader.pieces
         self._targets = targets
         self._tokens = Spill(_TOKEN)
         for features in map(reader.read, parts):
@@ -44,8 +53,8 @@ class Lessons:
         """The tokens in each text."""
         return self._tokens.lengths
 
-    def take(self, rows: Longs) -> tuple[Features, Array]:
-        """Some texts, and their targets. The dense part reads no negations, so none is marked."""
+    def batch(self, rows: Longs) -> LessonBatch:
+        """Of some texts. The dense part reads no negations, so none is marked."""
         tokens, offsets = self._tokens.take(rows)
         features = Features(
             keys=Sequences(tokens["key"].copy(), offsets),
@@ -53,7 +62,8 @@ class Lessons:
             relations=tokens["relation"].copy(),
             negates=np.zeros(len(tokens), bool),
         )
-        return features, self._targets[rows]
+        types = Types.of(features.keys, self._pieces)
+        return LessonBatch(batch_of(features, types), self._targets[rows])
 
     def hashes(self) -> tuple[Array, Array]:
         """Of each text's features, and of each one's target."""

@@ -10,10 +10,10 @@ import numpy as np
 from pytreerae.arrays import Array, Floats, Longs, Mask, unit_rows
 from pytreerae.formats.model_file import ModelFile, digest_of
 from pytreerae.models.distilled.config import DistilledConfig
-from pytreerae.models.distilled.dense import Batch, batch_of, dense_part
-from pytreerae.models.distilled.features import Reader, Types
+from pytreerae.models.distilled.dense import dense_part
+from pytreerae.models.distilled.features import Reader
 from pytreerae.models.distilled.labels import label
-from pytreerae.models.distilled.lessons import Lessons
+from pytreerae.models.distilled.lessons import LessonBatch, Lessons
 from pytreerae.models.distilled.network import DistilledNetwork, distilled_file
 from pytreerae.models.distilled.parameters import dense_specs
 from pytreerae.models.distilled.pieces import GOES_ON, Pieces
@@ -21,7 +21,6 @@ from pytreerae.models.distilled.teacher import Teacher
 from pytreerae.nn.losses import squared_distance
 from pytreerae.nn.parameters import Parameters, starting_values
 from pytreerae.nn.tape import Tape
-from pytreerae.nn.workspace import Workspace
 from pytreerae.text.corpus import Columns
 from pytreerae.training.batching import fitting_batch_size
 from pytreerae.training.distributed.shard import Shard
@@ -39,11 +38,6 @@ class DevSet(NamedTuple):
 
     trees: Columns
     targets: Array  # of unit length, in float16
-
-
-class _Loaded(NamedTuple):
-    batch: Batch
-    targets: Array
 
 
 def train_distilled(
@@ -74,7 +68,7 @@ def train_distilled(
     if start:
         values = {name: start.stored.value(name) for name in specs}
     else:
-        rows = _first_rows(reader.pieces, teacher, run)
+        rows = first_rows(reader.pieces, teacher, run)
         values = starting_values(specs, np.random.default_rng(config.seed), E=rows)
     objective = imitation(Parameters(specs, values), lessons)
     shard = Shard(run.group, objective.lengths)
@@ -91,34 +85,29 @@ def train_distilled(
     if start:
         data["starting model"] = digest_of(values)
     size = config.batch_size or fitting_batch_size(shard.lengths, _MOST_BATCH)
-    plan = Plan(
-        dataclasses.replace(config, batch_size=size),
-        assess=assess,
-        data=data,
-        cooldown=0.7,
-        warmup=0.04,
-        is_accurate_in_bfloat16=True,
-    )
-    history = fit(objective, plan, run)
+    plan = imitation_plan(dataclasses.replace(config, batch_size=size))
+    history = fit(objective, dataclasses.replace(plan, assess=assess, data=data), run)
     return distilled_file(config, reader, values, teacher), history
+
+
+def imitation_plan(config: DistilledConfig) -> Plan:
+    """How the dense part is trained. The settings must have a batch size."""
+    return Plan(config, cooldown=0.7, warmup=0.04, is_accurate_in_bfloat16=True)
 
 
 def imitation(parameters: Parameters, lessons: Lessons) -> Objective:
     """For unit vectors, half the squared distance is one less the cosine."""
 
-    def load(rows: Longs, _: Workspace) -> _Loaded:
-        features, targets = lessons.take(rows)
-        return _Loaded(batch_of(features, Types.of(features.keys, lessons.pieces)), targets)
-
-    def loss(tape: Tape, loaded: _Loaded) -> float:
+    def loss(tape: Tape, loaded: LessonBatch) -> float:
         dense = dense_part(tape, parameters, loaded.batch)
         wanted = tape.input(loaded.targets, constant=True)
         return squared_distance(tape, dense, wanted, np.full(len(dense.rows), 0.5, np.float32))
 
-    def rows_read(loaded: _Loaded, _: int) -> Array:
+    def rows_read(loaded: LessonBatch, _: int) -> Array:
         return loaded.batch.types.ids
 
-    return Objective(parameters, lessons.lengths, loss, load, {"E": rows_read, "A": rows_read})
+    reads = {"E": rows_read, "A": rows_read}
+    return Objective(parameters, lessons.lengths, loss, lambda rows, _: lessons.batch(rows), reads)
 
 
 def bent_by_pairs(targets: Array, sides: Longs, is_like: Mask) -> Array:
@@ -142,7 +131,7 @@ def bent_by_pairs(targets: Array, sides: Longs, is_like: Mask) -> Array:
     return unit_rows(after).astype(np.float16)
 
 
-def _first_rows(pieces: Pieces, teacher: Teacher, run: Run) -> Floats:
+def first_rows(pieces: Pieces, teacher: Teacher, run: Run) -> Floats:
     """The teacher's vector for each piece alone."""
     alone = [text.removeprefix(GOES_ON) or text for text in pieces.texts]
     rows = label(alone, teacher, run).astype(np.float32)

@@ -73,18 +73,10 @@ def train_parser(
     values = starting_values(specs, np.random.default_rng(config.seed))
     network = ParserNetwork(config, lexicon, inventory, values)
 
-    def dev_figures() -> Figures:
-        return _dev_figures(network, dev, run.group) if dev else {}
+    def assess() -> Figures:
+        return dev_figures(network, dev, run.group) if dev else {}
 
-    plan = Plan(
-        config,
-        dev_figures,
-        data,
-        cooldown=0.9,
-        warmup=0.02,
-        scaling=_SCALING,
-        is_accurate_in_bfloat16=True,
-    )
+    plan = dataclasses.replace(parser_plan(config), assess=assess, data=data)
     history = fit(parser_objective(network, trees).shard(run.group), plan, run)
 
     training = {
@@ -95,6 +87,11 @@ def train_parser(
     file = ModelFile(KIND, {"training": training})
     Pipeline(tokenizer, network, lemmatizer).to_file(file)
     return file
+
+
+def parser_plan(config: ParserConfig) -> Plan:
+    """How the network is trained."""
+    return Plan(config, cooldown=0.9, warmup=0.02, scaling=_SCALING, is_accurate_in_bfloat16=True)
 
 
 def inventory_of(trees: Columns) -> Inventory:
@@ -162,8 +159,8 @@ def _numbered(column: Strings, names: list[str]) -> Longs:
     return np.array([index.get(name, NONE) for name in column.names], np.int64)[column.ids]
 
 
-def _dev_figures(network: ParserNetwork, dev: Columns, group: ProcessGroup) -> Figures:
-    """On the treebank's own words, in the precision that will parse."""
+def dev_figures(network: ParserNetwork, dev: Columns, group: ProcessGroup) -> Figures:
+    """Its accuracy on the treebank's own words, in the precision that will parse."""
     inventory = network.inventory
     frozen = FrozenNetwork(network)
     roles = np.array([name.partition(":")[0] for name in inventory.relations])

@@ -33,7 +33,8 @@ from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.loop import FINE_TUNING_SCALE, Plan, fit
 from pytreerae.training.run import Run
 
-_SCALING = Scaling(8192, 190, batches_a_rank=2)
+_SCALING = Scaling(8192, 190)
+_MANY_RANKS = 8  # from which on a step has so many messages that each rank takes two batches
 _DEV_SENTENCES = 500
 _WATCHED_WORDS = 1000
 _COLLAPSED_SPREAD = 0.5
@@ -128,8 +129,9 @@ def train_network(
             )
         return {} if dev is None else _dev_figures(Coder(network), dev, run.group)
 
+    scaling = _SCALING._replace(batches_a_rank=1 + (run.group.size >= _MANY_RANKS))
     plan = Plan(
-        config, assess, data, rate_scale=FINE_TUNING_SCALE if continuing else 1.0, scaling=_SCALING
+        config, assess, data, rate_scale=FINE_TUNING_SCALE if continuing else 1.0, scaling=scaling
     )
     return fit(autoencoder_objective(network, columns), plan, run)
 
