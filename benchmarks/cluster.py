@@ -2,7 +2,7 @@
 
     python benchmarks/cluster.py DATA FOLDER [parser] [default] [translator] [teacher] [tenfold]
 
-The first four set two ranks beside one. `tenfold` sets a corpus beside ten copies of it.
+The first four set two ranks beside one. `tenfold` sets a corpus beside five and ten copies of it.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from __future__ import annotations
 import gzip
 import itertools
 import os
+import re
 import subprocess
 import sys
 import time
@@ -25,11 +26,20 @@ from pytreerae.tasks.classify.scoring import spearman
 MPIEXEC = Path(sys.executable).with_name("mpiexec")
 TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 TAUGHT_LINES = 20_000
+# The command line, with a teacher of the same size that costs no time.
+WITH_IDLE_TEACHER = """-c
+import numpy, runpy
+from pytreerae.models.distilled.teacher import Teacher
+from pytreerae.tasks import presets
+label = lambda texts: numpy.random.default_rng(0).normal(size=(len(texts), 384))
+presets.open_teacher = lambda name: Teacher(label)
+runpy.run_module("pytreerae", run_name="__main__")
+"""
 
 
-def timed(ranks: int, *arguments: object) -> tuple[float, float]:
+def timed(ranks: int, *arguments: object, program: str = "-mpytreerae") -> tuple[float, float]:
     """The seconds, and the peak megabytes of the largest rank."""
-    command = [MPIEXEC, "-n", ranks, sys.executable, "-m", "pytreerae", *arguments, "--threads", 1]
+    command = [MPIEXEC, "-n", ranks, sys.executable, program, *arguments, "--threads", 1]
     start, process = time.perf_counter(), subprocess.Popen(list(map(str, command)))
     _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -49,9 +59,7 @@ def compare(name: str, folder: Path, command: list[object], score: Callable[...,
 def parser(data: Path, folder: Path) -> None:
     dev = rae.read_conllu(data / "ud-ewt/dev.conllu.gz")
     command = ["parse", "train", data / "ud-ewt/train.conllu.gz", "--vectors", data / GLOVE]
-    compare(
-        "parser", folder, [*command, "--epochs", 10], lambda m: f"LAS {m.evaluate(dev).las:.2%}"
-    )
+    compare("parser", folder, command, lambda model: f"LAS {model.evaluate(dev).las:.2%}")
 
 
 def default(data: Path, folder: Path) -> None:
@@ -70,7 +78,7 @@ def translator(data: Path, folder: Path) -> None:
     def score(model: rae.RCTM) -> str:
         return f"perplexity {model.perplexity(rae.read_parallel(*dev)).perplexity:.3f}"
 
-    compare("translator", folder, ["rctm", "train", *train, "--epochs", 4], score)
+    compare("translator", folder, ["rctm", "train", *train], score)
 
 
 def teacher(data: Path, folder: Path) -> None:
@@ -84,21 +92,26 @@ def teacher(data: Path, folder: Path) -> None:
     text = folder / "taught.txt"
     text.write_text("\n".join(lines), encoding="utf-8")
     command = ["train", text, "--preset", "semantic", "--teacher", TEACHER, "--parser", "english"]
-    compare("teacher", folder, [*command, "--set", "paraphraser=false"], score)
+    compare("teacher", folder, command, score)
 
 
 def tenfold(data: Path, folder: Path) -> None:
-    """A small vector and one epoch, so that reading and counting weigh the more."""
-    (corpus := folder / "corpus.conllu").write_bytes(
-        gzip.decompress((data / WIKI.format("train")).read_bytes())
-    )
-    options = "--vectors", data / GLOVE, "--hidden", 64, "--epochs", 1, "--batch-factor", 4
-    for learns, copies in itertools.product(("true", "false"), (1, 10)):
-        command = "train", *[corpus] * copies, *options, "--set", f"paraphraser={learns}"
-        seconds, memory = timed(2, *command, "-o", folder / "tenfold")
-        print(
-            f"| paraphraser={learns} | {copies} x | {seconds:.0f} s | {memory:.0f} MB |", flush=True
-        )
+    """Little training, so that reading and counting weigh the more.
+
+    Each copy has a stop of its own, since the semantic preset keeps a sentence only once.
+    """
+    text = gzip.decompress((data / WIKI.format("train")).read_bytes())
+    copies = [folder / f"copy-{number}.conllu" for number in range(10)]
+    for stop, path in zip(".!?;:*+=~^", copies, strict=True):
+        path.write_bytes(re.sub(rb"(?m)^(\d+\t)\.\t", rb"\1" + stop.encode() + b"\t", text))
+    presets = {
+        "default": ["--vectors", data / GLOVE, "--hidden", 64, "--epochs", 1, "--batch-factor", 4],
+        "semantic": ["--teacher", "idle", "--epochs", 0],
+    }
+    for (preset, options), count in itertools.product(presets.items(), (1, 5, 10)):
+        command = "train", *copies[:count], "--preset", preset, *options, "-o", folder / "tenfold"
+        seconds, memory = timed(2, *command, program=WITH_IDLE_TEACHER)
+        print(f"| {preset} | {count} x | {seconds:.0f} s | {memory:.0f} MB |", flush=True)
 
 
 if __name__ == "__main__":

@@ -6,9 +6,13 @@ plus its last word. So a whole batch is scored with one binary search for each o
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
-from pytreerae.arrays import Array, Longs, find_sorted, numbered
+from pytreerae.arrays import Array, Ints, Longs, Mask, find_sorted, numbered
 from pytreerae.text.sequences import Sequences
 
 # For counts of 1, 2 and more, where the text is too small to estimate them.
@@ -33,40 +37,28 @@ class KneserNey:
     @staticmethod
     def train(targets: Sequences, order: int, words: int, least: int = 1) -> KneserNey:
         """Above the first order, an n-gram seen under `least` times leaves its share to backoff."""
-        ids, positions = _with_starts(targets, words)
         values: dict[str, Array] = {}
-        grams, counts, opens, suffixes = np.zeros(len(ids), np.int64), [], [], []
-        for n in range(1, order + 1):
-            ends = np.flatnonzero(positions >= n - 1)
-            keys = grams[ends - 1] * (words + 1) + ids[ends]
-            values[f"keys.{n}"], numbers, count = numbered(keys)
-            # Any place of an n-gram will do, and finding the first would take a far slower sort.
-            places = np.empty(len(count), np.int64)
-            places[numbers] = ends
-            counts.append(count * (positions[places] > 0))  # the start is never predicted
-            opens.append(positions[places] == n - 1)
-            suffixes.append(grams[places])
-            grams[ends] = numbers
-        kept = [np.ones(1, bool), *((c >= least) | (n == 0) for n, c in enumerate(counts))]
-        for n in range(1, order + 1):
-            count = counts[n - 1]
-            if n < order:
-                # Below the top order, count distinct words before, where there can be any.
-                count = np.where(
-                    opens[n - 1], count, np.bincount(suffixes[n], minlength=len(count))
-                )
-            contexts, size = values[f"keys.{n}"] // (words + 1), len(counts[n - 2]) if n > 1 else 1
-            discounts = np.where(kept[n], _discounts(count)[np.minimum(count, 3)], count)
-            totals = np.bincount(contexts, count, size)
-            freed = np.bincount(contexts, discounts, size)
-            shares = (count - discounts) / totals[contexts]
+        is_context_kept = np.ones(1, bool)
+        orders = itertools.chain(_counted(targets, order, words), [None])
+        for n, (grams, longer) in enumerate(itertools.pairwise(orders), 1):
+            assert grams
+            is_kept = (grams.counts >= least) | (n == 1)
+            counts = grams.counts
+            if longer:  # below the top order, count distinct words before, where there can be any
+                words_before = np.bincount(longer.suffixes, minlength=len(counts))
+                counts = np.where(grams.opens, counts, words_before)
+            contexts = grams.keys // (words + 1)
+            discounts = np.where(is_kept, _discounts(counts)[np.minimum(counts, 3)], counts)
+            totals = np.bincount(contexts, counts, len(is_context_kept))[is_context_kept]
+            freed = np.bincount(contexts, discounts, len(is_context_kept))[is_context_kept]
+
+            contexts = (np.cumsum(is_context_kept) - 1)[contexts[is_kept]]
+            shares = (counts[is_kept] - discounts[is_kept]) / totals[contexts]
             backoffs = np.where(totals > 0, freed / np.maximum(totals, 1), 1)
-            keys = (np.cumsum(kept[n - 1]) - 1)[contexts] * (words + 1) + values[f"keys.{n}"] % (
-                words + 1
-            )
-            values[f"keys.{n}"] = keys[kept[n]]
-            values[f"shares.{n}"] = shares[kept[n]].astype(np.float32)
-            values[f"backoffs.{n}"] = backoffs[kept[n - 1]].astype(np.float32)
+            values[f"keys.{n}"] = contexts * (words + 1) + grams.keys[is_kept] % (words + 1)
+            values[f"shares.{n}"] = shares.astype(np.float32)
+            values[f"backoffs.{n}"] = backoffs.astype(np.float32)
+            is_context_kept = is_kept
         return KneserNey(order, words, values)
 
     def of_sequences(self, targets: Sequences) -> Array:
@@ -85,10 +77,41 @@ class KneserNey:
         return np.asarray(np.log(probabilities[positions > 0]))
 
 
-def _with_starts(targets: Sequences, words: int) -> tuple[Longs, Longs]:
+class _Grams(NamedTuple):
+    """The distinct n-grams of one order."""
+
+    keys: Longs
+    counts: Array
+    opens: Mask  # whether each begins with the start symbol
+    suffixes: Array  # the index of its last n - 1 words, among the order below
+
+
+def _counted(targets: Sequences, order: int, words: int) -> Iterator[_Grams]:
+    """Each order in turn, so that memory need hold only two."""
+    ids, positions = _with_starts(targets, words)
+    radix = words + 1
+    narrow = np.int32 if len(ids) < 1 << 31 else np.int64
+    ending_here = np.zeros(len(ids), narrow)  # for each token, an index among the last order
+
+    def next_order(n: int) -> _Grams:
+        ends = np.flatnonzero(positions >= n - 1).astype(narrow)
+        keys, numbers, counts = numbered(ending_here[ends - 1].astype(np.int64) * radix + ids[ends])
+        # Any place of an n-gram will do, and finding the first would take a far slower sort.
+        places = np.empty(len(keys), narrow)
+        places[numbers] = ends
+        counts *= positions[places] > 0  # the start is never predicted
+        grams = _Grams(keys, counts.astype(narrow), positions[places] == n - 1, ending_here[places])
+        ending_here[ends] = numbers
+        return grams
+
+    return map(next_order, range(1, order + 1))
+
+
+def _with_starts(targets: Sequences, words: int) -> tuple[Ints, Ints]:
     """The ids with a start symbol, numbered `words`, before each sentence; and their positions."""
     padded = targets.padded(1, 0)
-    return np.where(padded.positions > 0, padded.ids, words).astype(np.int64), padded.positions
+    padded.ids[padded.offsets[:-1]] = words
+    return padded.ids, padded.positions.astype(np.int32)
 
 
 def _discounts(counts: Longs) -> Array:

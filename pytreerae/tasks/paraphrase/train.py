@@ -94,7 +94,7 @@ def learn(
 
     Args:
         known: Is filled in.
-        text: Plain sentences.
+        text: Plain sentences, of at most about `MOST_WORDS_READ` words.
         paired: Sentences that say the same.
         vectors: Gives the vectors of words.
         config: The critic's settings.
@@ -152,7 +152,7 @@ def _learn_from_text(known: Knowledge, text: Columns, paired: Paired, run: Run) 
     # One sentence stands for each group, whose rewordings would count its other words many times.
     groups = components(paired.pairs, len(paired.trees.lengths))
     representatives = paired.trees.take(np.unique(groups))
-    trees = _sampled(Columns.concatenate([text, representatives]))
+    trees = _sampled(Columns.concatenate([text, representatives])) if len(groups) else text
     tasks: list[Callable[[], Any]] = [
         lambda: Fluency.learn(trees, known.vocabulary),
         lambda: CorpusStatistics.learn(trees, known.vocabulary),

@@ -49,7 +49,8 @@ class SharedTrees:
 
     def take(self, numbers: Longs) -> Columns:
         """Some distinct sentences, on every rank."""
-        return self.shard.gather(self.own, numbers).compacted()
+        trees = self.shard.gather(self.own, numbers)
+        return trees.compacted() if self.group.size == 1 else trees  # ranks send theirs compacted
 
     def sample(self, most_words: float = math.inf) -> Columns:
         """Every sentence, or as many evenly spaced ones as have about that many words."""
