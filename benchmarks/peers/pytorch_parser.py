@@ -62,8 +62,8 @@ class PyTorchParser(nn.Module):
 
     def learn(self, batch: Batch, rate_scale: float, precision: str) -> None:
         with torch.autocast("cpu", enabled=precision == "bfloat16"):
-            tag_view, arcs, own, of_heads = self._scores(batch)
-            relations = self._relations(batch, own, of_heads, batch.heads)
+            tag_view, arcs, of_words, of_heads = self._scores(batch)
+            relations = self._relations(batch, of_words, of_heads, batch.heads)
             loss = (
                 functional.cross_entropy(self.upos(tag_view), batch.upos)
                 + functional.cross_entropy(self.tags(tag_view), batch.tags, ignore_index=-1)
@@ -81,9 +81,9 @@ class PyTorchParser(nn.Module):
         self.eval()
         right = []
         for batch in batches:
-            _, arcs, own, of_heads = self._scores(batch)
+            _, arcs, of_words, of_heads = self._scores(batch)
             heads = arcs.argmax(1)
-            relations = self._relations(batch, own, of_heads, heads).argmax(1)
+            relations = self._relations(batch, of_words, of_heads, heads).argmax(1)
             right.append((heads == batch.heads) & (roles[relations] == roles[batch.relations]))
         self.train()
         return torch.cat(right).float().mean().item()
@@ -98,18 +98,18 @@ class PyTorchParser(nn.Module):
         x = torch.cat([vectors, spelling], 2)
         h, _ = self.lstm(functional.dropout(x, config.input_dropout, self.training))
         h = functional.dropout(h, config.dropout, self.training)
-        tag_view, dependents, heads, own, of_heads = self.views(h).tanh().split(self.sizes, 2)
+        tag_view, dependents, heads, of_words, of_heads = self.views(h).tanh().split(self.sizes, 2)
 
         dependents, distances = self.arcs(dependents).split([config.arc_size, 2 * _REACH + 1], 2)
         places = torch.arange(words.shape[1])
         steps = (places - places[:, None]).clamp(-_REACH, _REACH) + _REACH
         arcs = dependents @ heads.mT + distances.gather(2, steps.expand(len(words), -1, -1))
         arcs = arcs.masked_fill(~batch.is_real[:, None], -1e9)
-        return tag_view[batch.is_real], arcs[batch.is_real], own[batch.is_real], of_heads
+        return tag_view[batch.is_real], arcs[batch.is_real], of_words[batch.is_real], of_heads
 
-    def _relations(self, batch: Batch, own: Tensor, of_heads: Tensor, heads: Tensor) -> Tensor:
+    def _relations(self, batch: Batch, of_words: Tensor, of_heads: Tensor, heads: Tensor) -> Tensor:
         of_head = of_heads[batch.is_real.nonzero()[:, 0], heads]
-        return self.relations(torch.cat([own, of_head, own * of_head], 1))
+        return self.relations(torch.cat([of_words, of_head, of_words * of_head], 1))
 
 
 def batches_of(

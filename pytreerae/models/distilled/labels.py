@@ -56,9 +56,9 @@ def label(texts: Sequence[str], teacher: Teacher, run: Run) -> Array:
     _, first_rows, places = np.unique(keys_of(texts), return_index=True, return_inverse=True)
     mine = [texts[row] for row in first_rows[run.group.turn_of(len(first_rows))].tolist()]
     blocks = _labelled(in_lists(mine, _BLOCK_TEXTS), len(first_rows), teacher, run)
-    own = np.concatenate([np.zeros((0, teacher.size), np.float16), *blocks])
+    labelled = np.concatenate([np.zeros((0, teacher.size), np.float16), *blocks])
     vectors = np.zeros((len(first_rows), teacher.size), np.float16)
-    for rank, part in enumerate(run.group.gather(own)):
+    for rank, part in enumerate(run.group.gather(labelled)):
         vectors[rank :: run.group.size] = part
     return vectors[places]
 

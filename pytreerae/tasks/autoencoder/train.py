@@ -88,16 +88,16 @@ def train_tree_rae(
     texts = _read_texts(data, config, run.group)
 
     if init is None:
-        network = untrained_network(texts.training.own, data.vectors, config, run.group)
+        network = untrained_network(texts.training.local, data.vectors, config, run.group)
         size = network.config.word_size
         if settings.get("word_size") not in (None, size):
             raise UsageError(f"word_size is {config.word_size}, but the vectors have {size}")
     else:
-        network = continued_network(texts.training.own, get_network(init), config, run.group)
+        network = continued_network(texts.training.local, get_network(init), config, run.group)
     _check_relations(network, texts, is_continued=init is not None)
     digests = _digests(network, texts, init) if run.checkpoint else {}
     history = train_network(
-        network, texts.training.own, texts.dev, run, digests, continuing=init is not None
+        network, texts.training.local, texts.dev, run, digests, continuing=init is not None
     )
     network = network.as_stored()
 
@@ -158,8 +158,8 @@ def _read_texts(data: TrainingData, config: TreeConfig, group: ProcessGroup) -> 
                 raise UsageError(f"learning from {name} needs the setting paraphraser=true")
         return whole_sides
 
-    own = data.trees if isinstance(data.trees, SpilledTrees) else columns_of(data.trees)
-    training = SharedTrees(own, group)
+    local_trees = data.trees if isinstance(data.trees, SpilledTrees) else columns_of(data.trees)
+    training = SharedTrees(local_trees, group)
     if config.join_names or config.redact:
         training = training.mapped(as_learned)
     return _Texts(
@@ -186,7 +186,7 @@ def _digests(network: TreeNetwork, texts: _Texts, init: ModelFile | None) -> dic
         return digest_of({str(number): sentence_hashes(side) for number, side in enumerate(sides)})
 
     return {
-        "training text": texts.training.shard.digest(sentence_hashes(texts.training.own)),
+        "training text": texts.training.shard.digest(sentence_hashes(texts.training.local)),
         "starting model": digest_of(init.tensors) if init else "",
         "file of word vectors": network.schema.vectors_digest,
         "dev text": digest_of_sides([texts.dev] if texts.dev else []),

@@ -77,7 +77,7 @@ def teach(
     if old:
         old.check_relations(trees.sample(stages.CHECKED_WORDS))
     targets = SpilledVectors(teacher.size)  # of this rank's lines, and then of its paragraphs
-    label_shard(trees.own, teacher, run, into=targets)
+    label_shard(trees.local, teacher, run, into=targets)
     paragraphs = SpilledTrees(own_paragraphs(trees, targets, config, parse) if parse else ())
     label_shard(paragraphs, teacher, run, into=targets)
     if normalised.tables:

@@ -68,8 +68,8 @@ def _corpora(data: TrainingData, group: ProcessGroup) -> Corpora:
     dialogue = [gathered(side) for side in data.dialogue]
     if dialogue:
         check_aligned(dialogue, "prompts and responses")
-    own = data.trees if isinstance(data.trees, SpilledTrees) else columns_of(data.trees)
-    text = SharedTrees(own, group)
+    local_trees = data.trees if isinstance(data.trees, SpilledTrees) else columns_of(data.trees)
+    text = SharedTrees(local_trees, group)
     dev = None if data.dev is None else gathered(data.dev)
     return Corpora(text=text, tables=tables, dialogue=dialogue, dev=dev)
 

@@ -25,14 +25,14 @@ class SharedTrees:
     Every rank must make the same calls, but for `parts` and `take_own`.
 
     Args:
-        own: This rank's shard.
+        local: This rank's shard.
         group: The ranks. By default, this process holds the whole.
     """
 
-    def __init__(self, own: Trees, group: ProcessGroup | None = None) -> None:
-        self.own = own
+    def __init__(self, local: Trees, group: ProcessGroup | None = None) -> None:
+        self.local = local
         self.group = group or ProcessGroup()
-        self.shard = Shard(self.group, own.lengths)
+        self.shard = Shard(self.group, local.lengths)
 
     @property
     def lengths(self) -> Longs:
@@ -41,15 +41,15 @@ class SharedTrees:
 
     def parts(self) -> Iterator[Columns]:
         """This rank's sentences, in parts that have only their own strings."""
-        return (part.compacted() for part in parts_of(self.own))
+        return (part.compacted() for part in parts_of(self.local))
 
     def take_own(self, numbers: Longs) -> Columns:
         """Some sentences that this rank holds."""
-        return self.own.take(self.shard.local_rows(numbers))
+        return self.local.take(self.shard.local_rows(numbers))
 
     def take(self, numbers: Longs) -> Columns:
         """Some distinct sentences, on every rank."""
-        trees = self.shard.gather(self.own, numbers)
+        trees = self.shard.gather(self.local, numbers)
         return trees.compacted() if self.group.size == 1 else trees  # ranks send theirs compacted
 
     def sample(self, most_words: float = math.inf) -> Columns:
@@ -59,17 +59,17 @@ class SharedTrees:
 
     def total(self, count: Callable[[Columns], Counter[_Key]]) -> Counter[_Key]:
         """The sum of what a function counts in each part."""
-        return self.group.total(map(count, parts_of(self.own)))
+        return self.group.total(map(count, parts_of(self.local)))
 
     def of_each(self, measure: Callable[[Columns], Array]) -> Array:
         """What a function gives for each sentence, such as `sentence_hashes`."""
-        nothing = self.own.take(np.arange(0)).compacted()
+        nothing = self.local.take(np.arange(0)).compacted()
         measures = [measure(part) for part in itertools.chain([nothing], self.parts())]
         return self.shard.joined(np.concatenate(measures))
 
     def first_of_each_kind(self) -> tuple[Longs, Longs]:
         """The first of each distinct sentence, by its hash; and which of those each sentence is."""
-        hashes = self.shard.joined(sentence_hashes(self.own))
+        hashes = self.shard.joined(sentence_hashes(self.local))
         _, firsts, kinds = np.unique(hashes, return_index=True, return_inverse=True)
         return firsts, kinds
 
@@ -97,7 +97,7 @@ class SharedTrees:
         """This rank's turn of a run of the numbers, from the ranks that hold those sentences."""
         rows, is_held = find_sorted(self.shard.numbers, numbers[run])
         places = np.arange(run.start, run.stop)[is_held]
-        held = self.own.take(rows[is_held]).compacted()
+        held = self.local.take(rows[is_held]).compacted()
         if self.group.size == 1:
             return held
         turns = (np.flatnonzero(places % self.group.size == n) for n in range(self.group.size))
