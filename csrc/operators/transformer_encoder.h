@@ -1,5 +1,6 @@
 // An encoder of the BERT family, from token ids to a vector for each sentence.
-// pytreerae/models/bert/network.py has its equations.
+// pytreerae/models/bert/network.py has its equations. Each thread takes about 192 tokens through
+// every layer. For one query, the threads share the slices of each layer instead.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,10 @@
-"""CoNLL-U, the format of Universal Dependencies."""
+"""CoNLL-U, the format of Universal Dependencies.
+
+Missing or extra blank lines, trailing white space and the BOMs of joined files are accepted. A
+token of white space becomes a space, and its dependents go to its head. Refused are a line without
+ten columns, an empty FORM, an ID out of sequence, a missing or impossible HEAD, a second root and a
+cycle.
+"""
 
 from __future__ import annotations
 

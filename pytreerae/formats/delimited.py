@@ -2,6 +2,10 @@
 
 `csv.Sniffer` is not used: it splits a lone column at its commas, and lets a stray quote in TSV
 swallow rows. The wanted names tell the delimiter more surely.
+
+The first 50,000 lines show whether a TSV file quotes its cells. R writes tabs or spaces, and a
+backslash before a quote. Its row names are dropped, if every row has one cell more than the header
+and those cells are distinct numbers or quoted names.
 """
 
 from __future__ import annotations

@@ -1,4 +1,8 @@
-"""The model file: safetensors, with sorted JSON under one metadata key."""
+"""The model file: safetensors, with sorted JSON under one metadata key.
+
+Lists of strings are JSON in byte tensors. Matrices of int8 and bfloat16 are packed as nn/packed.py
+describes.
+"""
 
 from __future__ import annotations
 

@@ -42,7 +42,28 @@ class NBestEntry:
 def read_nbest(
     path: PathLike, *, encoding: str | None = None, skip_invalid: bool = False
 ) -> list[NBestEntry]:
-    """The entries by id, and in the file's order within an id. Repeats are kept."""
+    """Reads an n-best list in any of these forms.
+
+    - Moses, Marian and cdec: `0 ||| text ||| LM0= -1 -2 ||| -3`, or with `lm: -1 -2` or `Name=-1`.
+      Features, score, alignments and `WordScores=` are optional. Bars separate only with a space on
+      each side, and a field before the features that is no alignment is part of the text.
+    - fairseq: `H-0` and `D-0` lines amid a log. The text is the `D-` line's, if there is one.
+    - Sockeye: JSON lines, whose ids count from 1, and whose costs become negative scores.
+
+    OpenNMT's `score ||| text` names no source; write it as `id ||| text ||| score`. The subwords of
+    SentencePiece, BPE and OpenNMT are joined, and `<s>`, `</s>`, `<pad>` and Moses's spans dropped.
+
+    Args:
+        path: The list.
+        encoding: Its encoding, if it is not UTF-8.
+        skip_invalid: Whether a broken line is passed over, with a warning.
+
+    Returns:
+        The entries by id, from 0, and in the file's order within an id. Repeats are kept.
+
+    Raises:
+        InputError: A line lacks the features or score of earlier ones, or a number is not finite.
+    """
     return sorted(scan_nbest(path, encoding, skip_invalid), key=lambda entry: entry.id)
 
 

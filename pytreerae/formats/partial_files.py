@@ -1,4 +1,7 @@
-"""Where a file is written before it is whole, and reclaiming what killed writers left there."""
+"""Where a file is written before it is whole, and reclaiming what killed writers left there.
+
+The next write of that file removes its folder, and after an hour, so does any write beside it.
+"""
 
 from __future__ import annotations
 

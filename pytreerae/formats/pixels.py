@@ -2,6 +2,9 @@
 
 Pillow's `convert("RGB")` alone clips deep pixels at 255 and drops transparency, and either can
 leave a blank.
+
+A transparent picture is laid on white, or on black if it is drawn in white. One of 16 bits or
+floats is scaled to 8.
 """
 
 from __future__ import annotations

@@ -1,4 +1,8 @@
-"""Word vectors: GloVe text, word2vec text and binary, and fastText `.vec`."""
+"""Word vectors: GloVe text, word2vec text and binary, and fastText `.vec`.
+
+Fields are split on ASCII spaces, and a word may hold spaces. Bad UTF-8 becomes U+FFFD. A wrong
+count in a header warns. A row of the wrong length, NaN, infinity or a cut file is refused.
+"""
 
 from __future__ import annotations
 

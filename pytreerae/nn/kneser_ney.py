@@ -90,7 +90,7 @@ def _counted(targets: Sequences, order: int, words: int) -> Iterator[_Grams]:
     """Each order in turn, so that memory need hold only two."""
     ids, positions = _with_starts(targets, words)
     radix = words + 1
-    narrow = np.int32 if len(ids) < 1 << 31 else np.int64
+    narrow: type[np.integer] = np.int32 if len(ids) < 1 << 31 else np.int64
     ending_here = np.zeros(len(ids), narrow)  # for each token, an index among the last order
 
     def next_order(n: int) -> _Grams:

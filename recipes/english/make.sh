@@ -3,7 +3,7 @@
 #
 #     recipes/english/make.sh DATA WORK [FOLDER]
 #
-# DATA is the folder that docs/benchmarks.md describes, and WORK takes the steps' files. The parts
+# DATA is the folder that benchmarks/corpora.py describes, and WORK takes the steps' files. The parts
 # go to FOLDER, by default the package's. Another processor gives slightly different weights, and
 # users' vectors need the very model, so release such weights only under a new name.
 # WORDNET names the folder of WordNet 3.0, if it is not where Debian's wordnet-base puts it.

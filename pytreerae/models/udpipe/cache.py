@@ -1,4 +1,8 @@
-"""Parses kept on disk, by text and parser."""
+"""Parses kept on disk, by text and parser.
+
+Past 1 GiB, the least recently used go. Each host has its own file, since SQLite is unsafe across a
+network, and one unused for 30 days is removed.
+"""
 
 from __future__ import annotations
 

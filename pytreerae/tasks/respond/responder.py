@@ -1,4 +1,7 @@
-"""Answering a prompt: a network trained on pairs grows a tree from the prompt's vector."""
+"""Answering a prompt: a network trained on pairs grows a tree from the prompt's vector.
+
+A response's `confidence` is the geometric mean of its words' probabilities.
+"""
 
 from __future__ import annotations
 
