@@ -27,7 +27,7 @@ The folder is not part of the project. It holds:
 from pytreerae.formats.table import scan_table
 
 GLOVE = "glove/glove.6B.100d.top100k.txt.gz"
-WIKI, CAPTIONS = "wiki-trivia/{}.conllu.gz", "multi30k/captions/{}.{}.conllu.gz"
+WIKI = "wiki-trivia/{}.conllu.gz"
 PARSER = "udpipe/english-ewt.udpipe"
 
 

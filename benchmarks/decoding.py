@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from commands import run
-from corpora import CAPTIONS, GLOVE, WIKI
+from corpora import GLOVE, WIKI
 
 import pytreerae as rae
 
@@ -24,11 +24,6 @@ MODELS = {
         [WIKI.format("train")],
         ["--preset", "paper"],
         {"wiki-trivia": [WIKI.format("test")]},
-    ),
-    "default, captions": (
-        [CAPTIONS.format("train", n) for n in range(1, 6)],
-        [],
-        {"captions": [CAPTIONS.format("test2016", n) for n in range(1, 6)]},
     ),
 }
 

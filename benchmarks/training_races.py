@@ -43,7 +43,7 @@ from pytreerae.training.distributed.shared_trees import SharedTrees
 from pytreerae.training.loop import fit
 from pytreerae.training.run import Run
 
-ADAM_RATE = 0.008
+ADAM_RATE = 0.008  # on the dev set, half or twice this is a point of LAS worse
 TAUGHT_LINES, DEV_LINES, TAUGHT_BATCH = 10_000, 500, 128
 TRIAL_STEPS = 30
 
@@ -84,7 +84,7 @@ def parser(data: Path, run: Run, first: int, goal: float | None) -> None:
         return taken, peer.attachment(dev_batches, torch.from_numpy(roles))
 
     best = fastest(peer_precisions(), lambda precision: theirs(1, precision, TRIAL_STEPS)[0])
-    race(ours, lambda epochs: theirs(epochs, best), first, "LAS", lambda las: las >= (goal or 0.77))
+    race(ours, lambda epochs: theirs(epochs, best), first, "LAS", lambda las: las >= (goal or 0.81))
 
 
 def student(data: Path, run: Run, first: int, goal: float | None) -> None:
@@ -125,7 +125,7 @@ def student(data: Path, run: Run, first: int, goal: float | None) -> None:
         return taken, peer.cosine(pytorch_student.Batch(dev_batch, dev_targets))
 
     best = fastest(peer_precisions(), lambda precision: theirs(1, precision, TRIAL_STEPS)[0])
-    race(ours, lambda epochs: theirs(epochs, best), first, "cosine", lambda c: c >= (goal or 0.82))
+    race(ours, lambda epochs: theirs(epochs, best), first, "cosine", lambda c: c >= (goal or 0.825))
 
 
 def main() -> None:
@@ -133,7 +133,7 @@ def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("data", type=Path, help="the folder of corpora")
     arguments.add_argument("model", choices=models)
-    arguments.add_argument("--epochs", type=int, default=3, help="the shortest run to try")
+    arguments.add_argument("--epochs", type=int, default=2, help="the shortest run to try")
     arguments.add_argument("--goal", type=float, help="the accuracy to reach")
     arguments.add_argument("--precision", choices=["float32", "bfloat16"], help="ours")
     options = arguments.parse_args()
