@@ -1,5 +1,8 @@
 """Trains each tool with and without its extra features, beside a simple baseline.
 
+The baseline is tf-idf with a logistic regression, which for acts stops at 200 iterations, short of
+converging.
+
 With --init, each tool instead starts from that semantic model, fast and then precise.
 """
 

@@ -2,7 +2,8 @@
 over a throttled TCP link, and projects that model to a cluster.
 
 A step takes: threaded work / cores + serial work + bytes / bandwidth + ROUNDS * latency.
-The model gives no credit for overlap. The link needs root and iproute2.
+The model gives no credit for overlap, but for the loading of the next batch beside the last
+gradients. The link needs root and iproute2.
 """
 
 from __future__ import annotations

@@ -13,7 +13,7 @@ from pytreerae.formats.conllu import format_tree
 pytestmark = pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="reads /proc")
 
 SENTENCES, GROWTH = 8_000, 4
-MOST_RATIO = 1.1  # of the peaks, as docs/benchmarks.md says
+MOST_RATIO = 1.1  # of the peaks
 SMALL = {"word_size": 8, "epochs": 1}
 SCRIPT = """
 import atexit, sys

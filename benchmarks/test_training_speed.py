@@ -1,4 +1,10 @@
-"""Training and encoding, beside the peers."""
+"""Training and encoding, beside the peers.
+
+Contenders start from the same weights, train on the same batches of 128, and must give the same
+loss before and after an update. They take turns, and each keeps its best. PyTorch is batched by
+level and relation, with fused AdaGrad and indices built before the clock starts; our time includes
+batching. DyNet batches automatically. Pure Python trains on eight sentences.
+"""
 
 import functools
 import time
@@ -83,7 +89,7 @@ def test_training(timed, report, workload, training, task, contender, turn):
 @pytest.fixture(scope="session")
 def encoders(workload):
     work = workload(SMALL)
-    model = rae.TreeRAE.train(work.corpus, preset="paper", epochs=0)
+    model = rae.TreeRAE.train(work.corpus, preset="paper", epochs=0, redact=False)
     trees = rae.Corpus(work.corpus[i] for i in np.concatenate(work.batches))
 
     @functools.cache

@@ -1,6 +1,7 @@
 """The parser and a distilled model beside PyTorch on one thread: the time to reach one accuracy.
 
-Only the epochs are timed. Ours include the making of batches, and PyTorch's do not.
+Only the epochs are timed. Ours include the making of batches, and PyTorch's do not. PyTorch runs
+eagerly, in bfloat16 where the processor has it and a trial finds that faster.
 """
 
 from __future__ import annotations
