@@ -16,6 +16,7 @@ from pytreerae.text import spill
 from pytreerae.text.corpus import columns_of, corpus_of
 from pytreerae.text.spilled_trees import SpilledTrees
 from pytreerae.training.batching import Scaling, batch_factor, epoch_batches, seats_of
+from pytreerae.training.distributed import shared_trees
 from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.distributed.slices import joined, shard_of
 from pytreerae.training.run import Run
@@ -211,3 +212,13 @@ def test_seats_give_each_rank_an_equal_part_of_a_corpus_with_a_rhythm(period, ra
         return sum(np.bincount(owners[b], lengths[b]).max() for b in batches) * ranks / sum(lengths)
 
     assert slowest(is_seated=True) < 1.03 < 1.3 < slowest(is_seated=False)
+
+
+@pytest.mark.parametrize("keep", [columns_of, lambda trees: SpilledTrees([columns_of(trees)])])
+def test_shared_trees_are_rearranged_alike_in_memory_and_on_disk(keep, monkeypatch):
+    monkeypatch.setattr(shared_trees, "PART_WORDS", 20)
+    shared = shared_trees.SharedTrees(keep(TREES[:30]))
+    numbers = np.random.default_rng(0).permutation(len(TREES))[:40]
+    changed = shared.followed_by(columns_of(TREES[30:])).selected(numbers).mapped(lambda p: p)
+    assert type(changed.local) is type(shared.local)
+    assert corpus_of(changed.sample()) == [TREES[number] for number in numbers]

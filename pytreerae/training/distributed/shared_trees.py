@@ -1,4 +1,4 @@
-"""A corpus that the ranks hold between them, each its shard on its own disk."""
+"""A corpus that the ranks hold between them, each its shard, on its own disk or in memory."""
 
 from __future__ import annotations
 
@@ -75,7 +75,7 @@ class SharedTrees:
 
     def mapped(self, change: Callable[[Columns], Columns]) -> SharedTrees:
         """With each part changed by a function that keeps its sentences in their places."""
-        return SharedTrees(SpilledTrees(map(change, self.parts())), self.group)
+        return self._of_parts(map(change, self.parts()))
 
     def followed_by(self, trees: Columns) -> SharedTrees:
         """With more sentences at its end, all of which every rank has."""
@@ -84,14 +84,20 @@ class SharedTrees:
         mine = self.group.turn_of(len(trees.lengths), after=len(self.lengths))
         in_turn = self.selected(np.arange(len(self.lengths)))
         parts = itertools.chain(in_turn.parts(), [trees.take(mine).compacted()])
-        return SharedTrees(SpilledTrees(parts), self.group)
+        return self._of_parts(parts)
 
     def selected(self, numbers: Longs) -> SharedTrees:
         """A corpus of those sentences, in that order, which the ranks hold in turn."""
         if self.shard.is_in_turn and np.array_equal(numbers, np.arange(len(self.lengths))):
             return self
         runs = runs_within(self.lengths[numbers] + 1, PART_WORDS * self.group.size)
-        return SharedTrees(SpilledTrees(self._dealt(numbers, run) for run in runs), self.group)
+        return self._of_parts(self._dealt(numbers, run) for run in runs)
+
+    def _of_parts(self, parts: Iterator[Columns]) -> SharedTrees:
+        """What is made from a shard in memory stays there, where batches load faster."""
+        if isinstance(self.local, Columns):
+            return SharedTrees(Columns.concatenate(list(parts)), self.group)
+        return SharedTrees(SpilledTrees(parts), self.group)
 
     def _dealt(self, numbers: Longs, run: slice) -> Columns:
         """This rank's turn of a run of the numbers, from the ranks that hold those sentences."""
