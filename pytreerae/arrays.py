@@ -73,14 +73,16 @@ def numbered(keys: Longs) -> tuple[Longs, Longs, Longs]:
     ordered = keys << place_bits
     ordered |= np.arange(len(keys))
     ordered.sort()
-    places = ordered & (1 << place_bits) - 1
+    place_mask = (1 << place_bits) - 1
+    places = ordered & place_mask
     ordered >>= place_bits
     is_first = np.ones(len(keys), bool)
     np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
     distinct = ordered[is_first]
     counts = np.diff(np.flatnonzero(is_first), append=len(keys))
-    ordered[places] = np.repeat(np.arange(len(counts), dtype=np.uint32), counts)
-    return distinct, ordered, counts
+    inverse = ordered  # whose memory is free now
+    inverse[places] = np.repeat(np.arange(len(counts), dtype=np.uint32), counts)
+    return distinct, inverse, counts
 
 
 def find_sorted(keys: Array, wanted: Array) -> tuple[Longs, Mask]:

@@ -48,10 +48,10 @@ class Turns:
         # Only a full reading can tell where a broken sentence ends.
         if self.group.size == 1 or file.skip_invalid:
             return map(self.of_part, file.trees(part_size))
-        blocks = checked_blocks(file.path, self._own_blocks(file), file.encoding, False)
+        blocks = checked_blocks(file.path, self._local_blocks(file), file.encoding, False)
         return scan_conllu(file.path, blocks, False, part_size)
 
-    def _own_blocks(self, file: SentenceFile) -> Iterator[_Block]:
+    def _local_blocks(self, file: SentenceFile) -> Iterator[_Block]:
         group = self.group
         dealer = Dealer(self.count % group.size, group.size)
 

@@ -9,8 +9,12 @@ from pytreerae.formats.wordnet import WordNet
 from pytreerae.models.distilled.teacher import Teacher
 from pytreerae.models.meaning.train import PairTable
 from pytreerae.nn.word_tables import Vectors
+from pytreerae.text.corpus import columns_of
 from pytreerae.text.sentences import Parse
+from pytreerae.text.spilled_trees import SpilledTrees
 from pytreerae.text.tree import Tree
+from pytreerae.training.distributed.group import ProcessGroup
+from pytreerae.training.distributed.shared_trees import SharedTrees
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,3 +30,9 @@ class TrainingData:
     teacher: Teacher | None
     synonyms: WordNet | None
     parse: Parse | None  # what made the trees, if they came as text
+
+    def shared_trees(self, group: ProcessGroup) -> SharedTrees:
+        """The corpus that the ranks' `trees` make up. Those that are on disk stay there."""
+        if isinstance(self.trees, SpilledTrees):
+            return SharedTrees(self.trees, group)
+        return SharedTrees(columns_of(self.trees), group)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pytreerae.arrays import Array, Floats, Longs, Mask, unit_rows
+from pytreerae.arrays import Array, Floats, Longs, Mask, row_dots, unit_rows
 from pytreerae.formats.model_file import ModelFile, digest_of
 from pytreerae.models.distilled.config import DistilledConfig
 from pytreerae.models.distilled.dense import dense_part
@@ -78,7 +78,7 @@ def train_distilled(
             return {}
         network = DistilledNetwork(distilled_file(config, reader, values, teacher))
         dense = network.parts(dev.trees)[:, : config.dense_size]
-        return {"dev_loss": 1 - float(np.einsum("ij,ij->i", dense, dev.targets).mean())}
+        return {"dev_loss": 1 - float(row_dots(dense, dev.targets).mean())}
 
     of_texts, of_targets = map(shard.digest, lessons.hashes())
     data = {"training text": of_texts, "teacher or paired text": of_targets}

@@ -23,7 +23,6 @@ from pytreerae.nn.tape import Mixture, Tape, Value
 from pytreerae.nn.workspace import Workspace
 from pytreerae.text.corpus import Columns
 from pytreerae.training.batching import fitting_batch_size
-from pytreerae.training.distributed.shard import sentence_hashes
 from pytreerae.training.distributed.shared_trees import SharedTrees
 from pytreerae.training.learner import Objective
 from pytreerae.training.loop import Figures, Plan, fit
@@ -119,7 +118,7 @@ def train_meaning(
         network = MeaningNetwork(config, lexicon, values)
     objective = meaning_objective(network, trees, examples)
     data = {
-        "training text": digest_of({"trees": trees.of_each(sentence_hashes)}),
+        "training text": digest_of({"trees": trees.hashes()}),
         "paired text": digest_of(examples._asdict()),
         "file of word vectors": digest_of({"vectors": lexicon.vectors}),
     }
@@ -178,8 +177,8 @@ def _features_of_pairs(
     lexicon = network.lexicon
     ngram_rows = network.config.ngram_rows
     if (sides == np.arange(len(sides))[:, None]).all():  # so the text can stay on disk
-        read = Features.reader(trees.take_own(np.arange(0)).forms.names, lexicon, ngram_rows)
-        return lambda rows: read(trees.take_own(rows)).take(np.arange(len(rows)).repeat(2))
+        read = Features.reader(trees.take_local(np.arange(0)).forms.names, lexicon, ngram_rows)
+        return lambda rows: read(trees.take_local(rows)).take(np.arange(len(rows)).repeat(2))
     paired = np.unique(sides)
     features = Features.of(trees.take(paired), lexicon, ngram_rows)
     return lambda rows: features.take(np.searchsorted(paired, sides[rows].ravel()))

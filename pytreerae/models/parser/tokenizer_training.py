@@ -79,10 +79,10 @@ def train_tokenizer(
         The trained tokenizer.
     """
     group = run.group
-    own_trees = list(trees[group.rank :: group.size])
-    with_multiwords = group.interleave([tree if tree.multiwords else None for tree in own_trees])
+    local_trees = list(trees[group.rank :: group.size])
+    with_multiwords = group.interleave([tree if tree.multiwords else None for tree in local_trees])
     expansions = _expansions(filter(None, with_multiwords))
-    marked = group.interleave([_marked(tree, expansions) for tree in own_trees])
+    marked = group.interleave([_marked(tree, expansions) for tree in local_trees])
     sentences = [line for line in marked if line.text]
     lines = sentences + _in_pairs(sentences) + _retyped(sentences, config)
     seams = np.unique(np.concatenate([_seams(part) for part in in_lists(lines, 1024)]))

@@ -129,7 +129,8 @@ def train_network(
             )
         return {} if dev is None else _dev_figures(Coder(network), dev, run.group)
 
-    scaling = _SCALING._replace(batches_a_rank=1 + (run.group.size >= _MANY_RANKS))
+    batches_a_rank = 2 if run.group.size >= _MANY_RANKS else 1
+    scaling = _SCALING._replace(batches_a_rank=batches_a_rank)
     plan = Plan(
         config, assess, data, rate_scale=FINE_TUNING_SCALE if continuing else 1.0, scaling=scaling
     )

@@ -27,7 +27,6 @@ from pytreerae.tasks.training_data import TrainingData
 from pytreerae.text.corpus import Columns, columns_of
 from pytreerae.text.names import join_names
 from pytreerae.text.redaction import redacted
-from pytreerae.text.spilled_trees import SpilledTrees
 from pytreerae.text.tree import Tree
 from pytreerae.text.withholding import SAYS_PRIVATE
 from pytreerae.training.checkpoint import resumed_settings
@@ -158,8 +157,7 @@ def _read_texts(data: TrainingData, config: TreeConfig, group: ProcessGroup) -> 
                 raise UsageError(f"learning from {name} needs the setting paraphraser=true")
         return whole_sides
 
-    local_trees = data.trees if isinstance(data.trees, SpilledTrees) else columns_of(data.trees)
-    training = SharedTrees(local_trees, group)
+    training = data.shared_trees(group)
     if config.join_names or config.redact:
         training = training.mapped(as_learned)
     return _Texts(

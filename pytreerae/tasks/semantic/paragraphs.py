@@ -21,7 +21,7 @@ _PARAGRAPH_WORDS = 180  # few teachers read more
 _SEARCHED_LINES = 1 << 15  # among which a line's neighbours are found
 
 
-def own_paragraphs(
+def local_paragraphs(
     trees: SharedTrees, vectors: SpilledVectors, config: TaughtConfig, parse: Parse
 ) -> Iterator[Columns]:
     """Joins some lines, each to those nearest to it. Every rank must run through this.

@@ -30,7 +30,7 @@ from pytreerae.tasks.paraphrase import knowledge as paraphraser
 from pytreerae.tasks.semantic import stages
 from pytreerae.tasks.semantic.config import KIND, TaughtConfig, taught_config
 from pytreerae.tasks.semantic.corpora import Corpora, Redactor
-from pytreerae.tasks.semantic.paragraphs import own_paragraphs
+from pytreerae.tasks.semantic.paragraphs import local_paragraphs
 from pytreerae.tasks.semantic.writing.readers import FITTED_TEXTS, READER, learn_reader
 from pytreerae.text.corpus import Columns
 from pytreerae.text.normalise import Normaliser
@@ -78,7 +78,7 @@ def teach(
         old.check_relations(trees.sample(stages.CHECKED_WORDS))
     targets = SpilledVectors(teacher.size)  # of this rank's lines, and then of its paragraphs
     label_shard(trees.local, teacher, run, into=targets)
-    paragraphs = SpilledTrees(own_paragraphs(trees, targets, config, parse) if parse else ())
+    paragraphs = SpilledTrees(local_paragraphs(trees, targets, config, parse) if parse else ())
     label_shard(paragraphs, teacher, run, into=targets)
     if normalised.tables:
         _bend(targets, trees.shard, pairs)
@@ -163,5 +163,5 @@ def _bend(targets: SpilledVectors, shard: Shard, pairs: Examples) -> None:
     paired = np.unique(pairs.sides)
     sides = np.searchsorted(paired, pairs.sides)
     bent = bent_by_pairs(shard.gather_vectors(targets, paired), sides, pairs.is_like)
-    rows, is_own = find_sorted(shard.numbers, paired)
-    targets[rows[is_own]] = bent[is_own]
+    rows, is_local = find_sorted(shard.numbers, paired)
+    targets[rows[is_local]] = bent[is_local]

@@ -15,11 +15,9 @@ from pytreerae.tasks.semantic.stages import train_on
 from pytreerae.tasks.semantic.teaching import teach
 from pytreerae.tasks.training_data import TrainingData
 from pytreerae.text.corpus import Columns, columns_of
-from pytreerae.text.spilled_trees import SpilledTrees
 from pytreerae.text.tree import Tree
 from pytreerae.training.distributed.group import ProcessGroup
 from pytreerae.training.distributed.shard import whole
-from pytreerae.training.distributed.shared_trees import SharedTrees
 from pytreerae.training.run import Run
 
 
@@ -68,8 +66,7 @@ def _corpora(data: TrainingData, group: ProcessGroup) -> Corpora:
     dialogue = [gathered(side) for side in data.dialogue]
     if dialogue:
         check_aligned(dialogue, "prompts and responses")
-    local_trees = data.trees if isinstance(data.trees, SpilledTrees) else columns_of(data.trees)
-    text = SharedTrees(local_trees, group)
+    text = data.shared_trees(group)
     dev = None if data.dev is None else gathered(data.dev)
     return Corpora(text=text, tables=tables, dialogue=dialogue, dev=dev)
 

@@ -22,7 +22,7 @@ _Key = TypeVar("_Key")
 class SharedTrees:
     """Sentences are numbered as in `Shard`. Memory holds a few numbers for each.
 
-    Every rank must make the same calls, but for `parts` and `take_own`.
+    Every rank must make the same calls, but for `parts` and `take_local`.
 
     Args:
         local: This rank's shard.
@@ -43,7 +43,7 @@ class SharedTrees:
         """This rank's sentences, in parts that have only their own strings."""
         return (part.compacted() for part in parts_of(self.local))
 
-    def take_own(self, numbers: Longs) -> Columns:
+    def take_local(self, numbers: Longs) -> Columns:
         """Some sentences that this rank holds."""
         return self.local.take(self.shard.local_rows(numbers))
 
@@ -62,15 +62,18 @@ class SharedTrees:
         return self.group.total(map(count, parts_of(self.local)))
 
     def of_each(self, measure: Callable[[Columns], Array]) -> Array:
-        """What a function gives for each sentence, such as `sentence_hashes`."""
+        """What a function gives for each sentence of the whole."""
         nothing = self.local.take(np.arange(0)).compacted()
         measures = [measure(part) for part in itertools.chain([nothing], self.parts())]
         return self.shard.joined(np.concatenate(measures))
 
+    def hashes(self) -> Array:
+        """Of each sentence of the whole."""
+        return self.shard.joined(sentence_hashes(self.local))
+
     def first_of_each_kind(self) -> tuple[Longs, Longs]:
         """The first of each distinct sentence, by its hash; and which of those each sentence is."""
-        hashes = self.shard.joined(sentence_hashes(self.local))
-        _, firsts, kinds = np.unique(hashes, return_index=True, return_inverse=True)
+        _, firsts, kinds = np.unique(self.hashes(), return_index=True, return_inverse=True)
         return firsts, kinds
 
     def mapped(self, change: Callable[[Columns], Columns]) -> SharedTrees:
